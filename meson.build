@@ -1,0 +1,65 @@
+project('inquest', 'c',
+  version: '0.1.0',
+  meson_version: '>= 0.63',
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'])
+
+compiler = meson.get_compiler('c')
+static = get_option('static')
+
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DINQUEST_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat-security', '-Wvla',
+  '-Wno-missing-field-initializers', '-fstack-protector-strong',
+  static ? ['-DINQUEST_STATIC'] : [],
+  language: 'c')
+
+libraries = [
+  dependency('threads'),
+  compiler.find_library('iberty', has_headers: ['libiberty/demangle.h']),
+  compiler.find_library('m'),
+]
+foreach name : ['libdw', 'libelf', 'capstone', 'jansson', 'libzstd', 'liblzma', 'zlib']
+  libraries += dependency(name, static: static, include_type: 'system')
+endforeach
+# Debian has no static ISA-L, so the static build inflates with zlib.
+libraries += static ? compiler.find_library('bz2', static: true) : dependency('libisal')
+
+# Every file under src/ is built, so a new one needs no line here.
+list_files = find_program('tools/list-files')
+
+re2c = generator(find_program('re2c'),
+  output: '@BASENAME@.c',
+  arguments: ['-W', '--no-generation-date', '@INPUT@', '-o', '@OUTPUT@'])
+
+matchers = []
+foreach source : run_command(list_files, 'matchers', check: true).stdout().split()
+  matchers += re2c.process(source)
+endforeach
+
+includes = include_directories('src')
+core = static_library('inquest',
+  run_command(list_files, 'library', check: true).stdout().split(),
+  matchers,
+  include_directories: includes,
+  dependencies: libraries,
+  gnu_symbol_visibility: 'hidden')
+
+executable('inquest', 'src/cli/main.c',
+  include_directories: includes,
+  link_whole: core,
+  dependencies: libraries,
+  link_args: static ? ['-static'] : [],
+  install: true)
+
+cmocka = dependency('cmocka', required: false)
+if cmocka.found() and not static
+  units = []
+  foreach source : run_command(list_files, 'units', check: true).stdout().split()
+    units += executable(import('fs').stem(source), source,
+      include_directories: includes,
+      link_whole: core,
+      dependencies: libraries + cmocka,
+      build_by_default: false)
+  endforeach
+  alias_target('units', units)
+endif

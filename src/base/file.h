@@ -1,0 +1,33 @@
+/*
+ * Whole reads and writes, and a way to open a path that a log, a core or a target supplied. On
+ * failure each function leaves the cause in errno.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+#include <fcntl.h>
+
+/*
+ * Opens `path`, relative to the folder `directory` or to AT_FDCWD, for reading if it is a regular
+ * file. A FIFO or a device is never opened, and gives EINVAL. Returns -1 on failure.
+ */
+int file_open_regular(int directory, const char *path);
+
+/* Reads until `size` bytes or the end. Returns their number, or -1. */
+ssize_t file_read_fully(int fd, void *into, size_t size);
+/* Reads exactly `size` bytes at `offset`. */
+bool file_read_at(int fd, void *into, size_t size, uint64_t offset);
+/* Adds what is left of the file, but at most `limit` bytes, to the buffer. */
+bool file_read_rest(int fd, size_t limit, struct buffer *into);
+/* The same for a regular file by name, such as one in /proc. */
+bool file_read(int directory, const char *path, size_t limit, struct buffer *into);
+/* Where a symbolic link points, or NULL. */
+char *file_read_link(struct arena *arena, int directory, const char *path);
+
+/* Writes everything, waiting where the descriptor is a non-blocking one. */
+bool file_write_all(int fd, struct slice bytes);
+
+/* Creates a folder and those above it, as `mkdir -p` does. */
+bool file_make_folders(const char *path, mode_t mode);

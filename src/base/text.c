@@ -1,0 +1,214 @@
+#include "base/text.h"
+
+#include "base/clock.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { REPLACEMENT_CHARACTER = 0xfffd, LAST_CHARACTER = 0x10ffff };
+
+static bool is_continuation(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+static bool is_character(uint32_t value)
+{
+    return value <= LAST_CHARACTER && (value < 0xd800 || value > 0xdfff);
+}
+
+static size_t encoded_size(uint32_t character)
+{
+    return 1U + (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+}
+
+uint32_t utf8_take(struct slice *text)
+{
+    uint8_t lead = (uint8_t)slice_at(*text, 0);
+    *text = slice_from(*text, 1);
+    if (lead < 0x80)
+        return lead;
+    if (lead < 0xc2 || lead > 0xf4)
+        return UTF8_INVALID;
+
+    size_t more = 1U + (lead >= 0xe0) + (lead >= 0xf0);
+    uint32_t character = lead & (0x3fU >> more);
+    for (size_t i = 0; i < more; i++) {
+        if (!is_continuation(slice_at(*text, i)))
+            return UTF8_INVALID;
+        character = character << 6 | (text->data[i] & 0x3f);
+    }
+    if (!is_character(character) || encoded_size(character) != more + 1)
+        return UTF8_INVALID;
+    *text = slice_from(*text, more);
+    return character;
+}
+
+void utf8_add(struct buffer *out, uint32_t character)
+{
+    static const uint8_t lead_bits[] = {0x00, 0xc0, 0xe0, 0xf0};
+    if (!is_character(character))
+        character = REPLACEMENT_CHARACTER;
+    size_t more = encoded_size(character) - 1;
+    buffer_add_char(out, (char)(lead_bits[more] | character >> (6 * more)));
+    while (more-- > 0)
+        buffer_add_char(out, (char)(0x80 | ((character >> (6 * more)) & 0x3f)));
+}
+
+bool utf8_is_valid(struct slice text)
+{
+    while (text.size > 0)
+        if (utf8_take(&text) == UTF8_INVALID)
+            return false;
+    return true;
+}
+
+void utf8_add_repaired(struct buffer *out, struct slice text)
+{
+    while (text.size > 0)
+        utf8_add(out, utf8_take(&text));
+}
+
+size_t utf8_length(struct slice text)
+{
+    size_t length = 0;
+    for (; text.size > 0; length++)
+        utf8_take(&text);
+    return length;
+}
+
+struct slice utf8_head(struct slice text, size_t size)
+{
+    while (size > 0 && is_continuation(slice_at(text, size)))
+        size--;
+    return slice_head(text, size);
+}
+
+/* C1 controls, line separators, and the marks that reorder the text around them. */
+static bool is_invisible_control(uint32_t character)
+{
+    return (character >= 0x80 && character < 0xa0) ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+void text_add_escaped(struct buffer *out, struct slice text)
+{
+    while (buffer_add_slice(out, slice_take_while(&text, char_is_printable)), text.size > 0) {
+        uint8_t first = (uint8_t)text.data[0];
+        uint32_t character = utf8_take(&text);
+        if (character == '\n' || character == '\t')
+            buffer_add(out, character == '\n' ? "\\n" : "\\t");
+        else if (character < 0x80 || character == UTF8_INVALID)
+            buffer_format(out, "\\x%02x", first);
+        else if (is_invisible_control(character))
+            buffer_format(out, "\\u%04" PRIx32, character);
+        else
+            utf8_add(out, character);
+    }
+}
+
+static struct slice take_unbreakable(struct slice *text)
+{
+    slice_skip_spaces(text);
+    size_t size = 0;
+    for (bool quoted = false; size < text->size && (quoted || text->data[size] != ' '); size++)
+        quoted ^= text->data[size] == '`';
+    struct slice taken = slice_head(*text, size);
+    *text = slice_from(*text, size);
+    return taken;
+}
+
+void text_add_wrapped(struct buffer *out, struct slice text, size_t column, size_t indent,
+                      size_t width)
+{
+    bool first = true;
+    for (struct slice word; (word = take_unbreakable(&text)).size > 0; first = false) {
+        size_t length = utf8_length(word);
+        if (!first && column + 1 + length > width) {
+            buffer_add_char(out, '\n');
+            column = 0;
+        }
+        size_t gap = column < indent ? indent - column : column > 0 && !first;
+        buffer_add_repeated(out, ' ', gap);
+        buffer_add_slice(out, word);
+        column += gap + length;
+    }
+    buffer_add_char(out, '\n');
+}
+
+static bool is_plain_in_shell(char c)
+{
+    return char_is_word(c) || (c && strchr("@%+=:,./-", c));
+}
+
+void text_add_shell_word(struct buffer *out, const char *word)
+{
+    struct slice rest = slice_of(word);
+    if (slice_take_while(&rest, is_plain_in_shell).size > 0 && rest.size == 0) {
+        buffer_add(out, word);
+        return;
+    }
+    buffer_add_char(out, '\'');
+    for (; *word; word++)
+        buffer_add_slice(out, *word == '\'' ? SLICE("'\\''") : (struct slice){word, 1});
+    buffer_add_char(out, '\'');
+}
+
+void text_add_hex(struct buffer *out, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        buffer_format(out, "%02x", ((const uint8_t *)bytes)[i]);
+}
+
+PRINTF_LIKE(1) static struct phrase phrase_format(const char *format, ...)
+{
+    struct phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+struct phrase text_size(uint64_t bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (bytes < KIB)
+        return text_count(bytes, "byte");
+
+    size_t unit = 0;
+    double amount = (double)bytes / KIB;
+    for (; amount >= KIB; unit++)
+        amount /= KIB;
+    bool whole = amount >= 100 || amount == (double)(uint64_t)amount;
+    return phrase_format("%.*f %s", whole ? 0 : 1, amount, units[unit]);
+}
+
+struct phrase text_duration(int64_t milliseconds)
+{
+    int64_t seconds = milliseconds / SECOND_MS;
+    int64_t minutes = milliseconds / MINUTE_MS;
+    int64_t hours = milliseconds / HOUR_MS;
+    if (milliseconds < SECOND_MS / 10)
+        return phrase_format("%" PRId64 " ms", milliseconds);
+    if (minutes == 0)
+        return phrase_format("%.*f s", seconds < 10 && milliseconds % SECOND_MS,
+                             (double)milliseconds / SECOND_MS);
+    if (hours == 0)
+        return phrase_format("%" PRId64 " min %" PRId64 " s", minutes, seconds % 60);
+    if (hours < 48)
+        return phrase_format("%" PRId64 " h %" PRId64 " min", hours, minutes % 60);
+    return text_count((uint64_t)hours / 24, "day");
+}
+
+struct phrase text_count(uint64_t count, const char *noun)
+{
+    uint64_t scale = 1;
+    while (count / scale >= 1000)
+        scale *= 1000;
+    struct phrase digits = phrase_format("%" PRIu64, count / scale);
+    while ((scale /= 1000) > 0)
+        digits = phrase_format("%s,%03" PRIu64, digits.text, count / scale % 1000);
+    return phrase_format("%s %s%s", digits.text, noun, count == 1 ? "" : "s");
+}
