@@ -1,0 +1,71 @@
+#include "report/diagnosis.h"
+
+#include "report/fields.h"
+
+#define CAUSES(X)                                                                                  \
+    X(NULL_DEREFERENCE, "null-dereference", "Null dereference")                                    \
+    X(BAD_ADDRESS, "bad-address", "Bad address")                                                   \
+    X(STACK_OVERFLOW, "stack-overflow", "Stack overflow")                                          \
+    X(HEAP_CORRUPTION, "heap-corruption", "Heap corruption")                                       \
+    X(STACK_CORRUPTION, "stack-corruption", "Smashed stack")                                       \
+    X(MAPPED_FILE_FAULT, "mapped-file-fault", "Fault in a mapped file")                            \
+    X(ILLEGAL_INSTRUCTION, "illegal-instruction", "Illegal instruction")                           \
+    X(ARITHMETIC, "arithmetic", "Arithmetic fault")                                                \
+    X(ASSERTION, "assertion", "Failed assertion")                                                  \
+    X(UNCAUGHT_EXCEPTION, "uncaught-exception", "Uncaught exception")                              \
+    X(ABORT, "abort", "Abort")                                                                     \
+    X(OUT_OF_MEMORY, "out-of-memory", "Out of memory")                                             \
+    X(KILLED, "killed", "Killed")                                                                  \
+    X(DEADLOCK, "deadlock", "Deadlock")                                                            \
+    X(BUSY_LOOP, "busy-loop", "Busy loop")                                                         \
+    X(BLOCKED, "blocked", "Blocked")                                                               \
+    X(GPU_KERNEL_EXCEPTION, "gpu-kernel-exception", "GPU kernel exception")                        \
+    X(UNKNOWN, "unknown", "Unknown cause")
+
+#define CAUSE_NAME(id, name, title) [CAUSE_##id] = (name),
+#define CAUSE_TITLE(id, name, title) [CAUSE_##id] = (title),
+
+static const char *const cause_names[] = {CAUSES(CAUSE_NAME)};
+static const char *const cause_titles[] = {CAUSES(CAUSE_TITLE)};
+
+static const char *const confidence_names[] = {
+    [CONFIDENCE_POSSIBLE] = "possible",
+    [CONFIDENCE_LIKELY] = "likely",
+    [CONFIDENCE_CERTAIN] = "certain",
+};
+
+static const struct field cycle_link_fields[] = {
+    FIELD(cycle_link, thread, INTEGER, "The id of the thread that waits."),
+    FIELD(cycle_link, thread_name, TEXT, "Its name.", .privacy = PRIVACY_FREE),
+    FIELD(cycle_link, lock, RECORD, "The lock that it waits for.", .record = &lock_record),
+    FIELD(cycle_link, holder, INTEGER, "The id of the thread that holds the lock."),
+    FIELD(cycle_link, holder_name, TEXT, "Its name.", .privacy = PRIVACY_FREE),
+};
+static const struct record cycle_link_record = RECORD(cycle_link);
+
+static const struct field diagnosis_fields[] = {
+    FIELD(diagnosis, cause, CHOICE, "What went wrong.", CHOICES(cause_names)),
+    FIELD(diagnosis, confidence, CHOICE, "How sure that is.", CHOICES(confidence_names)),
+    FIELD(diagnosis, title, TEXT, "The problem in one short line.", .privacy = PRIVACY_FREE),
+    FIELD(diagnosis, summary, TEXT, "What happened, in a sentence.", .privacy = PRIVACY_FREE),
+    FIELD(diagnosis, culprit, TEXT, "Whose code failed: the program, a library or a runtime."),
+    FIELD(diagnosis, evidence, TEXTS, "The facts behind the verdict.", .privacy = PRIVACY_FREE),
+    FIELD(diagnosis, next_steps, TEXTS, "What to do, best first.", .privacy = PRIVACY_FREE),
+    FIELD(diagnosis, cycle, RECORDS, "The threads of a deadlock.", .record = &cycle_link_record),
+};
+const struct record diagnosis_record = RECORD(diagnosis);
+
+const char *cause_name(enum cause cause)
+{
+    return cause_names[cause ?: CAUSE_UNKNOWN];
+}
+
+const char *cause_title(enum cause cause)
+{
+    return cause_titles[cause ?: CAUSE_UNKNOWN];
+}
+
+const char *confidence_name(enum confidence confidence)
+{
+    return confidence_names[confidence ?: CONFIDENCE_POSSIBLE];
+}

@@ -1,0 +1,57 @@
+/* The verdict that the rules in diagnose/ draw from a report's facts. */
+#pragma once
+
+#include "report/thread.h"
+
+enum cause {
+    CAUSE_NONE, /* not diagnosed yet */
+    CAUSE_NULL_DEREFERENCE,
+    CAUSE_BAD_ADDRESS,
+    CAUSE_STACK_OVERFLOW,
+    CAUSE_HEAP_CORRUPTION,
+    CAUSE_STACK_CORRUPTION,
+    CAUSE_MAPPED_FILE_FAULT,
+    CAUSE_ILLEGAL_INSTRUCTION,
+    CAUSE_ARITHMETIC,
+    CAUSE_ASSERTION,
+    CAUSE_UNCAUGHT_EXCEPTION,
+    CAUSE_ABORT,
+    CAUSE_OUT_OF_MEMORY,
+    CAUSE_KILLED,
+    CAUSE_DEADLOCK,
+    CAUSE_BUSY_LOOP,
+    CAUSE_BLOCKED,
+    CAUSE_GPU_KERNEL_EXCEPTION,
+    CAUSE_UNKNOWN,
+};
+
+enum confidence {
+    CONFIDENCE_NONE,
+    CONFIDENCE_POSSIBLE,
+    CONFIDENCE_LIKELY,
+    CONFIDENCE_CERTAIN,
+};
+
+/* One thread of a deadlock, the lock that it waits for, and who holds that. */
+struct cycle_link {
+    int64_t thread, holder; /* ids */
+    const char *thread_name, *holder_name;
+    struct lock lock;
+    size_t thread_index; /* in the report's threads; not saved */
+};
+
+struct diagnosis {
+    enum cause cause;
+    enum confidence confidence;
+    const char *title;   /* one short line: "Null dereference in parse_header" */
+    const char *summary; /* a sentence */
+    const char *culprit; /* whose code failed: "the program", "libfoo.so", "the JVM" */
+    string_list evidence, next_steps;
+    VECTOR(struct cycle_link) cycle;
+};
+
+const char *cause_name(enum cause cause);  /* "null-dereference" */
+const char *cause_title(enum cause cause); /* "Null dereference" */
+const char *confidence_name(enum confidence confidence);
+
+extern const struct record diagnosis_record;

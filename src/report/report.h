@@ -1,0 +1,130 @@
+/*
+ * A report: all that is known of one incident. Collectors (a live process, a core, a log) record
+ * facts in it, and every later stage works on the report alone. Everything in it lives in its
+ * arena or is a string literal. report.c describes each field for the JSON Schema.
+ */
+#pragma once
+
+#include "report/diagnosis.h"
+#include "report/fault.h"
+#include "report/heap.h"
+#include "report/jvm.h"
+#include "report/surroundings.h"
+#include "report/thread.h"
+
+/* Raised only when a report of the old version would be misread; new fields do not count. */
+enum { REPORT_SCHEMA = 1 };
+
+enum kind {
+    KIND_UNKNOWN,
+    KIND_CRASH,
+    KIND_HANG, /* the rules make a dump a hang when they find the process stuck */
+    KIND_DUMP,
+    KIND_EXCEPTION,
+    KIND_OUT_OF_MEMORY,
+};
+
+struct source {
+    const char *format; /* "live", "core", "hotspot", ... */
+    const char *path;
+    int64_t line;
+    const char *trigger; /* why a snapshot was taken: "attach", "timeout", "watch", "SIGQUIT" */
+    bool truncated;
+};
+
+struct open_file {
+    const char *path;
+    const char *mode; /* "read", "write", "read-write" or "append" */
+    struct number descriptor, offset, size;
+};
+
+struct process {
+    int64_t pid, parent_pid;
+    const char *name, *executable;
+    string_list command;
+    const char *directory, *user;
+    const char *os, *os_version, *arch, *cpu;
+    struct number uptime_ms;
+    struct number exit_status; /* as a shell would show it */
+    VECTOR(struct open_file) open_files;
+};
+
+struct runtime_version {
+    const char *name; /* "cpython", "hotspot", "openj9", "ruby", "julia", "cuda" */
+    const char *version;
+};
+
+struct loaded_module {
+    const char *path;
+    struct number base, size;
+    const char *build_id;
+};
+
+enum message_origin {
+    MESSAGE_UNKNOWN,
+    MESSAGE_FATAL,  /* last words: glibc's abort message, an assertion, a [BUG] line, a GPU error */
+    MESSAGE_NEARBY, /* a line of the log, shortly before the incident, that may bear on it */
+};
+
+struct message {
+    enum message_origin origin;
+    const char *text;
+};
+
+/* An exception that nothing caught, or that led to the incident. */
+struct exception {
+    const char *type, *message;
+};
+
+struct report {
+    int64_t schema;
+    enum kind kind;
+    struct source source;
+    const char *time, *host;
+    struct process process;
+    VECTOR(struct runtime_version) runtimes;
+    struct signal signal;
+    struct fault fault;
+    struct exception exception;
+    VECTOR(struct message) messages;
+    struct diagnosis diagnosis;
+    VECTOR(struct thread) threads;
+    struct heap heap;
+    struct jvm jvm;
+    struct surroundings surroundings;
+    VECTOR(struct loaded_module) modules;
+    pair_list details; /* what a format says that has no field: for people, not for rules */
+    string_list notes; /* what is missing from the report, and why */
+    const char *fingerprint;
+    int64_t fingerprint_version;
+
+    struct arena arena;
+};
+
+/* The format must be a string literal. */
+__attribute__((returns_nonnull)) struct report *report_new(enum kind kind, const char *format);
+void report_free(struct report *report);
+DEFINE_CLEANUP(struct report *, report_free)
+#define AUTO_REPORT AUTO(report_free_at)
+
+/* A copy of the text in the report's arena, trimmed; NULL if nothing is left. */
+const char *report_text(struct report *report, struct slice text);
+
+/* Each returns a zeroed item, which stays in place until the next of its kind is added. */
+struct thread *report_add_thread(struct report *report);
+struct frame *report_add_frame(struct report *report, struct thread *thread);
+
+/* These copy their text, and leave out what the report has already. */
+void report_add_runtime(struct report *report, const char *name, struct slice version);
+void report_add_message(struct report *report, enum message_origin origin, struct slice text);
+PRINTF_LIKE(2) void report_add_note(struct report *report, const char *format, ...);
+
+/* Each returns NULL if there is none. */
+struct thread *report_find_thread(const struct report *report, int64_t id);
+struct thread *report_failing_thread(const struct report *report);
+const struct runtime_version *report_find_runtime(const struct report *report, const char *name);
+const struct loaded_module *report_find_module(const struct report *report, const char *path);
+
+const char *kind_name(enum kind kind);
+
+extern const struct record report_record;

@@ -1,0 +1,62 @@
+#include "report/surroundings.h"
+
+#include "report/fields.h"
+
+static const struct field filesystem_fields[] = {
+    FIELD(filesystem, type, TEXT, "Such as ext4 or tmpfs."),
+    FIELD(filesystem, mount_point, TEXT, "Where it is mounted.", .privacy = PRIVACY_PATH),
+    FIELD(filesystem, size, NUMBER, "Its size in bytes."),
+    FIELD(filesystem, free, NUMBER, "The bytes that the process could still use."),
+    FIELD(filesystem, inodes, NUMBER, "How many inodes it has."),
+    FIELD(filesystem, free_inodes, NUMBER, "How many are free."),
+};
+static const struct record filesystem_record = RECORD(filesystem);
+
+static const struct field mapped_file_fields[] = {
+    FIELD(mapped_file, path, TEXT, "The file.", .privacy = PRIVACY_PATH),
+    FIELD(mapped_file, offset, NUMBER, "The offset in it of the faulting byte."),
+    FIELD(mapped_file, size, NUMBER, "Its size in bytes."),
+    FIELD(mapped_file, allocated, NUMBER, "The bytes of storage behind it."),
+    FIELD(mapped_file, deleted, FLAG, "It has been deleted."),
+    FIELD(mapped_file, filesystem, RECORD, "Its file system.", .record = &filesystem_record),
+};
+static const struct record mapped_file_record = RECORD(mapped_file);
+
+static const struct field memory_fields[] = {
+    FIELD(memory, total, NUMBER, "The machine's memory, in bytes like the rest."),
+    FIELD(memory, available, NUMBER, "How much of it was free."),
+    FIELD(memory, swap_total, NUMBER, "The machine's swap space."),
+    FIELD(memory, swap_free, NUMBER, "How much of it was free."),
+    FIELD(memory, limit, NUMBER, "The control group's limit."),
+    FIELD(memory, usage, NUMBER, "What the control group was using."),
+    FIELD(memory, peak, NUMBER, "The most that it had used."),
+    FIELD(memory, resident, NUMBER, "The process's resident memory."),
+    FIELD(memory, virtual_size, NUMBER, "The size of its address space."),
+    FIELD(memory, requested, NUMBER, "The size of the allocation that failed."),
+    FIELD(memory, oom_killed, FLAG, "The kernel's OOM killer ended the process."),
+    FIELD(memory, group_limit_hit, FLAG, "The control group ran out, and not the machine."),
+};
+static const struct record memory_record = RECORD(memory);
+
+static const struct field limit_fields[] = {
+    FIELD(limit, name, TEXT, "What is limited."),
+    FIELD(limit, limit, NUMBER, "The limit."),
+    FIELD(limit, used, NUMBER, "How much was in use."),
+};
+static const struct record limit_record = RECORD(limit);
+
+static const struct field dump_fields[] = {
+    FIELD(dump, kind, TEXT, "Such as core, hs_err or javacore."),
+    FIELD(dump, path, TEXT, "Where it was written, or was to be.", .privacy = PRIVACY_PATH),
+    FIELD(dump, failure, TEXT, "Why it was not written.", .privacy = PRIVACY_FREE),
+};
+static const struct record dump_record = RECORD(dump);
+
+static const struct field surroundings_fields[] = {
+    FIELD(surroundings, mapped_file, RECORD, "A bus error's file.", .record = &mapped_file_record),
+    FIELD(surroundings, memory, RECORD, "Memory and its limits.", .record = &memory_record),
+    FIELD(surroundings, limits, RECORDS, "Limits on resources.", .record = &limit_record),
+    FIELD(surroundings, dumps, RECORDS, "Dumps, written or not.", .record = &dump_record),
+    FIELD(surroundings, settings, PAIRS, "Runtimes' settings.", .privacy = PRIVACY_FREE),
+};
+const struct record surroundings_record = RECORD(surroundings);

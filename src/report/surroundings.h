@@ -1,0 +1,49 @@
+/* What was around the process when it failed: disk, memory, limits, and the dumps it wrote. */
+#pragma once
+
+#include "report/value.h"
+
+struct filesystem {
+    const char *type, *mount_point;
+    struct number size, free, inodes, free_inodes;
+};
+
+/* The file whose page could not be had in a bus error. */
+struct mapped_file {
+    const char *path;
+    struct number offset; /* of the faulting byte */
+    struct number size, allocated;
+    bool deleted;
+    struct filesystem filesystem;
+};
+
+/* In bytes. */
+struct memory {
+    struct number total, available, swap_total, swap_free; /* of the machine */
+    struct number limit, usage, peak;                      /* of the control group */
+    struct number resident, virtual_size;                  /* of the process */
+    struct number requested;                               /* by the allocation that failed */
+    bool oom_killed;                                       /* by the kernel's OOM killer */
+    bool group_limit_hit; /* the control group ran out, and not the machine */
+};
+
+struct limit {
+    const char *name; /* "descriptors", "threads", "mappings", "address space", "/dev/shm" */
+    struct number limit, used;
+};
+
+struct dump {
+    const char *kind; /* "core", "hs_err", "javacore", "heap dump" */
+    const char *path;
+    const char *failure; /* why it was not written, in the runtime's or the system's words */
+};
+
+struct surroundings {
+    struct mapped_file mapped_file;
+    struct memory memory;
+    VECTOR(struct limit) limits;
+    VECTOR(struct dump) dumps;
+    pair_list settings; /* the few environment variables that steer a runtime */
+};
+
+extern const struct record surroundings_record;
