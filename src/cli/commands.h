@@ -1,0 +1,16 @@
+/* The commands, in the order in which help lists them. Each has a file of its own. */
+#pragma once
+
+#include "cli/options.h"
+
+#define NOT_YET_LANDED __attribute__((weak))
+extern const struct command run_command NOT_YET_LANDED, attach_command NOT_YET_LANDED,
+    explain_command NOT_YET_LANDED, group_command NOT_YET_LANDED, symbolize_command NOT_YET_LANDED,
+    send_command NOT_YET_LANDED, schema_command;
+
+extern const struct command *const commands[];
+extern const size_t command_count;
+
+/* What inquest is, in a line and in a paragraph. */
+extern const char program_summary[], program_description[];
+extern const struct example program_examples[];

@@ -1,0 +1,41 @@
+#include "base/cstring.h"
+#include "cli/commands.h"
+#include "cli/help.h"
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < command_count; i++)
+        if (commands[i] && string_equals(commands[i]->name, name))
+            return commands[i];
+    return NULL;
+}
+
+static int refuse(const char *name)
+{
+    if (!name)
+        complain("which command? (see 'inquest --help')");
+    else if (access(name, F_OK) == 0)
+        complain("there is no command '%s'; to read that file, use 'inquest explain %s'", name,
+                 name);
+    else
+        complain("there is no command '%s' (see 'inquest --help')", name);
+    return EXIT_TROUBLE;
+}
+
+int main(int argc, char **argv)
+{
+    const char *name = argc > 1 ? argv[1] : NULL;
+    if (string_is_any(name, "--version", "-V"))
+        return print_result(SLICE("inquest " INQUEST_VERSION "\n"));
+
+    bool wants_help = string_is_any(name, "--help", "-h", "help");
+    if (wants_help && argc == 2)
+        return help_print_overview();
+    if (wants_help)
+        name = argv[2];
+
+    const struct command *command = find_command(name);
+    if (!command)
+        return refuse(name);
+    return wants_help ? help_print_command(command) : command_run(command, argc - 1, argv + 1);
+}

@@ -1,0 +1,48 @@
+/*
+ * What a rule is given, and how it answers. There are two sorts, each listed in a table:
+ *
+ * - A verdict rule returns true if it has decided the cause. They are tried in order, the most
+ *   specific first, and the first to decide ends the search.
+ * - An advice rule runs after that, whatever the verdict. It adds evidence and next steps, and may
+ *   conclude() again if it knows better.
+ *
+ * Evidence and next steps are whole sentences. Commands and flags stand between backquotes.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "report/report.h"
+
+#include <inttypes.h>
+
+struct inquiry {
+    struct report *report;
+    const struct thread *thread; /* the failing one; an empty thread if there is none */
+    const struct frame *top;     /* its innermost frame outside the handler, or NULL */
+    const struct frame *blamed;  /* the innermost that is not libc's own or abort's, or NULL */
+    const char *actor;           /* a name for `blamed` that can begin a sentence */
+};
+
+typedef bool verdict_rule(struct inquiry *inquiry);
+typedef void advice_rule(struct inquiry *inquiry);
+
+/* Sets the cause, the confidence and the summary. Returns true, for `return conclude(...)`. */
+PRINTF_LIKE(4)
+bool conclude(struct inquiry *inquiry, enum cause cause, enum confidence confidence,
+              const char *summary, ...);
+
+PRINTF_LIKE(2) void add_evidence(struct inquiry *inquiry, const char *format, ...);
+PRINTF_LIKE(2) void add_next_step(struct inquiry *inquiry, const char *format, ...);
+/* A step that comes before all those given so far. */
+PRINTF_LIKE(2) void add_first_step(struct inquiry *inquiry, const char *format, ...);
+
+/* The first message of that origin with any of the words in it, or NULL. MESSAGE_UNKNOWN: any. */
+const char *find_message(const struct inquiry *inquiry, enum message_origin origin,
+                         const char *const *words);
+
+/* The innermost frame of the failing thread, outside the handler, with one of these names. */
+const struct frame *find_frame(const struct inquiry *inquiry, const char *const *functions);
+
+/* The rules of diagnose/jvm/: its verdicts come before the general ones, its advice after. */
+__attribute__((weak)) verdict_rule jvm_verdict;
+__attribute__((weak)) advice_rule jvm_advice;

@@ -1,0 +1,6 @@
+#include "group/fingerprint.h"
+
+void fingerprint_report(struct report *report)
+{
+    report->fingerprint_version = FINGERPRINT_VERSION;
+}

@@ -1,0 +1,14 @@
+/*
+ * A fingerprint names a problem, so that its occurrences can be counted. It comes from the cause
+ * and from the names of the frames that matter, and so survives address randomisation, rebuilds
+ * that move lines, the depth of a recursion and the numbers in generated names.
+ */
+#pragma once
+
+#include "report/report.h"
+
+/* Raised whenever the same report would get another fingerprint. */
+enum { FINGERPRINT_VERSION = 1 };
+
+/* Sets the fingerprint of a diagnosed report. */
+void fingerprint_report(struct report *report);

@@ -1,0 +1,103 @@
+/* Which modules and functions belong to the system, to a runtime, or to glue. */
+#include "names/roles.h"
+
+#include <fnmatch.h>
+
+struct owner_patterns {
+    struct code_owner owner;
+    const char *const *modules;   /* how a file's name begins, or a pattern for all of it */
+    const char *const *functions; /* how a function's name begins */
+};
+
+static const struct owner_patterns owners[] = {
+    {{ROLE_SYSTEM, "libc"},
+     WORDS("libc.so", "libc-2.", "libpthread", "libm.so", "libm-2.", "libdl.so", "libdl-2.",
+           "librt.so", "librt-2.", "ld-linux", "ld-2.", "ld64.so", "ld-musl", "libc.musl",
+           "linux-vdso", "linux-gate", "[vdso]", "libsystem_", "libSystem.", "libdyld", "dyld"),
+     WORDS("__libc_", "__pthread_", "pthread_", "__lll_", "lll_", "__futex_", "futex_", "_IO_",
+           "_dl_", "__mem", "__str", "_int_", "__restore_rt", "__kernel_", "__new_sem_",
+           "__condvar_", "___pthread_", "__run_exit_")},
+    {{ROLE_SYSTEM, "Windows"},
+     WORDS("ntdll.dll", "[kK][eE][rR][nN][eE][lL]*.[dD][lL][lL]", "msvcr", "MSVCR", "ucrtbase",
+           "VCRUNTIME", "vcruntime"),
+     WORDS("RtlUserThreadStart")},
+    {{ROLE_SYSTEM, "the C++ runtime"},
+     WORDS("libstdc++", "libgcc_s", "libc++.", "libc++abi"),
+     WORDS("__cxa_", "__cxxabiv1::", "__gnu_cxx::__verbose", "_Unwind_", "__gxx_personality")},
+    {{ROLE_GLUE, "libffi"}, WORDS("libffi"), WORDS("ffi_call", "ffi_closure")},
+    {{ROLE_GLUE, "ctypes"}, WORDS("_ctypes."), WORDS("_ctypes_", "PyCFuncPtr_")},
+    {{ROLE_GLUE, "cffi"}, WORDS("_cffi_backend"), WORDS("cdata_call")},
+    {{ROLE_GLUE, "JPype"}, WORDS("_jpype"), WORDS("PyJP")},
+    {{ROLE_GLUE, "JNA"}, WORDS("libjnidispatch", "jna[0-9]*.tmp"), WORDS("Java_com_sun_jna_")},
+    {{ROLE_GLUE, "the ffi gem"}, WORDS("ffi_c."), WORDS("rbffi_")},
+    {{ROLE_GLUE, "Fiddle"}, WORDS("fiddle."), WORDS("nogvl_ffi_call")},
+    {{ROLE_RUNTIME, "CPython"},
+     WORDS("libpython", "python", "Python"),
+     WORDS("_Py", "Py_", "PyEval_", "PyObject_", "PyRun_", "PyVectorcall_", "PyCFunction_",
+           "pymain_", "pyrun_", "cfunction_", "method_vectorcall", "slot_tp_")},
+    {{ROLE_RUNTIME, "the JVM"},
+     WORDS("libjvm.", "jvm.dll", "libjava.", "java.dll", "libjli.", "libjsig.", "java", "java.exe",
+           "libj9", "libomr", "j9*.dll"),
+     WORDS("JavaCalls::", "JVM_", "jni_", "JavaThread::", "VMError::", "StubRoutines::")},
+    {{ROLE_RUNTIME, "Ruby"},
+     WORDS("libruby", "ruby", "x64-msvcrt-ruby"),
+     WORDS("rb_", "ruby_", "vm_exec", "vm_call", "vm_sendish", "vm_yield", "invoke_block")},
+    {{ROLE_RUNTIME, "Julia"},
+     WORDS("libjulia", "julia", "libLLVM-*jl*"),
+     WORDS("jl_", "ijl_", "_jl_", "eval_body", "eval_value", "eval_stmt_value", "do_call",
+           "do_apply", "start_task", "true_main", "repl_entrypoint", "tojlinvoke")},
+};
+
+/*
+ * The patterns that name a program match it with any version or ending after them, so "python"
+ * matches python3.11 and python.exe, but not python_helper.so.
+ */
+static bool module_matches(const char *name, const char *pattern)
+{
+    if (pattern[0] != '[' && pattern[0] != name[0])
+        return false;
+    if (strchr(pattern, '*'))
+        return fnmatch(pattern, name, 0) == 0;
+    if (!string_starts_with(name, pattern))
+        return false;
+    bool program = string_is_any(pattern, "python", "Python", "java", "ruby", "julia", "dyld");
+    const char *rest = name + strlen(pattern);
+    return !program ||
+           string_is_any(rest + strspn(rest, "0123456789."), "", "t", "d", "m", "exe", "dll");
+}
+
+struct code_owner module_owner(const char *path)
+{
+    const char *name = path_basename(path) ?: "";
+    array_for_each (row, owners)
+        for (const char *const *pattern = row->modules; *pattern; pattern++)
+            if (module_matches(name, *pattern))
+                return row->owner;
+    return (struct code_owner){ROLE_USER};
+}
+
+static struct code_owner function_owner(const struct frame *frame)
+{
+    struct slice function = slice_of(frame->function);
+    array_for_each (row, owners)
+        if (slice_starts_with_any(function, row->functions))
+            return row->owner;
+    if (frame_is_abort_path(frame) || frame_is_allocator(frame) || frame_is_startup(frame) ||
+        string_contains(frame->file, "sysdeps/"))
+        return owners[0].owner;
+    return (struct code_owner){ROLE_USER};
+}
+
+struct code_owner frame_owner(const struct frame *frame)
+{
+    if (frame->language == LANGUAGE_JULIA &&
+        string_starts_with_any(frame->symbol, "jfptr_", "jlcapi_", "jlplt_", "jlcall_", "j_"))
+        return (struct code_owner){ROLE_RUNTIME, "Julia"};
+    if (frame_is_managed(frame))
+        return (struct code_owner){ROLE_USER};
+    if (frame->language == LANGUAGE_JIT && !frame->file && frame->found_by != FOUND_BY_CONTEXT &&
+        (!frame->function || frame->found_by == FOUND_BY_RUNTIME ||
+         frame->found_by == FOUND_BY_LOG))
+        return (struct code_owner){ROLE_GLUE, "generated code"};
+    return frame->module ? module_owner(frame->module) : function_owner(frame);
+}

@@ -1,0 +1,38 @@
+/*
+ * Whose code a frame is, and what part it plays, judged from its module and its name. The text
+ * folds frames by this, the rules lay blame by it, and fingerprints skip what it calls machinery.
+ */
+#pragma once
+
+#include "report/thread.h"
+
+enum role {
+    ROLE_USER,    /* the program, or a library that it chose */
+    ROLE_SYSTEM,  /* libc, the loader, the C++ runtime */
+    ROLE_RUNTIME, /* an interpreter or a virtual machine */
+    ROLE_GLUE,    /* what carries a call from one language to another */
+};
+
+struct code_owner {
+    enum role role;
+    const char *name; /* for a sentence: "libc", "the JVM", "JPype"; NULL for ROLE_USER */
+};
+
+struct code_owner module_owner(const char *path);
+/* Also knows runtimes by their functions' names, for frames without a module. */
+struct code_owner frame_owner(const struct frame *frame);
+
+/* raise, abort, __assert_fail, std::terminate, Py_FatalError: the way out, not the way in. */
+bool frame_is_abort_path(const struct frame *frame);
+/* malloc, free, operator new and their insides. */
+bool frame_is_allocator(const struct frame *frame);
+/* _start, start_thread, clone: how every thread begins. */
+bool frame_is_startup(const struct frame *frame);
+/* futex, poll, pthread_cond_wait, Object.wait, park: a thread that has nothing to do now. */
+bool frame_is_waiting(const struct frame *frame);
+
+/*
+ * Marks the frames of the crash handler in a stack from a log, where only names show them: up to
+ * a signal trampoline, or up to the last known handler and an unnamed libc frame after it.
+ */
+void thread_mark_handler(struct thread *thread);

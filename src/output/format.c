@@ -1,0 +1,37 @@
+#include "output/format.h"
+
+#include "report/json.h"
+
+#include <sys/ioctl.h>
+
+static void add_json(struct buffer *out, const struct report *report,
+                     UNUSED const struct output_style *style)
+{
+    report_write_json(out, report);
+}
+
+const struct output_format json_output = {.add_report = add_json};
+
+const struct output_format *const output_formats[] = {
+    [FORMAT_TEXT] = &json_output,
+    [FORMAT_JSON] = &json_output,
+    [FORMAT_MARKDOWN] = &json_output,
+    [FORMAT_HTML] = &json_output,
+};
+
+const char *const output_format_names[] = {
+    [FORMAT_TEXT] = "text",
+    [FORMAT_JSON] = "json",
+    [FORMAT_MARKDOWN] = "markdown",
+    [FORMAT_HTML] = "html",
+    NULL,
+};
+
+void output_style_fit(struct output_style *style, int fd)
+{
+    struct winsize window = {0};
+    bool terminal = ioctl(fd, TIOCGWINSZ, &window) == 0;
+    style->width = window.ws_col;
+    style->color = terminal && slice_of(getenv("NO_COLOR")).size == 0 &&
+                   !string_equals(getenv("TERM"), "dumb");
+}

@@ -1,0 +1,35 @@
+/*
+ * The forms in which people and programs read reports. A format only makes bytes; deliver/ takes
+ * them somewhere.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "report/report.h"
+
+struct output_style {
+    bool full; /* fold nothing away */
+    bool color;
+    size_t width; /* at which sentences wrap; 0 for the default */
+};
+
+/*
+ * A stream of reports is `add_opening`, then `add_report` for each. Nothing needs closing, so any
+ * number of processes may add reports, and a stream that is cut short is still whole.
+ */
+struct output_format {
+    void (*add_opening)(struct buffer *out); /* may be NULL */
+    void (*add_report)(struct buffer *out, const struct report *report,
+                       const struct output_style *style);
+};
+
+enum output_format_index { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_HTML };
+
+/* By index. The names end with NULL. */
+extern const struct output_format *const output_formats[];
+extern const char *const output_format_names[];
+
+extern const struct output_format text_output, json_output, markdown_output, html_output;
+
+/* Sets color and width to suit a descriptor: color only on a terminal, and without NO_COLOR. */
+void output_style_fit(struct output_style *style, int fd);
