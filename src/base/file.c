@@ -1,7 +1,9 @@
 #include "base/file.h"
 
+#include "base/cstring.h"
 #include "base/memory.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <poll.h>
 #include <sys/stat.h>
@@ -77,6 +79,20 @@ char *file_read_link(struct arena *arena, int directory, const char *path)
     char destination[PATH_MAX];
     ssize_t size = readlinkat(directory, path, destination, sizeof destination);
     return size < 0 ? NULL : arena_slice(arena, (struct slice){destination, (size_t)size});
+}
+
+bool file_list_folder(struct arena *arena, int directory, const char *path, string_list *names)
+{
+    AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        return false;
+    fd = -1; /* the stream owns it now */
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!string_is_any(entry->d_name, ".", ".."))
+            vector_append(arena, names, arena_string(arena, entry->d_name));
+    closedir(folder);
+    return true;
 }
 
 bool file_write_all(int fd, struct slice bytes)

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/vector.h"
 
 #include <fcntl.h>
 
@@ -25,6 +26,8 @@ bool file_read_rest(int fd, size_t limit, struct buffer *into);
 bool file_read(int directory, const char *path, size_t limit, struct buffer *into);
 /* Where a symbolic link points, or NULL. */
 char *file_read_link(struct arena *arena, int directory, const char *path);
+/* Adds the names in a folder, but for "." and "..", in no particular order. */
+bool file_list_folder(struct arena *arena, int directory, const char *path, string_list *names);
 
 /* Writes everything, waiting where the descriptor is a non-blocking one. */
 bool file_write_all(int fd, struct slice bytes);

@@ -15,5 +15,9 @@ __attribute__((returns_nonnull)) PRINTF_LIKE(1) char *xasprintf(const char *form
 /* A zeroed object on the heap. */
 #define heap_new(type) ((type *)xcalloc(1, sizeof(type)))
 
+/* A zeroed object that forked children share with this process. It is never freed. */
+#define shared_new(type) ((type *)shared_memory(sizeof(type)))
+__attribute__((returns_nonnull)) void *shared_memory(size_t size);
+
 /* Says that memory has run out, and ends the process with status 2. */
 _Noreturn void memory_exhausted(void);

@@ -26,6 +26,8 @@ enum privacy {
     PRIVACY_NONE,     /* inquest's own words, or names from code */
     PRIVACY_PATH,     /* may lie in someone's home */
     PRIVACY_FREE,     /* the target's own text, or a sentence that quotes it: may hold secrets */
+    PRIVACY_COMMAND,  /* the words of a command line, where a flag may announce a secret */
+    PRIVACY_CODE,     /* source code, whose literals may be secrets */
     PRIVACY_LOCALS,   /* values of the program's variables */
     PRIVACY_IDENTITY, /* a user's or a host's name */
 };

@@ -36,7 +36,7 @@ static const struct field process_fields[] = {
     FIELD(process, parent_pid, INTEGER, "Its parent's id."),
     FIELD(process, name, TEXT, "Its short name.", .privacy = PRIVACY_PATH),
     FIELD(process, executable, TEXT, "The program's file.", .privacy = PRIVACY_PATH),
-    FIELD(process, command, TEXTS, "Its command line.", .privacy = PRIVACY_FREE),
+    FIELD(process, command, TEXTS, "Its command line.", .privacy = PRIVACY_COMMAND),
     FIELD(process, directory, TEXT, "Its working directory.", .privacy = PRIVACY_PATH),
     FIELD(process, user, TEXT, "Whose it was.", .privacy = PRIVACY_IDENTITY),
     FIELD(process, os, TEXT, "linux, macos, windows, solaris and so on."),

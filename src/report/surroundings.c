@@ -9,6 +9,7 @@ static const struct field filesystem_fields[] = {
     FIELD(filesystem, free, NUMBER, "The bytes that the process could still use."),
     FIELD(filesystem, inodes, NUMBER, "How many inodes it has."),
     FIELD(filesystem, free_inodes, NUMBER, "How many are free."),
+    FIELD(filesystem, read_only, FLAG, "It is mounted read-only."),
 };
 static const struct record filesystem_record = RECORD(filesystem);
 
@@ -18,6 +19,7 @@ static const struct field mapped_file_fields[] = {
     FIELD(mapped_file, size, NUMBER, "Its size in bytes."),
     FIELD(mapped_file, allocated, NUMBER, "The bytes of storage behind it."),
     FIELD(mapped_file, deleted, FLAG, "It has been deleted."),
+    FIELD(mapped_file, hole, FLAG, "The faulting byte is in it, but has no storage yet."),
     FIELD(mapped_file, filesystem, RECORD, "Its file system.", .record = &filesystem_record),
 };
 static const struct record mapped_file_record = RECORD(mapped_file);
@@ -31,6 +33,7 @@ static const struct field memory_fields[] = {
     FIELD(memory, usage, NUMBER, "What the control group was using."),
     FIELD(memory, peak, NUMBER, "The most that it had used."),
     FIELD(memory, resident, NUMBER, "The process's resident memory."),
+    FIELD(memory, resident_peak, NUMBER, "The most that was resident."),
     FIELD(memory, virtual_size, NUMBER, "The size of its address space."),
     FIELD(memory, requested, NUMBER, "The size of the allocation that failed."),
     FIELD(memory, oom_killed, FLAG, "The kernel's OOM killer ended the process."),

@@ -6,6 +6,7 @@
 struct filesystem {
     const char *type, *mount_point;
     struct number size, free, inodes, free_inodes;
+    bool read_only;
 };
 
 /* The file whose page could not be had in a bus error. */
@@ -14,6 +15,7 @@ struct mapped_file {
     struct number offset; /* of the faulting byte */
     struct number size, allocated;
     bool deleted;
+    bool hole; /* the faulting byte is within the size, but no storage is behind it */
     struct filesystem filesystem;
 };
 
@@ -21,7 +23,7 @@ struct mapped_file {
 struct memory {
     struct number total, available, swap_total, swap_free; /* of the machine */
     struct number limit, usage, peak;                      /* of the control group */
-    struct number resident, virtual_size;                  /* of the process */
+    struct number resident, resident_peak, virtual_size;   /* of the process */
     struct number requested;                               /* by the allocation that failed */
     bool oom_killed;                                       /* by the kernel's OOM killer */
     bool group_limit_hit; /* the control group ran out, and not the machine */

@@ -60,7 +60,7 @@ static const struct field frame_fields[] = {
     FIELD(frame, symbol_offset, ADDRESS, "The address less the function's start."),
     FIELD(frame, file, TEXT, "The source file.", .privacy = PRIVACY_PATH),
     FIELD(frame, line, INTEGER, "The line in that file."),
-    FIELD(frame, source_line, TEXT, "The text of that line.", .privacy = PRIVACY_FREE),
+    FIELD(frame, source_line, TEXT, "The text of that line.", .privacy = PRIVACY_CODE),
     FIELD(frame, arguments, PAIRS, "Short arguments, by name.", .privacy = PRIVACY_LOCALS),
     FIELD(frame, found_by, CHOICE, "How far to trust the frame.", CHOICES(found_by_names)),
     FIELD(frame, inlined, FLAG, "It was inlined into the next frame."),

@@ -1,0 +1,88 @@
+/* How much memory the process, its control group and the machine had, and who ran out of it. */
+#include "base/memory.h"
+#include "base/hash.h"
+#include "capture/surroundings/cgroup.h"
+#include "capture/surroundings/kernel_files.h"
+#include "capture/surroundings/surroundings.h"
+#include "capture/surroundings/viewpoint.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+
+/* The OOM kills that came before the command, or that a report has explained since. */
+struct oom_ledger {
+    uint64_t own_group; /* a hash of the folder of inquest's memory group */
+    _Atomic uint64_t in_own_group, on_machine;
+};
+
+static struct cgroup memory_group(struct viewpoint *view)
+{
+    return cgroup_find(&view->scratch, view->groups, view->own_mounts, "memory");
+}
+
+static uint64_t machine_oom_kills(struct arena *scratch)
+{
+    return kernel_number(kernel_file(scratch, AT_FDCWD, "/proc/vmstat"), "oom_kill ").value;
+}
+
+static void read_machine_and_group(struct viewpoint *view)
+{
+    struct memory *memory = &view->report->surroundings.memory;
+    struct slice machine = kernel_file(&view->scratch, AT_FDCWD, "/proc/meminfo");
+    memory->total = kernel_number(machine, "MemTotal:");
+    memory->available = kernel_number(machine, "MemAvailable:");
+    memory->swap_total = kernel_number(machine, "SwapTotal:");
+    memory->swap_free = kernel_number(machine, "SwapFree:");
+    cgroup_read_memory(memory_group(view), memory);
+}
+
+void memory_capture(struct viewpoint *view)
+{
+    struct memory *memory = &view->report->surroundings.memory;
+    read_machine_and_group(view);
+    memory->resident = kernel_number(view->status, "VmRSS:");
+    memory->resident_peak = kernel_number(view->status, "VmHWM:");
+    memory->virtual_size = kernel_number(view->status, "VmSize:");
+}
+
+struct oom_baseline oom_baseline_take(void)
+{
+    AUTO_VIEWPOINT struct viewpoint view = viewpoint_open(NULL, 0);
+    struct cgroup group = memory_group(&view);
+    struct oom_ledger *ledger = shared_new(struct oom_ledger);
+    ledger->own_group = hash_string(HASH_START, group.folder);
+    ledger->in_own_group = cgroup_oom_kills(group).value;
+    ledger->on_machine = machine_oom_kills(&view.scratch);
+    return (struct oom_baseline){ledger};
+}
+
+static bool claim_one(_Atomic uint64_t *explained, uint64_t kills)
+{
+    for (uint64_t seen = *explained; seen < kills;)
+        if (atomic_compare_exchange_weak(explained, &seen, seen + 1))
+            return true;
+    return false;
+}
+
+/* The kernel counts a kill before it sends the signal, so the count is never behind. */
+static bool claim_oom_kill(struct viewpoint *view, struct oom_ledger *ledger)
+{
+    struct cgroup group = memory_group(view);
+    struct number kills = cgroup_oom_kills(group);
+    if (kills.known && kills.value == 0)
+        return false;
+    bool on_machine = claim_one(&ledger->on_machine, machine_oom_kills(&view->scratch));
+    if (kills.known && hash_string(HASH_START, group.folder) == ledger->own_group)
+        return claim_one(&ledger->in_own_group, kills.value);
+    return on_machine;
+}
+
+void surroundings_capture_oom(struct report *report, pid_t tid, const struct oom_baseline *baseline)
+{
+    AUTO_VIEWPOINT struct viewpoint view = viewpoint_open(report, tid);
+    if (!claim_oom_kill(&view, baseline->ledger))
+        return;
+    read_machine_and_group(&view);
+    report->surroundings.memory.oom_killed = true;
+    report->surroundings.memory.group_limit_hit = cgroup_ran_out(memory_group(&view));
+}
