@@ -1,0 +1,162 @@
+/* AArch64 under Linux: its registers, signal frames, system calls and instructions. */
+#include <elf.h>
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "cpu/cpu.h"
+#include "cpu/decode.h"
+
+enum { X8 = 8, X29 = 29, X30 = 30, SP = 31, PC = 32, REGSET_WORDS = 34 };
+enum { INSTRUCTION_SIZE = 4 };
+
+/* clang-format off */
+static const char *const register_names[] = {
+    "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14",
+    "x15", "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26", "x27", "x28",
+    "x29", "x30", "sp", "pc",
+};
+static const uint8_t regset_words[] = {
+    0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26,
+    27, 28, 29, 30, 31, 32, 33,
+};
+
+static const struct syscall_name syscalls[] = {
+    {4, "io_getevents"}, {22, "epoll_pwait"}, {25, "fcntl"}, {32, "flock"}, {56, "openat"},
+    {63, "read"}, {64, "write"}, {65, "readv"}, {66, "writev"}, {67, "pread64"}, {68, "pwrite64"},
+    {71, "sendfile"}, {72, "pselect6"}, {73, "ppoll"}, {76, "splice"}, {82, "fsync"},
+    {83, "fdatasync"}, {94, "exit_group"},
+    {95, "waitid"}, {98, "futex"}, {101, "nanosleep"}, {115, "clock_nanosleep"},
+    {128, "restart_syscall"}, {133, "rt_sigsuspend"}, {137, "rt_sigtimedwait"},
+    {182, "mq_timedsend"}, {183, "mq_timedreceive"}, {188, "msgrcv"}, {189, "msgsnd"},
+    {192, "semtimedop"}, {193, "semop"}, {202, "accept"}, {203, "connect"}, {206, "sendto"},
+    {207, "recvfrom"}, {211, "sendmsg"}, {212, "recvmsg"}, {220, "clone"}, {227, "msync"},
+    {242, "accept4"}, {243, "recvmmsg"}, {260, "wait4"}, {269, "sendmmsg"}, {426, "io_uring_enter"},
+    {435, "clone3"}, {441, "epoll_pwait2"}, {449, "futex_waitv"}, {0, NULL},
+};
+/* clang-format on */
+
+/* mov x8, SYS_rt_sigreturn; svc #0 */
+static const uint8_t trampoline_code[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4};
+
+/* Before it stops a thread, the kernel moves a call that it will restart back onto its `svc`. */
+static struct syscall read_syscall(const uint64_t *regset, const uint8_t *code)
+{
+    const uint8_t *svc = trampoline_code + INSTRUCTION_SIZE;
+    struct syscall syscall = {0};
+    if (memcmp(code + INSTRUCTION_SIZE, svc, INSTRUCTION_SIZE) != 0)
+        return syscall;
+    syscall.name = cpu_syscall_name(&cpu_aarch64, (long)regset[X8]);
+    syscall.result = -EINTR;
+    memcpy(syscall.arguments, regset, sizeof syscall.arguments);
+    return syscall;
+}
+
+/* A signal context begins with the address of the last fault, and does not say of what kind. */
+static struct trap read_trap(const uint64_t *context)
+{
+    return (struct trap){SIGSEGV, SEGV_MAPERR, context[0]};
+}
+
+static bool follows_call(const uint8_t *before, uint64_t return_address, uint64_t *callee)
+{
+    const uint32_t bl_mask = 0xfc000000, bl = 0x94000000;
+    const uint32_t blr_mask = 0xfefff000, blr = 0xd63f0000; /* the signed forms too */
+    uint32_t word;
+    memcpy(&word, before + CALL_WINDOW - INSTRUCTION_SIZE, sizeof word);
+    *callee = 0;
+    if ((word & bl_mask) != bl)
+        return (word & blr_mask) == blr;
+    int64_t distance = (int32_t)(word << 6) >> 4; /* 26 bits that count instructions */
+    *callee = return_address - INSTRUCTION_SIZE + (uint64_t)distance;
+    return true;
+}
+
+static int register_number(arm64_reg name)
+{
+    if (name >= ARM64_REG_X0 && name <= ARM64_REG_X28)
+        return (int)(name - ARM64_REG_X0);
+    if (name == ARM64_REG_X29 || name == ARM64_REG_X30)
+        return name == ARM64_REG_X29 ? X29 : X30;
+    return name == ARM64_REG_SP ? SP : -1;
+}
+
+static enum instruction_kind instruction_kind(unsigned id)
+{
+    switch (id) {
+    case ARM64_INS_BL:
+    case ARM64_INS_BLR:
+        return INSTRUCTION_CALL;
+    case ARM64_INS_B:
+    case ARM64_INS_BR:
+        return INSTRUCTION_JUMP;
+    case ARM64_INS_RET:
+        return INSTRUCTION_RETURN;
+    default:
+        return INSTRUCTION_OTHER;
+    }
+}
+
+/* The system reports every address exactly, so an operand with an index needs no arithmetic. */
+static void describe_operand(const cs_insn *decoded, const arm64_op_mem *memory,
+                             const struct registers *registers, uint64_t reported,
+                             struct instruction *instruction)
+{
+    bool indexed = memory->index != ARM64_REG_INVALID;
+    instruction->access = strncmp(decoded->mnemonic, "ld", 2) == 0 ? ACCESS_READ : ACCESS_WRITE;
+    instruction->base_register = register_number(memory->base);
+    instruction->has_address = indexed || registers_have(registers, instruction->base_register);
+    instruction->address = indexed ? reported
+                                   : registers_get(registers, instruction->base_register) +
+                                         (uint64_t)(int64_t)memory->disp;
+}
+
+static bool decode(const uint8_t *code, size_t size, const struct registers *registers,
+                   uint64_t reported, struct instruction *instruction)
+{
+    const cs_insn *decoded = decode_with_capstone(CS_ARCH_ARM64, CS_MODE_ARM, code, size,
+                                                  registers_pc(registers), instruction);
+    if (!decoded)
+        return false;
+    instruction->kind = instruction_kind(decoded->id);
+    const cs_arm64 *detail = &decoded->detail->arm64;
+    for (const cs_arm64_op *op = detail->operands; op < detail->operands + detail->op_count; op++) {
+        if (op->type == ARM64_OP_MEM) {
+            describe_operand(decoded, &op->mem, registers, reported, instruction);
+        } else if (op->type == ARM64_OP_IMM && instruction->kind != INSTRUCTION_OTHER) {
+            instruction->access = ACCESS_EXECUTE;
+            instruction->has_address = true;
+            instruction->address = (uint64_t)op->imm;
+        }
+    }
+    return true;
+}
+
+const struct cpu cpu_aarch64 = {
+    .name = "aarch64",
+    .elf_machine = EM_AARCH64,
+    .register_count = PC + 1,
+    .register_names = register_names,
+    .pc = PC,
+    .sp = SP,
+    .fp = X29,
+    .link = X30,
+    .argument_registers = regset_words,  /* x0 to x5 */
+    .callee_saved = 0x7ff80000,          /* x19 to x30 */
+    .code_address_mask = 0xffffffffffff, /* pointer authentication signs the bits above */
+    .dtv_offset = 0,
+    .regset_size = REGSET_WORDS * sizeof(uint64_t),
+    .regset_words = regset_words,
+    .regset_thread_pointer = -1,
+    .trampoline_code = trampoline_code,
+    .trampoline_size = sizeof trampoline_code,
+    .syscall_size = INSTRUCTION_SIZE,
+    .signal_info_offset = 0,
+    .signal_context_offset = 304,
+    .signal_context_words = regset_words + 1, /* the same order, after the fault's address */
+    .syscalls = syscalls,
+    .read_syscall = read_syscall,
+    .read_trap = read_trap,
+    .follows_call = follows_call,
+    .decode = decode,
+};

@@ -1,0 +1,178 @@
+/*
+ * What differs between processors: the register file, how Linux lays it out for debuggers, the
+ * numbers of system calls, and what an instruction's bytes say of the access that it makes.
+ * Everything else in inquest works with registers by their DWARF numbers and asks a `struct cpu`.
+ */
+#pragma once
+
+#include "report/fault.h"
+
+enum {
+    REGISTER_LIMIT = 33,
+    REGSET_WORD_LIMIT = 34, /* also enough for a signal context */
+    SYSCALL_ARGUMENTS = 6,
+    CALL_WINDOW = 8,
+    INSTRUCTION_LIMIT = 15,
+};
+
+/* The general registers of one frame, by DWARF number. Outer frames know only some of them. */
+struct registers {
+    const struct cpu *cpu;
+    uint64_t known; /* bit N is set when values[N] is valid */
+    uint64_t values[REGISTER_LIMIT];
+};
+
+/* The system call that a thread is in. */
+struct syscall {
+    const char *name; /* NULL outside a system call, or in one that does not block */
+    uint64_t arguments[SYSCALL_ARGUMENTS];
+    int64_t result; /* so far: a call that was still waiting has an error that restarts it */
+};
+
+/* The thread's last hardware fault, as a signal context has it. It may be long past. */
+struct trap {
+    int signal, code;
+    uint64_t address;
+};
+
+struct syscall_name {
+    long number;
+    const char *name;
+};
+
+enum instruction_kind {
+    INSTRUCTION_OTHER,
+    INSTRUCTION_CALL,
+    INSTRUCTION_JUMP,
+    INSTRUCTION_RETURN,
+    INSTRUCTION_DIVIDE,
+};
+
+/* A decoded instruction, with the one access of it that is most likely to have faulted. */
+struct instruction {
+    char text[200];
+    unsigned length;
+    enum instruction_kind kind;
+    enum access access;
+    unsigned size; /* of the access, in bytes */
+    bool has_address;
+    uint64_t address;
+    int base_register;     /* the register that supplied the address, or -1 */
+    struct number divisor; /* where a register holds it */
+};
+
+struct cpu {
+    const char *name; /* as a report's `process.arch` spells it */
+    unsigned elf_machine;
+    int register_count;
+    const char *const *register_names;
+    int pc, sp, fp;
+    int link; /* where a call leaves its return address; -1 for the stack */
+    const uint8_t *argument_registers; /* of a system call */
+    uint64_t callee_saved;             /* a bit for each register that survives a call */
+    uint64_t code_address_mask;        /* clears the signature bits of a saved return address */
+    size_t dtv_offset; /* from the thread pointer, of the table of thread-local blocks */
+
+    /* The kernel's NT_PRSTATUS register set: its size, and the word that holds each register. */
+    size_t regset_size;
+    const uint8_t *regset_words;
+    int regset_thread_pointer; /* -1 where it has a register set of its own */
+
+    /* A signal frame: the trampoline's code, and where siginfo and registers lie above its sp. */
+    const uint8_t *trampoline_code;
+    size_t trampoline_size;
+    size_t syscall_size; /* of the instruction with which the trampoline ends */
+    size_t signal_info_offset, signal_context_offset;
+    const uint8_t *signal_context_words;
+
+    const struct syscall_name *syscalls; /* those that can block; ends with a NULL name */
+
+    /* The call that a stopped thread was in. `code` is the CALL_WINDOW bytes centred on its pc. */
+    struct syscall (*read_syscall)(const uint64_t *regset, const uint8_t *code);
+    struct trap (*read_trap)(const uint64_t *signal_context);
+    /* Whether the CALL_WINDOW bytes before a return address end in a call; `*callee` is 0 if
+     * indirect. */
+    bool (*follows_call)(const uint8_t *before, uint64_t return_address, uint64_t *callee);
+    /* `reported` is the address that the system blamed; it picks among several operands. */
+    bool (*decode)(const uint8_t *code, size_t size, const struct registers *registers,
+                   uint64_t reported, struct instruction *instruction);
+};
+
+extern const struct cpu cpu_x86_64, cpu_aarch64;
+
+/* DWARF numbers, for code that knows a runtime's x86-64 frames. */
+enum x86_64_register {
+    X86_64_RAX,
+    X86_64_RDX,
+    X86_64_RCX,
+    X86_64_RBX,
+    X86_64_RSI,
+    X86_64_RDI,
+    X86_64_RBP,
+    X86_64_RSP,
+    X86_64_R8,
+    X86_64_R9,
+    X86_64_R10,
+    X86_64_R11,
+    X86_64_R12,
+    X86_64_R13,
+    X86_64_R14,
+    X86_64_R15,
+    X86_64_RIP,
+};
+
+const struct cpu *cpu_native(void);
+/* These two return NULL for a processor that is not supported. */
+const struct cpu *cpu_by_machine(unsigned elf_machine);
+const struct cpu *cpu_by_name(const char *name);
+
+/* The DWARF number of a register, or -1. */
+int cpu_register_number(const struct cpu *cpu, const char *name);
+const char *cpu_syscall_name(const struct cpu *cpu, long number);
+
+/* Reads an NT_PRSTATUS register set (`struct user_regs_struct`) of `cpu->regset_size` bytes. */
+struct registers registers_from_regset(const struct cpu *cpu, const void *regset);
+struct registers registers_from_signal_context(const struct cpu *cpu, const uint64_t *context);
+
+static inline bool registers_have(const struct registers *registers, int number)
+{
+    return number >= 0 && number < REGISTER_LIMIT && (registers->known >> number & 1);
+}
+
+/* 0 for a register that is not known. */
+static inline uint64_t registers_get(const struct registers *registers, int number)
+{
+    return registers_have(registers, number) ? registers->values[number] : 0;
+}
+
+static inline void registers_set(struct registers *registers, int number, uint64_t value)
+{
+    registers->values[number] = value;
+    registers->known |= UINT64_C(1) << number;
+}
+
+static inline uint64_t registers_pc(const struct registers *registers)
+{
+    return registers_get(registers, registers->cpu->pc);
+}
+
+static inline uint64_t registers_sp(const struct registers *registers)
+{
+    return registers_get(registers, registers->cpu->sp);
+}
+
+static inline uint64_t registers_fp(const struct registers *registers)
+{
+    return registers_get(registers, registers->cpu->fp);
+}
+
+/* The registers of a frame of which only these three are known. */
+static inline struct registers registers_make(const struct cpu *cpu, uint64_t pc, uint64_t sp,
+                                              uint64_t fp)
+{
+    struct registers registers = {.cpu = cpu};
+    registers_set(&registers, cpu->pc, pc);
+    registers_set(&registers, cpu->sp, sp);
+    registers_set(&registers, cpu->fp, fp);
+    return registers;
+}

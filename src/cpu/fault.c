@@ -1,0 +1,52 @@
+#include "cpu/fault.h"
+
+#include "base/text.h"
+
+static void describe_access(struct report *report, const struct instruction *instruction,
+                            const struct registers *registers)
+{
+    struct fault *fault = &report->fault;
+    struct number reported = report->signal.address;
+    fault->access = instruction->access;
+    fault->size = instruction->size;
+    /* An access that straddles two pages fails at the second, and only the system knows that. */
+    if (reported.known && reported.value != 0)
+        fault->address = reported;
+    else if (instruction->has_address && instruction->access != ACCESS_UNKNOWN)
+        fault->address = KNOWN(instruction->address);
+    if (instruction->base_register < 0)
+        return;
+    fault->base_register = registers->cpu->register_names[instruction->base_register];
+    if (registers_have(registers, instruction->base_register))
+        fault->base_value = KNOWN(registers_get(registers, instruction->base_register));
+}
+
+void fault_describe(struct report *report, const struct instruction *instruction,
+                    const uint8_t *code, const struct registers *registers)
+{
+    AUTO_BUFFER struct buffer hex = {0};
+    text_add_hex(&hex, code, instruction->length);
+    report->fault.bytes = report_text(report, buffer_slice(&hex));
+    report->fault.instruction = arena_string(&report->arena, instruction->text);
+    report->fault.divisor = instruction->divisor;
+    if (!string_is_any(report->signal.name, "SIGFPE", "SIGILL", "SIGTRAP") &&
+        !string_contains_any(report->signal.name, "DIVIDE", "INSTRUCTION"))
+        describe_access(report, instruction, registers);
+}
+
+void fault_decode(struct report *report, const struct thread *thread, const uint8_t *code,
+                  size_t size)
+{
+    const struct cpu *cpu = cpu_by_name(report->process.arch ?: "");
+    if (!cpu)
+        return;
+    struct registers registers = {.cpu = cpu};
+    vector_for_each (saved, &thread->registers) {
+        int number = cpu_register_number(cpu, saved->name);
+        if (number >= 0)
+            registers_set(&registers, number, saved->value);
+    }
+    struct instruction instruction;
+    if (cpu->decode(code, size, &registers, report->signal.address.value, &instruction))
+        fault_describe(report, &instruction, code, &registers);
+}
