@@ -1,0 +1,146 @@
+#include "logs/context.h"
+
+#include "base/text.h"
+#include "logs/pattern.h"
+#include "logs/signals.h"
+
+enum {
+    NEAR_LINES = 3,
+    FAR_LINES = 100,
+    MOST_TELLING_LINES = 6,
+    LONGEST_TELLING_LINE = 500,
+    OBITUARY_PATIENCE = 5,
+};
+
+/* A resource that ran out stays that way, so these tell even from some way back. */
+static const char *const exhaustion_words[] = {
+    "No space left",
+    "ENOSPC",
+    "quota exceeded",
+    "disk full",
+    "Disk full",
+    "disk is full",
+    "Cannot allocate memory",
+    "ut of memory",
+    "OutOfMemory",
+    "MemoryError",
+    "bad_alloc",
+    "ailed to allocate",
+    "oo many open files",
+    "insufficient shared memory",
+    "/dev/shm",
+    "Input/output error",
+    "Stale file handle",
+    "pthread_create failed",
+    "StackOverflowError",
+    "OUT_OF_RESOURCES",
+    NULL,
+};
+
+/* These tell only as the last thing that was said. */
+static const char *const failure_words[] = {
+    "assert", "check failed", "fatal", "panic", "error", "exception", "corrupt", "overflow", NULL,
+};
+
+static bool is_telling(const struct report *report, struct slice text, size_t distance)
+{
+    if (slice_contains_any(text, exhaustion_words))
+        return true;
+    if (report->kind != KIND_CRASH || distance > NEAR_LINES)
+        return false;
+    for (const char *const *word = failure_words; *word; word++)
+        if (slice_contains_ignoring_case(text, *word))
+            return true;
+    return false;
+}
+
+void context_add_telling_lines(struct log_reader *reader)
+{
+    struct slice telling[MOST_TELLING_LINES];
+    size_t count = 0, seen = 0;
+    const struct log_line *line;
+    for (size_t distance = 1;
+         seen < FAR_LINES && count < MOST_TELLING_LINES && (line = log_before(reader, distance));
+         distance++) {
+        struct slice text = utf8_head(line->text, LONGEST_TELLING_LINE);
+        if (!reader_has_kept(line) && is_telling(reader->report, text, ++seen))
+            telling[count++] = text;
+    }
+    while (count > 0)
+        report_add_message(reader->report, MESSAGE_NEARBY, telling[--count]);
+}
+
+struct obituary {
+    const char *signal;
+    int64_t pid;
+    struct slice command;
+};
+
+/* How shells put it: "run.sh: line 4: 812 Aborted (core dumped) python3 a.py", "[1]+ Bus error",
+ * "zsh: segmentation fault ./a.out", or the description alone. */
+static bool read_shell_line(struct slice text, struct obituary *obituary)
+{
+    struct match match;
+    if (pattern_find(text, ": line %d: %d %s", &match) ||
+        pattern_match(text, "[%d]%_%d %s", &match) || pattern_match(text, "[%d]+ %d %s", &match)) {
+        obituary->pid = (int64_t)match.number[1];
+        text = match.text[2];
+    } else if (pattern_match_any(text, WORDS("[%d]+ %s", "z%w: %s"), &match)) {
+        text = match.text[1];
+    } else if (!pattern_match_any(text, WORDS("%w%$", "%w %w%$", "%w %w: %d%$", "%s (core dumped)"),
+                                  NULL)) {
+        return false;
+    }
+    obituary->signal =
+        slice_starts_with(text, "abort") ? "SIGABRT" : signal_name_for_description(text);
+    obituary->command = slice_after(text, "(core dumped) ");
+    return obituary->signal != NULL;
+}
+
+static bool read_launcher_line(struct slice text, struct obituary *obituary)
+{
+    struct match match;
+    if (pattern_find_any(
+            text,
+            WORDS("with PID %d on node %w exited on signal %d", "Worker (pid:%d) was sent SIG"),
+            &match))
+        obituary->pid = (int64_t)match.number[0];
+    else if (!pattern_find_any(text,
+                               WORDS("terminated by signal", "terminated with signal",
+                                     "killed by signal", "srun: error: %w: task", "code=dumped",
+                                     "EXIT STRING:", "(core dumped)"),
+                               NULL))
+        return false;
+    obituary->signal = log_signal_mentioned(text);
+    return true;
+}
+
+static void obituary_apply(struct report *report, const struct obituary *obituary)
+{
+    /* A runtime ends any crash with an abort, so that signal says nothing of how this one began. */
+    if (!report->signal.name && report->kind == KIND_CRASH &&
+        (!string_equals(obituary->signal, "SIGABRT") || report->messages.count == 0))
+        report->signal.name = obituary->signal;
+    /* The pid may be a wrapper's, so it does not overrule the log's own. */
+    report->process.pid = report->process.pid ?: obituary->pid;
+    if (report->process.command.count > 0)
+        return;
+    struct slice command = obituary->command, word;
+    while (slice_take_field(&command, ' ', &word))
+        vector_append(&report->arena, &report->process.command, arena_slice(&report->arena, word));
+}
+
+bool context_read_obituary(struct log_reader *reader)
+{
+    reader_resume(reader, OBITUARY_PATIENCE);
+    for (const struct log_line *line; (line = log_next(reader)) && !line->opens;) {
+        struct obituary obituary = {0};
+        struct slice text = slice_head(line->text, LONGEST_TELLING_LINE);
+        if (read_shell_line(text, &obituary) || read_launcher_line(text, &obituary)) {
+            log_keep(reader, line);
+            obituary_apply(reader->report, &obituary);
+            return true;
+        }
+    }
+    return false;
+}

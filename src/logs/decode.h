@@ -1,0 +1,23 @@
+/*
+ * Undoes whatever can be undone by looking at one raw line alone: JSON records, quoted-printable,
+ * folded newlines, terminal codes, HTML, Markdown's fences and Latin-1. What needs the neighbours
+ * too is the business of logs/prefix.h.
+ */
+#pragma once
+
+#include "logs/envelope.h"
+
+/* A zeroed struct is ready for use. */
+struct decoder {
+    bool quoted_printable;
+    struct buffer text, spare;
+};
+
+/* Whether the start of a file shows it to be quoted-printable mail. */
+bool decode_detect_quoted_printable(struct slice head);
+
+/* Valid UTF-8 whose only control characters are tabs and newlines, since one raw line may hold
+ * several. It lasts until the next call. */
+struct slice decode_line(struct decoder *decoder, struct slice raw, struct envelope *envelope);
+
+void decoder_free(struct decoder *decoder);

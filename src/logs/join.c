@@ -1,0 +1,159 @@
+#include "logs/join.h"
+
+#include "logs/merge.h"
+
+enum {
+    ADJACENT_GAP = 2,
+    LAST_WORDS_GAP = 12,
+    WAITING_LIMIT = 64,
+    WAITING_BYTE_LIMIT = 8 * MIB,
+};
+
+static bool is_format(const struct piece *piece, const char *name)
+{
+    return string_equals(piece->format->name, name);
+}
+
+static bool has_stack(const struct report *report)
+{
+    vector_for_each (thread, &report->threads)
+        if (thread->frames.count > 0)
+            return true;
+    return false;
+}
+
+static bool is_death(const struct report *report)
+{
+    return report->kind != KIND_HANG && report->kind != KIND_DUMP;
+}
+
+/* A handler may end any crash with an abort. */
+static bool signals_agree(const struct report *earlier, const struct report *later)
+{
+    const char *first = earlier->signal.name, *second = later->signal.name;
+    return !first || !second || string_equals(first, second) || string_equals(second, "SIGABRT");
+}
+
+static bool stack_mentions(const struct report *report, const char *const *words)
+{
+    const struct thread *thread = report_failing_thread(report);
+    for (size_t i = 0; thread && i < thread->frames.count; i++)
+        if (slice_contains_any(slice_of(thread->frames.items[i].file), words) ||
+            slice_contains_any(slice_of(thread->frames.items[i].module), words))
+            return true;
+    return false;
+}
+
+/* Two runtimes in one process each report its crash. */
+static bool hosts_runtime(const struct piece *python, const struct piece *guest)
+{
+    const char *const *bridges = WORDS("jpype", "jnius", "libjep", "julia", "libpython");
+    return is_format(python, "python") &&
+           string_is_any(guest->format->name, "hotspot", "openj9", "julia") &&
+           (stack_mentions(python->report, bridges) || stack_mentions(guest->report, bridges));
+}
+
+static bool are_same_process(const struct piece *earlier, const struct piece *later)
+{
+    const struct report *a = earlier->report, *b = later->report;
+    if (is_death(a) != is_death(b))
+        return false;
+    if (a->process.pid && a->process.pid == b->process.pid)
+        return is_death(a) ? signals_agree(a, b) &&
+                                 !(earlier->closed && has_stack(b) && !is_format(later, "systemd"))
+                           : is_format(earlier, "strace") || is_format(later, "strace");
+    /* The kernel names the thread that faulted, and systemd the process. */
+    return is_format(earlier, "kernel") && is_format(later, "systemd") && a->process.name &&
+           string_equals(a->process.name, b->process.name);
+}
+
+static bool follows_on(const struct piece *earlier, const struct piece *later)
+{
+    const struct report *a = earlier->report, *b = later->report;
+    if (later->previous_serial != earlier->serial || earlier->closed)
+        return false;
+    if (is_format(later, "glibc")) /* a GPU error ends as an uncaught exception */
+        return a->kind == KIND_EXCEPTION && later->gap <= ADJACENT_GAP;
+    if (is_format(earlier, "glibc") || a->kind == KIND_EXCEPTION)
+        return is_death(b) && (signals_agree(a, b) ? later->gap <= LAST_WORDS_GAP
+                                                   : later->gap == 0 && !has_stack(a));
+    if (later->gap > ADJACENT_GAP || !signals_agree(a, b))
+        return false;
+    if (is_format(earlier, "backtrace"))
+        return is_death(b) && !string_is_any(later->format->name, "kernel", "systemd", "apple");
+    if (is_format(later, "backtrace"))
+        return is_death(a) && !string_is_any(earlier->format->name, "kernel", "systemd", "apple") &&
+               (b->signal.name || later->gap == 0);
+    if (is_format(earlier, "strace") || is_format(later, "strace"))
+        return is_death(a) == is_death(b);
+    return is_death(a) && is_death(b) &&
+           (hosts_runtime(earlier, later) || hosts_runtime(later, earlier));
+}
+
+static bool belong_together(const struct piece *earlier, const struct piece *later)
+{
+    int64_t pid = earlier->report->process.pid, other = later->report->process.pid;
+    if (earlier->formats & later->formats)
+        return !earlier->closed && later->format->continues &&
+               (later->previous_serial == earlier->serial || (pid && pid == other)) &&
+               later->format->continues(earlier->report, later->report);
+    return are_same_process(earlier, later) ||
+           ((!pid || !other || pid == other) && follows_on(earlier, later));
+}
+
+/* Which piece gives the report its format: the one with the best stacks. */
+static int piece_rank(const struct piece *piece)
+{
+    const char *name = piece->format->name;
+    if (piece->report->kind == KIND_EXCEPTION)
+        return 6;
+    if (!has_stack(piece->report))
+        return !string_is_any(name, "kernel", "strace");
+    if (string_is_any(name, "backtrace", "glibc", "strace"))
+        return 2;
+    if (string_is_any(name, "systemd", "python"))
+        return string_equals(name, "systemd") ? 3 : 4;
+    return 5;
+}
+
+static void piece_absorb(struct piece *earlier, struct piece later)
+{
+    bool later_leads = piece_rank(&later) > piece_rank(earlier);
+    earlier->report = reports_merge(earlier->report, later.report, later_leads);
+    earlier->format = later_leads ? later.format : earlier->format;
+    earlier->formats |= later.formats;
+    earlier->serial = later.serial;
+    earlier->last_line = MAX(earlier->last_line, later.last_line);
+    earlier->closed |= later.closed;
+}
+
+void join_add(piece_list *waiting, struct piece piece)
+{
+    for (size_t i = waiting->count; i-- > 0;) {
+        struct piece *earlier = &waiting->items[i];
+        if (earlier->last_line + JOIN_DISTANCE >= (uint64_t)piece.report->source.line &&
+            belong_together(earlier, &piece)) {
+            piece_absorb(earlier, piece);
+            return;
+        }
+    }
+    vector_append(NULL, waiting, piece);
+}
+
+static bool is_crowded(const piece_list *waiting)
+{
+    size_t bytes = 0;
+    vector_for_each (piece, waiting)
+        bytes += piece->report->arena.total;
+    return waiting->count > WAITING_LIMIT || (waiting->count > 1 && bytes > WAITING_BYTE_LIMIT);
+}
+
+struct report *join_take_complete(piece_list *waiting, uint64_t line)
+{
+    if (waiting->count == 0 ||
+        (waiting->items[0].last_line + JOIN_DISTANCE >= line && !is_crowded(waiting)))
+        return NULL;
+    struct report *report = waiting->items[0].report;
+    vector_remove(waiting, 0, 1);
+    return report;
+}

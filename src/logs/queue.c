@@ -1,0 +1,168 @@
+#include "logs/queue.h"
+
+#include "base/memory.h"
+
+enum { QUEUE_BYTE_LIMIT = 8 * MIB, PEEK_BYTE_LIMIT = 12 * MIB, HEAD_SIZE = 4 * KIB, GAP_BITS = 32 };
+
+void queue_open(struct queue *queue, struct stream *stream)
+{
+    *queue = (struct queue){0};
+    queue->decoder.quoted_printable =
+        decode_detect_quoted_printable(slice_head(buffer_slice(&stream->ahead), HEAD_SIZE));
+    window_open(&queue->window, stream);
+}
+
+static void queue_drop(struct queue *queue, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        queue->bytes -= queue->lines.items[i]->size;
+        free(queue->lines.items[i]);
+    }
+    if (count > 0)
+        vector_remove(&queue->lines, 0, count);
+    queue->first += count;
+}
+
+void queue_close(struct queue *queue)
+{
+    queue_drop(queue, queue->lines.count);
+    vector_free(&queue->lines);
+    decoder_free(&queue->decoder);
+    window_close(&queue->window);
+}
+
+static struct queued_line *line_new(struct slice text)
+{
+    struct queued_line *line = xmalloc(sizeof *line + text.size);
+    *line = (struct queued_line){.size = sizeof *line + text.size};
+    size_t length = 0;
+    for (unsigned gap = 0; text.size > 0; gap++) {
+        size_t blanks = 0;
+        while (blanks < text.size && (text.data[blanks] == ' ' || text.data[blanks] == '\t'))
+            blanks++;
+        if (gap < GAP_BITS && (blanks > (gap > 0) || text.data[0] == '\t'))
+            line->wide_gaps |= 1U << gap;
+        if (gap > 0)
+            line->storage[length++] = ' ';
+        size_t end = blanks;
+        for (; end < text.size && text.data[end] != ' ' && text.data[end] != '\t'; end++)
+            line->storage[length++] = text.data[end];
+        text = slice_from(text, end);
+    }
+    line->text = (struct slice){line->storage, length};
+    line->opening = table_find_opening(line->text, 0);
+    return line;
+}
+
+static bool raw_line_opens(struct queue *queue, struct slice raw)
+{
+    struct envelope envelope;
+    struct slice rest = decode_line(&queue->decoder, raw, &envelope), text;
+    while (slice_take_field(&rest, '\n', &text)) {
+        AUTO_FREE struct queued_line *line = line_new(slice_trim_end(text));
+        if (line->opening.format)
+            return true;
+    }
+    return false;
+}
+
+/* Quoted-printable ends a line with "=" where it had to break it. */
+static bool take_joined_line(struct queue *queue, int64_t deadline, struct buffer *joined,
+                             struct raw_line *raw)
+{
+    if (!window_take_line(&queue->window, deadline, raw))
+        return false;
+    if (!queue->decoder.quoted_printable)
+        return true;
+    struct raw_line part = *raw;
+    bool broken;
+    do {
+        broken = slice_drop_suffix(&part.text, "=") || slice_drop_suffix(&part.text, "=\r");
+        buffer_add_slice(joined, part.text);
+    } while (broken && joined->size < LOG_LINE_LIMIT &&
+             window_take_line(&queue->window, deadline, &part));
+    raw->text = buffer_slice(joined);
+    return true;
+}
+
+static bool queue_add_raw_line(struct queue *queue, int64_t deadline)
+{
+    AUTO_BUFFER struct buffer joined = {0};
+    struct raw_line raw;
+    if (!take_joined_line(queue, deadline, &joined, &raw))
+        return false;
+    queue->read_up_to = window_position(&queue->window);
+
+    struct envelope envelope;
+    struct slice rest = decode_line(&queue->decoder, raw.text, &envelope), text;
+    queue->after_blank |= rest.size == 0;
+    while (slice_take_field(&rest, '\n', &text)) {
+        text = slice_trim_end(text);
+        if (text.size == 0) {
+            queue->after_blank = true;
+            continue;
+        }
+        struct queued_line *line = line_new(text);
+        line->number = raw.number;
+        line->envelope = envelope;
+        line->after_blank = EXCHANGE(queue->after_blank, false);
+        vector_append(NULL, &queue->lines, line);
+        queue->bytes += line->size;
+    }
+    return true;
+}
+
+struct queued_line *queue_at(const struct queue *queue, size_t index)
+{
+    return index >= queue->first && index < queue_end(queue)
+               ? queue->lines.items[index - queue->first]
+               : NULL;
+}
+
+struct queued_line *queue_read(struct queue *queue, size_t index, int64_t deadline)
+{
+    while (index >= queue_end(queue)) {
+        while (queue->bytes > QUEUE_BYTE_LIMIT)
+            queue_drop(queue, queue->lines.count / 4 + 1);
+        if (!queue_add_raw_line(queue, deadline))
+            break;
+    }
+    return queue_at(queue, index);
+}
+
+struct queued_line *queue_peek(struct queue *queue, size_t index, int64_t deadline)
+{
+    while (index >= queue_end(queue) && queue->bytes < PEEK_BYTE_LIMIT &&
+           queue_add_raw_line(queue, deadline))
+        continue;
+    return queue_at(queue, index);
+}
+
+bool queue_seek_opening(struct queue *queue, int64_t deadline)
+{
+    struct window *window = &queue->window;
+    if (!window_seek_marker(window, deadline))
+        return false;
+    uint64_t start = window_position(window);
+    AUTO_BUFFER struct buffer joined = {0};
+    struct raw_line raw;
+    if (!take_joined_line(queue, deadline, &joined, &raw) || !raw_line_opens(queue, raw.text))
+        return false;
+
+    uint64_t end = window_position(window);
+    window_rewind(window, start, LOG_HISTORY_LINES, queue->read_up_to);
+    if (window_position(window) != queue->read_up_to)
+        queue_drop(queue, queue->lines.count);
+    while (window_position(window) < end && queue_add_raw_line(queue, deadline))
+        continue;
+    return true;
+}
+
+void queue_forget(struct queue *queue, size_t index)
+{
+    /* Other writers' lines come between an incident's, and dropping in batches is cheaper. */
+    enum { KEPT = 4 * LOG_HISTORY_LINES };
+    size_t behind = index - MIN(index, queue->first);
+    if (behind > MAX((size_t)2 * KEPT, queue->lines.count / 2))
+        queue_drop(queue, behind - KEPT);
+}

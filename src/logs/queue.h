@@ -1,0 +1,59 @@
+/*
+ * The decoded lines around a hit, which is the only place where lines are decoded at all. Several
+ * incidents may be woven through them, so each line records which has claimed it. Lines have
+ * indexes that only ever rise; the oldest are forgotten when the queue is full.
+ */
+#pragma once
+
+#include "logs/decode.h"
+#include "logs/table.h"
+#include "logs/window.h"
+
+enum { LOG_HISTORY_LINES = 200 };
+
+struct queued_line {
+    struct slice text; /* trimmed, with its blanks squeezed */
+    uint64_t number;
+    struct envelope envelope;
+    struct opening opening;
+    uint64_t claimed_by;    /* an incident's serial number, or 0 */
+    struct slice unclaimed; /* what follows the incident, where lines were run together */
+    uint32_t wide_gaps;     /* bit 0: it was indented; bit n: its nth space stands for more */
+    bool after_blank;
+    size_t size;
+    char storage[];
+};
+
+struct queue {
+    struct window window;
+    struct decoder decoder;
+    VECTOR(struct queued_line *) lines;
+    size_t first; /* the index of lines.items[0] */
+    size_t bytes;
+    uint64_t read_up_to; /* the window's position after the last line */
+    bool after_blank;
+};
+
+void queue_open(struct queue *queue, struct stream *stream);
+void queue_close(struct queue *queue);
+
+static inline size_t queue_end(const struct queue *queue)
+{
+    return queue->first + queue->lines.count;
+}
+
+/* A line that is in the queue, or NULL. */
+struct queued_line *queue_at(const struct queue *queue, size_t index);
+
+/* The same, but reads on as far as needed, until the deadline. Earlier lines may be forgotten. */
+struct queued_line *queue_read(struct queue *queue, size_t index, int64_t deadline);
+
+/* The same, but gives up rather than forget a line. */
+struct queued_line *queue_peek(struct queue *queue, size_t index, int64_t deadline);
+
+/* Searches the raw input, a block at most, for a line that opens an incident. If there is one, adds
+ * it and those before it, and returns true. */
+bool queue_seek_opening(struct queue *queue, int64_t deadline);
+
+/* Forgets lines that lie too far before `index` to be asked for again. */
+void queue_forget(struct queue *queue, size_t index);

@@ -1,0 +1,134 @@
+#include "logs/scan.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "logs/context.h"
+#include "logs/join.h"
+#include "logs/platform.h"
+#include "logs/timestamp.h"
+
+enum {
+    JOIN_WAIT_MS = 500, /* how long a pipe may take to bring the next piece */
+    REMAINDER_SEARCHED = 4 * KIB,
+};
+
+struct scan {
+    const struct scan_listener *listener;
+    struct queue queue;
+    piece_list waiting;
+    int64_t join_deadline;
+    uint64_t serial;
+    bool warned_of_long_line, stopped;
+};
+
+static void scan_release(struct scan *scan, uint64_t line)
+{
+    for (struct report *report; (report = join_take_complete(&scan->waiting, line));) {
+        platform_infer(report);
+        if (scan->stopped)
+            report_free(report);
+        else
+            scan->stopped = !scan->listener->found(scan->listener->context, report);
+    }
+}
+
+static void scan_warn_of_long_line(struct scan *scan)
+{
+    uint64_t line = scan->queue.window.first_long_line;
+    if (!line || EXCHANGE(scan->warned_of_long_line, true))
+        return;
+    struct error warning;
+    error_set(&warning, "line %ju is longer than the limit of %s, and is read in pieces",
+              (uintmax_t)line, text_size(LOG_LINE_LIMIT).text);
+    scan->listener->warn(scan->listener->context, warning.message);
+}
+
+static struct piece piece_complete(struct log_reader *reader, format_set format, int64_t time_ms)
+{
+    struct report *report = reader->report;
+    struct piece piece = {report, reader->format, format, .serial = reader->serial};
+    context_add_telling_lines(reader);
+    piece.closed = context_read_obituary(reader);
+    piece.last_line = reader->last_line;
+    const struct log_line *line;
+    for (size_t distance = 1; (line = log_before(reader, distance)); distance++)
+        piece.gap += !reader_has_kept(line);
+    piece.previous_serial = reader->previous_serial;
+    report->source.line = (int64_t)reader->first_line;
+    if (!report->time)
+        report->time = time_ms ? clock_format(&report->arena, time_ms)
+                               : timestamp_read(&report->arena, reader->opening.prefix);
+    return piece;
+}
+
+static bool scan_parse(struct scan *scan, size_t index, struct opening opening)
+{
+    AUTO_REPORT struct report *report = report_new(KIND_CRASH, opening.format->name);
+    int64_t time_ms = queue_at(&scan->queue, index)->envelope.time_ms;
+    AUTO(reader_close) struct log_reader reader;
+    reader_open(&reader, &scan->queue, index, opening, report, ++scan->serial);
+    if (!opening.format->parse(&reader, &reader.opening, report)) {
+        reader_abandon(&reader);
+        return false;
+    }
+    join_add(&scan->waiting, piece_complete(&reader, opening.bit, time_ms));
+    report = NULL;
+    scan->join_deadline = clock_monotonic_ms() + JOIN_WAIT_MS;
+    return true;
+}
+
+/* Where lines were run together, an incident may end, and another begin, within one. */
+static bool line_reopen(struct queued_line *line)
+{
+    struct opening opening = table_find_opening(slice_head(line->unclaimed, REMAINDER_SEARCHED), 0);
+    if (!opening.format)
+        return false;
+    line->text = EXCHANGE(line->unclaimed, SLICE(""));
+    line->opening = opening;
+    line->claimed_by = 0;
+    return true;
+}
+
+static void scan_line(struct scan *scan, size_t index)
+{
+    format_set refused = 0;
+    for (struct queued_line *line; (line = queue_at(&scan->queue, index));) {
+        if (line->claimed_by && !line_reopen(line))
+            return;
+        struct opening opening = refused ? table_find_opening(line->text, refused) : line->opening;
+        if (!opening.format)
+            return;
+        scan_release(scan, line->number);
+        refused = scan_parse(scan, index, opening) ? 0 : refused | opening.bit;
+    }
+}
+
+/* Passes over raw input until the queue has more lines. False at the end. */
+static bool scan_seek(struct scan *scan)
+{
+    const struct window *window = &scan->queue.window;
+    while (!window_is_finished(window) && !scan->stopped) {
+        bool waiting = scan->waiting.count > 0;
+        if (queue_seek_opening(&scan->queue, waiting ? scan->join_deadline : NO_DEADLINE))
+            return true;
+        scan_warn_of_long_line(scan);
+        scan_release(scan, window->silent ? UINT64_MAX : window->line);
+    }
+    return false;
+}
+
+void scan_log(struct stream *text, const struct scan_listener *listener)
+{
+    struct scan scan = {.listener = listener};
+    queue_open(&scan.queue, text);
+    for (size_t index = 0; !scan.stopped && (index < queue_end(&scan.queue) || scan_seek(&scan));
+         index++) {
+        index = MAX(index, scan.queue.first);
+        scan_line(&scan, index);
+        queue_forget(&scan.queue, index);
+    }
+    scan_warn_of_long_line(&scan);
+    scan_release(&scan, UINT64_MAX);
+    vector_free(&scan.waiting);
+    queue_close(&scan.queue);
+}

@@ -1,0 +1,109 @@
+#include "logs/shape.h"
+
+#include "base/hash.h"
+
+enum { EPOCH_DIGITS = 10, SHORTEST_HEX_ID = 6 };
+
+/* Words that stand for one another. */
+static const char *const *const word_classes[] = {
+    WORDS("TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "WARNING", "ERROR", "SEVERE", "CRITICAL",
+          "FATAL"),
+    WORDS("trace", "debug", "info", "notice", "warn", "warning", "error", "critical", "fatal"),
+    WORDS("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"),
+    WORDS("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
+};
+
+static bool is_alphanumeric(char c)
+{
+    return char_is_letter(c) || char_is_digit(c);
+}
+
+static bool is_made_of(struct slice word, bool (*accept)(char))
+{
+    return slice_take_while(&word, accept).size > 0 && word.size == 0;
+}
+
+struct slice shape_take_field(struct slice *text)
+{
+    size_t length = 0;
+    while (length < text->size &&
+           (text->data[length] != ' ' || (length > 0 && text->data[length - 1] == '[')))
+        length++;
+    struct slice field = slice_head(*text, length);
+    *text = slice_from(*text, length + 1);
+    return field;
+}
+
+static bool words_differ_in_numbers(struct slice a, struct slice b)
+{
+    if (a.size == b.size && a.size >= SHORTEST_HEX_ID && is_made_of(a, char_is_hex) &&
+        is_made_of(b, char_is_hex))
+        return true;
+    while (a.size > 0 && b.size > 0) {
+        bool (*kind)(char) = char_is_digit(a.data[0]) ? char_is_digit : char_is_letter;
+        struct slice run = slice_take_while(&a, kind), other = slice_take_while(&b, kind);
+        if (kind == char_is_digit ? other.size == 0 : !slice_equals(run, other))
+            return false;
+    }
+    return a.size == b.size;
+}
+
+static bool words_share_class(struct slice a, struct slice b)
+{
+    array_for_each (class, word_classes)
+        if (slice_is_any(a, *class))
+            return slice_is_any(b, *class);
+    return false;
+}
+
+/* Whether a clock begins here: 12:00, 2024-05, 14.53, or seconds since 1970. */
+static bool starts_clock(struct slice text)
+{
+    size_t digits = slice_take_while(&text, char_is_digit).size;
+    return digits >= EPOCH_DIGITS || (digits > 0 && text.size > 1 && strchr(":.-/", text.data[0]) &&
+                                      char_is_digit(text.data[1]));
+}
+
+static bool names_source_line(struct slice text)
+{
+    return slice_starts_with_any(
+        text, WORDS(".c:", ".cc:", ".cpp:", ".h:", ".go:", ".java:", ".py:", ".rb:", ".rs:"));
+}
+
+bool shape_take(struct slice *text, struct slice model, uint64_t *identity)
+{
+    struct slice rest = *text;
+    uint64_t hash = *identity;
+    bool changeable = false;
+    while (model.size > 0) {
+        char c = model.data[0];
+        if (!is_alphanumeric(c)) {
+            if (slice_at(rest, 0) != c)
+                return false;
+            changeable =
+                (changeable && strchr(":.-/,+", c)) || (c == '.' && names_source_line(model));
+            model = slice_from(model, 1 + (c == '[' && slice_at(model, 1) == ' '));
+            rest = slice_from(rest, 1 + (c == '[' && slice_at(rest, 1) == ' '));
+            continue;
+        }
+        changeable = changeable || starts_clock(model);
+        struct slice expected = slice_take_while(&model, is_alphanumeric);
+        struct slice word = slice_take_while(&rest, is_alphanumeric);
+        if (!slice_equals(expected, word) && !words_differ_in_numbers(expected, word) &&
+            !words_share_class(expected, word))
+            return false;
+        if (!changeable && !is_made_of(word, char_is_letter))
+            hash = hash_slice(hash, word);
+    }
+    *text = rest;
+    *identity = hash;
+    return true;
+}
+
+bool shape_has_clock(struct slice field)
+{
+    for (size_t i = 0; i < field.size; i++)
+        if ((i == 0 || !is_alphanumeric(field.data[i - 1])) && starts_clock(slice_from(field, i)))
+            return true;
+    return false;
+}

@@ -1,0 +1,26 @@
+/*
+ * Building stacks from a log's lines, within limits. A parser need not check for a limit: past one
+ * the report gets a note, and what it returns can still be filled in.
+ */
+#pragma once
+
+#include "report/report.h"
+
+enum { LOG_THREAD_LIMIT = 50000, LOG_FRAME_LIMIT = 20000 };
+
+/* Past the limit, each new thread takes the place of the last, unless that one failed. */
+__attribute__((returns_nonnull)) struct thread *log_add_thread(struct report *report);
+
+/* Adds a copy of the frame, marked as found in a log. Past the limit, frames in the middle of the
+ * stack give way, so that both of its ends remain. */
+struct frame *log_add_frame(struct report *report, struct thread *thread, struct frame frame);
+
+/*
+ * Marks the crash handler's frames on a stack that a signal handler took of itself. The trampoline
+ * is the frame before the one at the thread's program counter; failing that, what the names show;
+ * failing that, the first unnamed frame of libc, if it comes early enough.
+ */
+void log_mark_handler(struct thread *thread);
+
+/* Marks the frame at `index` as the trampoline, and it and all before it as the handler's. */
+void log_mark_handler_through(struct thread *thread, size_t index);

@@ -1,0 +1,53 @@
+#include "logs/table.h"
+
+#include "logs/markers.h"
+
+#include <pthread.h>
+
+/* Where two formats open at one place, the earlier has it. */
+#define FORMATS(X)                                                                                 \
+    X(hotspot)                                                                                     \
+    X(openj9) X(javacore) X(jstack) X(ruby) X(python) X(cuda) X(kernel) X(systemd) X(apple)        \
+        X(apple_ips) X(gdb) X(strace) X(glibc) X(backtrace) X(julia)
+
+#define DECLARE(name) extern const struct log_format name##_format __attribute__((weak));
+#define ADDRESS(name) &name##_format,
+
+FORMATS(DECLARE)
+static const struct log_format *const formats[] = {FORMATS(ADDRESS)};
+_Static_assert(COUNT_OF(formats) <= sizeof(format_set) * 8, "a format_set needs a bit for each");
+
+static struct markers markers;
+
+static void markers_gather(void)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i])
+            for (const char *const *marker = formats[i]->markers; *marker; marker++)
+                markers_add(&markers, *marker, 1U << i);
+}
+
+static const struct markers *table_markers(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, markers_gather);
+    return &markers;
+}
+
+size_t table_find_marker(struct slice text)
+{
+    return markers_find(table_markers(), text);
+}
+
+struct opening table_find_opening(struct slice line, format_set excluded)
+{
+    struct opening leftmost = {0};
+    format_set marked = markers_collect(table_markers(), line) & ~excluded;
+    for (; marked; marked &= marked - 1) {
+        int index = __builtin_ctz(marked);
+        const char *start = formats[index]->opens(line);
+        if (start && (!leftmost.format || start < line.data + leftmost.offset))
+            leftmost = (struct opening){formats[index], 1U << index, (size_t)(start - line.data)};
+    }
+    return leftmost;
+}

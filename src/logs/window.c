@@ -1,0 +1,141 @@
+#include "logs/window.h"
+
+#include "base/memory.h"
+#include "logs/table.h"
+
+enum {
+    BLOCK = 128 * KIB,
+    HISTORY = 64 * KIB,
+    SLIDE_AT = 384 * KIB, /* small enough to stay in the processor's cache */
+    CAPACITY = SLIDE_AT + LOG_LINE_LIMIT + BLOCK,
+    PIECE_OVERLAP = 4 * KIB,
+};
+
+void window_open(struct window *window, struct stream *stream)
+{
+    *window = (struct window){.stream = stream, .bytes = xmalloc(CAPACITY), .line = 1};
+}
+
+void window_close(struct window *window)
+{
+    free(TAKE(window->bytes));
+}
+
+static uint64_t count_newlines(const char *bytes, size_t size)
+{
+    /* A byte-wide counter over a run of fixed length is what compilers vectorise best. */
+    enum { RUN = 128 };
+    uint64_t count = 0;
+    size_t i = 0;
+    for (; i + RUN <= size; i += RUN) {
+        uint8_t in_run = 0;
+#pragma GCC unroll 8
+        for (size_t j = 0; j < RUN; j++)
+            in_run += bytes[i + j] == '\n';
+        count += in_run;
+    }
+    for (; i < size; i++)
+        count += bytes[i] == '\n';
+    return count;
+}
+
+static void window_slide(struct window *window)
+{
+    size_t dropped = window->next - HISTORY;
+    memmove(window->bytes, window->bytes + dropped, window->end - dropped);
+    window->base += dropped;
+    window->next -= dropped;
+    window->end -= dropped;
+    window->complete -= MIN(dropped, window->complete);
+}
+
+/* Until a file shows a line feed, its carriage returns end its lines. The last byte has to wait,
+ * since a line feed may follow it. */
+static void convert_lone_returns(struct window *window, size_t from)
+{
+    char *last = window->bytes + window->end - 1;
+    for (char *c = window->bytes + from; (c = memchr(c, '\r', (size_t)(last - c)));)
+        *c = '\n';
+}
+
+static bool window_fill(struct window *window, int64_t deadline)
+{
+    if (window->next > SLIDE_AT)
+        window_slide(window);
+    char *block = window->bytes + window->end;
+    ssize_t count = stream_read(window->stream, block, BLOCK, deadline);
+    window->silent = count == STREAM_SILENT;
+    if (window->silent)
+        return false;
+    if (count <= 0) {
+        window->ended = true;
+        window->complete = window->end;
+        return true;
+    }
+
+    size_t from = window->end - (window->end > window->next);
+    window->end += (size_t)count;
+    window->has_newline = window->has_newline || memchr(block, '\n', (size_t)count);
+    if (!window->has_newline)
+        convert_lone_returns(window, from);
+    const char *newline = memrchr(window->bytes + from, '\n', window->end - from);
+    if (newline)
+        window->complete = (size_t)(newline + 1 - window->bytes);
+    return true;
+}
+
+/* The whole lines that are at hand, or else a piece of an overlong one; empty if neither comes. */
+static struct slice window_lines(struct window *window, int64_t deadline)
+{
+    while (window->complete <= window->next) {
+        if (window->end - window->next >= LOG_LINE_LIMIT) {
+            window->first_long_line = window->first_long_line ?: window->line;
+            return (struct slice){window->bytes + window->next, LOG_LINE_LIMIT};
+        }
+        if (window->ended || !window_fill(window, deadline))
+            return SLICE("");
+    }
+    return (struct slice){window->bytes + window->next, window->complete - window->next};
+}
+
+bool window_take_line(struct window *window, int64_t deadline, struct raw_line *line)
+{
+    struct slice lines = window_lines(window, deadline);
+    if (lines.size == 0)
+        return false;
+    const char *newline = memchr(lines.data, '\n', lines.size);
+    *line = (struct raw_line){newline ? slice_between(lines.data, newline) : lines, window->line};
+    window->next += line->text.size + (newline != NULL);
+    window->line += newline != NULL;
+    return true;
+}
+
+bool window_seek_marker(struct window *window, int64_t deadline)
+{
+    window->silent = false;
+    struct slice lines = window_lines(window, deadline);
+    size_t hit = table_find_marker(lines), passed = lines.size;
+    if (hit != SLICE_NOT_FOUND) {
+        const char *newline = memrchr(lines.data, '\n', hit);
+        passed = newline ? (size_t)(newline + 1 - lines.data) : 0;
+    } else if (lines.size > 0 && window->complete <= window->next) {
+        passed -= PIECE_OVERLAP; /* a marker may lie across the end of the piece */
+    }
+    window->line += count_newlines(lines.data, passed);
+    window->next += passed;
+    return hit != SLICE_NOT_FOUND;
+}
+
+void window_rewind(struct window *window, uint64_t position, size_t lines, uint64_t floor)
+{
+    /* Never further than HISTORY, so that the result does not depend on when the window slid. */
+    floor = MAX(floor, position - MIN(position, HISTORY));
+    size_t lowest = floor - MIN(floor, window->base);
+    size_t start = position - MIN(position, window->base);
+    for (; lines > 0 && start > lowest; lines--) {
+        const char *newline = memrchr(window->bytes + lowest, '\n', start - 1 - lowest);
+        start = newline ? (size_t)(newline + 1 - window->bytes) : lowest;
+    }
+    window->line -= count_newlines(window->bytes + start, window->next - start);
+    window->next = start;
+}
