@@ -53,7 +53,7 @@ const struct command explain_command = {
         "each report comes out as its incident ends.",
     .exit_status = "0 if there was an incident, 1 if there was none, and 2 if a file could not be "
                    "read. The other files are still explained.",
-    .groups = (const struct option_group *const[]){&output_options, NULL},
+    .groups = (const struct option_group *const[]){PUBLISH_OPTIONS, NULL},
     .examples =
         (const struct example[]){
             {"inquest explain hs_err_pid4021.log", "Explain a JVM's fatal error log."},

@@ -7,13 +7,27 @@
 #include "cli/options.h"
 #include "report/report.h"
 
-extern const struct option_group output_options;
+extern const struct option_group output_options, keeping_options, receiver_options;
+#define PUBLISH_OPTIONS &output_options, &keeping_options, &receiver_options
 
-/* Opens the destinations. Without --output, reports go to `usual_stream`. */
+/*
+ * Opens the destinations; call it before forking. Without --output, reports go to `usual_stream`.
+ * If that is standard error, a command is running that must not suffer for them: they go there
+ * also when --output fails, and a reader that has stalled is not waited for.
+ */
 bool publish_open(int usual_stream, struct error *error);
 
-/* Diagnoses a report and delivers it. Says why, and returns false, if a destination failed. */
+/* Masks, diagnoses and fingerprints a report, after which it is fit for anyone to read. */
+void publish_prepare(struct report *report);
+
+/*
+ * Prepares a report and delivers it. Says why, and returns false, if a destination failed. Any
+ * number of forked workers may call it at once.
+ */
 bool publish_report(struct report *report);
+
+/* How long the delivery of one report may take. */
+int64_t publish_patience_ms(void);
 
 /* Whether --full was given. */
 bool publish_wants_everything(void);

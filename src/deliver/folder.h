@@ -1,0 +1,41 @@
+/*
+ * A folder of saved reports, which is also the queue of those not yet sent. A report is one file,
+ * which appears whole or not at all. Its name says where it has been sent:
+ *
+ *     inquest-20240501T120000.250Z-null-dereference-5b1f0c9e.sent-sentry.json
+ *
+ * Whoever is sending a file holds a lock on it. Files with other names are never touched.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/vector.h"
+
+#include <limits.h>
+
+/* A file that this process has locked, until it is closed. */
+struct saved_file {
+    int folder, fd;
+    char name[NAME_MAX + 1];
+};
+
+#define SAVED_FILE_NONE ((struct saved_file){.folder = -1, .fd = -1})
+#define AUTO_SAVED_FILE AUTO(saved_file_close)
+void saved_file_close(struct saved_file *file);
+
+/*
+ * Saves the bytes, creating the folder if need be. Then deletes reports, the sent before the
+ * unsent and the old before the new, until all together take no more than `limit` bytes.
+ */
+bool folder_save(const char *path, uint64_t limit, const char *label, struct slice bytes,
+                 struct saved_file *file, struct error *error);
+
+/* The names of the reports, oldest first. */
+bool folder_list(struct arena *arena, int folder, string_list *names);
+
+/* Locks and reads a report. Fails with ENOENT or EWOULDBLOCK if it is in someone else's hands. */
+bool saved_file_claim(struct saved_file *file, int folder, const char *name, struct buffer *bytes);
+
+bool saved_name_is_sent(const char *name, const char *receiver);
+bool saved_file_mark_sent(struct saved_file *file, const char *receiver, struct error *error);

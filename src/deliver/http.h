@@ -1,0 +1,32 @@
+/*
+ * One HTTP POST, through libcurl. Certificates are always verified, against the system's store or
+ * the file that SSL_CERT_FILE names. Redirects are not followed, so a report goes only where the
+ * user sent it.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/vector.h"
+
+struct http_reply {
+    long status;
+    int64_t retry_after_ms;
+    struct buffer headers, body; /* the first few KiB of each */
+};
+
+#define AUTO_HTTP_REPLY AUTO(http_reply_free)
+void http_reply_free(struct http_reply *reply);
+
+enum http_outcome {
+    HTTP_REPLIED,
+    HTTP_UNREACHABLE, /* another try may succeed */
+    HTTP_IMPOSSIBLE,  /* it will not: a bad certificate, or no libcurl */
+};
+
+/* Headers are whole lines, "Name: value". The error never quotes the URL, which may hold a key. */
+enum http_outcome http_post(const char *url, const string_list *headers, struct slice body,
+                            int64_t deadline, struct http_reply *reply, struct error *error);
+
+/* The value of a header of the reply, or nothing. */
+struct slice http_reply_header(const struct http_reply *reply, const char *name);

@@ -1,0 +1,29 @@
+#include "deliver/slot.h"
+
+#include "base/file.h"
+
+#include <sys/file.h>
+
+/* Never O_TRUNC, which would give back the reserved space. A FIFO with no reader fails at once. */
+enum { SLOT_FLAGS = O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK };
+
+void slot_reserve(const char *path, size_t size)
+{
+    AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path);
+    AUTO_CLOSE int writable = fd < 0 ? -1 : open(path, SLOT_FLAGS);
+    if (writable >= 0)
+        fallocate(writable, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
+}
+
+bool slot_write(const char *path, struct slice message, struct error *error)
+{
+    AUTO_CLOSE int fd = open(path, SLOT_FLAGS | O_CREAT, 0666);
+    if (fd >= 0) {
+        flock(fd, LOCK_EX);
+        /* A device or a pipe cannot be truncated, and says so with EINVAL. */
+        if (write(fd, message.data, message.size) == (ssize_t)message.size &&
+            (ftruncate(fd, (off_t)message.size) == 0 || errno == EINVAL))
+            return true;
+    }
+    return error_set_errno(error, "cannot write to %s", path);
+}

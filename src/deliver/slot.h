@@ -1,0 +1,13 @@
+/*
+ * A small file that holds only the latest message, as Kubernetes' termination log does. The
+ * kubelet mounts that file into the container, so it is written in place and never replaced.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/slice.h"
+
+/* Takes disk space for a message while there still is some. The file, if any, stays as it is. */
+void slot_reserve(const char *path, size_t size);
+
+bool slot_write(const char *path, struct slice message, struct error *error);

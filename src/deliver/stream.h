@@ -1,0 +1,27 @@
+/*
+ * A descriptor that many forked workers write to. They take turns, so one report is never inside
+ * another, and they can give up on a reader that has stopped reading. Nothing here needs a disk.
+ */
+#pragma once
+
+#include "base/slice.h"
+
+struct stream;
+
+/*
+ * Call it before forking; the stream lasts as long as the process. A write gives up once the
+ * reader has taken nothing for `patience_ms`, or never if that is 0.
+ */
+struct stream *stream_share(int fd, int64_t patience_ms);
+
+/* Sets what goes before the first write, whoever makes it; a stream with no write stays empty. */
+void stream_set_opening(struct stream *stream, struct slice opening);
+
+/* Leaves the cause of a failure in errno. */
+bool stream_write(struct stream *stream, struct slice bytes);
+
+/*
+ * Writes what a descriptor will take by a deadline, without changing its flags, which belong to
+ * whoever else has it open. Returns how much that was, or -1.
+ */
+ssize_t write_some(int fd, struct slice bytes, int64_t deadline);
