@@ -45,3 +45,11 @@ static inline const char *path_basename(const char *path)
         name--;
     return name;
 }
+
+/* The path from `directory` on if it lies there, and otherwise all of it. */
+static inline const char *path_relative_to(const char *path, const char *directory)
+{
+    size_t size = slice_of(directory).size;
+    return size > 1 && string_starts_with(path, directory) && path[size] == '/' ? path + size + 1
+                                                                                : path;
+}

@@ -155,6 +155,15 @@ void text_add_shell_word(struct buffer *out, const char *word)
     buffer_add_char(out, '\'');
 }
 
+void text_add_command(struct buffer *out, const string_list *words)
+{
+    vector_for_each (word, words) {
+        if (word != words->items)
+            buffer_add_char(out, ' ');
+        text_add_shell_word(out, *word);
+    }
+}
+
 void text_add_hex(struct buffer *out, const void *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/vector.h"
 
 #define UTF8_INVALID UINT32_MAX
 
@@ -29,6 +30,7 @@ void text_add_wrapped(struct buffer *out, struct slice text, size_t column, size
                       size_t width);
 /* Adds one word of a shell command, in quotes if it needs them. */
 void text_add_shell_word(struct buffer *out, const char *word);
+void text_add_command(struct buffer *out, const string_list *words);
 /* Adds bytes as lower-case hex digits. */
 void text_add_hex(struct buffer *out, const void *bytes, size_t size);
 

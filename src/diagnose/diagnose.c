@@ -1,6 +1,97 @@
 #include "diagnose/diagnose.h"
 
+#include "diagnose/rules.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+/* The most specific first. The last of each list always decides. */
+static verdict_rule *const snapshot_verdicts[] = {
+    deadlock_verdict,
+    busy_verdict,
+    blocked_verdict,
+    snapshot_verdict,
+};
+
+static verdict_rule *const death_verdicts[] = {
+    gpu_verdict,
+    jvm_verdict,
+    out_of_memory_verdict,
+    heap_verdict,
+    stack_overflow_verdict,
+    smashed_stack_verdict,
+    exception_verdict,
+    assertion_verdict,
+    killed_verdict,
+    mapped_file_verdict,
+    instruction_verdict,
+    arithmetic_verdict,
+    bad_pointer_verdict,
+    abort_verdict,
+    unknown_verdict,
+};
+
+static advice_rule *const advice[] = {
+    jvm_advice,     contention_advice, input_advice, culprit_advice,
+    context_advice, limits_advice,     dumps_advice, next_time_advice,
+};
+
+static void reach_verdict(struct inquiry *inquiry)
+{
+    verdict_rule *const *rule =
+        report_is_snapshot(inquiry->report) ? snapshot_verdicts : death_verdicts;
+    while (!*rule || !(*rule)(inquiry))
+        rule++;
+}
+
+static const char *name_culprit(const struct inquiry *inquiry)
+{
+    const struct frame *frame = inquiry->blamed;
+    enum cause cause = inquiry->report->diagnosis.cause;
+    if (!frame || report_is_snapshot(inquiry->report) || cause == CAUSE_KILLED ||
+        cause == CAUSE_OUT_OF_MEMORY || cause == CAUSE_MAPPED_FILE_FAULT ||
+        cause == CAUSE_GPU_KERNEL_EXCEPTION)
+        return NULL;
+
+    struct code_owner owner = frame_owner(frame);
+    const char *module = path_basename(frame->module);
+    if (owner.name)
+        return owner.name;
+    if (frame_is_managed(frame))
+        return say(inquiry, "%s code", language_title(frame->language));
+    if (string_contains_any(module, ".so", ".dll", ".dylib", ".bundle", ".jnilib", ".node", ".pyd"))
+        return module;
+    return module ? "the program" : NULL;
+}
+
+static const char *compose_title(const struct inquiry *inquiry)
+{
+    const char *headline = inquiry->headline ?: cause_title(inquiry->report->diagnosis.cause);
+    const struct frame *frame = inquiry->blamed ?: inquiry->top;
+    if (frame && frame->function)
+        return say(inquiry, "%s in %s", headline, label_function(&inquiry->report->arena, frame));
+    const char *where =
+        path_basename(frame ? frame->module : NULL) ?: inquiry->report->process.name;
+    return where ? say(inquiry, "%s in %s", headline, where) : headline;
+}
+
 void diagnose(struct report *report)
 {
-    report->diagnosis = (struct diagnosis){CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE};
+    struct diagnosis *diagnosis = &report->diagnosis;
+    *diagnosis = (struct diagnosis){0};
+
+    struct inquiry inquiry = {.report = report};
+    inquiry_focus(&inquiry, report_failing_thread(report)
+                                ?: (report->threads.count == 1 ? report->threads.items : NULL));
+    reach_verdict(&inquiry);
+    diagnosis->culprit = name_culprit(&inquiry);
+    array_for_each (rule, advice)
+        if (*rule)
+            (*rule)(&inquiry);
+
+    diagnosis->thread = inquiry.thread->id;
+    if (!diagnosis->title)
+        diagnosis->title = compose_title(&inquiry);
+    if (report->kind == KIND_DUMP && diagnosis->cause != CAUSE_UNKNOWN &&
+        diagnosis->confidence >= CONFIDENCE_LIKELY)
+        report->kind = KIND_HANG;
 }

@@ -1,5 +1,28 @@
 #include "diagnose/rule.h"
 
+#include "names/labels.h"
+#include "names/roles.h"
+
+void inquiry_focus(struct inquiry *inquiry, const struct thread *thread)
+{
+    static const struct thread no_thread;
+    inquiry->report->diagnosis.subject = thread;
+    inquiry->thread = thread ?: &no_thread;
+    inquiry->top = thread_top_frame(inquiry->thread);
+    inquiry->blamed =
+        report_is_snapshot(inquiry->report) ? thread_user_frame(inquiry->thread) : NULL;
+    if (!inquiry->blamed)
+        inquiry->blamed = thread_blamed_frame(inquiry->thread);
+
+    const struct frame *frame = inquiry->blamed ?: inquiry->top;
+    if (frame && frame->function)
+        inquiry->actor = label_function(&inquiry->report->arena, frame);
+    else if (frame && frame->module)
+        inquiry->actor = say(inquiry, "Code in %s", path_basename(frame->module));
+    else
+        inquiry->actor = "The process";
+}
+
 bool conclude(struct inquiry *inquiry, enum cause cause, enum confidence confidence,
               const char *summary, ...)
 {
@@ -62,10 +85,75 @@ const char *find_message(const struct inquiry *inquiry, enum message_origin orig
     return NULL;
 }
 
+const char *last_words(const struct inquiry *inquiry)
+{
+    return find_message(inquiry, MESSAGE_FATAL, WORDS(""));
+}
+
 const struct frame *find_frame(const struct inquiry *inquiry, const char *const *functions)
 {
     vector_for_each (frame, &inquiry->thread->frames)
         if (!frame->handler && slice_is_any(slice_of(frame->function), functions))
             return frame;
     return NULL;
+}
+
+bool is_memory_fault(const struct inquiry *inquiry)
+{
+    return signal_is(inquiry, "SIGSEGV", "SIGBUS", "EXC_BAD_ACCESS", "EXCEPTION_ACCESS_VIOLATION",
+                     "EXCEPTION_IN_PAGE_ERROR") ||
+           signal_code_is(inquiry, "KERN_INVALID_ADDRESS", "KERN_PROTECTION_FAILURE");
+}
+
+struct number fault_address(const struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    if (report->fault.address.known)
+        return report->fault.address;
+    /* A general-protection fault has no address, and the system reports 0. */
+    bool meaningless =
+        signal_code_is(inquiry, "SI_KERNEL", "SI_USER", "SI_TKILL", "EXC_I386_GPFLT");
+    return meaningless && report->signal.address.value == 0 ? (struct number){0}
+                                                            : report->signal.address;
+}
+
+const char *say(const struct inquiry *inquiry, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vformat(&inquiry->report->arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *say_path(const struct inquiry *inquiry, const char *path)
+{
+    return path_relative_to(path, inquiry->report->process.directory);
+}
+
+static const char *usual_program(const struct report *report)
+{
+    static const struct pair programs[] = {
+        {"cpython", "python3"}, {"ruby", "ruby"},   {"julia", "julia"},
+        {"hotspot", "java"},    {"openj9", "java"},
+    };
+    array_for_each (program, programs)
+        if (report_find_runtime(report, program->name))
+            return program->value;
+    return NULL;
+}
+
+const char *say_run_line(const struct inquiry *inquiry, const char *flags)
+{
+    enum { LONGEST_COMMAND = 200 };
+    const struct process *process = &inquiry->report->process;
+    AUTO_BUFFER struct buffer command = {0};
+    text_add_command(&command, &process->command);
+    if (command.size == 0 || command.size > LONGEST_COMMAND || strchr(command.data, '`')) {
+        const char *program = process->executable ?: process->name ?: usual_program(inquiry->report);
+        buffer_truncate(&command, 0);
+        text_add_shell_word(&command, program ?: "PROGRAM");
+        buffer_add(&command, " ARGUMENTS");
+    }
+    return say(inquiry, "`inquest run %s%s-- %s`", flags ?: "", flags ? " " : "", command.data);
 }

@@ -20,11 +20,15 @@ struct inquiry {
     const struct thread *thread; /* the failing one; an empty thread if there is none */
     const struct frame *top;     /* its innermost frame outside the handler, or NULL */
     const struct frame *blamed;  /* the innermost that is not libc's own or abort's, or NULL */
+    const char *headline;        /* a rule may set it, where it has better words than the cause's */
     const char *actor;           /* a name for `blamed` that can begin a sentence */
 };
 
 typedef bool verdict_rule(struct inquiry *inquiry);
 typedef void advice_rule(struct inquiry *inquiry);
+
+/* Turns the inquiry to a thread, which may be NULL: sets `thread`, `top`, `blamed` and `actor`. */
+void inquiry_focus(struct inquiry *inquiry, const struct thread *thread);
 
 /* Sets the cause, the confidence and the summary. Returns true, for `return conclude(...)`. */
 PRINTF_LIKE(4)
@@ -40,8 +44,26 @@ PRINTF_LIKE(2) void add_first_step(struct inquiry *inquiry, const char *format, 
 const char *find_message(const struct inquiry *inquiry, enum message_origin origin,
                          const char *const *words);
 
+/* The first fatal message, or NULL. */
+const char *last_words(const struct inquiry *inquiry);
+
 /* The innermost frame of the failing thread, outside the handler, with one of these names. */
 const struct frame *find_frame(const struct inquiry *inquiry, const char *const *functions);
+
+#define signal_is(inquiry, ...) string_is_any((inquiry)->report->signal.name, __VA_ARGS__)
+#define signal_code_is(inquiry, ...) string_is_any((inquiry)->report->signal.code, __VA_ARGS__)
+
+/* Whether the CPU refused an access to memory, whatever the system calls that. */
+bool is_memory_fault(const struct inquiry *inquiry);
+/* Where: the instruction's true address, or failing that the one that the system reported. */
+struct number fault_address(const struct inquiry *inquiry);
+
+/* Text for a sentence, in the report's arena. */
+PRINTF_LIKE(2) const char *say(const struct inquiry *inquiry, const char *format, ...);
+/* A path, relative to the process's directory if it lies in it. */
+const char *say_path(const struct inquiry *inquiry, const char *path);
+/* `inquest run FLAGS -- COMMAND`, in its backquotes, with as much of the command as is known. */
+const char *say_run_line(const struct inquiry *inquiry, const char *flags);
 
 /* The rules of diagnose/jvm/: its verdicts come before the general ones, its advice after. */
 __attribute__((weak)) verdict_rule jvm_verdict;

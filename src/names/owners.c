@@ -101,3 +101,14 @@ struct code_owner frame_owner(const struct frame *frame)
         return (struct code_owner){ROLE_GLUE, "generated code"};
     return frame->module ? module_owner(frame->module) : function_owner(frame);
 }
+
+bool path_is_runtime_file(const char *path)
+{
+    const char *extension = strrchr(path_basename(path) ?: "", '.');
+    return !string_starts_with(path, "/") ||
+           (string_starts_with_any(path, "/dev/", "/proc/", "/sys/", "/usr/lib", "/memfd:") &&
+            !string_starts_with(path, "/dev/shm/")) ||
+           string_is_any(extension, ".jar", ".so", ".jsa", ".ji", ".pyc", ".py", ".rb", ".jl") ||
+           string_ends_with(path, "/lib/modules") ||
+           string_contains_any(path, "/hsperfdata_", "/hs_err_pid");
+}

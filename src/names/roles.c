@@ -78,6 +78,48 @@ bool frame_is_waiting(const struct frame *frame)
                                              "mach_msg", "workq_kernreturn", "semaphore_wait"));
 }
 
+/* The standard libraries' templates and managed methods are nobody's own code either. */
+static bool frame_is_library_code(const struct frame *frame)
+{
+    if (frame->language == LANGUAGE_JAVA)
+        return string_starts_with_any(frame->function, "java.", "jdk.", "sun.");
+    if (frame->language == LANGUAGE_PYTHON)
+        return string_ends_with(frame->file, "/threading.py");
+    if (frame->language == LANGUAGE_JULIA)
+        return string_is_any(path_basename(frame->file), "task.jl", "lock.jl", "condition.jl",
+                             "channels.jl", "locks-mt.jl", "asyncevent.jl", "boot.jl", "client.jl",
+                             "Base.jl", "Base_compiler.jl", "loading.jl", "essentials.jl");
+    if (frame->language == LANGUAGE_RUBY)
+        return frame->native_method || string_starts_with(frame->file, "<internal:");
+    return string_starts_with_any(frame->function, "std::", "__gnu_cxx::", "__gthread_") ||
+           string_starts_with(frame->file, "/usr/include/");
+}
+
+static bool frame_can_be_blamed(const struct frame *frame)
+{
+    return !frame->handler && (frame->function || frame->module) &&
+           frame_owner(frame).role != ROLE_SYSTEM && !frame_is_abort_path(frame) &&
+           !frame_is_allocator(frame) && !frame_is_startup(frame) &&
+           (frame_is_managed(frame) || !frame_is_library_code(frame));
+}
+
+const struct frame *thread_blamed_frame(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame_can_be_blamed(frame))
+            return frame;
+    return NULL;
+}
+
+const struct frame *thread_user_frame(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame_can_be_blamed(frame) && frame_owner(frame).role == ROLE_USER &&
+            !frame_is_library_code(frame))
+            return frame;
+    return NULL;
+}
+
 static bool frame_is_trampoline(const struct frame *frame)
 {
     return frame->trampoline ||

@@ -32,6 +32,17 @@ bool frame_is_startup(const struct frame *frame);
 bool frame_is_waiting(const struct frame *frame);
 
 /*
+ * The innermost frame outside the handler that is neither the system's nor on the way to abort:
+ * the one that called strlen or free. The second also passes over runtimes and glue. Each may
+ * return NULL.
+ */
+const struct frame *thread_blamed_frame(const struct thread *thread);
+const struct frame *thread_user_frame(const struct thread *thread);
+
+/* Whether a file is one that runtimes keep open for themselves, and so is nobody's input. */
+bool path_is_runtime_file(const char *path);
+
+/*
  * Marks the frames of the crash handler in a stack from a log, where only names show them: up to
  * a signal trampoline, or up to the last known handler and an unnamed libc frame after it.
  */

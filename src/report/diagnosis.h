@@ -43,9 +43,11 @@ struct cycle_link {
 struct diagnosis {
     enum cause cause;
     enum confidence confidence;
-    const char *title;   /* one short line: "Null dereference in parse_header" */
-    const char *summary; /* a sentence */
-    const char *culprit; /* whose code failed: "the program", "libfoo.so", "the JVM" */
+    const char *title;            /* one short line: "Null dereference in parse_header" */
+    const char *summary;          /* a sentence */
+    const char *culprit;          /* whose code failed: "the program", "libfoo.so", "the JVM" */
+    int64_t thread;               /* the id of the thread that the verdict is about */
+    const struct thread *subject; /* that thread, or NULL; not saved */
     string_list evidence, next_steps;
     VECTOR(struct cycle_link) cycle;
 };

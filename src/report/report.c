@@ -205,6 +205,16 @@ const struct loaded_module *report_find_module(const struct report *report, cons
     return NULL;
 }
 
+bool report_is_snapshot(const struct report *report)
+{
+    return report->kind == KIND_HANG || report->kind == KIND_DUMP;
+}
+
+bool report_is_first_hand(const struct report *report)
+{
+    return string_is_any(report->source.format, "live", "core");
+}
+
 const char *kind_name(enum kind kind)
 {
     return kind_names[kind ?: KIND_DUMP];

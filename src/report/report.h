@@ -125,6 +125,11 @@ struct thread *report_failing_thread(const struct report *report);
 const struct runtime_version *report_find_runtime(const struct report *report, const char *name);
 const struct loaded_module *report_find_module(const struct report *report, const char *path);
 
+/* Whether it is a picture of a living process, and not of a death. */
+bool report_is_snapshot(const struct report *report);
+/* Whether inquest itself examined the process or its core, as opposed to reading a log. */
+bool report_is_first_hand(const struct report *report);
+
 const char *kind_name(enum kind kind);
 
 extern const struct record report_record;

@@ -1,0 +1,108 @@
+/* A process that chose to die: over an uncaught exception, a failed assertion, or its own reasons.
+ */
+#include "diagnose/rules.h"
+
+/* A real fault outranks whatever was printed before it. */
+static bool died_of_fault(const struct inquiry *inquiry)
+{
+    return (is_memory_fault(inquiry) || signal_is(inquiry, "SIGFPE")) &&
+           !signal_code_is(inquiry, "SI_TKILL", "SI_USER");
+}
+
+static const char *say_without_full_stop(const struct inquiry *inquiry, const char *message)
+{
+    struct slice text = slice_of(message);
+    slice_drop_suffix(&text, ".");
+    return say(inquiry, "%.*s", SLICE_ARGUMENTS(text));
+}
+
+bool exception_verdict(struct inquiry *inquiry)
+{
+    const struct exception *exception = &inquiry->report->exception;
+    bool terminated = find_message(inquiry, MESSAGE_FATAL,
+                                   WORDS("terminate called after", "terminating with uncaught",
+                                         "terminating due to uncaught")) ||
+                      find_frame(inquiry, WORDS("__cxa_throw", "__cxa_rethrow")) ||
+                      signal_is(inquiry, "EXCEPTION_UNCAUGHT_CXX_EXCEPTION", "0xe06d7363");
+    if (died_of_fault(inquiry) || (!exception->type && !terminated) ||
+        (!terminated && !signal_is(inquiry, "SIGABRT") && inquiry->report->signal.name))
+        return false;
+
+    if (string_equals(exception->type, "std::bad_alloc"))
+        add_evidence(
+            inquiry,
+            "std::bad_alloc means that memory ran out, or that the size asked for was absurd.");
+    add_next_step(inquiry, "Catch it, or mend what it complains of. No exception may leave a "
+                           "thread, a destructor, or a function that another language called.");
+    if (!exception->type)
+        return conclude(inquiry, CAUSE_UNCAUGHT_EXCEPTION, CONFIDENCE_LIKELY,
+                        "%s threw a C++ exception that nothing caught.", inquiry->actor);
+    inquiry->headline = say(inquiry, "Uncaught %s", exception->type);
+    return conclude(inquiry, CAUSE_UNCAUGHT_EXCEPTION, CONFIDENCE_CERTAIN, "Nothing caught %s%s%s.",
+                    exception->type, exception->message ? ": " : "",
+                    say_without_full_stop(inquiry, exception->message));
+}
+
+bool assertion_verdict(struct inquiry *inquiry)
+{
+    const char *const *words = WORDS("Assertion", "assertion", "ASSERT", "Check failed", "assert(",
+                                     "guarantee(", "Internal Error", "ShouldNotReachHere");
+    const char *message = find_message(inquiry, MESSAGE_FATAL, words);
+    if (!message && signal_is(inquiry, "SIGABRT"))
+        message = find_message(inquiry, MESSAGE_NEARBY, words);
+    bool on_stack = find_frame(inquiry, WORDS("__assert_fail", "__assert_fail_base", "__assert_rtn",
+                                              "std::__glibcxx_assert_fail", "g_assertion_message",
+                                              "qt_assert", "qt_assert_x"));
+    if (died_of_fault(inquiry) || (!message && !on_stack))
+        return false;
+
+    if (!message)
+        return conclude(inquiry, CAUSE_ASSERTION, CONFIDENCE_CERTAIN, "An assertion failed in %s.",
+                        inquiry->actor);
+    return conclude(inquiry, CAUSE_ASSERTION, CONFIDENCE_CERTAIN, "A check in the code failed: %s.",
+                    say_without_full_stop(inquiry, message));
+}
+
+/* Last words whose meaning is not plain from the words themselves. */
+static void explain_last_words(struct inquiry *inquiry)
+{
+    static const struct {
+        const char *words, *headline, *meaning;
+    } glossary[] = {
+        {"buffer overflow detected", "Buffer overflow",
+         "glibc stopped a copy or a print that was about to overrun its buffer."},
+        {"pure virtual method called", "Pure virtual call",
+         "An object was used while it was being constructed, or after its destruction began."},
+        {"terminate called without an active", "std::terminate",
+         "The usual reason is a std::thread that was destroyed without being joined."},
+        {"longjmp causes uninitialized", "Bad longjmp",
+         "The function that called setjmp had returned."},
+        {"bit out of range 0 - FD_SETSIZE", "Descriptor too large for select",
+         "select() cannot take a descriptor above 1023; poll() can."},
+    };
+    array_for_each (entry, glossary) {
+        if (find_message(inquiry, MESSAGE_UNKNOWN, WORDS(entry->words))) {
+            inquiry->headline = entry->headline;
+            add_evidence(inquiry, "%s", entry->meaning);
+        }
+    }
+}
+
+bool abort_verdict(struct inquiry *inquiry)
+{
+    const char *message = last_words(inquiry);
+    bool aborted = signal_is(inquiry, "SIGABRT");
+    if (!aborted &&
+        (inquiry->report->signal.name || (!message && !find_frame(inquiry, WORDS("abort")))))
+        return false;
+
+    explain_last_words(inquiry);
+    if (message)
+        return conclude(inquiry, CAUSE_ABORT, CONFIDENCE_CERTAIN, "%s gave up: %s.", inquiry->actor,
+                        say_without_full_stop(inquiry, message));
+    if (inquiry->report->messages.count == 0)
+        add_next_step(
+            inquiry,
+            "Read what the process printed just before: code that aborts usually says why.");
+    return conclude(inquiry, CAUSE_ABORT, CONFIDENCE_CERTAIN, "%s called abort().", inquiry->actor);
+}

@@ -1,0 +1,230 @@
+/* A fault on an address: null plus an offset, or any other pointer that leads nowhere. */
+#include "diagnose/garbage.h"
+#include "diagnose/rules.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+/* So near its start, a function can have used little but its arguments. */
+enum { FUNCTION_ENTRY_SIZE = 32 };
+
+static bool is_bad_jump(const struct inquiry *inquiry, uint64_t address)
+{
+    struct number counter = thread_program_counter(inquiry->thread);
+    return inquiry->report->fault.access == ACCESS_EXECUTE ||
+           (counter.known && counter.value == address);
+}
+
+/* "read 8 bytes", "wrote" or "made an access". */
+static const char *say_access(const struct inquiry *inquiry)
+{
+    const struct fault *fault = &inquiry->report->fault;
+    if (fault->access != ACCESS_READ && fault->access != ACCESS_WRITE)
+        return "accessed memory";
+    const char *verb = fault->access == ACCESS_READ ? "read" : "wrote";
+    return fault->size > 0
+               ? say(inquiry, "%s %s", verb, text_count((uint64_t)fault->size, "byte").text)
+               : verb;
+}
+
+static void cite_instruction(struct inquiry *inquiry)
+{
+    const struct fault *fault = &inquiry->report->fault;
+    if (fault->instruction && fault->base_register && fault->base_value.known)
+        add_evidence(inquiry, "The instruction is %s, and %s is %#" PRIx64 ".", fault->instruction,
+                     fault->base_register, fault->base_value.value);
+    else if (fault->instruction)
+        add_evidence(inquiry, "The instruction is %s.", fault->instruction);
+}
+
+static void cite_garbage(struct inquiry *inquiry, uint64_t pointer)
+{
+    const char *garbage = describe_garbage(inquiry, pointer);
+    if (garbage)
+        add_evidence(inquiry,
+                     "The pointer %#" PRIx64
+                     " is really %s: it was overwritten, freed or never set.",
+                     pointer, garbage);
+}
+
+static void cite_mapping(struct inquiry *inquiry, uint64_t address)
+{
+    const struct fault *fault = &inquiry->report->fault;
+    const struct mapping *mapping = &fault->mapping;
+    const char *what = mapping->path ? say_path(inquiry, mapping->path) : "anonymous memory";
+    if (string_starts_with(mapping->permissions, "---"))
+        add_evidence(inquiry,
+                     "The address lies in %s that allows no access: a guard page, or space that is "
+                     "only reserved.",
+                     mapping->path ? say(inquiry, "a part of %s", what) : "memory");
+    else if (mapping->permissions)
+        add_evidence(inquiry, "The address lies in %s, mapped %s%s.", what, mapping->permissions,
+                     fault->access == ACCESS_WRITE && !strchr(mapping->permissions, 'w')
+                         ? ", which is read-only"
+                         : "");
+    else if (fault->unmapped && !address_is_noncanonical(address))
+        add_evidence(inquiry, "Nothing is mapped there.");
+
+    if (address % (4 * KIB) == 0 && fault->access != ACCESS_EXECUTE &&
+        !address_is_noncanonical(address))
+        add_evidence(inquiry, "The address is the first byte of a page, as when a loop or a copy "
+                              "runs off the end of a buffer.");
+}
+
+/* A fault in strlen or memcpy is its caller's doing. */
+static void cite_callee(struct inquiry *inquiry)
+{
+    const struct frame *top = inquiry->top;
+    if (!top || !inquiry->blamed || top == inquiry->blamed || !top->function)
+        return;
+    if (frame_is_allocator(top))
+        add_evidence(inquiry,
+                     "The fault is inside the allocator (%s), which suggests that the heap was "
+                     "damaged earlier.",
+                     top->function);
+    else if (frame_owner(top).role == ROLE_SYSTEM)
+        add_evidence(inquiry, "The fault is in %s, to which %s passed the pointer.",
+                     label_function(&inquiry->report->arena, top), inquiry->actor);
+}
+
+static void suggest_guard(struct inquiry *inquiry)
+{
+    if (string_equals(inquiry->report->process.os, "linux"))
+        add_next_step(inquiry,
+                      "If the pointer came from freed or overrun memory, %s stops at that access.",
+                      say_run_line(inquiry, "--guard-heap"));
+}
+
+static bool conclude_null(struct inquiry *inquiry, uint64_t address, enum confidence confidence)
+{
+    if (is_bad_jump(inquiry, address))
+        return conclude(inquiry, CAUSE_NULL_DEREFERENCE, confidence,
+                        "%s called a null function pointer.", inquiry->actor);
+    const char *offset = address ? say(inquiry, ", at offset %#" PRIx64, address) : "";
+    return conclude(inquiry, CAUSE_NULL_DEREFERENCE, confidence, "%s %s through a null pointer%s.",
+                    inquiry->actor, say_access(inquiry), offset);
+}
+
+static bool conclude_wild(struct inquiry *inquiry, uint64_t address)
+{
+    const struct report *report = inquiry->report;
+    cite_garbage(inquiry,
+                 report->fault.base_value.known ? report->fault.base_value.value : address);
+    if (report->signal.address.known && report->signal.address.value != address)
+        add_evidence(inquiry,
+                     "The system reported address %#" PRIx64
+                     ", as it does when a pointer is not a possible address at all.",
+                     report->signal.address.value);
+    cite_mapping(inquiry, address);
+    suggest_guard(inquiry);
+
+    if (is_bad_jump(inquiry, address))
+        return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_CERTAIN,
+                        "%s jumped to %#" PRIx64 ", where there is no code.", inquiry->actor,
+                        address);
+    return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_CERTAIN,
+                    "%s %s at %#" PRIx64 ", which is not valid for that.", inquiry->actor,
+                    say_access(inquiry), address);
+}
+
+/*
+ * Without the instruction, an impossible pointer counts only as the first argument of a function
+ * that has just been entered. Any other register may hold a hash or a stack canary.
+ */
+static bool blame_first_argument(struct inquiry *inquiry)
+{
+    const char *name = string_equals(inquiry->report->process.os, "windows") ? "rcx" : "rdi";
+    struct number argument = thread_register(inquiry->thread, name);
+    const struct frame *top = inquiry->top;
+    if (!top || !top->symbol_offset.known || top->symbol_offset.value > FUNCTION_ENTRY_SIZE ||
+        !address_is_noncanonical(argument.value))
+        return false;
+
+    add_evidence(inquiry, "The fault is %s into %s, whose first argument, %s, is %#" PRIx64 ".",
+                 text_count(top->symbol_offset.value, "byte").text,
+                 label_function(&inquiry->report->arena, top), name, argument.value);
+    add_evidence(inquiry, "No address can have that value, and for such a pointer the system "
+                          "reports address 0: this is no null pointer.");
+    cite_garbage(inquiry, argument.value);
+    add_next_step(inquiry,
+                  "Check what reaches %s: the object was freed, never initialised, or is not of "
+                  "the type expected.",
+                  inquiry->actor);
+    return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
+                    "%s used %#" PRIx64 " as a pointer.", inquiry->actor, argument.value);
+}
+
+static bool is_protection_fault(const struct inquiry *inquiry)
+{
+    return signal_code_is(inquiry, "SI_KERNEL", "EXC_I386_GPFLT") ||
+           (signal_is(inquiry, "EXCEPTION_ACCESS_VIOLATION") &&
+            inquiry->report->signal.address.value == UINT64_MAX &&
+            !inquiry->report->fault.address.known);
+}
+
+static bool conclude_protection_fault(struct inquiry *inquiry)
+{
+    add_evidence(inquiry,
+                 "This is a general-protection fault, for which the system gives no address.");
+    suggest_guard(inquiry);
+    return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
+                    "%s used a pointer that is not a possible address, or not aligned as the "
+                    "instruction needs.",
+                    inquiry->actor);
+}
+
+/* Aligned vector instructions fault on a valid address that is not a multiple of their size. */
+static bool blame_alignment(struct inquiry *inquiry, uint64_t address)
+{
+    const struct fault *fault = &inquiry->report->fault;
+    bool refused =
+        signal_code_is(inquiry, "BUS_ADRALN") ||
+        (is_protection_fault(inquiry) && fault->size >= 16 && address % (uint64_t)fault->size);
+    if (!refused || address_is_noncanonical(address) || address < NULL_PAGE_END)
+        return false;
+    inquiry->headline = "Misaligned access";
+    return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
+                    "%s %s at %#" PRIx64 ", which is not aligned as the instruction needs.",
+                    inquiry->actor, say_access(inquiry), address);
+}
+
+/* What a debugger's backtrace can show without a fault address. */
+static bool judge_by_frames(struct inquiry *inquiry)
+{
+    const struct frame *top = inquiry->top;
+    if (top && top->address.known && top->address.value < NULL_PAGE_END && !top->function &&
+        !top->module)
+        return conclude(inquiry, CAUSE_NULL_DEREFERENCE, CONFIDENCE_LIKELY,
+                        "%s called a null function pointer.", inquiry->actor);
+    if (top && string_equals(pairs_get(&top->arguments, "this"), "0x0"))
+        return conclude(inquiry, CAUSE_NULL_DEREFERENCE, CONFIDENCE_LIKELY,
+                        "%s was called on a null object.",
+                        label_function(&inquiry->report->arena, top));
+    return false;
+}
+
+/* A log may give address 0 and no code, which leaves a general-protection fault open. */
+static bool zero_is_doubtful(const struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    return !report->fault.address.known && !is_bad_jump(inquiry, 0) &&
+           (!report->signal.code || string_equals(report->process.os, "macos"));
+}
+
+bool bad_pointer_verdict(struct inquiry *inquiry)
+{
+    if (!is_memory_fault(inquiry))
+        return false;
+    cite_instruction(inquiry);
+    cite_callee(inquiry);
+
+    struct number address = fault_address(inquiry);
+    if (is_protection_fault(inquiry) && !inquiry->report->fault.address.known)
+        return blame_first_argument(inquiry) || conclude_protection_fault(inquiry);
+    if (!address.known)
+        return judge_by_frames(inquiry);
+    if (address.value == 0 && zero_is_doubtful(inquiry))
+        return blame_first_argument(inquiry) || conclude_null(inquiry, 0, CONFIDENCE_LIKELY);
+    if (address.value < NULL_PAGE_END)
+        return conclude_null(inquiry, address.value, CONFIDENCE_CERTAIN);
+    return blame_alignment(inquiry, address.value) || conclude_wild(inquiry, address.value);
+}

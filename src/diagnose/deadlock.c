@@ -1,0 +1,173 @@
+/* A wait that can never end: a cycle in the wait-for graph, or a lock whose owner is gone. */
+#include "diagnose/rules.h"
+#include "diagnose/wait_graph.h"
+#include "names/labels.h"
+
+enum { MOST_OTHER_CYCLES = 5 };
+
+static void record_link(struct report *report, size_t index, const struct thread *holder)
+{
+    struct thread *thread = &report->threads.items[index];
+    thread->failing = true;
+    *vector_push(&report->arena, &report->diagnosis.cycle) = (struct cycle_link){
+        .thread = thread->id,
+        .thread_name = thread->name,
+        .lock = thread->waits_for,
+        .holder = holder ? holder->id : thread->waits_for.owner,
+        .holder_name = holder ? holder->name : NULL,
+        .thread_index = index,
+    };
+}
+
+static bool runs_signal_handler(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame->trampoline || frame->handler)
+            return true;
+    return false;
+}
+
+static bool conclude_crash_in_disguise(struct inquiry *inquiry, const char *lock)
+{
+    const struct report *report = inquiry->report;
+    const char *signal = report->signal.name ?: "a signal";
+    const char *message = last_words(inquiry);
+    inquiry->headline = "Crash handler deadlocked";
+    if (message)
+        add_evidence(inquiry, "The first fault was %s: %s", signal, message);
+    if (message && string_contains(lock, "malloc"))
+        add_next_step(inquiry, "Find the heap damage that began it: %s.",
+                      say_run_line(inquiry, "--guard-heap"));
+    add_next_step(inquiry, "A signal handler may call only async-signal-safe functions: no malloc, "
+                           "no stdio, no locks.");
+    return conclude(inquiry, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN,
+                    "%sThe handler of %s waits for %s, which the code that it interrupted holds.",
+                    message || is_memory_fault(inquiry) || signal_is(inquiry, "SIGABRT")
+                        ? "This hang is really a crash. "
+                        : "",
+                    signal, lock);
+}
+
+static bool conclude_self_deadlock(struct inquiry *inquiry)
+{
+    struct arena *arena = &inquiry->report->arena;
+    const char *lock = label_lock(arena, &inquiry->thread->waits_for);
+    if (runs_signal_handler(inquiry->thread))
+        return conclude_crash_in_disguise(inquiry, lock);
+    add_next_step(inquiry,
+                  "Release the lock before the call that takes it again, or make it recursive.");
+    return conclude(inquiry, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN,
+                    "%s waits for %s, which its own thread holds.", inquiry->actor, lock);
+}
+
+static void advise_on_order(struct inquiry *inquiry)
+{
+    const struct diagnosis *diagnosis = &inquiry->report->diagnosis;
+    struct arena *arena = &inquiry->report->arena;
+    const struct lock *first = &diagnosis->cycle.items[0].lock;
+    const struct lock *second = &diagnosis->cycle.items[1].lock;
+    vector_for_each (link, &diagnosis->cycle) {
+        if (string_is_any(link->lock.kind, "GIL", "VM lock")) {
+            add_next_step(inquiry,
+                          "Release %s before waiting for %s, or do not call back into the "
+                          "interpreter while holding that.",
+                          label_lock(arena, &link->lock),
+                          label_lock(arena, &link->lock == first ? second : first));
+            return;
+        }
+        if (string_contains(link->lock.kind, "join")) {
+            add_next_step(inquiry, "Do not join a thread while holding a lock that it needs.");
+            return;
+        }
+    }
+    if (diagnosis->cycle.count == 2)
+        add_next_step(inquiry, "Take %s and %s in the same order everywhere.",
+                      label_lock(arena, first), label_lock(arena, second));
+    else
+        add_next_step(inquiry, "Take these locks in the same order everywhere.");
+}
+
+static void cite_other_cycle(struct inquiry *inquiry, const thread_indexes *cycle)
+{
+    struct report *report = inquiry->report;
+    AUTO_BUFFER struct buffer names = {0};
+    vector_for_each (index, cycle)
+        buffer_format(&names, "%s%s", names.size ? ", " : "",
+                      label_thread(&report->arena, &report->threads.items[*index]));
+    add_evidence(inquiry, "There is another deadlock, of %s.", buffer_string(&names));
+}
+
+static void cite_bystanders(struct inquiry *inquiry, struct wait_graph *graph)
+{
+    const struct thread *threads = inquiry->report->threads.items;
+    const size_t *roots = wait_graph_find_roots(graph);
+    size_t count = 0;
+    for (size_t i = 0; i < graph->count; i++)
+        count += !threads[i].failing && threads[roots[i]].failing;
+    if (count > 0)
+        add_evidence(inquiry, "%s stuck behind it.",
+                     count == 1 ? "One more thread is"
+                                : say(inquiry, "%zu more threads are", count));
+}
+
+static bool conclude_cycles(struct inquiry *inquiry, struct wait_graph *graph,
+                            const cycle_list *cycles)
+{
+    struct report *report = inquiry->report;
+    struct thread *threads = report->threads.items;
+    const thread_indexes *cycle = &cycles->items[0];
+    for (size_t i = 0; i < cycle->count; i++)
+        record_link(report, cycle->items[i], &threads[cycle->items[(i + 1) % cycle->count]]);
+    for (size_t i = 1; i < cycles->count; i++) {
+        vector_for_each (index, &cycles->items[i])
+            threads[*index].failing = true;
+        if (i <= MOST_OTHER_CYCLES)
+            cite_other_cycle(inquiry, &cycles->items[i]);
+    }
+    cite_bystanders(inquiry, graph);
+
+    inquiry_focus(inquiry, &threads[cycle->items[0]]);
+    if (cycle->count == 1)
+        return conclude_self_deadlock(inquiry);
+    advise_on_order(inquiry);
+    return conclude(inquiry, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN,
+                    "%s wait for each other's locks, so none of them can go on.",
+                    cycle->count == 2 ? "Two threads" : text_count(cycle->count, "thread").text);
+}
+
+static bool conclude_owner_gone(struct inquiry *inquiry, struct wait_graph *graph, size_t index)
+{
+    struct report *report = inquiry->report;
+    record_link(report, index, NULL);
+    cite_bystanders(inquiry, graph);
+    inquiry_focus(inquiry, &report->threads.items[index]);
+
+    const struct lock *lock = &inquiry->thread->waits_for;
+    bool forked = lock->owner_state == OWNER_LOST_IN_FORK;
+    add_next_step(
+        inquiry,
+        forked ? "Do not fork while other threads may hold locks: exec at once, use `posix_spawn` "
+                 "(in Python, the `spawn` start method), or reset the lock in `pthread_atfork`."
+               : "Find the path on which that thread ends without unlocking.");
+    return conclude(inquiry, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN, "%s waits for %s, whose owner %s.",
+                    inquiry->actor, label_lock(&report->arena, lock),
+                    forked ? "is a thread of the parent process that the fork left behind"
+                           : "has exited");
+}
+
+bool deadlock_verdict(struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    AUTO_WAIT_GRAPH struct wait_graph graph = wait_graph_build(report);
+    cycle_list cycles = wait_graph_find_cycles(&graph, report);
+    if (cycles.count > 0)
+        return conclude_cycles(inquiry, &graph, &cycles);
+
+    for (size_t i = 0; i < graph.count; i++) {
+        const struct lock *lock = &report->threads.items[i].waits_for;
+        if (!lock->timed &&
+            (lock->owner_state == OWNER_EXITED || lock->owner_state == OWNER_LOST_IN_FORK))
+            return conclude_owner_gone(inquiry, &graph, i);
+    }
+    return false;
+}

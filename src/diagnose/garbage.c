@@ -1,0 +1,78 @@
+#include "diagnose/garbage.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { SHORTEST_TEXT = 6 };
+
+bool address_is_noncanonical(uint64_t address)
+{
+    uint64_t high_bits = address >> 47;
+    return high_bits != 0 && high_bits != 0x1ffff;
+}
+
+/* A small offset may have been added to the poison, so its lowest bits do not count. */
+static const char *describe_poison(uint64_t word)
+{
+    static const struct {
+        uint32_t pattern;
+        const char *meaning;
+    } poisons[] = {
+        {0xdeadbeef, "the marker 0xdeadbeef, which debug allocators write into freed memory"},
+        {0xdddddddd,
+         "the filler that CPython's and Microsoft's debug allocators put in freed memory"},
+        {0xcdcdcdcd, "the filler of debug allocators for memory that was never initialised"},
+        {0xfdfdfdfd, "the filler that debug allocators put just outside a block"},
+        {0xfeeefeee, "Windows's filler for freed memory"},
+        {0xbaadf00d, "Windows's filler for memory that was never initialised"},
+        {0xcccccccc, "the filler for stack variables that were never initialised"},
+        {0x5a5a5a5a, "jemalloc's filler for freed memory"},
+        {0xe5e5e5e5, "jemalloc's filler for freed memory"},
+        {0xa5a5a5a5, "jemalloc's filler for memory that was never initialised"},
+        {0xbebebebe, "AddressSanitizer's filler for memory that was never initialised"},
+        {0xbaadbabe, "HotSpot's filler for unused parts of the Java heap"},
+        {0xf1f1f1f1, "HotSpot's filler for memory that was never initialised"},
+    };
+    array_for_each (poison, poisons) {
+        uint64_t twice = (uint64_t)poison->pattern << 32 | poison->pattern;
+        if (word - twice < 4 * KIB || word - poison->pattern < 256)
+            return poison->meaning;
+    }
+    return NULL;
+}
+
+static const char *describe_text(const struct inquiry *inquiry, uint64_t word)
+{
+    char bytes[sizeof word];
+    memcpy(bytes, &word, sizeof word);
+    struct slice rest = {bytes, sizeof bytes};
+    struct slice text = slice_take_while(&rest, char_is_printable);
+
+    /* Six printable bytes that begin 0x55, 0x56 or 0x7e are an ordinary address too. */
+    bool ordinary = text.size == SHORTEST_TEXT && strchr("UV~", bytes[SHORTEST_TEXT - 1]);
+    bool padded = text.size == sizeof word || word >> (8 * text.size) == 0;
+    if (text.size < SHORTEST_TEXT || ordinary || !padded)
+        return NULL;
+    return say(inquiry, "the text \"%.*s\"", SLICE_ARGUMENTS(text));
+}
+
+/* Doubles of everyday size have exponents that no pointer and no small integer has. */
+static const char *describe_double(const struct inquiry *inquiry, uint64_t word)
+{
+    double value;
+    memcpy(&value, &word, sizeof value);
+    if (!(fabs(value) > 1e-12 && fabs(value) < 1e12))
+        return NULL;
+
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.12g", value);
+    double rounded = strtod(digits, NULL);
+    snprintf(digits, sizeof digits, "%.6g", value);
+    bool round = strtod(digits, NULL) == rounded;
+    return say(inquiry, "%s double %s", round ? "the" : "what may be the", digits);
+}
+
+const char *describe_garbage(const struct inquiry *inquiry, uint64_t word)
+{
+    return describe_poison(word) ?: describe_text(inquiry, word) ?: describe_double(inquiry, word);
+}

@@ -1,0 +1,20 @@
+/* The general rules. diagnose.c lists them in the order in which they apply. */
+#pragma once
+
+#include "diagnose/rule.h"
+
+verdict_rule deadlock_verdict;                                    /* deadlock.c */
+verdict_rule busy_verdict, blocked_verdict, snapshot_verdict;     /* snapshot.c */
+verdict_rule out_of_memory_verdict;                               /* out_of_memory.c */
+verdict_rule heap_verdict;                                        /* heap.c */
+verdict_rule exception_verdict, assertion_verdict, abort_verdict; /* abort.c */
+verdict_rule stack_overflow_verdict, smashed_stack_verdict;       /* stack.c */
+verdict_rule mapped_file_verdict;                                 /* mapped_file.c */
+verdict_rule bad_pointer_verdict;                                 /* bad_pointer.c */
+verdict_rule killed_verdict, instruction_verdict, arithmetic_verdict,
+    unknown_verdict;                            /* signal.c */
+__attribute__((weak)) verdict_rule gpu_verdict; /* gpu.c */
+
+advice_rule contention_advice; /* contention.c */
+advice_rule input_advice, culprit_advice, context_advice, limits_advice, dumps_advice,
+    next_time_advice; /* advice.c */

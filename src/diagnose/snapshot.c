@@ -1,0 +1,164 @@
+/* A living process with no deadlock: is it spinning, blocked, or simply at work? */
+#include "diagnose/rules.h"
+#include "diagnose/wait_graph.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+static bool stuck_was_suspected(const struct report *report)
+{
+    return report->kind == KIND_HANG || string_equals(report->source.trigger, "timeout");
+}
+
+static bool thread_is_spinning(const struct thread *thread)
+{
+    return thread->samples.taken > 1 && thread->samples.running == thread->samples.taken;
+}
+
+static bool thread_is_running(const struct thread *thread)
+{
+    return thread->samples.running > 0 || string_equals(thread->state, "running");
+}
+
+/* The innermost frame of the user's that every sample had. */
+static const struct frame *steady_frame(const struct thread *thread)
+{
+    size_t steady = MIN((size_t)thread->samples.steady_frames, thread->frames.count);
+    struct thread outer = {
+        .frames = {thread->frames.items + thread->frames.count - steady, steady}};
+    return steady ? thread_user_frame(&outer) : NULL;
+}
+
+bool busy_verdict(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    const struct thread *busiest = NULL;
+    vector_for_each (thread, &report->threads)
+        if (thread_is_spinning(thread) && steady_frame(thread) &&
+            (!busiest || thread->samples.cpu_percent > busiest->samples.cpu_percent))
+            busiest = thread;
+    if (!busiest)
+        return false;
+
+    inquiry_focus(inquiry, busiest);
+    inquiry->blamed = steady_frame(busiest);
+    const char *function = label_function(&report->arena, inquiry->blamed);
+    if (busiest->samples.cpu_percent > 0)
+        add_evidence(inquiry, "It used %" PRId64 "%% of a CPU meanwhile.",
+                     busiest->samples.cpu_percent);
+    add_next_step(inquiry,
+                  "Check the condition that should end the loop in %s. Samples cannot tell long "
+                  "work from an endless loop: attach again to see whether it has moved on.",
+                  function);
+    return conclude(inquiry, CAUSE_BUSY_LOOP, CONFIDENCE_LIKELY,
+                    "In all %s, %s was running inside %s.",
+                    text_count((uint64_t)busiest->samples.taken, "sample").text,
+                    label_thread(&report->arena, busiest), function);
+}
+
+/* The thread that the user would ask about: the main one, unless only another runs their code. */
+static const struct thread *principal_thread(const struct report *report)
+{
+    const struct thread *marked = report_failing_thread(report);
+    const struct thread *main_thread = report_find_thread(report, report->process.pid);
+    if (marked || (main_thread && thread_user_frame(main_thread)))
+        return marked ?: main_thread;
+    vector_for_each (thread, &report->threads)
+        if (string_is_any(thread->name, "main", "MainThread") && thread->frames.count > 0)
+            return thread;
+    vector_for_each (thread, &report->threads)
+        if (thread_user_frame(thread))
+            return thread;
+    return main_thread ?: report->threads.items;
+}
+
+/* "waits for pthread mutex m", "is blocked in read on pipe 7"; NULL if it will go on by itself. */
+static const char *say_wait(const struct inquiry *inquiry, const struct thread *thread)
+{
+    const struct lock *lock = &thread->waits_for;
+    const struct system_call *call = &thread->system_call;
+    if (lock->kind && !lock->timed) {
+        const char *owner = lock->owner_state == OWNER_OTHER_PROCESS && lock->owner
+                                ? say(inquiry, ", which process %" PRId64 " holds", lock->owner)
+                                : "";
+        return say(inquiry, "waits for %s%s", label_lock(&inquiry->report->arena, lock), owner);
+    }
+    if (lock->kind || !call->name || call->timed || string_contains(call->name, "sleep"))
+        return NULL;
+    return say(inquiry, "is blocked in %s%s%s", call->name, call->object ? " on " : "",
+               call->object ?: "");
+}
+
+/* What a server does between requests. */
+static bool waits_for_work(const struct thread *thread)
+{
+    return !thread->waits_for.kind &&
+           string_contains_any(thread->system_call.name, "poll", "select", "accept", "pause",
+                               "sigtimedwait", "sigsuspend");
+}
+
+static void advise_on_wait(struct inquiry *inquiry, const struct thread *thread)
+{
+    const struct lock *lock = &thread->waits_for;
+    if (lock->owner_state == OWNER_OTHER_PROCESS && lock->owner)
+        add_next_step(inquiry, "See what the holder is doing: `inquest attach %" PRId64 "`.",
+                      lock->owner);
+    else if (lock->kind)
+        add_next_step(inquiry, "Find which thread or task should have released or notified it; the "
+                               "other stacks show where each one is.");
+    else if (string_contains_any(thread->system_call.object, "pid ", "child", "process ") &&
+             inquiry->report->process.pid)
+        add_next_step(inquiry,
+                      "See what the other process is doing: `inquest attach --children %" PRId64
+                      "`.",
+                      inquiry->report->process.pid);
+    else if (string_contains(thread->system_call.object, "socket") && !waits_for_work(thread))
+        add_next_step(inquiry, "Check the peer, and give the call a timeout.");
+}
+
+bool blocked_verdict(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    const struct thread *waiter = principal_thread(report);
+    if (!waiter || !say_wait(inquiry, waiter))
+        return false;
+
+    AUTO_WAIT_GRAPH struct wait_graph graph = wait_graph_build(report);
+    const struct thread *root =
+        &report->threads.items[wait_graph_find_roots(&graph)[waiter - report->threads.items]];
+    const char *wait = say_wait(inquiry, root);
+    bool all_still = true;
+    vector_for_each (thread, &report->threads)
+        all_still &= !thread_is_running(thread);
+    /* A runtime's own dump does not show whether a thread that could end the wait is at work. */
+    bool observed = report_is_first_hand(report) || root->system_call.name;
+    if (!wait || (!stuck_was_suspected(report) && (!all_still || !observed)))
+        return false;
+
+    inquiry_focus(inquiry, root);
+    if (root != waiter)
+        add_evidence(inquiry, "Because of that, %s %s.", label_thread(&report->arena, waiter),
+                     say_wait(inquiry, waiter));
+    if (all_still && report->threads.count > 1 && report_is_first_hand(report))
+        add_evidence(inquiry, "No thread is running.");
+    advise_on_wait(inquiry, root);
+    bool idle = waits_for_work(root) && !stuck_was_suspected(report);
+    return conclude(inquiry, CAUSE_BLOCKED, idle ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY,
+                    "%s %s%s.", inquiry->actor, wait,
+                    idle ? ", which may be its normal state" : "");
+}
+
+bool snapshot_verdict(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    inquiry_focus(inquiry, principal_thread(report));
+    if (stuck_was_suspected(report)) {
+        inquiry->headline = "Stuck";
+        return conclude(
+            inquiry, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
+            "The process did not finish in time. The stacks show where it was, and no deadlock.");
+    }
+    report->diagnosis.title = "No deadlock found";
+    return conclude(inquiry, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
+                    "Nothing in this snapshot of %s shows that it is stuck.",
+                    text_count(report->threads.count, "thread").text);
+}

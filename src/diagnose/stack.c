@@ -1,0 +1,175 @@
+/* The two ways in which a stack fails: it runs out, or something overwrites it. */
+#include "diagnose/garbage.h"
+#include "diagnose/rules.h"
+#include "names/labels.h"
+#include "names/roles.h"
+#include "report/recursion.h"
+
+enum {
+    LARGEST_FRAME = 64 * KIB,  /* above the stack pointer, as far as a new frame's accesses reach */
+    LONGEST_PROBE = 128 * KIB, /* below it: a JVM touches the stack ahead of its need */
+    SHORT_PROBE = 4 * KIB,     /* the red zone, a push, or a compiler's probe */
+    DEEP_RECURSION = 90,       /* logs cut stacks short, Python's at 100 frames */
+};
+
+static bool address_is_at_stack_end(const struct inquiry *inquiry, uint64_t address)
+{
+    const struct thread *thread = inquiry->thread;
+    struct number pointer = thread_stack_pointer(thread);
+    if (!pointer.known || address < NULL_PAGE_END ||
+        inquiry->report->fault.access == ACCESS_EXECUTE || address_is_noncanonical(address))
+        return false;
+    if (address >= pointer.value)
+        return address - pointer.value < LARGEST_FRAME &&
+               (thread->stack_start.known ? address < thread->stack_start.value + SHORT_PROBE * 4
+                                          : address - pointer.value < SHORT_PROBE);
+    if (pointer.value - address <= SHORT_PROBE)
+        return true;
+    return pointer.value - address < LONGEST_PROBE && thread->stack_start.known &&
+           address + SHORT_PROBE * 4 - thread->stack_start.value < LONGEST_PROBE;
+}
+
+static const char *say_round(const struct inquiry *inquiry, const struct frame *first,
+                             size_t period)
+{
+    enum { MOST_NAMES = 4 };
+    AUTO_BUFFER struct buffer names = {0};
+    size_t named = 0;
+    for (size_t i = period; i-- > 0 && named < MOST_NAMES;)
+        if (frame_owner(&first[i]).role == ROLE_USER || period <= MOST_NAMES)
+            buffer_format(&names, "%s%s", named++ ? " → " : "",
+                          label_function(&inquiry->report->arena, &first[i]));
+    return say(inquiry, "%s", named ? names.data : label_function(&inquiry->report->arena, first));
+}
+
+static void cite_stack_size(struct inquiry *inquiry)
+{
+    const struct thread *thread = inquiry->thread;
+    if (thread->stack_start.known && thread->stack_end.value > thread->stack_start.value)
+        add_evidence(inquiry, "The thread's stack is %s.",
+                     text_size(thread->stack_end.value - thread->stack_start.value).text);
+}
+
+static const char *say_how_to_enlarge(const struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    if (report_find_runtime(report, "hotspot") || report_find_runtime(report, "openj9"))
+        return "`-Xss`";
+    bool main_thread = !inquiry->thread->id || inquiry->thread->id == report->process.pid;
+    if (!main_thread && report_find_runtime(report, "cpython"))
+        return "`threading.stack_size`";
+    return main_thread ? "`ulimit -s`" : "`pthread_attr_setstacksize`";
+}
+
+bool stack_overflow_verdict(struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    struct number address = fault_address(inquiry);
+    bool announced =
+        signal_is(inquiry, "EXCEPTION_STACK_OVERFLOW") ||
+        find_message(inquiry, MESSAGE_FATAL,
+                     WORDS("stack overflow", "Stack overflow", "overflowed its stack"));
+    bool in_guard =
+        slice_contains_ignoring_case(slice_of(report->fault.mapping.path), "stack guard");
+    if (!announced && !in_guard && !is_memory_fault(inquiry))
+        return false;
+
+    size_t index = 0;
+    struct repetition deepest = frames_deepest_repetition(&inquiry->thread->frames, &index);
+    bool deep =
+        deepest.times >= DEEP_RECURSION / (int64_t)MAX(deepest.period, 1U) && deepest.times >= 10;
+    bool at_end = in_guard || (address.known && address_is_at_stack_end(inquiry, address.value));
+    bool nothing_against =
+        !address.known || (address.value >= NULL_PAGE_END && deepest.times > 10 * DEEP_RECURSION &&
+                           !thread_stack_pointer(inquiry->thread).known);
+    if (!announced && !at_end && !(deep && nothing_against))
+        return false;
+
+    if (at_end && address.known)
+        add_evidence(inquiry, "The fault address %#" PRIx64 " lies just past the end of the stack.",
+                     address.value);
+    cite_stack_size(inquiry);
+    enum confidence confidence =
+        announced || in_guard || (at_end && (deep || inquiry->thread->stack_start.known))
+            ? CONFIDENCE_CERTAIN
+            : CONFIDENCE_LIKELY;
+    if (!deep) {
+        add_next_step(inquiry,
+                      "Look for a large local array or alloca in %s, or enlarge the stack with %s.",
+                      inquiry->actor, say_how_to_enlarge(inquiry));
+        return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
+                        inquiry->actor);
+    }
+
+    inquiry->blamed = &inquiry->thread->frames.items[index];
+    add_next_step(inquiry,
+                  "Limit the depth of this recursion. If that depth is legitimate, enlarge the "
+                  "stack with %s.",
+                  say_how_to_enlarge(inquiry));
+    return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "The stack ran out after %s of %s.",
+                    text_count((uint64_t)deepest.times, "round").text,
+                    say_round(inquiry, inquiry->blamed, deepest.period));
+}
+
+static bool blame_canary(struct inquiry *inquiry)
+{
+    const char *message = find_message(inquiry, MESSAGE_FATAL,
+                                       WORDS("stack smashing detected", "stack buffer overflow"));
+    if (!message && !find_frame(inquiry, WORDS("__stack_chk_fail", "__stack_chk_fail_local")) &&
+        !signal_is(inquiry, "STATUS_STACK_BUFFER_OVERRUN"))
+        return false;
+    if (message)
+        add_evidence(inquiry, "The stack protector said: %s", message);
+    return conclude(inquiry, CAUSE_STACK_CORRUPTION, CONFIDENCE_CERTAIN,
+                    "%s found its stack frame overwritten when it was about to return.",
+                    inquiry->actor);
+}
+
+static bool blame_return_address(struct inquiry *inquiry)
+{
+    const struct fault *fault = &inquiry->report->fault;
+    bool returning = string_starts_with_any(fault->instruction, "ret", "repz ret", "rep ret");
+    if (!is_memory_fault(inquiry) ||
+        (!returning && !(inquiry->thread->stack_damaged && fault->access == ACCESS_EXECUTE)))
+        return false;
+
+    if (fault->address.known) {
+        const char *garbage = describe_garbage(inquiry, fault->address.value);
+        add_evidence(inquiry, "The return address is %#" PRIx64 "%s%s.", fault->address.value,
+                     garbage ? ", which is " : "", garbage ?: "");
+    }
+    if (!returning)
+        return conclude(
+            inquiry, CAUSE_STACK_CORRUPTION, CONFIDENCE_LIKELY,
+            "A function returned to an address that had been overwritten on the stack.");
+    return conclude(inquiry, CAUSE_STACK_CORRUPTION, CONFIDENCE_CERTAIN,
+                    "%s tried to return, but its return address had been overwritten.",
+                    inquiry->actor);
+}
+
+static bool blame_runaway_write(struct inquiry *inquiry)
+{
+    const struct thread *thread = inquiry->thread;
+    struct number address = fault_address(inquiry);
+    if (!is_memory_fault(inquiry) || inquiry->report->fault.access != ACCESS_WRITE ||
+        !address.known || !thread->stack_end.known ||
+        address.value - thread->stack_end.value >= SHORT_PROBE || !thread->stack_damaged)
+        return false;
+    return conclude(inquiry, CAUSE_STACK_CORRUPTION, CONFIDENCE_CERTAIN,
+                    "%s wrote past a local buffer, all the way to the top of the stack.",
+                    inquiry->actor);
+}
+
+bool smashed_stack_verdict(struct inquiry *inquiry)
+{
+    if (!blame_canary(inquiry) && !blame_return_address(inquiry) && !blame_runaway_write(inquiry))
+        return false;
+    add_next_step(inquiry,
+                  "Look for a write past the end of a local array%s. A build with "
+                  "`-fsanitize=address` stops at that write.",
+                  inquiry->blamed && inquiry->blamed->function &&
+                          inquiry->blamed->found_by != FOUND_BY_SCAN
+                      ? say(inquiry, " of %s", inquiry->actor)
+                      : "");
+    return true;
+}

@@ -1,0 +1,70 @@
+#include "names/labels.h"
+
+#include <inttypes.h>
+
+enum { LONGEST_PLAIN_NAME = 56 };
+
+void name_add_without_templates(struct buffer *out, const char *function, const char *filler)
+{
+    size_t depth = 0;
+    for (const char *c = function; *c; c++) {
+        bool opens = *c == '<' && c > function && (depth > 0 || char_is_word(c[-1])) &&
+                     !slice_ends_with(slice_between(function, c), "operator") && strchr(c, '>');
+        if (opens && depth++ == 0)
+            buffer_add(out, filler);
+        if (depth == 0)
+            buffer_add_char(out, *c);
+        else if (*c == '>')
+            depth--;
+    }
+}
+
+const char *label_function(struct arena *arena, const struct frame *frame)
+{
+    if (frame->function && strlen(frame->function) <= LONGEST_PLAIN_NAME)
+        return frame->function;
+    if (frame->function) {
+        AUTO_BUFFER struct buffer name = {0};
+        name_add_without_templates(&name, frame->function, "<…>");
+        return arena_slice(arena, buffer_slice(&name));
+    }
+
+    const char *module = path_basename(frame->module);
+    if (module && frame->module_offset.known)
+        return arena_format(arena, "%s+0x%" PRIx64, module, frame->module_offset.value);
+    if (frame->address.known)
+        return arena_format(arena, "%s0x%" PRIx64,
+                            frame->language == LANGUAGE_JIT ? "JIT code at " : "",
+                            frame->address.value);
+    return module ? arena_format(arena, "code in %s", module) : "(no name)";
+}
+
+const char *label_place(struct arena *arena, const struct frame *frame)
+{
+    const char *file = path_basename(frame->file);
+    return file && frame->line ? arena_format(arena, "%s:%" PRId64, file, frame->line) : file;
+}
+
+const char *label_thread(struct arena *arena, const struct thread *thread)
+{
+    const char *noun = thread->task ? "task" : "thread";
+    if (thread->name)
+        return arena_format(arena, "%s \"%s\"", noun, thread->name);
+    if (thread->id > INT32_MAX)
+        return arena_format(arena, "%s 0x%" PRIx64, noun, (uint64_t)thread->id);
+    if (thread->id)
+        return arena_format(arena, "%s %" PRId64, noun, thread->id);
+    return thread->handle ? arena_format(arena, "%s %s", noun, thread->handle)
+                          : arena_format(arena, "a %s", noun);
+}
+
+const char *label_lock(struct arena *arena, const struct lock *lock)
+{
+    const char *kind = lock->kind ?: "lock";
+    if (string_is_any(kind, "GIL", "VM lock"))
+        return arena_format(arena, "the %s", kind);
+    if (lock->name && (string_contains(lock->name, kind) || string_starts_with(lock->name, "the ")))
+        return lock->name;
+    const char *which = lock->name ?: lock->id;
+    return which ? arena_format(arena, "%s %s", kind, which) : arena_format(arena, "a %s", kind);
+}

@@ -1,0 +1,46 @@
+#include "report/recursion.h"
+
+enum { LONGEST_PERIOD = 32, FEWEST_ROUNDS = 3 };
+
+bool frames_are_alike(const struct frame *a, const struct frame *b)
+{
+    if (a->line != b->line || !string_equals(a->function, b->function))
+        return false;
+    return a->function || (a->address.value == b->address.value &&
+                           a->module_offset.value == b->module_offset.value);
+}
+
+struct repetition frames_repetition_at(const frame_list *frames, size_t index)
+{
+    const struct frame *first = &frames->items[index];
+    size_t left = frames->count - index;
+    if (first->recursion.frames > 0 && first->recursion.times > 1) {
+        size_t period = MIN((size_t)first->recursion.frames, left);
+        return (struct repetition){period, period, first->recursion.times};
+    }
+
+    for (size_t period = 1; period <= LONGEST_PERIOD && FEWEST_ROUNDS * period <= left; period++) {
+        size_t span = period;
+        while (span < left && !first[span].recursion.times &&
+               frames_are_alike(&first[span], &first[span - period]))
+            span++;
+        size_t rounds = span / period;
+        if (rounds >= FEWEST_ROUNDS)
+            return (struct repetition){period, rounds * period, (int64_t)rounds};
+    }
+    return (struct repetition){0};
+}
+
+struct repetition frames_deepest_repetition(const frame_list *frames, size_t *index)
+{
+    struct repetition deepest = {0};
+    for (size_t i = 0; i < frames->count;) {
+        struct repetition here = frames_repetition_at(frames, i);
+        if (here.times > deepest.times) {
+            deepest = here;
+            *index = i;
+        }
+        i += MAX(here.span, 1U);
+    }
+    return deepest;
+}
