@@ -66,7 +66,7 @@ static const char *name_culprit(const struct inquiry *inquiry)
 static const char *compose_title(const struct inquiry *inquiry)
 {
     const char *headline = inquiry->headline ?: cause_title(inquiry->report->diagnosis.cause);
-    const struct frame *frame = inquiry->blamed ?: inquiry->top;
+    const struct frame *frame = inquiry->report->diagnosis.frame;
     if (frame && frame->function)
         return say(inquiry, "%s in %s", headline, label_function(&inquiry->report->arena, frame));
     const char *where =
@@ -89,8 +89,10 @@ void diagnose(struct report *report)
             (*rule)(&inquiry);
 
     diagnosis->thread = inquiry.thread->id;
-    if (!diagnosis->title)
+    if (!diagnosis->title) {
+        diagnosis->frame = inquiry.blamed ?: inquiry.top;
         diagnosis->title = compose_title(&inquiry);
+    }
     if (report->kind == KIND_DUMP && diagnosis->cause != CAUSE_UNKNOWN &&
         diagnosis->confidence >= CONFIDENCE_LIKELY)
         report->kind = KIND_HANG;

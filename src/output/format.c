@@ -13,9 +13,9 @@ static void add_json(struct buffer *out, const struct report *report,
 const struct output_format json_output = {.add_report = add_json};
 
 const struct output_format *const output_formats[] = {
-    [FORMAT_TEXT] = &json_output,
+    [FORMAT_TEXT] = &text_output,
     [FORMAT_JSON] = &json_output,
-    [FORMAT_MARKDOWN] = &json_output,
+    [FORMAT_MARKDOWN] = &markdown_output,
     [FORMAT_HTML] = &json_output,
 };
 

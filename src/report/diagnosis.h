@@ -48,6 +48,7 @@ struct diagnosis {
     const char *culprit;          /* whose code failed: "the program", "libfoo.so", "the JVM" */
     int64_t thread;               /* the id of the thread that the verdict is about */
     const struct thread *subject; /* that thread, or NULL; not saved */
+    const struct frame *frame;    /* the one that the title names, or NULL; not saved */
     string_list evidence, next_steps;
     VECTOR(struct cycle_link) cycle;
 };

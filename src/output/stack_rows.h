@@ -1,0 +1,35 @@
+/*
+ * A stack as people read it: the user's frames, with each run of a runtime's, glue's or the
+ * system's frames folded into one row, and a recursion shown once.
+ */
+#pragma once
+
+#include "report/thread.h"
+
+enum row_kind {
+    ROW_FRAME,
+    ROW_FOLD,   /* stands for `count` frames from `frame` on */
+    ROW_REMARK, /* a recursion, frames that were left out, a signal */
+};
+
+struct stack_row {
+    enum row_kind kind;
+    const struct frame *frame;
+    size_t count;
+    const char *text;      /* the function, or the words of a fold or a remark */
+    const char *place;     /* "molecule.cpp:11", or the module; may be NULL, like the next two */
+    const char *arguments; /* "path='a.mol', retries=3" */
+    const char *source_line;
+};
+typedef VECTOR(struct stack_row) stack_rows;
+
+struct folding {
+    bool none;                  /* show every frame, with addresses and whole paths */
+    bool keep_handler;          /* in a hang, the handler is the story */
+    const struct frame *blamed; /* always shown, with its source line; may be NULL */
+    size_t most_rows;
+};
+
+stack_rows stack_rows_build(struct arena *arena, const frame_list *frames, struct folding folding);
+/* The row for one frame. */
+struct stack_row stack_row_for_frame(struct arena *arena, const struct frame *frame, bool full);

@@ -1,0 +1,85 @@
+/* --format text */
+#include "base/text.h"
+#include "output/terminal.h"
+
+enum { INDENT = 2, FACT_COLUMN = 16, VERDICT_WIDTH = 84 };
+
+static void write_heading(struct terminal *terminal, const char *heading)
+{
+    terminal_end_line(terminal);
+    terminal_write(terminal, INK_BOLD, heading);
+    terminal_end_line(terminal);
+}
+
+static void write_answer(struct terminal *terminal, const struct view *view)
+{
+    terminal_write(terminal, INK_ALARM, view->badge);
+    if (*view->subject)
+        terminal_move_to(terminal, 0);
+    terminal_write(terminal, INK_PLAIN, view->subject);
+    terminal_end_line(terminal);
+
+    terminal_write(terminal, INK_BOLD, view->verdict);
+    if (view->confidence) {
+        terminal_move_to(terminal, MIN(terminal->width, VERDICT_WIDTH) - strlen(view->confidence));
+        terminal_write(terminal, INK_FAINT, view->confidence);
+    }
+    terminal_end_line(terminal);
+    vector_for_each (reason, &view->reasons)
+        terminal_write_wrapped(terminal, INDENT, *reason);
+}
+
+static void write_open_files(struct terminal *terminal, const pair_list *files)
+{
+    size_t width = 0;
+    vector_for_each (file, files)
+        width = MAX(width, utf8_length(slice_of(file->name)));
+    vector_for_each (file, files) {
+        terminal_move_to(terminal, INDENT);
+        terminal_write(terminal, INK_PLAIN, file->name);
+        terminal_move_to(terminal, INDENT + width + 3);
+        terminal_write(terminal, INK_FAINT, file->value);
+        terminal_end_line(terminal);
+    }
+}
+
+static void write_footer(struct terminal *terminal, const struct view *view)
+{
+    if (view->next_steps.count > 0 || view->facts.count > 0)
+        terminal_end_line(terminal);
+    vector_for_each (step, &view->next_steps) {
+        terminal_write(terminal, INK_BOLD, step == view->next_steps.items ? "Next" : "Then");
+        terminal_write_wrapped(terminal, FACT_COLUMN, *step);
+    }
+    vector_for_each (fact, &view->facts) {
+        if (fact == view->facts.items || !string_equals(fact->name, fact[-1].name))
+            terminal_write(terminal, INK_FAINT, fact->name);
+        terminal_write_wrapped(terminal, FACT_COLUMN, fact->value);
+    }
+}
+
+static void add_text(struct buffer *out, const struct report *report,
+                     const struct output_style *style)
+{
+    AUTO_VIEW struct view view = view_build(report, style->full);
+    struct terminal terminal = terminal_open(out, style);
+    write_answer(&terminal, &view);
+
+    if (view.cycle.count > 0)
+        write_heading(&terminal, "Who waits for whom");
+    vector_for_each (link, &view.cycle)
+        terminal_write_wrapped(&terminal, INDENT, *link);
+
+    if (view.working_on.count > 0)
+        write_heading(&terminal, "Working on");
+    write_open_files(&terminal, &view.working_on);
+
+    vector_for_each (stack, &view.stacks) {
+        write_heading(&terminal, stack->title);
+        terminal_write_stack(&terminal, stack);
+    }
+    write_footer(&terminal, &view);
+    terminal_end_line(&terminal);
+}
+
+const struct output_format text_output = {.add_report = add_text};

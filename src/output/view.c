@@ -1,0 +1,159 @@
+#include "output/view.h"
+
+#include "base/text.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+#include <inttypes.h>
+
+enum { LONGEST_COMMAND = 60, MOST_FILES = 4, MOST_STEPS = 4, MOST_LINKS = 12 };
+
+static const char *badge_for(enum kind kind)
+{
+    static const char *const badges[] = {
+        [KIND_UNKNOWN] = "REPORT",      [KIND_CRASH] = "CRASH",
+        [KIND_HANG] = "HANG",           [KIND_DUMP] = "SNAPSHOT",
+        [KIND_EXCEPTION] = "EXCEPTION", [KIND_OUT_OF_MEMORY] = "OUT OF MEMORY",
+    };
+    return badges[kind];
+}
+
+static void add_program(struct buffer *out, const struct process *process)
+{
+    vector_for_each (word, &process->command) {
+        if (out->size > 0)
+            buffer_add_char(out, ' ');
+        text_add_shell_word(out, word == process->command.items ? path_basename(*word) : *word);
+    }
+    if (out->size > LONGEST_COMMAND) {
+        buffer_truncate(out, utf8_head(buffer_slice(out), LONGEST_COMMAND).size);
+        buffer_add(out, "…");
+    }
+    if (out->size == 0)
+        buffer_add(out, process->name ?: path_basename(process->executable));
+}
+
+static void add_clause(struct buffer *out, const char *clause)
+{
+    if (clause)
+        buffer_format(out, "%s%s", out->size ? ", " : "", clause);
+}
+
+static const char *describe_subject(struct arena *arena, const struct report *report)
+{
+    const struct process *process = &report->process;
+    const struct thread *thread = report->diagnosis.subject;
+    AUTO_BUFFER struct buffer text = {0};
+    add_program(&text, process);
+    if (process->pid)
+        buffer_format(&text, text.size ? " (pid %" PRId64 ")" : "pid %" PRId64, process->pid);
+    if (thread && !report_is_snapshot(report) && (thread->name || thread->id) &&
+        (report->threads.count > 1 || (thread->id != process->pid && thread->name)))
+        add_clause(&text, label_thread(arena, thread));
+    add_clause(&text, report->signal.name);
+    if (process->uptime_ms.known)
+        add_clause(&text, arena_format(arena, "after %s",
+                                       text_duration((int64_t)process->uptime_ms.value).text));
+    if (report->source.path && !report_is_first_hand(report) && report->source.line)
+        add_clause(&text, arena_format(arena, "at line %" PRId64 " of %s", report->source.line,
+                                       report->source.path));
+    return arena_slice(arena, buffer_slice(&text));
+}
+
+static const char *describe_verdict(struct arena *arena, const struct diagnosis *diagnosis)
+{
+    const struct frame *frame = diagnosis->frame;
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_add(&text, diagnosis->title);
+    if (frame && frame->function) {
+        add_clause(&text, frame->line ? label_place(arena, frame) : NULL);
+        if (frame->module && !frame_is_managed(frame))
+            buffer_format(&text, " (%s)", path_basename(frame->module));
+    }
+    return arena_slice(arena, buffer_slice(&text));
+}
+
+static void add_cycle(struct view *view, const struct report *report, bool full)
+{
+    struct arena *arena = &view->arena;
+    const typeof(report->diagnosis.cycle) *cycle = &report->diagnosis.cycle;
+    for (size_t i = 0; i < cycle->count && (full || i < MOST_LINKS); i++) {
+        const struct cycle_link *link = &cycle->items[i];
+        const struct thread *waiter = &report->threads.items[link->thread_index];
+        const struct thread *holder =
+            &report->threads.items[cycle->items[(i + 1) % cycle->count].thread_index];
+        const char *held_by = link->lock.owner_state == OWNER_EXITED ? "a thread that has exited"
+                              : link->lock.owner_state == OWNER_LOST_IN_FORK
+                                  ? "a thread that was lost in a fork"
+                              : holder == waiter ? "itself"
+                                                 : label_thread(arena, holder);
+        vector_append(arena, &view->cycle,
+                      arena_format(arena, "%s waits for %s, held by %s",
+                                   label_thread(arena, waiter), label_lock(arena, &link->lock),
+                                   held_by));
+    }
+}
+
+static const char *describe_open_file(struct arena *arena, const struct open_file *file)
+{
+    const char *purpose = string_equals(file->mode, "read")     ? "reading"
+                          : string_equals(file->mode, "write")  ? "writing"
+                          : string_equals(file->mode, "append") ? "appending"
+                                                                : "reading and writing";
+    if (!file->offset.known || !file->size.known)
+        return arena_format(arena, "open for %s", purpose);
+    return arena_format(arena, "open for %s, at byte %" PRIu64 " of %" PRIu64, purpose,
+                        file->offset.value, file->size.value);
+}
+
+/* The newest are the likeliest to matter, and standard output and error the least. */
+static void add_open_files(struct view *view, const struct process *process, bool full)
+{
+    for (size_t i = process->open_files.count;
+         i-- > 0 && (full || view->working_on.count < MOST_FILES);) {
+        const struct open_file *file = &process->open_files.items[i];
+        bool standard_output =
+            file->descriptor.value == STDOUT_FILENO || file->descriptor.value == STDERR_FILENO;
+        if (!file->path || (!full && (standard_output || path_is_runtime_file(file->path))))
+            continue;
+        *vector_insert(&view->arena, &view->working_on, 0) =
+            (struct pair){path_relative_to(file->path, process->directory),
+                          describe_open_file(&view->arena, file)};
+    }
+}
+
+struct view view_build(const struct report *report, bool full)
+{
+    const struct diagnosis *diagnosis = &report->diagnosis;
+    struct view view = {.badge = badge_for(report->kind), .next_steps = diagnosis->next_steps};
+    view.subject = describe_subject(&view.arena, report);
+    view.verdict = describe_verdict(&view.arena, diagnosis);
+    if (diagnosis->cause != CAUSE_UNKNOWN)
+        view.confidence = confidence_name(diagnosis->confidence);
+    if (diagnosis->summary)
+        vector_append(&view.arena, &view.reasons, diagnosis->summary);
+    vector_for_each (sentence, &diagnosis->evidence)
+        vector_append(&view.arena, &view.reasons, *sentence);
+    if (!full)
+        view.next_steps.count = MIN(view.next_steps.count, MOST_STEPS);
+
+    add_cycle(&view, report, full);
+    add_open_files(&view, &report->process, full);
+    view_add_stacks(&view, report, full);
+    view_add_facts(&view, report, full);
+    return view;
+}
+
+void view_add_fact(struct view *view, const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *value = arena_vformat(&view->arena, format, arguments);
+    va_end(arguments);
+    *vector_push(&view->arena, &view->facts) = (struct pair){name, value};
+}
+
+void view_free(struct view *view)
+{
+    arena_free(&view->arena);
+}

@@ -1,0 +1,120 @@
+/* Which stacks a view shows: the failing one of a crash, and all that matter in a snapshot. */
+#include "output/view.h"
+
+#include "base/text.h"
+#include "names/labels.h"
+#include "output/thread_sets.h"
+
+enum {
+    MOST_ROWS = 20,
+    MOST_ROWS_OF_OTHERS = 8,
+    MOST_STACKS = 8,
+    MOST_NAMES = 3,
+    MOST_LOCKS = 4,
+};
+
+static const char *title_for_set(struct arena *arena, const struct thread_set *set, bool full)
+{
+    const struct thread *first = set->threads.items[0];
+    AUTO_BUFFER struct buffer title = {0};
+    if (set->threads.count == 1) {
+        buffer_add(&title, label_thread(arena, first));
+        title.data[0] &= ~0x20; /* a capital */
+        if (first->state)
+            buffer_format(&title, ", %s", first->state);
+        return arena_slice(arena, buffer_slice(&title));
+    }
+
+    buffer_add(&title, text_count(set->threads.count, first->task ? "task" : "thread").text);
+    for (size_t i = 0; i < set->threads.count && (full || i < MOST_NAMES); i++) {
+        const char *label = label_thread(arena, set->threads.items[i]);
+        if (!string_starts_with(label, "a "))
+            buffer_format(&title, "%s%s", i ? "," : ":", strchr(label, ' '));
+    }
+    if (!full && set->threads.count > MOST_NAMES && strchr(title.data, ':'))
+        buffer_add(&title, ", …");
+    return arena_slice(arena, buffer_slice(&title));
+}
+
+static string_list remarks_on(struct arena *arena, const struct thread *thread, bool alone,
+                              bool full)
+{
+    string_list remarks = {0};
+    const struct system_call *call = &thread->system_call;
+    if (thread->waits_for.kind)
+        vector_append(arena, &remarks,
+                      arena_format(arena, "waits for %s", label_lock(arena, &thread->waits_for)));
+    else if (call->name && call->object && alone)
+        vector_append(arena, &remarks,
+                      arena_format(arena, "in %s on %s", call->name, call->object));
+    for (size_t i = 0; alone && i < thread->holds.count && (full || i < MOST_LOCKS); i++)
+        vector_append(arena, &remarks,
+                      arena_format(arena, "holds %s", label_lock(arena, &thread->holds.items[i])));
+    return remarks;
+}
+
+static void add_set(struct view *view, const struct report *report, const struct thread_set *set,
+                    bool full)
+{
+    const struct thread *thread = set->threads.items[0];
+    bool subject = thread == report->diagnosis.subject;
+    bool crashed = subject && !report_is_snapshot(report);
+    struct folding folding = {
+        .none = full,
+        .keep_handler = report_is_snapshot(report),
+        .blamed = subject ? report->diagnosis.frame : NULL,
+        .most_rows = set->importance == IMPORTANCE_FAILING ? MOST_ROWS : MOST_ROWS_OF_OTHERS,
+    };
+    struct stack_view stack = {
+        .title = crashed ? "Stack, innermost first" : title_for_set(&view->arena, set, full),
+        .remarks = remarks_on(&view->arena, thread, set->threads.count == 1, full),
+        .rows = stack_rows_build(&view->arena, &thread->frames, folding),
+        .registers = full && set->importance == IMPORTANCE_FAILING ? &thread->registers : NULL,
+    };
+    if (stack.rows.count > 0 || stack.remarks.count > 0 || full)
+        vector_append(&view->arena, &view->stacks, stack);
+}
+
+static bool deserves_showing(const struct view *view, const struct report *report,
+                             const struct thread_set *set)
+{
+    if (set->importance == IMPORTANCE_FAILING)
+        return view->stacks.count < 2 * MOST_STACKS;
+    if (report->diagnosis.subject && !report_is_snapshot(report))
+        return false;
+    if (report->diagnosis.cause == CAUSE_DEADLOCK && set->importance > IMPORTANCE_WAITER)
+        return false;
+    return view->stacks.count < (set->importance == IMPORTANCE_IDLE ? 1 : MOST_STACKS);
+}
+
+static void summarize_others(struct view *view, size_t count, size_t waiting, size_t unseen)
+{
+    if (unseen == count)
+        view_add_fact(view, "Other threads", "%zu", count);
+    else if (waiting == count)
+        view_add_fact(view, "Other threads", "%zu, %sidle", count, count > 1 ? "all " : "");
+    else
+        view_add_fact(view, "Other threads", "%zu, of which %zu at work (--full shows them)", count,
+                      count - waiting);
+}
+
+void view_add_stacks(struct view *view, const struct report *report, bool full)
+{
+    size_t others = 0;
+    size_t waiting = 0;
+    size_t unseen = 0;
+    thread_sets sets = thread_sets_build(&view->arena, report);
+    vector_for_each (set, &sets) {
+        if (full || deserves_showing(view, report, set)) {
+            add_set(view, report, set, full);
+            continue;
+        }
+        vector_for_each (thread, &set->threads) {
+            others++;
+            waiting += thread_is_waiting(*thread);
+            unseen += (*thread)->frames.count == 0;
+        }
+    }
+    if (others > 0)
+        summarize_others(view, others, waiting, unseen);
+}
