@@ -39,6 +39,8 @@ static const struct field process_fields[] = {
     FIELD(process, command, TEXTS, "Its command line.", .privacy = PRIVACY_COMMAND),
     FIELD(process, directory, TEXT, "Its working directory.", .privacy = PRIVACY_PATH),
     FIELD(process, user, TEXT, "Whose it was.", .privacy = PRIVACY_IDENTITY),
+    FIELD(process, uid, NUMBER, "That user's id."),
+    FIELD(process, gid, NUMBER, "The id of its group."),
     FIELD(process, os, TEXT, "linux, macos, windows, solaris and so on."),
     FIELD(process, os_version, TEXT, "The distribution or the system's release."),
     FIELD(process, arch, TEXT, "x86_64, x86, aarch64, arm, ppc64le and so on."),

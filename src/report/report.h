@@ -43,6 +43,7 @@ struct process {
     const char *name, *executable;
     string_list command;
     const char *directory, *user;
+    struct number uid, gid; /* the real ones */
     const char *os, *os_version, *arch, *cpu;
     struct number uptime_ms;
     struct number exit_status; /* as a shell would show it */
