@@ -1,0 +1,199 @@
+/* The system call in which each thread is blocked, and in words what would end it. */
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/wait.h>
+
+#include "base/buffer.h"
+#include "capture/descriptor.h"
+#include "capture/file_lock.h"
+#include "capture/state.h"
+#include "target/proc.h"
+
+enum { LISTED_LIMIT = 3, POLLED_LIMIT = 1024 };
+
+/* One thread's call, and the list of things that it waits on. */
+struct wait {
+    struct capture *capture;
+    struct descriptors *descriptors;
+    size_t thread_index;
+    const uint64_t *arguments;
+    struct buffer text;
+    size_t count;
+};
+
+/* Counts one more object. Returns true if there is room to name it. */
+static bool begin_object(struct wait *wait)
+{
+    if (wait->count > 0 && wait->count < LISTED_LIMIT)
+        buffer_add(&wait->text, "; ");
+    return wait->count++ < LISTED_LIMIT;
+}
+
+static void add_descriptor(struct wait *wait, int descriptor)
+{
+    if (descriptor >= 0 && begin_object(wait))
+        buffer_add(&wait->text, descriptor_describe(wait->descriptors, descriptor));
+}
+
+static void on_descriptor(struct wait *wait)
+{
+    add_descriptor(wait, (int)wait->arguments[0]);
+}
+
+static void on_poll_set(struct wait *wait)
+{
+    struct pollfd entry;
+    for (size_t i = 0; i < MIN(wait->arguments[1], POLLED_LIMIT); i++)
+        if (target_read(wait->capture->target, wait->arguments[0] + i * sizeof entry, &entry,
+                        sizeof entry))
+            add_descriptor(wait, entry.fd);
+}
+
+static void on_select_sets(struct wait *wait)
+{
+    struct target *target = wait->capture->target;
+    for (size_t descriptor = 0; descriptor < MIN(wait->arguments[0], POLLED_LIMIT); descriptor++) {
+        unsigned reading = target_u8(target, wait->arguments[1] + descriptor / CHAR_BIT);
+        unsigned writing = target_u8(target, wait->arguments[2] + descriptor / CHAR_BIT);
+        if ((reading | writing) >> descriptor % CHAR_BIT & 1)
+            add_descriptor(wait, (int)descriptor);
+    }
+}
+
+static void on_epoll_set(struct wait *wait)
+{
+    struct slice info = proc_read(&wait->descriptors->arena, wait->descriptors->id, "fdinfo/%d",
+                                  (int)wait->arguments[0]);
+    for (struct slice line; slice_take_field(&info, '\n', &line);)
+        if (slice_starts_with(line, "tfd:"))
+            add_descriptor(wait, (int)proc_number(line, "tfd:"));
+}
+
+/* `wanted` is a pid as the process knows it; any other number means whichever child. */
+static void add_children(struct wait *wait, pid_t wanted)
+{
+    const struct target *target = wait->capture->target;
+    struct arena *arena = &wait->descriptors->arena;
+    pid_t thread = wait->capture->seen.items[wait->thread_index].thread.id;
+    bool same_ids = target->proc_id && target->pid == target->inner_pid;
+    if (wanted > 0 && begin_object(wait)) {
+        buffer_format(&wait->text, "child %s",
+                      same_ids ? process_describe(arena, wanted)
+                               : arena_format(arena, "process %d", wanted));
+        return;
+    }
+    struct slice children = proc_read(arena, target->proc_id, "task/%d/children", thread);
+    for (uint64_t pid; slice_take_decimal(&children, &pid); slice_skip_spaces(&children))
+        if (begin_object(wait))
+            buffer_format(&wait->text, "child %s", process_describe(arena, (pid_t)pid));
+    if (wait->count == 0 && begin_object(wait))
+        buffer_add(&wait->text, "any child");
+}
+
+static void on_wait4(struct wait *wait)
+{
+    add_children(wait, (pid_t)wait->arguments[0]);
+}
+
+static void on_waitid(struct wait *wait)
+{
+    add_children(wait, wait->arguments[0] == P_PID ? (pid_t)wait->arguments[1] : 0);
+}
+
+static void on_vfork(struct wait *wait)
+{
+    add_children(wait, 0);
+}
+
+static void add_path(struct wait *wait, uint64_t address)
+{
+    const char *path =
+        target_string(wait->capture->target, address, PATH_MAX, &wait->descriptors->arena);
+    if (path && begin_object(wait))
+        buffer_format(&wait->text, "file %s", path);
+}
+
+static void on_open(struct wait *wait)
+{
+    add_path(wait, wait->arguments[0]);
+}
+
+static void on_openat(struct wait *wait)
+{
+    add_path(wait, wait->arguments[1]);
+}
+
+static void on_file_lock(struct wait *wait)
+{
+    struct capture *capture = wait->capture;
+    on_descriptor(wait);
+    if (capture->target->proc_id)
+        file_lock_record(capture->target, (int)wait->arguments[0], capture->report,
+                         wait->thread_index);
+}
+
+enum timeout { NEVER, ALWAYS, BY_POINTER, BY_MILLISECONDS };
+
+static const struct call {
+    const char *const *names;
+    void (*describe)(struct wait *wait);
+    enum timeout timeout;
+    size_t timeout_argument;
+} calls[] = {
+    {WORDS("read", "readv", "pread64", "recvfrom", "recvmsg", "recvmmsg", "write", "writev",
+           "pwrite64", "sendto", "sendmsg", "sendmmsg", "sendfile", "splice", "accept", "accept4",
+           "connect", "fsync", "fdatasync"),
+     on_descriptor, NEVER, 0},
+    {WORDS("poll"), on_poll_set, BY_MILLISECONDS, 2},
+    {WORDS("ppoll"), on_poll_set, BY_POINTER, 2},
+    {WORDS("select", "pselect6"), on_select_sets, BY_POINTER, 4},
+    {WORDS("epoll_wait", "epoll_pwait"), on_epoll_set, BY_MILLISECONDS, 3},
+    {WORDS("epoll_pwait2"), on_epoll_set, BY_POINTER, 3},
+    {WORDS("wait4"), on_wait4, NEVER, 0},
+    {WORDS("waitid"), on_waitid, NEVER, 0},
+    {WORDS("vfork", "clone", "clone3"), on_vfork, NEVER, 0},
+    {WORDS("open"), on_open, NEVER, 0},
+    {WORDS("openat"), on_openat, NEVER, 0},
+    {WORDS("flock", "fcntl"), on_file_lock, NEVER, 0},
+    {WORDS("nanosleep", "clock_nanosleep"), NULL, ALWAYS, 0},
+    {WORDS("futex", "futex_waitv", "semtimedop"), NULL, BY_POINTER, 3},
+    {WORDS("rt_sigtimedwait"), NULL, BY_POINTER, 2},
+};
+
+static bool is_timed(const struct call *call, const uint64_t *arguments)
+{
+    uint64_t timeout = arguments[call->timeout_argument];
+    return call->timeout == ALWAYS || (call->timeout == BY_POINTER && timeout != 0) ||
+           (call->timeout == BY_MILLISECONDS && (int)timeout >= 0);
+}
+
+static void describe_call(struct wait *wait, const struct call *call)
+{
+    struct report *report = wait->capture->report;
+    if (call->describe)
+        call->describe(wait);
+    if (wait->count > LISTED_LIMIT)
+        buffer_format(&wait->text, "; and %zu more", wait->count - LISTED_LIMIT);
+    struct system_call *described = &report->threads.items[wait->thread_index].system_call;
+    described->timed = is_timed(call, wait->arguments);
+    described->object = described->object ?: report_text(report, buffer_slice(&wait->text));
+    buffer_free(&wait->text);
+}
+
+void blocked_record(struct capture *capture)
+{
+    AUTO(descriptors_free)
+    struct descriptors descriptors = {
+        .id = capture->target->proc_id,
+        .find_peers = capture->report->kind != KIND_CRASH,
+    };
+    for (size_t i = 0; i < capture->seen.count; i++) {
+        const struct syscall *syscall = &capture->seen.items[i].thread.syscall;
+        capture->report->threads.items[i].system_call.name = syscall->name;
+        struct wait wait = {capture, &descriptors, i, syscall->arguments, {0}, 0};
+        array_for_each (call, calls)
+            if (slice_is_any(slice_of(syscall->name), call->names))
+                describe_call(&wait, call);
+    }
+}

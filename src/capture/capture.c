@@ -1,0 +1,241 @@
+#include "capture/capture.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/stage.h"
+#include "base/text.h"
+#include "capture/state.h"
+#include "capture/surroundings/surroundings.h"
+#include "symbols/naming.h"
+
+typedef VECTOR(struct stack) stack_list;
+
+static void stacks_free(stack_list *stacks)
+{
+    vector_for_each (stack, stacks)
+        stack_free(stack);
+    vector_free(stacks);
+}
+
+static void record_registers(struct report *report, struct thread *thread,
+                             const struct registers *registers)
+{
+    for (int number = 0; number < registers->cpu->register_count; number++)
+        if (registers_have(registers, number))
+            thread_set_register(&report->arena, thread,
+                                slice_of(registers->cpu->register_names[number]),
+                                registers->values[number]);
+}
+
+/* An overflow takes sp out of the stack, so the outermost frame on the same stack says which. */
+static void record_stack_bounds(const struct target *target, const struct stack *stack,
+                                size_t frame, struct thread *thread)
+{
+    if (frame >= stack->frames.count)
+        return;
+    uint64_t sp = stack->frames.items[stack->frames.items[frame].run_end - 1].sp;
+    const struct target_mapping *mapping = target_mapping_at(target, sp);
+    if (mapping && mapping->writable) {
+        thread->stack_start = KNOWN(mapping->start);
+        thread->stack_end = KNOWN(mapping->end);
+    }
+}
+
+static void describe_thread(struct capture *capture, struct stack *stack, size_t handler_frames,
+                            struct thread *thread)
+{
+    thread->stack_damaged = stack->damaged;
+    record_stack_bounds(capture->target, stack, handler_frames, thread);
+    merge_stack(capture, stack, handler_frames, thread);
+    runtimes_for_each (runtime, capture, describe)
+        runtime->hooks->describe(runtime->state, stack, thread);
+}
+
+static void add_task(struct inspection *inspection, uint64_t task,
+                     const struct registers *registers)
+{
+    struct capture *capture = (struct capture *)inspection;
+    AUTO(stack_free) struct stack stack = {.task = task};
+    if (registers)
+        walk_stack(capture, &stack, registers);
+    struct thread *thread = report_add_thread(capture->report);
+    thread->id = (int64_t)task;
+    thread->task = true;
+    describe_thread(capture, &stack, 0, thread);
+}
+
+static void add_thread(struct capture *capture, struct stack *stack, const struct origin *origin)
+{
+    struct report *report = capture->report;
+    const struct target_thread *source = stack->thread;
+    struct thread *thread = report_add_thread(report);
+    thread->id = source->id;
+    thread->name = report_text(report, slice_of(source->name));
+    thread->state = source->uninterruptible ? "disk sleep"
+                    : source->running       ? "running"
+                                            : "sleeping";
+    thread->failing = stack == origin->stack;
+    if (thread->failing)
+        record_registers(report, thread, &origin->signal.registers);
+    vector_append(&capture->arena, &capture->seen,
+                  ((struct seen_thread){*source, source->cpu_time_ns}));
+    describe_thread(capture, stack, thread->failing ? origin->handler_frames : 0, thread);
+}
+
+static void note_missing_stacks(struct report *report, const stack_list *stacks)
+{
+    size_t unread = 0, partial = 0;
+    vector_for_each (stack, stacks) {
+        unread += stack->frames.count == 0;
+        partial += stack->frames.count > 0 && !stack->complete;
+    }
+    if (unread)
+        report_add_note(report, "No stack is shown for %s that could not be stopped.",
+                        text_count(unread, "thread").text);
+    if (partial)
+        report_add_note(report, "The outermost frames of %s could not be found.",
+                        text_count(partial, "thread").text);
+}
+
+static void begin_stop(struct capture *capture)
+{
+    stage_enter("unwind");
+    runtimes_for_each (runtime, capture, begin)
+        runtime->hooks->begin(runtime->state);
+}
+
+static void walk_thread(struct capture *capture, const struct target_thread *thread,
+                        stack_list *stacks)
+{
+    struct stack *stack = vector_push(NULL, stacks);
+    stack->thread = thread;
+    walk_stack(capture, stack, &thread->registers);
+}
+
+static void take_stacks(struct capture *capture, const struct death *death)
+{
+    struct target *target = capture->target;
+    AUTO(stacks_free) stack_list stacks = {0};
+    capture->snapshot_ms = clock_monotonic_ms();
+    vector_for_each (thread, &target->threads)
+        walk_thread(capture, thread, &stacks);
+
+    struct origin origin = {0};
+    if (origin_find(target, stacks.items, stacks.count, death, &origin))
+        fault_record_signal(target, &origin.signal, capture->report);
+    else if (death)
+        capture->report->signal.name = signal_name(death->signal);
+
+    stage_enter("runtimes");
+    vector_for_each (stack, &stacks)
+        add_thread(capture, stack, &origin);
+    runtimes_for_each (runtime, capture, list_tasks)
+        runtime->hooks->list_tasks(runtime->state);
+    note_missing_stacks(capture->report, &stacks);
+}
+
+struct capture *capture_prepare(struct target *target, struct report *report,
+                                const struct capture_options *options)
+{
+    stage_enter("prepare");
+    struct capture *capture = heap_new(struct capture);
+    *capture = (struct capture){
+        .inspection = {target, report, !options->no_locals, add_task},
+        .target = target,
+        .report = report,
+        .options = *options,
+    };
+    for (size_t i = 0; i < runtime_count; i++) {
+        void *state = runtime_table[i] ? runtime_table[i]->detect(&capture->inspection) : NULL;
+        if (state)
+            vector_append(&capture->arena, &capture->runtimes,
+                          ((struct active_runtime){runtime_table[i], state}));
+    }
+    return capture;
+}
+
+/* A thread that takes a fatal signal may be gone before it can be stopped again. */
+static void restore_signalled_thread(struct target *target, const struct target_signal *fatal)
+{
+    vector_for_each (thread, &target->threads) {
+        if (thread->id == fatal->thread) {
+            thread->registers = fatal->registers;
+            return;
+        }
+    }
+    target_add_thread(target, &(struct target_thread){
+                                  .id = fatal->thread,
+                                  .inner_id = fatal->thread,
+                                  .running = true,
+                                  .registers = fatal->registers,
+                              });
+}
+
+/* Most exits after a fault are a healthy JVM's, so only the threads that faulted are unwound. */
+static bool exits_from_a_fault(struct capture *capture, const struct death *death)
+{
+    AUTO(stacks_free) stack_list stacks = {0};
+    vector_for_each (thread, &capture->target->threads) {
+        size_t i = 0;
+        while (i < death->signal_count && death->signals[i].thread != thread->id)
+            i++;
+        if (i < death->signal_count && !thread->running)
+            walk_thread(capture, thread, &stacks);
+    }
+    struct origin origin;
+    return origin_find(capture->target, stacks.items, stacks.count, death, &origin);
+}
+
+bool capture_crash(struct capture *capture, const struct death *death)
+{
+    const struct target_signal *fatal = origin_fatal_signal(death);
+    if (fatal)
+        restore_signalled_thread(capture->target, fatal);
+    begin_stop(capture);
+    if (!death->signal && !exits_from_a_fault(capture, death))
+        return false;
+    capture->report->kind = KIND_CRASH;
+    take_stacks(capture, death);
+    return true;
+}
+
+void capture_snapshot(struct capture *capture)
+{
+    capture->report->kind = KIND_DUMP;
+    begin_stop(capture);
+    take_stacks(capture, NULL);
+}
+
+void capture_sample(struct capture *capture)
+{
+    capture->last_sample_ms = clock_monotonic_ms();
+    begin_stop(capture);
+    vector_for_each (thread, &capture->target->threads) {
+        AUTO(stack_free) struct stack stack = {.thread = thread};
+        walk_stack(capture, &stack, &thread->registers);
+        samples_add(capture, &stack);
+    }
+}
+
+void capture_finish(struct capture *capture)
+{
+    struct target *target = capture->target;
+    stage_enter("process");
+    process_record(target, capture->report);
+    blocked_record(capture);
+    if (target->proc_id)
+        surroundings_capture(capture->report, target->proc_id);
+
+    symbols_name_frames(capture->report, target->files, capture->options.full);
+    samples_finish(capture);
+    runtimes_for_each (runtime, capture, finish)
+        runtime->hooks->finish(runtime->state);
+}
+
+void capture_free(struct capture *capture)
+{
+    runtimes_for_each (runtime, capture, destroy)
+        runtime->hooks->destroy(runtime->state);
+    arena_free(&capture->arena);
+    free(capture);
+}

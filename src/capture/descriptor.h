@@ -1,0 +1,23 @@
+/* What a live process's file descriptor leads to, in words: a file, a pipe or a socket. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/map.h"
+
+/* Remembers its answers, since many threads may wait on one descriptor. Zero all but `id`. */
+struct descriptors {
+    pid_t id;        /* a live thread of the process */
+    bool find_peers; /* search the other processes for a pipe's far end */
+    unsigned searches;
+    struct map descriptions;
+    struct map sockets; /* by inode */
+    struct arena arena;
+};
+
+/* The text lasts until descriptors_free(). */
+const char *descriptor_describe(struct descriptors *descriptors, int descriptor);
+void descriptors_free(struct descriptors *descriptors);
+
+/* "process 12 (cat)" */
+const char *process_describe(struct arena *arena, pid_t pid);

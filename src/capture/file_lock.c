@@ -1,0 +1,138 @@
+#include "capture/file_lock.h"
+
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "capture/descriptor.h"
+#include "target/proc.h"
+
+enum { LOCK_TABLE_LIMIT = 16 * MIB, RING_LIMIT = 16 };
+
+/* "1: POSIX ADVISORY WRITE 4021 08:01:1311 0 EOF", with "->" before the type for a waiter. */
+struct entry {
+    bool waiting, shared;
+    struct slice type, file;
+    pid_t pid; /* -1 for a lock that belongs to an open file description */
+    uint64_t inode, start;
+};
+
+/* A process's wait, and the lock that is in its way. */
+struct conflict {
+    struct entry waiter, holder;
+};
+
+static struct entry parse_entry(struct slice line)
+{
+    struct entry entry = {0};
+    slice_take_word(&line); /* its number */
+    slice_skip_spaces(&line);
+    entry.waiting = slice_skip(&line, "->");
+    entry.type = slice_take_word(&line);
+    slice_take_word(&line); /* ADVISORY */
+    entry.shared = slice_is(slice_take_word(&line), "READ");
+    struct slice pid = slice_take_word(&line);
+    entry.file = slice_take_word(&line);
+    struct slice inode = slice_after(slice_after(entry.file, ":"), ":"),
+                 start = slice_take_word(&line);
+    int64_t number = 0;
+    slice_take_signed(&pid, &number);
+    entry.pid = (pid_t)number;
+    slice_take_decimal(&inode, &entry.inode);
+    slice_take_decimal(&start, &entry.start);
+    return entry;
+}
+
+/* Waiters follow the lock that blocks them. An `inode` of 0 matches every file. */
+static bool find_conflict(struct slice table, pid_t pid, uint64_t inode, struct conflict *conflict)
+{
+    *conflict = (struct conflict){0};
+    for (struct slice line; slice_take_field(&table, '\n', &line);) {
+        struct entry entry = parse_entry(line);
+        *(entry.waiting ? &conflict->waiter : &conflict->holder) = entry;
+        if (entry.waiting && (inode ? entry.inode == inode && (entry.pid == pid || entry.pid < 0)
+                                    : entry.pid == pid))
+            return true;
+    }
+    return false;
+}
+
+/* The kernel names whoever took the lock, who may since have passed it on or exited. */
+static const char *path_of_held(struct arena *arena, pid_t pid, const struct entry *holder)
+{
+    number_list descriptors = proc_list(arena, "/proc/%d/fd", pid);
+    vector_for_each (descriptor, &descriptors) {
+        struct entry held =
+            parse_entry(proc_value(proc_read(arena, pid, "fdinfo/%d", *descriptor), "lock:"));
+        if (slice_equals(held.file, holder->file) && held.pid == holder->pid &&
+            slice_equals(held.type, holder->type))
+            return proc_link(arena, pid, "fd/%d", *descriptor);
+    }
+    return NULL;
+}
+
+/* A lock is a process's. With one thread, nobody else in that process can release it. */
+static bool is_single_threaded(pid_t pid)
+{
+    struct proc_stat stat;
+    return proc_read_stat(pid, &stat) && stat.threads == 1;
+}
+
+static struct lock describe_lock(struct arena *arena, const struct conflict *conflict)
+{
+    const struct entry *holder = &conflict->holder;
+    return (struct lock){
+        .kind = slice_is(holder->type, "FLOCK") ? "flock" : "fcntl lock",
+        .id = arena_format(arena, "%.*s+%" PRIu64, SLICE_ARGUMENTS(holder->file), holder->start),
+        .name = holder->pid > 0 ? path_of_held(arena, holder->pid, holder) : NULL,
+        .owner = MAX(holder->pid, 0),
+        .shared = conflict->waiter.shared,
+    };
+}
+
+/* Follows the holders from one process to the next. True if they lead back to the first. */
+static bool add_ring(struct report *report, struct slice table, pid_t self, struct lock first)
+{
+    struct lock locks[RING_LIMIT] = {first};
+    size_t count = 1;
+    for (;; count++) {
+        pid_t holder = (pid_t)locks[count - 1].owner;
+        struct conflict conflict;
+        if (!locks[count - 1].name || !is_single_threaded(holder))
+            return false;
+        if (holder == self)
+            break;
+        if (count == RING_LIMIT || !find_conflict(table, holder, 0, &conflict))
+            return false;
+        locks[count] = describe_lock(&report->arena, &conflict);
+    }
+    for (size_t i = 1; i < count; i++) {
+        struct thread *other = report_add_thread(report);
+        other->id = locks[i - 1].owner;
+        other->name = process_describe(&report->arena, (pid_t)other->id);
+        other->state = "another process";
+        other->waits_for = locks[i];
+    }
+    return true;
+}
+
+void file_lock_record(const struct target *target, int descriptor, struct report *report,
+                      size_t index)
+{
+    AUTO_BUFFER struct buffer table = {0};
+    AUTO_ARENA struct arena scratch = {0};
+    struct conflict conflict;
+    uint64_t inode =
+        proc_number(proc_read(&scratch, target->proc_id, "fdinfo/%d", descriptor), "ino:");
+    if (!file_read(AT_FDCWD, "/proc/locks", LOCK_TABLE_LIMIT, &table) ||
+        !find_conflict(buffer_slice(&table), target->pid, inode, &conflict))
+        return;
+
+    struct lock lock = describe_lock(&report->arena, &conflict);
+    if (!add_ring(report, buffer_slice(&table), target->pid, lock)) {
+        if (!lock.name || lock.owner == target->pid)
+            lock.owner = 0;
+        lock.owner_state = lock.owner ? OWNER_OTHER_PROCESS : OWNER_UNKNOWN;
+    }
+    lock.name = proc_link(&report->arena, target->proc_id, "fd/%d", descriptor);
+    report->threads.items[index].waits_for = lock;
+}

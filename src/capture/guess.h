@@ -1,0 +1,17 @@
+/*
+ * Ways to a frame's caller where CFI gives none. A stack is full of stale return addresses, so each
+ * way checks what it finds against the code. Each changes `registers` only if it succeeds.
+ *
+ * `callee` is an address in the function that the caller must have called, or 0 if that is unknown.
+ */
+#pragma once
+
+#include "target/target.h"
+
+/* The function has not made a frame: its return address is where the call put it. */
+bool guess_at_entry(struct target *target, uint64_t callee, struct registers *registers);
+
+bool guess_by_frame_pointer(struct target *target, uint64_t callee, struct registers *registers);
+
+/* The nearest return address on the stack from which CFI leads on through a chain of real calls. */
+bool guess_by_scan(struct target *target, uint64_t callee, struct registers *registers);

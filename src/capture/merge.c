@@ -1,0 +1,95 @@
+/* Makes one stack of the native frames and those that runtimes attached to them. */
+#include "base/hash.h"
+#include "base/memory.h"
+#include "capture/fold.h"
+#include "capture/state.h"
+
+/* An entry of the merged stack: an attached frame, or else native frame `native`. */
+struct entry {
+    size_t native;
+    const struct frame *attached;
+};
+typedef VECTOR(struct entry) entry_list;
+
+/* Attached frames keep their order, and come before their native frame. */
+static int compare_entries(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    return COMPARE(a->native, b->native) ?: COMPARE(a->attached, b->attached);
+}
+
+static entry_list order_frames(const struct stack *stack)
+{
+    AUTO_VECTOR entry_list attached = {0};
+    vector_for_each (entry, &stack->attached)
+        vector_append(NULL, &attached, ((struct entry){entry->native, &entry->frame}));
+    vector_sort(&attached, compare_entries);
+
+    entry_list entries = {0};
+    size_t next = 0;
+    for (size_t native = 0; native <= stack->frames.count; native++) {
+        size_t first = next;
+        while (next < attached.count && attached.items[next].native == native)
+            vector_append(NULL, &entries, attached.items[next++]);
+        if (native == stack->frames.count)
+            break;
+        const struct native_frame *frame = &stack->frames.items[native];
+        if (next == first || frame->module || frame->trampoline)
+            vector_append(NULL, &entries, ((struct entry){.native = native}));
+    }
+    return entries;
+}
+
+static uint64_t entry_key(const struct stack *stack, const struct entry *entry)
+{
+    const struct frame *frame = entry->attached;
+    if (!frame)
+        return stack->frames.items[entry->native].pc;
+    return hash_number(hash_string(hash_string(HASH_START, frame->function), frame->file),
+                       (uint64_t)frame->line);
+}
+
+static struct frame from_native(struct capture *capture, const struct native_frame *native)
+{
+    struct frame frame = {
+        .address = KNOWN(native->pc),
+        .found_by = native->found_by,
+        .interrupted = native->interrupted,
+        .trampoline = native->trampoline,
+    };
+    const struct target_module *module = native->module;
+    if (module) {
+        frame.module = arena_string(&capture->report->arena, module->path);
+        frame.module_offset = KNOWN(native->pc - (module->generated ? 0 : module->start));
+    } else if (!native->trampoline && target_is_code(capture->target, native->pc)) {
+        frame.language = LANGUAGE_JIT;
+    }
+    return frame;
+}
+
+void merge_stack(struct capture *capture, struct stack *stack, size_t handler_frames,
+                 struct thread *thread)
+{
+    runtimes_for_each (runtime, capture, add_frames)
+        runtime->hooks->add_frames(runtime->state, stack);
+
+    AUTO_VECTOR entry_list entries = order_frames(stack);
+    AUTO_FREE uint64_t *keys = xcalloc(entries.count + 1, sizeof *keys);
+    for (size_t i = 0; i < entries.count; i++)
+        keys[i] = entry_key(stack, &entries.items[i]);
+
+    AUTO_VECTOR fold_list folds = fold_frames(keys, entries.count);
+    vector_for_each (fold, &folds) {
+        for (size_t i = 0; i < fold->length; i++) {
+            const struct entry *entry = &entries.items[fold->first + i];
+            struct frame *frame = report_add_frame(capture->report, thread);
+            *frame = entry->attached ? *entry->attached
+                                     : from_native(capture, &stack->frames.items[entry->native]);
+            frame->handler = entry->native < handler_frames;
+            if (i == 0 && fold->times > 1)
+                frame->recursion = (struct recursion){(int64_t)fold->length, (int64_t)fold->times};
+            if (i == fold->length - 1)
+                frame->omitted_after += (int64_t)fold->omitted_after;
+        }
+    }
+}

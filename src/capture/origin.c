@@ -1,0 +1,196 @@
+/*
+ * Finds the fault that began a crash. Runtimes take harmless faults all the time, and their crash
+ * handlers take more, so neither the first nor the last will do: it is the outermost one whose
+ * handler has not returned. With no such handler, it is the fatal signal itself.
+ */
+#include "capture/state.h"
+#include "runtimes/unwind.h"
+
+enum { ABORT_DEPTH = 4, WIDEST_ACCESS = 64 };
+
+static bool is_hardware_signal(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
+}
+
+static bool is_crash_signal(int number)
+{
+    return is_hardware_signal(number) || number == SIGABRT || number == SIGTRAP || number == SIGSYS;
+}
+
+static bool is_hardware_fault(const struct target_signal *signal)
+{
+    return is_hardware_signal(signal->info.si_signo) && signal->info.si_code > 0;
+}
+
+/* The latest signal that was delivered at this place; a real fault before one that was raised. */
+static const struct target_signal *recall(const struct death *death, pid_t thread,
+                                          const struct registers *place)
+{
+    const struct target_signal *best = NULL;
+    for (size_t i = 0; death && i < death->signal_count; i++) {
+        const struct target_signal *signal = &death->signals[i];
+        if (signal->thread == thread && is_crash_signal(signal->info.si_signo) &&
+            registers_pc(&signal->registers) == registers_pc(place) &&
+            registers_sp(&signal->registers) == registers_sp(place) &&
+            (!best || is_hardware_fault(signal) || !is_hardware_fault(best)))
+            best = signal;
+    }
+    return best;
+}
+
+static bool follows_syscall(struct target *target, uint64_t pc)
+{
+    const struct cpu *cpu = target->cpu;
+    uint8_t code[CALL_WINDOW];
+    return target_read(target, pc - cpu->syscall_size, code, cpu->syscall_size) &&
+           memcmp(code, cpu->trampoline_code + cpu->trampoline_size - cpu->syscall_size,
+                  cpu->syscall_size) == 0;
+}
+
+/* The signal that the interrupted frame had just sent to its own thread, or 0. */
+static int raised_signal(const struct stack *stack, size_t interrupted)
+{
+    const struct registers *registers = stack->frames.items[interrupted].registers;
+    const uint8_t *arguments = registers->cpu->argument_registers;
+    uint64_t number = registers_get(registers, arguments[2]);
+    if (registers_get(registers, arguments[1]) == (uint64_t)stack->thread->inner_id &&
+        number < NSIG)
+        return (int)number; /* tgkill(pid, thread, number) */
+    bool aborts =
+        stack_find_symbol(stack, interrupted, ABORT_DEPTH, WORDS("abort")) < stack->frames.count &&
+        stack_find_symbol(stack, interrupted, ABORT_DEPTH, WORDS("raise", "gsignal")) <
+            stack->frames.count;
+    return aborts ? SIGABRT : 0;
+}
+
+/* A context has the thread's last trap even if a timer sent the signal, so check the instruction.
+ */
+static bool trap_fits(struct target *target, const struct trap *trap,
+                      const struct registers *registers)
+{
+    if (trap->signal == SIGILL || trap->signal == SIGFPE ||
+        trap->address == registers_pc(registers))
+        return trap->signal && trap->address == registers_pc(registers);
+    struct instruction instruction;
+    uint8_t code[INSTRUCTION_LIMIT];
+    if (!trap->signal ||
+        !target_instruction(target, registers, trap->address, code, &instruction) ||
+        instruction.access == ACCESS_UNKNOWN)
+        return false;
+    return trap->code == SI_KERNEL ||
+           (instruction.has_address && trap->address - instruction.address < WIDEST_ACCESS);
+}
+
+/* The kernel fills in a frame's siginfo only for a handler that asked for it. */
+static siginfo_t describe_trap(struct target *target, const struct trap *trap, uint64_t frame)
+{
+    siginfo_t info;
+    if (target_read(target, frame + target->cpu->signal_info_offset, &info, sizeof info) &&
+        is_hardware_signal(info.si_signo) && info.si_errno == 0 && info.si_code > 0 &&
+        signal_code_name(info.si_signo, info.si_code) && (uintptr_t)info.si_addr == trap->address)
+        return info;
+    const struct target_mapping *mapping = target_mapping_at(target, trap->address);
+    bool page_absent = trap->signal == SIGSEGV && trap->code == SEGV_MAPERR;
+    info = (siginfo_t){.si_signo = trap->signal, .si_code = trap->code};
+    if (page_absent && mapping && mapping->readable && mapping->path[0] == '/' && !mapping->module)
+        info = (siginfo_t){.si_signo = SIGBUS, .si_code = BUS_ADRERR};
+    else if (page_absent && mapping)
+        info.si_code = SEGV_ACCERR;
+    memcpy(&info.si_addr, &trap->address, sizeof info.si_addr);
+    return info;
+}
+
+/* Works out from memory alone which signal a frame is for. False unless it is a crash's. */
+static bool infer_signal(struct target *target, const struct stack *stack, size_t interrupted,
+                         struct target_signal *signal)
+{
+    const struct native_frame *frame = &stack->frames.items[interrupted], *trampoline = frame - 1;
+    *signal = (struct target_signal){.thread = stack->thread->id, .registers = *frame->registers};
+    if (follows_syscall(target, frame->pc)) {
+        signal->info.si_signo = raised_signal(stack, interrupted);
+        signal->info.si_code = SI_TKILL;
+        signal->info.si_pid = target->inner_pid;
+        return is_crash_signal(signal->info.si_signo);
+    }
+    uint64_t context[REGSET_WORD_LIMIT];
+    if (!unwind_read_signal_context(target, trampoline->sp, context))
+        return false;
+    struct trap trap = target->cpu->read_trap(context);
+    if (!trap_fits(target, &trap, frame->registers))
+        return false;
+    signal->info = describe_trap(target, &trap, trampoline->sp);
+    return true;
+}
+
+static bool find_in_handler(struct target *target, const struct stack *stack,
+                            const struct death *death, struct origin *origin)
+{
+    for (size_t i = stack->frames.count; i-- > 1;) {
+        const struct native_frame *frame = &stack->frames.items[i];
+        if (!frame[-1].trampoline || !frame->registers)
+            continue;
+        const struct target_signal *seen = recall(death, stack->thread->id, frame->registers);
+        struct target_signal inferred;
+        if (seen || infer_signal(target, stack, i, &inferred)) {
+            *origin = (struct origin){seen ? *seen : inferred, stack, i};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Collectors park threads in the handler of a fault on a protected page, so that proves nothing. */
+static bool find_stuck_in_handler(struct target *target, const struct stack *stacks, size_t count,
+                                  const struct death *death, struct origin *origin)
+{
+    for (const struct stack *stack = stacks; stack < stacks + count; stack++) {
+        struct origin found;
+        if (!stack->thread->running && find_in_handler(target, stack, death, &found) &&
+            (found.signal.info.si_signo != SIGSEGV || found.signal.info.si_code != SEGV_ACCERR)) {
+            *origin = found;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A handler may raise the signal again and return: it then arrives at the faulting instruction. */
+static struct origin fatal_origin(struct target *target, const struct stack *stack,
+                                  const struct death *death, const struct target_signal *fatal)
+{
+    struct origin origin = {*(recall(death, fatal->thread, &fatal->registers) ?: fatal), stack, 0};
+    const siginfo_t *info = &origin.signal.info;
+    origin.signal.number_only |= is_hardware_signal(info->si_signo) && info->si_code <= 0 &&
+                                 info->si_pid == target->inner_pid &&
+                                 !follows_syscall(target, registers_pc(&fatal->registers));
+    return origin;
+}
+
+const struct target_signal *origin_fatal_signal(const struct death *death)
+{
+    for (size_t i = death ? death->signal_count : 0; i-- > 0;)
+        if (death->signals[i].info.si_signo == death->signal)
+            return &death->signals[i];
+    return NULL;
+}
+
+bool origin_find(struct target *target, const struct stack *stacks, size_t count,
+                 const struct death *death, struct origin *origin)
+{
+    const struct target_signal *fatal = origin_fatal_signal(death);
+    const struct stack *ending = NULL; /* the thread that takes the process down */
+    for (size_t i = 0; death && i < count; i++)
+        if (fatal ? stacks[i].thread->id == fatal->thread
+                  : string_equals(stacks[i].thread->syscall.name, "exit_group"))
+            ending = &stacks[i];
+
+    if (ending && find_in_handler(target, ending, death, origin))
+        return true;
+    if (!(fatal && is_hardware_fault(fatal)) &&
+        find_stuck_in_handler(target, stacks, count, death, origin))
+        return true;
+    if (fatal)
+        *origin = fatal_origin(target, ending, death, fatal);
+    return fatal != NULL;
+}

@@ -1,0 +1,128 @@
+/* What the process is, and what it was working on. */
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "capture/state.h"
+#include "target/proc.h"
+
+enum { OPEN_FILE_LIMIT = 1000, NANOSECONDS_PER_MS = 1000 * 1000 };
+
+static void record_modules(const struct target *target, struct report *report)
+{
+    struct arena *arena = &report->arena;
+    vector_for_each (entry, &target->modules) {
+        const struct target_module *module = *entry;
+        *vector_push(arena, &report->modules) = (struct loaded_module){
+            .path = arena_string(arena, module->path),
+            .base = KNOWN(module->start),
+            .size = KNOWN(module->end - module->start),
+            .build_id = arena_string(arena, module->build_id),
+        };
+    }
+    if (report->modules.count > 0)
+        report->process.executable = report->modules.items[0].path;
+}
+
+static const char *mode_name(int flags)
+{
+    if (flags & O_APPEND)
+        return "append";
+    if ((flags & O_ACCMODE) == O_RDWR)
+        return "read-write";
+    return (flags & O_ACCMODE) == O_WRONLY ? "write" : "read";
+}
+
+/* Cached attributes will do: the file system may be the very thing that hangs. */
+static void record_open_file(pid_t id, int descriptor, struct report *report)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct statx status;
+    const char *path = proc_link(&scratch, id, "fd/%d", descriptor);
+    if (!string_starts_with(path, "/") ||
+        statx(AT_FDCWD, arena_format(&scratch, "/proc/%d/fd/%d", id, descriptor),
+              AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &status) != 0 ||
+        !S_ISREG(status.stx_mode))
+        return;
+    struct slice info = proc_read(&scratch, id, "fdinfo/%d", descriptor);
+    *vector_push(&report->arena, &report->process.open_files) = (struct open_file){
+        .path = arena_string(&report->arena, path),
+        .mode = mode_name(proc_open_flags(info)),
+        .descriptor = KNOWN((uint64_t)descriptor),
+        .offset = KNOWN(proc_number(info, "pos:")),
+        .size = KNOWN(status.stx_size),
+    };
+}
+
+static void record_open_files(pid_t id, struct report *report)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    number_list descriptors = proc_list(&scratch, "/proc/%d/fd", id);
+    vector_for_each (descriptor, &descriptors) {
+        if (report->process.open_files.count == OPEN_FILE_LIMIT) {
+            report_add_note(report, "Only the first %s are listed.",
+                            text_count(OPEN_FILE_LIMIT, "open file").text);
+            return;
+        }
+        record_open_file(id, *descriptor, report);
+    }
+}
+
+static void record_command(pid_t id, struct report *report)
+{
+    struct slice words = proc_read(&report->arena, id, "cmdline");
+    while (words.size > 0 && words.data[words.size - 1] == '\0') /* a new title leaves padding */
+        words.size--;
+    for (struct slice word; slice_take_field(&words, '\0', &word);)
+        vector_append(&report->arena, &report->process.command, arena_slice(&report->arena, word));
+}
+
+static void record_age(pid_t pid, struct report *report)
+{
+    struct proc_stat stat;
+    struct timespec now;
+    if (!proc_read_stat(pid, &stat) || clock_gettime(CLOCK_BOOTTIME, &now) != 0)
+        return;
+    int64_t now_ms = now.tv_sec * SECOND_MS + now.tv_nsec / NANOSECONDS_PER_MS;
+    int64_t start_ms = (int64_t)stat.start_ticks * SECOND_MS / sysconf(_SC_CLK_TCK);
+    report->process.uptime_ms = KNOWN((uint64_t)MAX(now_ms - start_ms, 0));
+    report->process.parent_pid = stat.parent;
+    report->process.name = report_text(report, slice_of(stat.name));
+}
+
+static void record_owner(pid_t id, struct report *report)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice status = proc_read(&scratch, id, "status");
+    report->process.uid = (struct number){status.size > 0, proc_number(status, "Uid:")};
+    report->process.gid = (struct number){status.size > 0, proc_number(status, "Gid:")};
+}
+
+static void record_machine(struct report *report)
+{
+    struct utsname system;
+    report->time = clock_format(&report->arena, clock_epoch_ms());
+    if (uname(&system) == 0) {
+        report->host = arena_string(&report->arena, system.nodename);
+        report->process.os_version = arena_string(&report->arena, system.release);
+    }
+}
+
+void process_record(const struct target *target, struct report *report)
+{
+    report->process.pid = target->pid;
+    report->process.os = "linux";
+    report->process.arch = target->cpu->name;
+    record_modules(target, report);
+    if (!target->proc_id)
+        return;
+    record_machine(report);
+    record_age(target->pid, report);
+    record_owner(target->proc_id, report);
+    record_command(target->proc_id, report);
+    report->process.directory = proc_link(&report->arena, target->proc_id, "cwd");
+    record_open_files(target->proc_id, report);
+}

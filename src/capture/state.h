@@ -1,0 +1,71 @@
+/* A capture in progress, and its steps. Each step has a file of its own. */
+#pragma once
+
+#include "capture/capture.h"
+#include "runtimes/runtime.h"
+
+struct active_runtime {
+    const struct runtime *hooks;
+    void *state;
+};
+
+/* What is kept of a thread after the snapshot. It has the same index as the report's thread. */
+struct seen_thread {
+    struct target_thread thread;
+    uint64_t last_cpu_time_ns;
+};
+
+struct capture {
+    struct inspection inspection; /* first, so that add_task finds the capture */
+    struct target *target;
+    struct report *report;
+    struct capture_options options;
+    VECTOR(struct active_runtime) runtimes;
+    VECTOR(struct seen_thread) seen;
+    int64_t snapshot_ms, last_sample_ms;
+    struct arena arena;
+};
+
+/* Loops over the runtimes that have the hook. */
+#define runtimes_for_each(runtime, capture, hook)                                                  \
+    vector_for_each (runtime, &(capture)->runtimes)                                                \
+        if (runtime->hooks->hook)
+
+/* walk.c: unwinds the native stack, from a thread's registers or from a task's. */
+void walk_stack(struct capture *capture, struct stack *stack, const struct registers *registers);
+void stack_free(struct stack *stack);
+
+/*
+ * merge.c: asks the runtimes for their frames, and gives `thread` the one stack, with recursion
+ * folded. The first `handler_frames` native frames are the crash handler's.
+ */
+void merge_stack(struct capture *capture, struct stack *stack, size_t handler_frames,
+                 struct thread *thread);
+
+/* The fault that began a crash. */
+struct origin {
+    struct target_signal signal;
+    const struct stack *stack;
+    size_t handler_frames;
+};
+
+/* origin.c: `death` is NULL for a process that lives on, but may be stuck in a crash handler. */
+bool origin_find(struct target *target, const struct stack *stacks, size_t count,
+                 const struct death *death, struct origin *origin);
+/* The signal of which the process dies, if its delivery was seen. */
+const struct target_signal *origin_fatal_signal(const struct death *death);
+
+/* fault.c: the report's signal, and what the instruction did. */
+void fault_record_signal(struct target *target, const struct target_signal *signal,
+                         struct report *report);
+
+/* process.c: the modules; for a live process also its command, directory and open files. */
+void process_record(const struct target *target, struct report *report);
+
+/* blocked.c: each thread's system call, and what it waits on. */
+void blocked_record(struct capture *capture);
+
+/* samples.c: compares a thread's stack with the one in the report. */
+void samples_add(struct capture *capture, struct stack *stack);
+/* Completes the counts. Call it once naming has added the inlined frames. */
+void samples_finish(struct capture *capture);

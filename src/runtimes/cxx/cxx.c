@@ -1,0 +1,169 @@
+/*
+ * The C++ exception that nothing caught: its type and its message. std::terminate runs with that
+ * exception at the head of the thread's list of caught ones, which is a thread-local variable of
+ * libstdc++ or libc++abi. The layouts are the Itanium ABI's.
+ */
+#include "names/names.h"
+#include "runtimes/runtime.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    TERMINATE_DEPTH = 64,
+    DTV_ENTRY_SIZE = 2 * WORD,
+    DTV_LIMIT = 1024,
+    TLS_SCAN_SIZE = 2048,
+    TYPE_BEFORE_HEADER = 80, /* from `exceptionType` to the unwinder's header */
+    HEADER_SIZE = 32,        /* the thrown object follows it */
+    BASE_LIMIT = 16,
+    MEMBER_LIMIT = 8,
+    WHAT_INSTRUCTION_LIMIT = 8,
+    TEXT_LIMIT = 2048,
+};
+
+/* The header begins with a tag. Its last byte is 1 where an exception_ptr was thrown again. */
+static const struct library {
+    uint64_t tag;
+    uint64_t header_offset, primary_before_header;
+} libraries[] = {
+    {0x474e5543432b2b00, 80, 80}, /* "GNUCC++" */
+    {0x434c4e47432b2b00, 96, 88}, /* "CLNGC++" */
+};
+
+/* The object that a `__cxa_exception` carries, or 0 if there is none at this address. */
+static uint64_t thrown_object(struct target *target, uint64_t exception)
+{
+    array_for_each (library, libraries) {
+        uint64_t header = exception + library->header_offset, tag = target_u64(target, header);
+        if (tag == library->tag)
+            return header + HEADER_SIZE;
+        if (tag == library->tag + 1)
+            return target_u64(target, header - library->primary_before_header);
+    }
+    return 0;
+}
+
+/* Where the variable lies is the linker's secret, so the start of each module's block is searched.
+ */
+static uint64_t find_thrown_object(struct target *target, uint64_t thread_pointer)
+{
+    uint64_t dtv = target_u64(target, thread_pointer + target->cpu->dtv_offset);
+    uint64_t modules = MIN(target_u64(target, dtv - DTV_ENTRY_SIZE), DTV_LIMIT);
+    for (uint64_t module = 1; module <= modules; module++) {
+        uint64_t block = target_u64(target, dtv + module * DTV_ENTRY_SIZE);
+        for (uint64_t offset = 0; block && offset < TLS_SCAN_SIZE; offset += WORD) {
+            uint64_t pointer = target_u64(target, block + offset);
+            uint64_t object =
+                target_mapping_at(target, pointer) ? thrown_object(target, pointer) : 0;
+            if (object)
+                return object;
+        }
+    }
+    return 0;
+}
+
+/* A `type_info` is a vtable, the mangled name, and for a class with one base that base's. */
+static const char *mangled_name(struct target *target, uint64_t type, struct arena *arena)
+{
+    const char *name = target_string(target, target_u64(target, type + WORD), TEXT_LIMIT, arena);
+    return name && name[0] == '*' ? name + 1 : name; /* a star marks a type of one file */
+}
+
+static bool derives_from(struct target *target, uint64_t type, const char *const *mangled_bases)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    for (unsigned depth = 0; type && depth < BASE_LIMIT; depth++) {
+        if (slice_is_any(slice_of(mangled_name(target, type, &scratch)), mangled_bases))
+            return true;
+        /* With several bases, flags and a count come before the first. */
+        uint64_t base = target_u64(target, type + 2 * (uint64_t)WORD);
+        type = mangled_name(target, base, &scratch) ? base
+                                                    : target_u64(target, type + 3 * (uint64_t)WORD);
+    }
+    return false;
+}
+
+static const char *read_message(struct target *target, uint64_t address, struct arena *arena)
+{
+    const char *text = target_string(target, address, TEXT_LIMIT, arena);
+    return text && char_is_printable(text[0]) ? text : NULL;
+}
+
+/* A what() that only returns a literal loads its address, and calls nothing. */
+static const char *literal_message(struct target *target, uint64_t object, struct arena *arena)
+{
+    uint64_t pc = target_u64(target, target_u64(target, object) + 2 * (uint64_t)WORD), literal = 0;
+    for (unsigned seen = 0; seen < WHAT_INSTRUCTION_LIMIT; seen++) {
+        struct registers registers = {.cpu = target->cpu};
+        registers_set(&registers, target->cpu->pc, pc);
+        struct instruction instruction;
+        uint8_t code[INSTRUCTION_LIMIT];
+        if (!target_instruction(target, &registers, 0, code, &instruction))
+            break;
+        if (instruction.kind != INSTRUCTION_OTHER)
+            return instruction.kind == INSTRUCTION_RETURN ? read_message(target, literal, arena)
+                                                          : NULL;
+        if (instruction.has_address && instruction.access == ACCESS_UNKNOWN)
+            literal = instruction.address;
+        pc += instruction.length;
+    }
+    return NULL;
+}
+
+/* The first member that is a std::string of libstdc++: a pointer, then the length of its text. */
+static const char *member_message(struct target *target, uint64_t object, struct arena *arena)
+{
+    for (uint64_t member = object + WORD; member <= object + (uint64_t)MEMBER_LIMIT * WORD;
+         member += WORD) {
+        const char *text = read_message(target, target_u64(target, member), arena);
+        if (text && strlen(text) == target_u64(target, member + WORD))
+            return text;
+    }
+    return NULL;
+}
+
+static const char *find_message(struct target *target, uint64_t object, uint64_t type,
+                                struct arena *arena)
+{
+    if (derives_from(target, type, WORDS("PKc", "Pc")))
+        return read_message(target, target_u64(target, object), arena);
+    if (derives_from(target, type, WORDS("St13runtime_error", "St11logic_error")))
+        return read_message(target, target_u64(target, object + WORD), arena);
+    if (derives_from(target, type, WORDS("St9exception")))
+        return literal_message(target, object, arena) ?: member_message(target, object, arena);
+    return NULL;
+}
+
+/* A thread that fails inside a `catch` block has a caught exception too, but is not terminating. */
+static bool is_terminating(const struct stack *stack)
+{
+    return stack_find_symbol(stack, 0, TERMINATE_DEPTH,
+                             WORDS("_ZSt9terminatev", "__cxxabiv111__terminate", "__cxa_throw",
+                                   "__cxa_rethrow", "_call_terminate", "__gxx_personality",
+                                   "_ZSt17rethrow_exception")) < stack->frames.count;
+}
+
+static void describe(void *state, const struct stack *stack, struct thread *thread)
+{
+    const struct inspection *inspection = state;
+    struct target *target = inspection->target;
+    struct arena *arena = &inspection->report->arena;
+    if (!thread->failing || !stack->thread || !is_terminating(stack))
+        return;
+    uint64_t object = find_thrown_object(target, stack->thread->thread_pointer);
+    uint64_t type = object ? target_u64(target, object - HEADER_SIZE - TYPE_BEFORE_HEADER) : 0;
+    const char *mangled = type ? mangled_name(target, type, arena) : NULL;
+    if (!mangled)
+        return;
+    inspection->report->exception = (struct exception){
+        .type = name_type(arena, mangled),
+        .message = find_message(target, object, type, arena),
+    };
+}
+
+/* Any module may have the C++ library linked into it. */
+static void *detect(struct inspection *inspection)
+{
+    return inspection;
+}
+
+const struct runtime cxx_runtime = {.detect = detect, .describe = describe};

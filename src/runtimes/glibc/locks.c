@@ -1,0 +1,194 @@
+#include "runtimes/glibc/locks.h"
+
+#include <inttypes.h>
+#include <linux/futex.h>
+
+#include "names/names.h"
+#include "runtimes/glibc/arenas.h"
+#include "target/proc.h"
+
+enum { WAIT_DEPTH = 5, THREAD_ID_LIMIT = 4 * 1024 * 1024 };
+
+struct glibc_mutex {
+    uint32_t lock, count, owner, users, kind;
+};
+
+enum {
+    MUTEX_TYPE_MASK = 0x3,
+    MUTEX_ROBUST = 0x10,
+    MUTEX_INHERITS_PRIORITY = 0x20,
+    MUTEX_PROCESS_SHARED = 0x80,
+    MUTEX_FLAG_MASK = 0x3f0,
+};
+
+/* Since glibc 2.25. */
+struct glibc_rwlock {
+    uint32_t readers, writers, write_phase_futex, writers_futex, padding[2], writer, shared;
+};
+
+/* `_IO_lock_t`, and the fields of a `FILE`. */
+struct glibc_stream_lock {
+    uint32_t lock, count;
+    uint64_t owner; /* a pthread_t */
+};
+
+enum { FILE_CHAIN = 104, FILE_DESCRIPTOR = 112, FILE_LOCK = 136, STREAM_LIMIT = 4096 };
+
+bool futex_wait_is_in(const struct futex_wait *wait, const char *const *parts)
+{
+    return stack_find_symbol(wait->stack, 0, WAIT_DEPTH, parts) < wait->stack->frames.count;
+}
+
+static const char *variable_name(const struct futex_wait *wait, uint64_t address)
+{
+    struct arena *arena = &wait->report->arena;
+    uint64_t offset;
+    const char *symbol = target_symbol_at(wait->target, address, &offset);
+    if (!symbol)
+        return NULL;
+    if (string_equals(symbol, "_rtld_global") || string_equals(symbol, "_rtld_local"))
+        return "the dynamic loader's lock";
+    const char *name = name_native(arena, slice_of(symbol)) ?: "?";
+    return offset ? arena_format(arena, "%s+%" PRIu64, name, offset) : name;
+}
+
+struct lock futex_wait_lock(const struct futex_wait *wait, const char *kind, uint64_t address)
+{
+    return (struct lock){
+        .kind = kind,
+        .id = arena_format(&wait->report->arena, "%#" PRIx64, address),
+        .name = variable_name(wait, address),
+        .timed = wait->timed,
+    };
+}
+
+static void set_owner(const struct target *target, pid_t inner_id, bool between_processes,
+                      struct lock *lock)
+{
+    const struct target_thread *owner = target_thread_by_inner_id(target, inner_id);
+    lock->owner = owner ? owner->id : inner_id;
+    if (owner || inner_id == 0)
+        return;
+    struct proc_stat stat;
+    bool can_look = target->proc_id && target->pid == target->inner_pid;
+    if (between_processes)
+        lock->owner_state = !can_look || (proc_read_stat(inner_id, &stat) && stat.state != 'Z')
+                                ? OWNER_OTHER_PROCESS
+                                : OWNER_EXITED;
+    else /* ids rise, so one below the process's own is from before the fork */
+        lock->owner_state =
+            target->forked && inner_id < target->inner_pid ? OWNER_LOST_IN_FORK : OWNER_EXITED;
+}
+
+bool glibc_read_mutex(const struct futex_wait *wait, struct lock *lock)
+{
+    struct glibc_mutex mutex;
+    if (!target_read(wait->target, wait->address, &mutex, sizeof mutex) ||
+        (mutex.kind & ~(uint32_t)(MUTEX_TYPE_MASK | MUTEX_FLAG_MASK)))
+        return false;
+    bool word_names_owner = mutex.kind & (MUTEX_ROBUST | MUTEX_INHERITS_PRIORITY);
+    uint32_t owner = word_names_owner ? mutex.lock & FUTEX_TID_MASK : mutex.lock ? mutex.owner : 0;
+    if (owner > THREAD_ID_LIMIT || (!word_names_owner && wait->expected != LOCK_CONTENDED))
+        return false;
+
+    /* Without symbols, only a lock that names a live thread is taken for a mutex. */
+    bool by_name = futex_wait_is_in(wait, WORDS("pthread_mutex_"));
+    bool by_shape = wait->operation == FUTEX_WAIT && mutex.users > 0 &&
+                    mutex.users < THREAD_ID_LIMIT &&
+                    target_thread_by_inner_id(wait->target, (pid_t)owner) &&
+                    !futex_wait_is_in(wait, WORDS("lll_lock_wait_private"));
+    if (!by_name && !by_shape)
+        return false;
+    *lock = futex_wait_lock(wait, "pthread mutex", wait->address);
+    /* The kernel passes on a robust mutex when its owner dies. */
+    set_owner(wait->target, (pid_t)owner, mutex.kind & MUTEX_PROCESS_SHARED, lock);
+    if ((mutex.kind & MUTEX_ROBUST) && lock->owner_state == OWNER_EXITED)
+        lock->owner_state = OWNER_UNKNOWN;
+    return true;
+}
+
+/* The lock is aligned to 8 bytes, and its count of readers starts at bit 3 of its first word. */
+static uint64_t rwlock_address(const struct futex_wait *wait)
+{
+    enum { ONE_READER = 8 };
+    if (wait->address % sizeof(uint64_t) != 0)
+        return wait->address - offsetof(struct glibc_rwlock, writers_futex);
+    if (wait->expected < ONE_READER)
+        return wait->address - offsetof(struct glibc_rwlock, write_phase_futex);
+    return wait->address;
+}
+
+bool glibc_read_rwlock(const struct futex_wait *wait, struct lock *lock)
+{
+    struct glibc_rwlock rwlock;
+    uint64_t address = rwlock_address(wait);
+    if (!futex_wait_is_in(wait, WORDS("pthread_rwlock_")) ||
+        !target_read(wait->target, address, &rwlock, sizeof rwlock) ||
+        rwlock.writer > THREAD_ID_LIMIT)
+        return false;
+    *lock = futex_wait_lock(wait, "pthread rwlock", address);
+    lock->shared = futex_wait_is_in(wait, WORDS("rdlock"));
+    set_owner(wait->target, (pid_t)rwlock.writer, rwlock.shared, lock);
+    /* Readers are only counted. In a process of one thread, that is enough. */
+    if (!rwlock.writer && !rwlock.shared && wait->target->threads.count == 1 &&
+        !wait->target->forked)
+        lock->owner = wait->stack->thread->id;
+    return true;
+}
+
+/* The futex word is the id in the thread's descriptor, which the kernel clears when it exits. */
+bool glibc_read_join(const struct futex_wait *wait, struct lock *lock)
+{
+    enum { DESCRIPTOR_SIZE = 4096 };
+    const struct target_thread *joined =
+        target_thread_by_inner_id(wait->target, (pid_t)wait->expected);
+    if (!joined || wait->private || target_u32(wait->target, wait->address) != wait->expected)
+        return false;
+    if (joined->thread_pointer ? wait->address + DESCRIPTOR_SIZE - joined->thread_pointer >=
+                                     2 * (uint64_t)DESCRIPTOR_SIZE
+                               : wait->operation != FUTEX_WAIT_BITSET)
+        return false;
+    *lock = futex_wait_lock(wait, "thread join", wait->address);
+    lock->name = report_text(wait->report, slice_of(joined->name));
+    lock->owner = joined->id;
+    return true;
+}
+
+static const char *stream_name(const struct futex_wait *wait)
+{
+    static const char *const standard[] = {"stdin", "stdout", "stderr"};
+    struct target *target = wait->target;
+    uint64_t file = target_u64(target, target_symbol(glibc_module(target), "_IO_list_all"));
+    for (unsigned seen = 0; file && seen < STREAM_LIMIT; seen++) {
+        uint32_t descriptor = target_u32(target, file + FILE_DESCRIPTOR);
+        if (target_u64(target, file + FILE_LOCK) != wait->address)
+            file = target_u64(target, file + FILE_CHAIN);
+        else if (descriptor < COUNT_OF(standard))
+            return standard[descriptor];
+        else
+            return proc_link(&wait->report->arena, target->proc_id, "fd/%u", descriptor)
+                       ?: arena_format(&wait->report->arena, "descriptor %d", (int)descriptor);
+    }
+    return NULL;
+}
+
+bool glibc_read_stream_lock(const struct futex_wait *wait, struct lock *lock)
+{
+    struct glibc_stream_lock stream;
+    if (wait->expected != LOCK_CONTENDED || wait->operation != FUTEX_WAIT ||
+        futex_wait_is_in(wait, WORDS("syscall")) ||
+        !target_read(wait->target, wait->address, &stream, sizeof stream))
+        return false;
+    const struct target_thread *owner = target_thread_by_pointer(wait->target, stream.owner);
+    const char *name = stream_name(wait);
+    if (!name && !(owner && futex_wait_is_in(wait, WORDS("lll_lock_wait_private"))))
+        return false;
+    *lock = futex_wait_lock(wait, "stdio lock", wait->address);
+    lock->name = name ?: lock->name;
+    lock->owner = owner ? owner->id : 0;
+    /* A thread that was not stopped has no known pointer, and may be the owner. */
+    if (!owner && stream.owner &&
+        wait->target->threads_by_pointer.count == wait->target->threads.count)
+        lock->owner_state = OWNER_EXITED;
+    return true;
+}

@@ -1,0 +1,116 @@
+/*
+ * The GDB JIT interface: a compiler links an ELF object for each piece of its code into the list at
+ * `__jit_debug_descriptor`. Its sections carry their run-time addresses.
+ */
+#include <elf.h>
+
+#include "base/memory.h"
+#include "runtimes/runtime.h"
+
+enum {
+    DESCRIPTOR_FIRST_ENTRY = 16,
+    ENTRY_LIMIT = 200 * 1000,
+    SECTION_LIMIT = 4096,
+    IMAGE_LIMIT = 256 * MIB,
+};
+
+struct code_entry {
+    uint64_t next, previous, image, size;
+};
+
+struct code_range {
+    uint64_t start, end;
+    uint64_t image, size;
+};
+
+struct gdb_jit {
+    struct target *target;
+    VECTOR(uint64_t) descriptors;
+    VECTOR(struct code_range) ranges;
+    bool listed;
+};
+
+static void *detect(struct inspection *inspection)
+{
+    struct gdb_jit jit = {.target = inspection->target};
+    vector_for_each (entry, &jit.target->modules) {
+        const struct target_module *module = *entry;
+        struct symbol symbol;
+        /* A program need not export what it defines. */
+        if (module->file &&
+            (entry == jit.target->modules.items ? module_symbol_named : module_symbol_exported)(
+                module->file, "__jit_debug_descriptor", &symbol))
+            vector_append(NULL, &jit.descriptors, symbol.address + module->bias);
+    }
+    return jit.descriptors.count ? memcpy(xmalloc(sizeof jit), &jit, sizeof jit) : NULL;
+}
+
+static void begin(void *state)
+{
+    struct gdb_jit *jit = state;
+    jit->ranges.count = 0;
+    jit->listed = false;
+}
+
+static void add_ranges(struct gdb_jit *jit, const struct code_entry *entry)
+{
+    Elf64_Ehdr header;
+    if (entry->size > IMAGE_LIMIT ||
+        !target_read(jit->target, entry->image, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_shnum > SECTION_LIMIT)
+        return;
+    for (size_t i = 0; i < header.e_shnum && jit->ranges.count < ENTRY_LIMIT; i++) {
+        Elf64_Shdr section;
+        if (target_read(jit->target, entry->image + header.e_shoff + i * sizeof section, &section,
+                        sizeof section) &&
+            (section.sh_flags & SHF_EXECINSTR))
+            *vector_push(NULL, &jit->ranges) = (struct code_range){
+                section.sh_addr, section.sh_addr + section.sh_size, entry->image, entry->size};
+    }
+}
+
+static void list_ranges(struct gdb_jit *jit, uint64_t descriptor)
+{
+    struct code_entry entry;
+    uint64_t previous = 0, address = target_u64(jit->target, descriptor + DESCRIPTOR_FIRST_ENTRY);
+    for (unsigned seen = 0; seen < ENTRY_LIMIT; seen++) {
+        if (!target_read(jit->target, address, &entry, sizeof entry) ||
+            (previous && entry.previous != previous))
+            return;
+        add_ranges(jit, &entry);
+        previous = EXCHANGE(address, entry.next);
+    }
+}
+
+static struct target_module *find_object(void *state, uint64_t address)
+{
+    struct gdb_jit *jit = state;
+    if (!EXCHANGE(jit->listed, true))
+        vector_for_each (descriptor, &jit->descriptors)
+            list_ranges(jit, *descriptor);
+    vector_for_each (range, &jit->ranges) {
+        if (address < range->start || address >= range->end)
+            continue;
+        uint64_t end = EXCHANGE(range->end, range->start); /* so that a bad image is tried once */
+        AUTO_FREE void *image = xmalloc(range->size);
+        if (target_read(jit->target, range->image, image, range->size))
+            return target_add_object(jit->target, "[jit]", TAKE(image), range->size, range->start,
+                                     end);
+    }
+    return NULL;
+}
+
+static void destroy(void *state)
+{
+    struct gdb_jit *jit = state;
+    vector_free(&jit->descriptors);
+    vector_free(&jit->ranges);
+    free(jit);
+}
+
+const struct runtime gdb_jit_runtime = {
+    .detect = detect,
+    .begin = begin,
+    .find_object = find_object,
+    .destroy = destroy,
+};

@@ -1,0 +1,27 @@
+/*
+ * One step of unwinding, from a frame's registers to its caller's, by the call-frame information
+ * (CFI) of the module that holds its code. The capture builds whole stacks from it; a runtime uses
+ * it to cross native code when it tests a guess.
+ */
+#pragma once
+
+#include "target/target.h"
+
+enum unwind_result {
+    UNWIND_STEPPED,
+    UNWIND_SIGNAL_FRAME, /* stepped over a trampoline: the new pc is not a return address */
+    UNWIND_OUTERMOST,
+    UNWIND_NO_CFI,
+    UNWIND_FAILED, /* the CFI needs memory or a register that cannot be had */
+};
+
+/* `address` lies in the frame's instruction: its pc, less one if that is a return address. */
+enum unwind_result unwind_step(struct target *target, uint64_t address,
+                               struct registers *registers);
+
+/* Whether `pc` is at the code to which a signal handler returns. */
+bool unwind_is_trampoline(struct target *target, uint64_t pc);
+
+/* Reads the `struct sigcontext` that the kernel left above a trampoline's `sp`. */
+bool unwind_read_signal_context(struct target *target, uint64_t sp,
+                                uint64_t context[static REGSET_WORD_LIMIT]);

@@ -1,0 +1,32 @@
+/* The notes of a core file: its threads, its process, and the files that were mapped. */
+#pragma once
+
+#include "base/cursor.h"
+#include "target/core.h"
+
+struct core_thread {
+    pid_t id;
+    int signal;
+    const void *regset;
+    uint64_t thread_pointer; /* where it has a note of its own */
+};
+
+struct core_mapped_file {
+    uint64_t start, end, offset;
+    const char *path;
+};
+
+/* It points into the bytes that were parsed. */
+struct core_notes {
+    VECTOR(struct core_thread) threads; /* the one that took the signal is first */
+    VECTOR(struct core_mapped_file) files;
+    struct cursor auxv;
+    const void *signal_info; /* the first thread's siginfo_t, or NULL */
+    pid_t pid, parent_pid;
+    uint64_t flags, uid, gid;
+    struct slice name, command; /* the command is cut at 80 bytes */
+};
+
+/* Adds the notes of one PT_NOTE segment, as far as they can be read. */
+void core_notes_parse(struct cursor bytes, const struct cpu *cpu, struct arena *arena,
+                      struct core_notes *notes);

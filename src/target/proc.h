@@ -1,0 +1,37 @@
+/* The small text files in which /proc describes a live process or thread. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/vector.h"
+
+/* The text of /proc/ID/NAME; empty if it cannot be read. */
+PRINTF_LIKE(3) struct slice proc_read(struct arena *arena, pid_t id, const char *name, ...);
+/* Where the link /proc/ID/NAME points, or NULL. */
+PRINTF_LIKE(3) char *proc_link(struct arena *arena, pid_t id, const char *name, ...);
+
+typedef VECTOR(int) number_list;
+/* The entries of a folder that are numbers, in order: processes, threads or descriptors. */
+PRINTF_LIKE(2) number_list proc_list(struct arena *arena, const char *folder, ...);
+
+/* The rest of the line that starts with `label`, such as "PPid:", trimmed. */
+struct slice proc_value(struct slice text, const char *label);
+/* The decimal number at the start of that; 0 without one. */
+uint64_t proc_number(struct slice text, const char *label);
+
+/* A descriptor's flags, as open() takes them, from the text of its `fdinfo`. */
+int proc_open_flags(struct slice fdinfo);
+
+struct proc_stat {
+    char name[16];
+    char state;
+    pid_t parent;
+    uint64_t flags, threads;
+    uint64_t start_ticks; /* since the machine booted */
+};
+
+/* Among the flags: the process has forked, and not run a program since. */
+enum { PROC_FORKED_WITHOUT_EXEC = 0x40 };
+
+/* Of one thread. Returns false if it is gone. */
+bool proc_read_stat(pid_t id, struct proc_stat *stat);
