@@ -1,0 +1,34 @@
+/*
+ * A CPython in a target. One walker reads every version: it asks `at` where a field is, and
+ * `minor` only where a version changed the meaning of a field.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "runtimes/cpython/layout.h"
+#include "runtimes/runtime.h"
+
+struct cpython {
+    struct inspection *inspection;
+    struct target *target;
+    const struct target_module *module;
+    uint64_t runtime; /* _PyRuntime */
+    unsigned minor;
+    bool free_threaded;
+    struct cpython_offsets at;
+
+    /* What was read at this stop, by address. */
+    struct arena scratch;
+    struct map strings, types, codes, lock_names;
+};
+
+/*
+ * Finds CPython, adds it to the report and chooses its layout. False if the process has none, or
+ * one that cannot be read, which a note then says.
+ */
+bool cpython_identify(struct cpython *python, struct inspection *inspection);
+
+static inline uint64_t cpython_word(const struct cpython *python, uint64_t address)
+{
+    return target_u64(python->target, address);
+}

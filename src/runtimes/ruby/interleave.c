@@ -1,0 +1,168 @@
+#include "runtimes/ruby/interleave.h"
+
+enum {
+    MOST_TAGS = 1 << 17,
+    TAG_RESULT = RUBY_WORD,
+    TAG_JUMP_BUFFER = 2 * RUBY_WORD,
+    YJIT_LARGEST_FRAME = 32 * RUBY_WORD,
+};
+
+struct tag {
+    size_t native;  /* the frame that it is in */
+    uint64_t shape; /* its distance from that frame's end, which is the same for one function */
+    bool no_result; /* vm_exec sets the result to Qundef; others leave there what they find */
+};
+typedef VECTOR(struct tag) tag_list;
+
+/* Innermost first, as far as the native stack is known. */
+static tag_list follow_tags(struct ruby *ruby, const struct stack *stack, uint64_t address,
+                            uint64_t link)
+{
+    tag_list tags = {0};
+    for (uint64_t last = 0; address > last && tags.count < MOST_TAGS;) {
+        size_t native = stack_frame_holding(stack, address);
+        if (native == stack->frames.count)
+            break;
+        *vector_push(NULL, &tags) = (struct tag){
+            .native = native,
+            .shape = stack->frames.items[native].end - address,
+            .no_result = ruby_word(ruby, address + TAG_RESULT) == ruby->at.undefined,
+        };
+        last = EXCHANGE(address, ruby_word(ruby, address + link));
+    }
+    return tags;
+}
+
+/* The link follows a jump buffer whose size the build chooses; the right one leads furthest. */
+static tag_list read_tags(struct ruby *ruby, uint64_t context, const struct stack *stack)
+{
+    /* __builtin_setjmp's, and glibc's for x86-64 and for AArch64. */
+    static const uint64_t buffer_sizes[] = {40, 200, 312};
+    uint64_t innermost = ruby_word(ruby, context + ruby->at.context_tag);
+    tag_list longest = {0};
+    array_for_each (size, buffer_sizes) {
+        AUTO_VECTOR tag_list tags = follow_tags(ruby, stack, innermost, TAG_JUMP_BUFFER + *size);
+        if (tags.count > longest.count)
+            tags = EXCHANGE(longest, tags);
+    }
+    return longest;
+}
+
+/*
+ * The commonest shape among tags without a result. A tie goes to the outer one, since a mistake
+ * there moves the Ruby frames past nothing but the VM's own.
+ */
+static uint64_t shape_of_vm_exec(const tag_list *tags)
+{
+    AUTO_MAP struct map counts = {0};
+    uint64_t best = 0;
+    size_t most = 0;
+    vector_for_each (tag, tags) {
+        size_t count = tag->no_result ? ++map_insert(&counts, tag->shape, NULL)->index : 0;
+        if (count > 0 && count >= most) {
+            most = count;
+            best = tag->shape;
+        }
+    }
+    return best;
+}
+
+/* Compiled code stands between vm_exec and the C functions that it calls; it takes the frames. */
+static size_t compiled_code_or(struct ruby *ruby, const struct stack *stack, size_t first,
+                               size_t vm_exec)
+{
+    const struct native_frame *frames = stack->frames.items;
+    for (size_t i = vm_exec; i > first && frames[i].module == ruby->module; i--)
+        if (!frames[i - 1].module)
+            return i - 1;
+    return vm_exec;
+}
+
+typedef VECTOR(size_t) index_list;
+
+/* The native frame for each call of vm_exec, innermost first. */
+static index_list find_hosts(struct ruby *ruby, uint64_t context, const struct stack *stack)
+{
+    AUTO_VECTOR tag_list tags = read_tags(ruby, context, stack);
+    uint64_t shape = shape_of_vm_exec(&tags);
+    index_list hosts = {0};
+    size_t first = 0;
+    vector_for_each (tag, &tags) {
+        if (tag->shape != shape || !tag->no_result)
+            continue;
+        vector_append(NULL, &hosts, compiled_code_or(ruby, stack, first, tag->native));
+        first = tag->native + 1;
+    }
+    return hosts;
+}
+
+/* A group whose vm_exec has no tag yet was pushed by the innermost of the VM's own frames. */
+static size_t innermost_vm_frame(struct ruby *ruby, const struct stack *stack)
+{
+    size_t native = 0;
+    while (native < stack->frames.count && stack->frames.items[native].module != ruby->module)
+        native++;
+    return native;
+}
+
+/* C functions that no Ruby code called, such as a thread's first, go outside the VM's frames. */
+static size_t outermost_vm_frame(struct ruby *ruby, const struct stack *stack)
+{
+    size_t native = stack->frames.count;
+    while (stack->complete && native > 0 && stack->frames.items[native - 1].module != ruby->module)
+        native--;
+    return stack->complete && native > 0 ? native - 1 : stack->frames.count;
+}
+
+void ruby_interleave(struct ruby *ruby, const struct ruby_thread *thread, struct stack *stack)
+{
+    const struct ruby_frames *frames = &thread->frames;
+    AUTO_VECTOR index_list hosts = find_hosts(ruby, thread->context, stack);
+    /* A group is pushed before its tag and popped before it, so the innermost may lack the other.
+     */
+    if (stack->complete && frames->complete && hosts.count + 1 == frames->groups)
+        *vector_insert(NULL, &hosts, 0) = innermost_vm_frame(ruby, stack);
+    else if (frames->complete && hosts.count == frames->groups + 1)
+        vector_remove(&hosts, 0, 1);
+
+    size_t outermost = outermost_vm_frame(ruby, stack);
+    vector_for_each (frame, &frames->list)
+        stack_attach(stack, frame->group < hosts.count ? hosts.items[frame->group] : outermost,
+                     &frame->shown);
+}
+
+static bool returns_from_entry(struct ruby *ruby, uint64_t address)
+{
+    const struct target_mapping *mapping = target_mapping_at(ruby->target, address);
+    uint8_t before[8];
+    uint64_t callee;
+    return mapping && mapping->module == ruby->module && mapping->executable &&
+           target_read(ruby->target, address - sizeof before, before, sizeof before) &&
+           ruby->target->cpu->follows_call(before, address, &callee) && callee == 0;
+}
+
+/*
+ * YJIT's code has one native frame, however many methods it runs: it pushes r13, r12 and rbx, keeps
+ * the context in r12, and pushes more only around a call. ZJIT, and YJIT on AArch64, keep a frame
+ * pointer and need no help.
+ */
+bool ruby_step_yjit(struct ruby *ruby, const struct ruby_thread *thread,
+                    struct registers *registers)
+{
+    static const int saved[] = {X86_64_R13, X86_64_R12, X86_64_RBX};
+    if (registers->cpu != &cpu_x86_64 || registers_get(registers, X86_64_R12) != thread->context ||
+        ruby_word(ruby, target_symbol(ruby->module, "rb_zjit_entry")))
+        return false;
+
+    uint64_t sp = registers_sp(registers), slot = sp + sizeof(uint64_t[COUNT_OF(saved)]);
+    while (!returns_from_entry(ruby, ruby_word(ruby, slot))) {
+        slot += RUBY_WORD;
+        if (slot - sp > YJIT_LARGEST_FRAME)
+            return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(saved); i++)
+        registers_set(registers, saved[i], ruby_word(ruby, slot - (i + 1) * RUBY_WORD));
+    registers_set(registers, X86_64_RIP, ruby_word(ruby, slot));
+    registers_set(registers, X86_64_RSP, slot + RUBY_WORD);
+    return true;
+}

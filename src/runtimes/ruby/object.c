@@ -1,0 +1,107 @@
+#include "runtimes/ruby/object.h"
+
+enum { LONGEST_STRING = 4096, LONGEST_TYPE_NAME = 32 };
+
+/* RBasic.flags. */
+enum {
+    TYPE_MASK = 0x1f,
+    TYPE_CLASS = 0x02,
+    TYPE_MODULE = 0x03,
+    TYPE_STRING = 0x05,
+    TYPE_ARRAY = 0x07,
+    TYPE_DATA = 0x0c,
+    TYPE_MEMO = 0x1a,
+    MEMO_SHIFT = 12,
+    MEMO_MASK = 0xf,
+    STRING_ON_HEAP = 1 << 13,
+    ARRAY_EMBEDDED = 1 << 13,
+    ARRAY_LENGTH_SHIFT = 15,
+};
+
+/* RString and RArray, which extensions' inline functions read. */
+enum { OBJECT_CLASS = 8, OBJECT_BODY = 16, STRING_POINTER = 24, ARRAY_POINTER = 32 };
+
+/* Names are in chunks of 512 pairs of a string and a symbol, by the serial number of their ID. */
+enum { CHUNK_SIZE = 512, ID_SCOPE_BITS = 4, OPERATOR_ID_LIMIT = 1024 };
+
+static uint64_t flags_of(struct ruby *ruby, uint64_t value)
+{
+    return value && value % RUBY_WORD == 0 ? ruby_word(ruby, value) : 0;
+}
+
+static bool has_type(struct ruby *ruby, uint64_t value, unsigned type)
+{
+    return (flags_of(ruby, value) & TYPE_MASK) == type;
+}
+
+bool ruby_is_memo(struct ruby *ruby, uint64_t value, enum ruby_memo kind)
+{
+    uint64_t flags = flags_of(ruby, value);
+    return (flags & TYPE_MASK) == TYPE_MEMO && (flags >> MEMO_SHIFT & MEMO_MASK) == kind;
+}
+
+bool ruby_is_module(struct ruby *ruby, uint64_t value)
+{
+    return has_type(ruby, value, TYPE_CLASS) || has_type(ruby, value, TYPE_MODULE);
+}
+
+uint64_t ruby_class_of(struct ruby *ruby, uint64_t value)
+{
+    return flags_of(ruby, value) ? ruby_word(ruby, value + OBJECT_CLASS) : 0;
+}
+
+const char *ruby_string(struct ruby *ruby, uint64_t value)
+{
+    if (!has_type(ruby, value, TYPE_STRING))
+        return NULL;
+    if (!(flags_of(ruby, value) & STRING_ON_HEAP))
+        return target_string(ruby->target, value + ruby->at.string_embedded, LONGEST_STRING,
+                             &ruby->scratch);
+    uint64_t length = ruby_word(ruby, value + OBJECT_BODY);
+    return length > LONGEST_STRING
+               ? NULL
+               : target_text(ruby->target, ruby_word(ruby, value + STRING_POINTER), length,
+                             &ruby->scratch);
+}
+
+uint64_t ruby_array_item(struct ruby *ruby, uint64_t array, uint64_t index)
+{
+    if (!has_type(ruby, array, TYPE_ARRAY))
+        return 0;
+    uint64_t flags = flags_of(ruby, array), items = array + OBJECT_BODY;
+    uint64_t count = flags >> ARRAY_LENGTH_SHIFT & (ruby->version >= RUBY_VERSION(3, 2) ? 0x7f : 3);
+    if (!(flags & ARRAY_EMBEDDED)) {
+        count = ruby_word(ruby, array + OBJECT_BODY);
+        items = ruby_word(ruby, array + ARRAY_POINTER);
+    }
+    return index < count ? ruby_word(ruby, items + index * RUBY_WORD) : 0;
+}
+
+uint64_t ruby_typed_data(struct ruby *ruby, uint64_t value, const char *type_name)
+{
+    if (!has_type(ruby, value, TYPE_DATA))
+        return 0;
+    /* The structure may lie in the object itself: 4.0 flags that in the type, 3.3 after it. */
+    uint64_t type = ruby_word(ruby, value + ruby->at.data_type);
+    bool embedded = ruby->version >= RUBY_VERSION(4, 0)
+                        ? type & 1
+                        : ruby_word(ruby, value + ruby->at.data_type + RUBY_WORD) == 3;
+    const char *name = target_string(ruby->target, ruby_word(ruby, type & ~UINT64_C(1)),
+                                     LONGEST_TYPE_NAME, &ruby->scratch);
+    if (!string_equals(name, type_name))
+        return 0;
+    uint64_t data = value + ruby->at.data_pointer;
+    return embedded ? data : ruby_word(ruby, data);
+}
+
+const char *ruby_symbol_in(struct ruby *ruby, uint64_t chunks, uint64_t id)
+{
+    uint64_t serial = id < OPERATOR_ID_LIMIT ? id : id >> ID_SCOPE_BITS;
+    uint64_t chunk = ruby_array_item(ruby, chunks, serial / CHUNK_SIZE);
+    return ruby_string(ruby, ruby_array_item(ruby, chunk, serial % CHUNK_SIZE * 2));
+}
+
+const char *ruby_symbol(struct ruby *ruby, uint64_t id)
+{
+    return ruby_symbol_in(ruby, ruby_word(ruby, ruby->symbol_chunks), id);
+}

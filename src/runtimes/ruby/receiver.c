@@ -1,0 +1,101 @@
+#include "runtimes/ruby/receiver.h"
+
+#include "base/buffer.h"
+#include "runtimes/ruby/iseq.h"
+#include "runtimes/ruby/object.h"
+
+enum {
+    MOST_OPERANDS = 2, /* of a call, and of the instructions that load a variable */
+    MOST_LOCALS = 256,
+    MOST_SCOPES = 16,
+    MOST_SEGMENTS = 8,
+    ENVIRONMENT_HEADER = 3, /* words, from the environment pointer down to the last local */
+};
+
+static const char *name_in_scope(struct ruby *ruby, uint64_t iseq, uint64_t environment,
+                                 uint64_t value)
+{
+    uint64_t names = ruby_word(ruby, ruby_iseq_field(ruby, iseq, ruby->at.body_local_names));
+    uint64_t count =
+        target_u32(ruby->target, ruby_iseq_field(ruby, iseq, ruby->at.body_local_count));
+    uint64_t first = environment - (count + ENVIRONMENT_HEADER - 1) * RUBY_WORD;
+    for (uint64_t i = 0; i < count && i < MOST_LOCALS; i++)
+        if (ruby_word(ruby, first + i * RUBY_WORD) == value)
+            return ruby_symbol(ruby, ruby_word(ruby, names + i * RUBY_WORD));
+    return NULL;
+}
+
+static const char *name_of_local(struct ruby *ruby, const struct ruby_frame *frame, uint64_t value)
+{
+    const char *name = NULL;
+    uint64_t iseq = frame->iseq, environment = frame->environment;
+    for (int depth = 0; !name && iseq && environment && depth < MOST_SCOPES; depth++) {
+        name = name_in_scope(ruby, iseq, environment, value);
+        iseq = ruby_word(ruby, ruby_iseq_field(ruby, iseq, ruby->at.body_parent));
+        environment = ruby_enclosing_environment(ruby, environment);
+    }
+    return name;
+}
+
+/* In threaded code an instruction is the address of its handler, which no operand is. */
+static uint64_t previous_instruction(struct ruby *ruby, uint64_t instruction)
+{
+    for (int operands = 0; instruction && operands <= MOST_OPERANDS; operands++) {
+        instruction -= RUBY_WORD;
+        const struct target_mapping *mapping =
+            target_mapping_at(ruby->target, ruby_word(ruby, instruction));
+        if (mapping && mapping->module == ruby->module && mapping->executable)
+            return instruction;
+    }
+    return 0;
+}
+
+/* From 3.2 the cache of a constant lists the IDs of its path. */
+static const char *name_of_constant(struct ruby *ruby, uint64_t cache)
+{
+    AUTO_BUFFER struct buffer path = {0};
+    uint64_t segments = ruby_word(ruby, cache + ruby->at.constant_cache_names), id;
+    for (uint64_t i = 0; i < MOST_SEGMENTS && (id = ruby_word(ruby, segments + i * RUBY_WORD)); i++)
+        buffer_format(&path, "%s%s", i ? "::" : "", ruby_symbol(ruby, id) ?: "");
+    return arena_slice(&ruby->scratch, buffer_slice(&path));
+}
+
+static bool is_constant(const char *name)
+{
+    return name && ((*name >= 'A' && *name <= 'Z') || *name == ':');
+}
+
+/* A call without arguments follows the instruction that loads its receiver. */
+static const char *name_in_bytecode(struct ruby *ruby, const struct ruby_frame *frame)
+{
+    uint64_t load = previous_instruction(ruby, previous_instruction(ruby, frame->pc));
+    uint64_t operand = ruby_word(ruby, load + RUBY_WORD);
+    const char *name = ruby_symbol(ruby, operand);
+    if (string_starts_with_any(name, "@", "$"))
+        return name;
+    /* 3.1 looks the constant up by its ID, and then caches it. */
+    name = ruby->at.constant_cache_names
+               ? name_of_constant(ruby, operand)
+               : ruby_symbol(ruby, ruby_word(ruby, previous_instruction(ruby, load) + RUBY_WORD));
+    return is_constant(name) && target_mapping_at(ruby->target, operand) ? name : NULL;
+}
+
+static bool takes_a_lock(const char *label)
+{
+    return string_ends_with(label, "synchronize") || string_ends_with(label, "lock") ||
+           string_ends_with(label, "enter");
+}
+
+const char *ruby_name_receiver(struct ruby *ruby, const struct ruby_frames *frames, uint64_t mutex)
+{
+    const char *callee = NULL;
+    vector_for_each (frame, &frames->list) {
+        if (frame->iseq && !string_starts_with(frame->shown.file, "<internal:")) {
+            const char *name = takes_a_lock(callee) ? name_in_bytecode(ruby, frame) : NULL;
+            return arena_string(&ruby->inspection->report->arena,
+                                name ?: name_of_local(ruby, frame, mutex));
+        }
+        callee = frame->shown.function;
+    }
+    return NULL;
+}

@@ -1,0 +1,76 @@
+"""What the tests of CPython and Ruby share."""
+
+import os
+import random
+import signal
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from support import PATIENCE, attach_report, started, wait_until_ready
+
+
+@contextmanager
+def running(command, folder, **options):
+    with started(command, cwd=folder, **options) as process:
+        wait_until_ready(process)
+        yield process
+
+
+def stack_of(thread, language):
+    """The frames of one language, innermost first, as (function, file, line)."""
+    return [(frame["function"], frame.get("file"), frame.get("line"))
+            for frame in thread.get("frames", []) if frame.get("language") == language]
+
+
+def thread_named(report, name):
+    return next((thread for thread in report["threads"] if thread.get("name") == name), {})
+
+
+def waits(report):
+    """For each thread that waits: the kind of lock, its name and its owner's name."""
+    names = {thread["id"]: thread.get("name") for thread in report["threads"]}
+    return {thread.get("name"): (lock["kind"], lock.get("name"), names.get(lock.get("owner")))
+            for thread in report["threads"] if (lock := thread.get("waits_for"))}
+
+
+def report_when(pid, settled):
+    """Attaches until the program's threads have got to where they stay."""
+    deadline = time.monotonic() + PATIENCE / 4
+    while not settled(report := attach_report(pid)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return report
+
+
+def assert_waits(pid, expected):
+    report = report_when(pid, lambda report: waits(report) == expected)
+    assert waits(report) == expected
+    return report
+
+
+def await_stop(process):
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+
+
+def stop_at_random(process):
+    time.sleep(random.uniform(0, 0.01))
+    process.send_signal(signal.SIGSTOP)
+    await_stop(process)
+
+
+def scribble(pid, chance):
+    """Overwrites some pointers in a stopped process's heaps with others, or with garbage."""
+    with open(f"/proc/{pid}/mem", "r+b", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            span, permissions, *rest = line.split()
+            start, end = (int(address, 16) for address in span.split("-"))
+            if permissions != "rw-p" or end - start > 4 << 20:
+                continue
+            memory.seek(start)
+            data = bytearray(memory.read(end - start))
+            words = memoryview(data).cast("Q")
+            for _ in range(int(len(words) * chance)):
+                at = random.randrange(1, len(words))
+                words[at] = random.choice([words[at - 1], start + at * 8, random.getrandbits(64)])
+            memory.seek(start)
+            memory.write(data)
