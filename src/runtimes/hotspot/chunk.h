@@ -1,0 +1,13 @@
+/*
+ * When a virtual thread is suspended, its frames are copied into chunks on the Java heap. When it
+ * resumes, only the innermost are copied back to its carrier's stack, over a barrier that stands
+ * for the others. Those are read here, from the chunks.
+ */
+#pragma once
+
+#include "runtimes/hotspot/frame.h"
+
+typedef VECTOR(struct java_frame) java_frame_list;
+
+/* The frames behind a barrier, innermost first, in a heap vector. `carrier` is a Thread. */
+java_frame_list chunk_frames(struct vm *vm, uint64_t carrier);

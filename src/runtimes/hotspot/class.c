@@ -1,0 +1,187 @@
+#include "runtimes/hotspot/class.h"
+
+enum {
+    SYMBOL_LIMIT = 2048,
+    ANCESTOR_LIMIT = 64,
+    ACCESS_STATIC = 0x8,
+    ACCESS_NATIVE = 0x100,
+    ARRAY_ITEMS = 4, /* an Array<u1> or Array<u2> is an int for the length, and then the items */
+};
+
+static char *read_symbol(const struct vm *vm, uint64_t symbol, struct arena *arena)
+{
+    uint64_t length = vm_field(vm, symbol, vm->layout.symbol.length);
+    if (length == 0 || length > SYMBOL_LIMIT)
+        return NULL;
+    char *text = target_text(vm->target, symbol + vm->layout.symbol.body.value, length, arena);
+    return text && strlen(text) == length ? text : NULL;
+}
+
+/* The slots of a constant pool follow its header. JDK 8 keeps a tag in their lowest bit. */
+static char *pool_symbol(const struct vm *vm, uint64_t pool, uint64_t index, struct arena *arena)
+{
+    if (index == 0 || index >= vm_field(vm, pool, vm->layout.pool.length))
+        return NULL;
+    uint64_t slot = vm_word(vm, pool + vm->layout.pool.size.value, (int64_t)index);
+    return read_symbol(vm, slot & ~UINT64_C(1), arena);
+}
+
+static struct java_class *read_class(struct vm *vm, uint64_t address)
+{
+    const struct vm_layout *layout = &vm->layout;
+    char *name = read_symbol(vm, vm_field(vm, address, layout->klass.name), &vm->now.arena);
+    if (!name)
+        return NULL;
+    bool is_array = name[0] == '[';
+    uint64_t pool = vm_field(vm, address, layout->klass.pool);
+    if (!is_array && vm_field(vm, pool, layout->pool.holder) != address)
+        return NULL;
+
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    struct java_class *class = arena_new(&vm->now.arena, struct java_class);
+    class->address = address;
+    /* A hidden class, such as a lambda's, ends in an address that differs from run to run. */
+    class->name = arena_slice(&vm->report->arena, slice_before(slice_of(name), "+0x"));
+    class->fields_read = is_array;
+    return class;
+}
+
+struct java_class *java_class_at(struct vm *vm, uint64_t address)
+{
+    bool added;
+    struct map_entry *entry = map_insert(&vm->now.classes, address, &added);
+    if (added)
+        entry->pointer = read_class(vm, address);
+    return entry->pointer;
+}
+
+static void add_field(struct vm *vm, struct java_class *class, uint64_t pool, uint32_t name_index,
+                      uint32_t offset)
+{
+    const char *name = pool_symbol(vm, pool, name_index, &vm->now.arena);
+    if (name)
+        vector_append(&vm->now.arena, &class->fields, ((struct java_field){name, offset}));
+}
+
+/* To JDK 20, a field is six 16-bit numbers. */
+static void read_field_array(struct vm *vm, struct java_class *class, uint64_t array, uint64_t pool)
+{
+    enum { ACCESS_INJECTED = 0x400, OFFSET_TAG_BITS = 2 };
+    struct {
+        uint16_t access, name, signature, initial_value, offset_low, offset_high;
+    } field;
+    uint64_t count = target_u32(vm->target, array) * sizeof(uint16_t) / sizeof field;
+    for (uint64_t i = 0; i < MIN(count, UINT16_MAX); i++) {
+        if (!target_read(vm->target, array + ARRAY_ITEMS + i * sizeof field, &field, sizeof field))
+            return;
+        uint32_t offset = ((uint32_t)field.offset_high << 16 | field.offset_low) >> OFFSET_TAG_BITS;
+        if (!(field.access & (ACCESS_STATIC | ACCESS_INJECTED)))
+            add_field(vm, class, pool, field.name, offset);
+    }
+}
+
+static void read_field_stream(struct vm *vm, struct java_class *class, uint64_t array,
+                              uint64_t pool)
+{
+    /* One more number follows a field for each of these flags. */
+    enum { INITIALIZED = 1 << 0, GENERIC = 1 << 2, CONTENDED = 1 << 4 };
+    uint64_t start = array + ARRAY_ITEMS;
+    struct vm_stream stream = vm_stream_over(vm, start, start + target_u32(vm->target, array));
+    uint32_t declared = vm_stream_unsigned(&stream);
+    vm_stream_unsigned(&stream); /* how many more the VM has injected */
+    for (uint32_t i = 0; i < MIN(declared, UINT16_MAX) && !stream.failed; i++) {
+        uint32_t name = vm_stream_unsigned(&stream);
+        vm_stream_unsigned(&stream); /* the signature */
+        uint32_t offset = vm_stream_unsigned(&stream);
+        uint32_t access = vm_stream_unsigned(&stream);
+        uint32_t extras = vm_stream_unsigned(&stream) & (INITIALIZED | GENERIC | CONTENDED);
+        for (; extras; extras &= extras - 1)
+            vm_stream_unsigned(&stream);
+        if (!(access & ACCESS_STATIC))
+            add_field(vm, class, pool, name, offset);
+    }
+}
+
+static void read_fields(struct vm *vm, struct java_class *class)
+{
+    const struct vm_layout *layout = &vm->layout;
+    uint64_t klass = class->address;
+    for (int depth = 0; klass && depth < ANCESTOR_LIMIT; depth++) {
+        uint64_t pool = vm_field(vm, klass, layout->klass.pool);
+        if (layout->klass.field_stream.present)
+            read_field_stream(vm, class, vm_field(vm, klass, layout->klass.field_stream), pool);
+        else
+            read_field_array(vm, class, vm_field(vm, klass, layout->klass.field_array), pool);
+        klass = vm_field(vm, klass, layout->klass.super);
+    }
+}
+
+uint32_t java_class_field(struct vm *vm, struct java_class *class, const char *name)
+{
+    if (!EXCHANGE(class->fields_read, true))
+        read_fields(vm, class);
+    /* The JDK's own fields are wanted, so a subclass's field of the same name must not win. */
+    uint32_t offset = 0;
+    vector_for_each (field, &class->fields)
+        if (string_equals(field->name, name))
+            offset = field->offset;
+    return offset;
+}
+
+static struct java_method *read_method(struct vm *vm, uint64_t address)
+{
+    const struct vm_layout *layout = &vm->layout;
+    uint64_t constant = vm_field(vm, address, layout->method.constant);
+    uint64_t pool = vm_field(vm, constant, layout->const_method.pool);
+    const char *name = pool_symbol(
+        vm, pool, vm_field(vm, constant, layout->const_method.name_index), &vm->now.arena);
+    const struct java_class *class = java_class_at(vm, vm_field(vm, pool, layout->pool.holder));
+    if (!name || !class)
+        return NULL;
+
+    uint64_t source = layout->pool.source_index.present
+                          ? vm_field(vm, pool, layout->pool.source_index)
+                          : vm_field(vm, class->address, layout->klass.source_index);
+    struct java_method *method = arena_new(&vm->now.arena, struct java_method);
+    method->name = arena_format(&vm->report->arena, "%s.%s", class->name, name);
+    method->file = pool_symbol(vm, pool, source, &vm->report->arena);
+    method->native = vm_field(vm, address, layout->method.access_flags) & ACCESS_NATIVE;
+    method->code_start = constant + layout->const_method.size.value;
+    method->code_end = method->code_start + vm_field(vm, constant, layout->const_method.code_size);
+    if (vm_field(vm, constant, layout->const_method.flags) & layout->const_method.has_lines.value)
+        method->lines_end =
+            constant + VM_WORD * MIN(vm_field(vm, constant, layout->const_method.total_size), MIB);
+    return method;
+}
+
+const struct java_method *java_method_at(struct vm *vm, uint64_t address)
+{
+    bool added;
+    struct map_entry *entry = map_insert(&vm->now.methods, address, &added);
+    if (added)
+        entry->pointer = read_method(vm, address);
+    return entry->pointer;
+}
+
+/*
+ * The table is a list of steps in index and line, in no order: one byte of five and three bits, or
+ * an escape and two signed numbers. A zero ends it.
+ */
+int java_method_line(const struct vm *vm, const struct java_method *method, int64_t index)
+{
+    enum { ESCAPE = 0xff, LINE_BITS = 3 };
+    struct vm_stream stream = vm_stream_over(vm, method->code_end, method->lines_end);
+    int64_t start = 0, line = 0, best_start = 0, best_line = 0;
+    for (uint8_t step; (step = vm_stream_byte(&stream));) {
+        start += step == ESCAPE ? vm_stream_signed(&stream) : step >> LINE_BITS;
+        line += step == ESCAPE ? vm_stream_signed(&stream) : step & ((1 << LINE_BITS) - 1);
+        if (start <= index && start >= best_start) {
+            best_start = start;
+            best_line = line;
+        }
+        if (start == index)
+            break;
+    }
+    return stream.failed || best_line < 0 || best_line > UINT16_MAX ? 0 : (int)best_line;
+}

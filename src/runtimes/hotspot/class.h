@@ -1,0 +1,36 @@
+/*
+ * Java classes and methods, from the VM's metadata. Every address may be garbage, so a class or a
+ * method is accepted only if its links lead back to where they came from.
+ */
+#pragma once
+
+#include "runtimes/hotspot/vm.h"
+
+struct java_field {
+    const char *name;
+    uint32_t offset;
+};
+
+struct java_class {
+    uint64_t address;
+    const char *name; /* "java.util.Map$Entry", in the report's arena */
+    bool fields_read;
+    VECTOR(struct java_field) fields; /* of its instances, inherited ones last */
+};
+
+struct java_method {
+    const char *name, *file; /* "pkg.Class.method", in the report's arena */
+    bool native;
+    uint64_t code_start, code_end; /* its bytecodes */
+    uint64_t lines_end;            /* the line table follows them; 0 if there is none */
+};
+
+/* These give NULL where the address is not that of a Klass, or of a Method. */
+struct java_class *java_class_at(struct vm *vm, uint64_t address);
+const struct java_method *java_method_at(struct vm *vm, uint64_t address);
+
+/* Where an instance keeps the field, or 0. */
+uint32_t java_class_field(struct vm *vm, struct java_class *class, const char *name);
+
+/* The source line of a bytecode index, or 0. */
+int java_method_line(const struct vm *vm, const struct java_method *method, int64_t index);

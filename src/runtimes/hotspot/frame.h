@@ -1,0 +1,55 @@
+/*
+ * HotSpot's frames on x86-64, once they are fully built: how to tell one from garbage, and how to
+ * get from it to its caller. An interpreted frame hangs from rbp. Other code has frames of a fixed
+ * size, and uses rbp for anything, but saves its caller's just below the return address.
+ */
+#pragma once
+
+#include "runtimes/hotspot/code.h"
+
+/* Words from rbp. JDK 9 added a slot above the bytecode pointer. */
+enum {
+    SLOT_RETURN = 1,
+    SLOT_CALLER_SP = -1,
+    SLOT_CALL_SP = -2,
+    SLOT_METHOD = -3,
+    SLOT_LOCALS = -7,
+    SLOT_BYTECODE_8 = -7,
+    SLOT_BYTECODE = -8,
+    SLOT_CALL_WRAPPER = -6, /* in the call stub's frame */
+};
+
+struct java_frame {
+    uint64_t pc, sp, fp;
+    const struct blob *blob; /* NULL outside the code cache */
+};
+
+/* `pc` is a return address. One that the VM has redirected is put back. */
+struct java_frame java_frame_make(struct vm *vm, uint64_t pc, uint64_t sp, uint64_t fp);
+
+/* The frame that a return address at `slot` leads to. */
+struct java_frame java_frame_above(struct vm *vm, uint64_t slot, uint64_t fp);
+
+/* The frame that a JavaFrameAnchor records, as Java calls out. Its sp is 0 if there is none. */
+struct java_frame java_frame_from_anchor(struct vm *vm, uint64_t anchor);
+
+/* Whether it is the frame through which native code called Java, the outermost of a run. */
+bool java_frame_is_entry(const struct vm *vm, const struct java_frame *frame);
+
+/* For an entry frame, the anchor of the run of Java frames before it; or 0. */
+uint64_t java_frame_earlier_anchor(const struct vm *vm, const struct java_frame *entry);
+
+/* Whether a virtual thread's callers are still on the heap, and this frame stands for them. */
+bool java_frame_is_barrier(const struct java_frame *frame);
+
+/* Whether a call made by Java code could have left this frame. */
+bool java_frame_is_sound(struct vm *vm, const struct java_frame *frame);
+
+struct java_frame java_frame_caller(struct vm *vm, const struct java_frame *frame);
+
+/* What an interpreted frame is running. `live_pointer` is r13, or 0. The method may be NULL. */
+struct scope interpreted_scope(struct vm *vm, const struct java_frame *frame,
+                               uint64_t live_pointer);
+
+/* The stack pointer with which an interpreted frame called a method; 0 if it is not in a call. */
+uint64_t interpreted_call_sp(const struct vm *vm, const struct java_frame *frame);

@@ -1,0 +1,114 @@
+/*
+ * HotSpot, the virtual machine of OpenJDK, from JDK 8 on. All that is read here is described by the
+ * VM's own tables (layout.h), but for the shape of its frames on x86-64 (frame.h).
+ */
+#include "base/memory.h"
+#include "runtimes/hotspot/code.h"
+#include "runtimes/hotspot/object.h"
+#include "runtimes/hotspot/waits.h"
+#include "runtimes/hotspot/walk.h"
+
+#include <inttypes.h>
+
+enum { RELEASE_LIMIT = 64, JDK_8_VM_VERSION = 25 };
+
+/* The VM's release is Java's version and a build, but in JDK 8, where 1.8.0_472 is "25.472-b08". */
+static struct slice java_version(struct vm *vm)
+{
+    struct slice release = slice_of(target_string(vm->target, vm_static(vm, vm->layout.release),
+                                                  RELEASE_LIMIT, &vm->now.arena));
+    if (vm->layout.security_version.present)
+        return slice_before(slice_before(release, "+"), "-");
+    uint64_t major, update;
+    if (slice_take_decimal(&release, &major) && major == JDK_8_VM_VERSION &&
+        slice_skip(&release, ".") && slice_take_decimal(&release, &update))
+        return slice_of(arena_format(&vm->now.arena, "1.8.0_%" PRIu64, update));
+    return SLICE("");
+}
+
+static void forget_snapshot(struct vm_snapshot *now)
+{
+    struct map *maps[] = {&now->threads_by_id, &now->threads_by_address, &now->blobs, &now->methods,
+                          &now->classes,       &now->monitor_owners};
+    array_for_each (map, maps)
+        map_free(*map);
+    arena_free(&now->arena);
+    *now = (struct vm_snapshot){0};
+}
+
+static void hotspot_destroy(void *state)
+{
+    struct vm *vm = state;
+    forget_snapshot(&vm->now);
+    free(vm);
+}
+
+static void *hotspot_detect(struct inspection *inspection)
+{
+    struct target *target = inspection->target;
+    const struct target_module *libjvm = target_module_exporting(target, "gHotSpotVMStructs");
+    if (!libjvm)
+        return NULL;
+
+    struct vm *vm = heap_new(struct vm);
+    vm->target = target;
+    vm->report = inspection->report;
+    const char *missing = vm_layout_read(&vm->layout, target, libjvm);
+    report_add_runtime(vm->report, "hotspot", java_version(vm));
+    if (missing)
+        report_add_note(vm->report, "Java frames are missing: this JVM does not describe %s.",
+                        missing);
+    else if (target->cpu != &cpu_x86_64)
+        report_add_note(vm->report, "Java frames are missing: they are read only on x86-64.");
+    else
+        return vm;
+    hotspot_destroy(vm);
+    return NULL;
+}
+
+static void hotspot_begin(void *state)
+{
+    struct vm *vm = state;
+    forget_snapshot(&vm->now);
+    vm->now.call_stub_return = vm_static(vm, vm->layout.call_stub_return);
+    vm->now.format = object_format_read(vm);
+    code_cache_read(vm);
+    java_threads_read(vm);
+    if (vm->now.call_stub_return && vm->now.threads.count == 0)
+        report_add_note(vm->report, "Java's thread names and locks are missing: the JVM's list of "
+                                    "threads is empty or damaged.");
+}
+
+static bool hotspot_step(void *state, const struct stack *stack, struct registers *registers)
+{
+    return walk_step(state, stack, registers);
+}
+
+static bool hotspot_recover(void *state, const struct stack *stack, struct registers *registers)
+{
+    return walk_recover(state, stack, registers);
+}
+
+static void hotspot_add_frames(void *state, struct stack *stack)
+{
+    walk_add_frames(state, stack);
+}
+
+static void hotspot_describe(void *state, const struct stack *stack, struct thread *thread)
+{
+    const struct java_thread *java = java_thread_of(state, stack);
+    if (java) {
+        java_thread_describe(state, java, thread);
+        java_waits_describe(state, stack, java, thread);
+    }
+}
+
+const struct runtime hotspot_runtime = {
+    .detect = hotspot_detect,
+    .begin = hotspot_begin,
+    .step = hotspot_step,
+    .recover = hotspot_recover,
+    .add_frames = hotspot_add_frames,
+    .describe = hotspot_describe,
+    .destroy = hotspot_destroy,
+};

@@ -1,0 +1,149 @@
+#include "runtimes/hotspot/object.h"
+
+#include "base/text.h"
+
+enum { TEXT_LIMIT = 256, SHIFT_MASK = 63 };
+
+struct object_format object_format_read(const struct vm *vm)
+{
+    const struct vm_layout *layout = &vm->layout;
+    /* JDK 21 has both kinds of ZGC and a flag to choose; later, only the generational one. */
+    bool generational = layout->flag.generational_zgc.present
+                            ? vm_static(vm, layout->flag.generational_zgc)
+                            : layout->oop.zgc_load_shift.present;
+    return (struct object_format){
+        .compressed_oops = vm_static(vm, layout->flag.compressed_oops),
+        .compressed_classes = vm_static(vm, layout->flag.compressed_classes),
+        .compact_headers = vm_static(vm, layout->flag.compact_headers),
+        .colored_pointers = generational && vm_static(vm, layout->flag.zgc),
+        .forwarding_headers = vm_static(vm, layout->flag.shenandoah),
+        .base = vm_static(vm, layout->oop.base),
+        .class_base = vm_static(vm, layout->oop.class_base),
+        .shift = vm_static(vm, layout->oop.shift) & SHIFT_MASK,
+        .class_shift = vm_static(vm, layout->oop.class_shift) & SHIFT_MASK,
+        .header_class_shift = layout->oop.header_class_shift.value & SHIFT_MASK,
+    };
+}
+
+/* Generational ZGC sets one of four color bits, and the address starts just above that one. */
+static uint64_t uncolor(uint64_t pointer)
+{
+    enum { COLOR_BITS = 0xf000 };
+    return pointer & COLOR_BITS ? pointer >> (__builtin_ctzll(pointer & COLOR_BITS) + 1) : 0;
+}
+
+/* When Shenandoah moves an object, the header of the old copy points to the new one. */
+static uint64_t follow_forwarding(const struct vm *vm, uint64_t object)
+{
+    enum { FORWARDED = 3 };
+    uint64_t header = vm->now.format.forwarding_headers ? vm_word(vm, object, 0) : 0;
+    return (header & FORWARDED) == FORWARDED && header > VM_WORD ? header - FORWARDED : object;
+}
+
+static uint64_t decode_pointer(const struct vm *vm, uint64_t pointer)
+{
+    return follow_forwarding(vm, vm->now.format.colored_pointers ? uncolor(pointer) : pointer);
+}
+
+uint64_t object_from_root(const struct vm *vm, uint64_t base, struct vm_entry field)
+{
+    uint64_t root = vm_field(vm, base, field);
+    return decode_pointer(vm, vm->layout.oop.handle.present ? vm_word(vm, root, 0) : root);
+}
+
+uint64_t object_referenced_at(const struct vm *vm, uint64_t slot)
+{
+    const struct object_format *format = &vm->now.format;
+    if (!format->compressed_oops)
+        return decode_pointer(vm, vm_word(vm, slot, 0));
+    uint64_t narrow = target_u32(vm->target, slot);
+    return narrow ? follow_forwarding(vm, format->base + (narrow << format->shift)) : 0;
+}
+
+/* The header is a mark word and the class, which may be compressed, or be part of the mark. */
+static uint64_t header_size(const struct object_format *format)
+{
+    if (format->compact_headers)
+        return VM_WORD;
+    return VM_WORD + (format->compressed_classes ? sizeof(uint32_t) : VM_WORD);
+}
+
+struct java_class *object_class(struct vm *vm, uint64_t object)
+{
+    const struct object_format *format = &vm->now.format;
+    if (!object)
+        return NULL;
+    if (!format->compressed_classes)
+        return java_class_at(vm, vm_word(vm, object, 1));
+    uint64_t narrow = format->compact_headers ? vm_word(vm, object, 0) >> format->header_class_shift
+                                              : target_u32(vm->target, object + VM_WORD);
+    return java_class_at(vm, format->class_base + (narrow << format->class_shift));
+}
+
+struct java_class *object_mirrored_class(struct vm *vm, uint64_t object)
+{
+    const struct java_class *class = object_class(vm, object);
+    if (!class || !string_equals(class->name, "java.lang.Class"))
+        return NULL;
+    return java_class_at(vm, vm_word(vm, object + vm_static(vm, vm->layout.klass.in_mirror), 0));
+}
+
+/* An instance's size shares a number with some flags in its low bits. */
+uint64_t object_end(struct vm *vm, uint64_t object)
+{
+    const struct java_class *class = object_class(vm, object);
+    uint64_t size = class ? vm_field(vm, class->address, vm->layout.klass.instance_size) : 0;
+    return object + size - size % VM_WORD;
+}
+
+uint64_t object_field(struct vm *vm, uint64_t object, const char *name)
+{
+    struct java_class *class = object_class(vm, object);
+    uint32_t offset = class ? java_class_field(vm, class, name) : 0;
+    return offset ? object + offset : 0;
+}
+
+uint64_t object_reference(struct vm *vm, uint64_t object, const char *field)
+{
+    uint64_t slot = object_field(vm, object, field);
+    return slot ? object_referenced_at(vm, slot) : 0;
+}
+
+/* Items follow the length: on the next word, until JDK 23 (which also brought immutable data). */
+static uint64_t array_items(const struct vm *vm, uint64_t array)
+{
+    uint64_t offset = header_size(&vm->now.format) + sizeof(uint32_t);
+    return array + (vm->layout.nmethod.immutable_data.present ? offset : roundup(offset, VM_WORD));
+}
+
+static void add_utf16(struct buffer *out, const uint16_t *units, size_t count)
+{
+    enum { HIGH = 0xd800, LOW = 0xdc00, KIND = 0xfc00, BITS = 10, FIRST_PAIRED = 0x10000 };
+    for (size_t i = 0; i < count; i++) {
+        uint32_t character = units[i];
+        if ((character & KIND) == HIGH && i + 1 < count && (units[i + 1] & KIND) == LOW)
+            character = FIRST_PAIRED + ((character - HIGH) << BITS) + (units[++i] - LOW);
+        utf8_add(out, character);
+    }
+}
+
+/* A String holds UTF-16, or from JDK 9 either that or Latin-1 in a byte array, as `coder` says. */
+const char *object_text(struct vm *vm, uint64_t string)
+{
+    uint64_t array = object_reference(vm, string, "value");
+    uint64_t coder = object_field(vm, string, "coder");
+    if (!array)
+        return NULL;
+    bool latin1 = coder && target_u8(vm->target, coder) == 0;
+    size_t count = target_u32(vm->target, array + header_size(&vm->now.format));
+    count = MIN(coder && !latin1 ? count / sizeof(uint16_t) : count, TEXT_LIMIT);
+
+    uint16_t units[TEXT_LIMIT];
+    uint64_t items = array_items(vm, array);
+    for (size_t i = 0; i < count; i++)
+        units[i] = latin1 ? target_u8(vm->target, items + i)
+                          : target_u16(vm->target, items + i * sizeof(uint16_t));
+    AUTO_BUFFER struct buffer text = {0};
+    add_utf16(&text, units, count);
+    return report_text(vm->report, buffer_slice(&text));
+}

@@ -1,0 +1,30 @@
+/*
+ * Java objects on the heap, under any collector and any of the VM's ways to compress references.
+ * Fields are found by name. An object is its address, and 0 stands both for null and for what
+ * cannot be read, so a chain of fields is checked once, at its end.
+ */
+#pragma once
+
+#include "runtimes/hotspot/class.h"
+
+struct object_format object_format_read(const struct vm *vm);
+
+/* The object that a field of the VM's own C++ structures refers to, directly or by a handle. */
+uint64_t object_from_root(const struct vm *vm, uint64_t base, struct vm_entry field);
+/* The object that the reference at a place in the heap refers to. */
+uint64_t object_referenced_at(const struct vm *vm, uint64_t slot);
+
+/* NULL if it is no object. */
+struct java_class *object_class(struct vm *vm, uint64_t object);
+/* The class that an instance of java.lang.Class stands for; NULL for any other object. */
+struct java_class *object_mirrored_class(struct vm *vm, uint64_t object);
+
+/* The address just past an instance's fields. */
+uint64_t object_end(struct vm *vm, uint64_t object);
+
+/* The address of a field, or 0 if the object has none of that name. */
+uint64_t object_field(struct vm *vm, uint64_t object, const char *name);
+uint64_t object_reference(struct vm *vm, uint64_t object, const char *field);
+
+/* A String as UTF-8 in the report's arena, cut short if it is long; or NULL. */
+const char *object_text(struct vm *vm, uint64_t string);

@@ -1,0 +1,139 @@
+#include "runtimes/hotspot/search.h"
+
+enum {
+    CONVINCING_DEPTH = 48,
+    FRAME_ALIGNMENT = 16,
+    SCRATCH_WORDS = 64, /* pushed by a slow path within a compiled method */
+    STUB_WORDS = 512,   /* taken by a stub that saves every vector register */
+    ADAPTER_WORDS = 32, /* taken by the arguments that an adapter copies for compiled code */
+    OPCODE_PUSH_RBP = 0x55,
+    OPCODE_POP_RBP = 0x5d,
+};
+
+/*
+ * Compiled code may leave rbp alone, so it can point to an interpreted frame far above. That frame
+ * is the direct caller only if it made its call from about here.
+ */
+static bool called_from_here(const struct vm *vm, const struct java_frame *frame)
+{
+    uint64_t call_sp = interpreted_call_sp(vm, frame);
+    return !call_sp || call_sp <= frame->sp + (uint64_t)ADAPTER_WORDS * VM_WORD;
+}
+
+bool search_confirms(struct vm *vm, const struct java_frame *frame)
+{
+    if (frame->blob && frame->blob->kind == BLOB_INTERPRETER && !called_from_here(vm, frame))
+        return false;
+    struct java_frame current = *frame;
+    for (int depth = 0; depth < CONVINCING_DEPTH; depth++) {
+        if (!java_frame_is_sound(vm, &current))
+            return false;
+        if (java_frame_is_entry(vm, &current) || java_frame_is_barrier(&current))
+            return true;
+        struct java_frame caller = java_frame_caller(vm, &current);
+        if (caller.sp <= current.sp)
+            return false;
+        current = caller;
+    }
+    return true;
+}
+
+static bool try_slot(struct vm *vm, uint64_t slot, uint64_t fp, struct java_frame *found)
+{
+    *found = java_frame_above(vm, slot, fp);
+    return search_confirms(vm, found);
+}
+
+static bool try_slot_over_saved_fp(struct vm *vm, uint64_t slot, struct java_frame *found)
+{
+    return try_slot(vm, slot, vm_word(vm, slot, -1), found);
+}
+
+static bool code_is(const struct vm *vm, uint64_t address, const char *bytes)
+{
+    char code[VM_WORD];
+    size_t size = strlen(bytes);
+    return target_read(vm->target, address, code, size) && memcmp(code, bytes, size) == 0;
+}
+
+/* Whether the frame holds only the caller's rbp: early in the prologue, or late in the epilogue. */
+static bool only_fp_is_pushed(const struct vm *vm, uint64_t pc)
+{
+    static const char mov_rbp_rsp[] = "\x48\x8b\xec";
+    bool at_sub_rsp = code_is(vm, pc, "\x48\x83\xec") || code_is(vm, pc, "\x48\x81\xec");
+    return target_u8(vm->target, pc) == OPCODE_POP_RBP || code_is(vm, pc, mov_rbp_rsp) ||
+           (at_sub_rsp && (target_u8(vm->target, pc - 1) == OPCODE_PUSH_RBP ||
+                           code_is(vm, pc - strlen(mov_rbp_rsp), mov_rbp_rsp)));
+}
+
+/* A small method's prologue makes its frame first, and then stores rbp into it. */
+static bool fp_is_about_to_be_saved(const struct vm *vm, uint64_t pc)
+{
+    return code_is(vm, pc, "\x48\x89\x6c\x24") || code_is(vm, pc, "\x48\x89\xac\x24");
+}
+
+bool search_method_caller(struct vm *vm, const struct java_frame *frame, struct java_frame *caller)
+{
+    /* A frame keeps the stack aligned, so a bare return address leaves it a word short of that. */
+    if (frame->sp % FRAME_ALIGNMENT && try_slot(vm, frame->sp, frame->fp, caller))
+        return true;
+    if (only_fp_is_pushed(vm, frame->pc) && try_slot_over_saved_fp(vm, frame->sp + VM_WORD, caller))
+        return true;
+    uint64_t slot = frame->sp + frame->blob->frame_size - VM_WORD;
+    if (fp_is_about_to_be_saved(vm, frame->pc) && try_slot(vm, slot, frame->fp, caller))
+        return true;
+    for (int i = 0; i < SCRATCH_WORDS; i++, slot += VM_WORD)
+        if (try_slot_over_saved_fp(vm, slot, caller))
+            return true;
+    return false;
+}
+
+/* Between two frames, the interpreter and its adapters carry the caller's pc and sp in these. */
+static bool try_registers(struct vm *vm, const struct java_frame *frame,
+                          const struct registers *registers, struct java_frame *found)
+{
+    enum { ON_STACK = -1, ABOVE_FP = -2 };
+    static const struct {
+        int pc, sp;
+    } carriers[] = {
+        {ON_STACK, X86_64_R13}, {X86_64_RAX, X86_64_R13}, {ABOVE_FP, X86_64_R13}, /* a call */
+        {ON_STACK, X86_64_RBX}, {X86_64_R13, X86_64_RBX},                         /* a return */
+        {ON_STACK, X86_64_R11}, {X86_64_RDI, X86_64_R11}, /* a native method's return */
+    };
+    array_for_each (carrier, carriers) {
+        uint64_t sp = registers_get(registers, carrier->sp), fp = frame->fp;
+        uint64_t pc = registers_get(registers, carrier->pc);
+        if (carrier->pc == ON_STACK)
+            pc = vm_word(vm, frame->sp, 0);
+        if (carrier->pc == ABOVE_FP) {
+            pc = vm_word(vm, fp, 1);
+            fp = vm_word(vm, fp, 0);
+        }
+        if (sp < frame->sp || sp > frame->sp + (uint64_t)STUB_WORDS * VM_WORD)
+            continue;
+        *found = java_frame_make(vm, pc, sp, fp);
+        if (search_confirms(vm, found))
+            return true;
+    }
+    return false;
+}
+
+bool search_nearest_frame(struct vm *vm, const struct java_frame *frame,
+                          const struct registers *registers, struct java_frame *found)
+{
+    bool in_stub = frame->blob->kind != BLOB_INTERPRETER;
+    if (in_stub && try_slot(vm, frame->sp, frame->fp, found))
+        return true;
+    if (registers && try_registers(vm, frame, registers, found))
+        return true;
+
+    /* Stubs that have a frame keep it by rbp, and its unused words may hold stale addresses. */
+    uint64_t end = frame->sp + (uint64_t)STUB_WORDS * VM_WORD;
+    if (in_stub && frame->fp >= frame->sp && frame->fp < end &&
+        try_slot_over_saved_fp(vm, frame->fp + VM_WORD, found))
+        return true;
+    for (uint64_t slot = frame->sp; slot < end; slot += VM_WORD)
+        if (try_slot_over_saved_fp(vm, slot, found) || try_slot(vm, slot, frame->fp, found))
+            return true;
+    return false;
+}

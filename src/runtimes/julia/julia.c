@@ -1,0 +1,127 @@
+/*
+ * Julia, from 1.10 on. Its methods are native code with CFI and DWARF, in images on disk or in the
+ * JIT's objects (jit.h), so they are unwound and named like any library's functions. What this
+ * adds is the rest: top-level code, tasks, and what they wait for.
+ */
+#include "base/memory.h"
+#include "runtimes/julia/globals.h"
+#include "runtimes/julia/interpreter.h"
+#include "runtimes/julia/jit.h"
+#include "runtimes/julia/tasks.h"
+#include "runtimes/julia/waits.h"
+
+static void *julia_detect(struct inspection *inspection)
+{
+    const struct target_module *internal =
+        target_module_named(inspection->target, "libjulia-internal");
+    if (!internal)
+        return NULL;
+
+    struct julia *julia = heap_new(struct julia);
+    julia->inspection = inspection;
+    julia->target = inspection->target;
+    julia->report = inspection->report;
+    report_add_runtime(julia->report, "julia", slice_after(slice_of(internal->name), ".so."));
+
+    julia->registry = jit_registry_find(julia->target);
+    if (!julia->registry && target_module_named(julia->target, "libjulia-codegen"))
+        report_add_note(julia->report, "Code from Julia's JIT compiler has no names here: "
+                                       "libjulia-codegen is stripped, or of an unknown version.");
+    const char *missing = julia_layout_read(&julia->layout, julia->target, internal);
+    if (missing)
+        report_add_note(julia->report,
+                        "Julia's tasks, locks and top-level code are missing: %s does not describe "
+                        "%s. It is stripped, or of an unknown version.",
+                        internal->name, missing);
+    julia->has_layout = !missing;
+    return julia;
+}
+
+static void forget_snapshot(struct julia_snapshot *now)
+{
+    struct map *maps[] = {&now->threads_by_id, &now->threads_by_task, &now->suspended, &now->types,
+                          &now->queue_waits,   &now->global_names,    &now->run_queues};
+    array_for_each (map, maps)
+        map_free(*map);
+    arena_free(&now->arena);
+    *now = (struct julia_snapshot){0};
+}
+
+static void julia_begin(void *state)
+{
+    struct julia *julia = state;
+    forget_snapshot(&julia->now);
+    if (julia->has_layout)
+        julia_threads_read(julia);
+}
+
+static struct target_module *julia_find_object(void *state, uint64_t address)
+{
+    const struct julia *julia = state;
+    return julia->registry ? jit_object_add(julia->target, julia->registry, address) : NULL;
+}
+
+static void julia_add_frames(void *state, struct stack *stack)
+{
+    uint64_t task = task_of(state, stack);
+    if (task)
+        interpreter_add_frames(state, task, stack);
+}
+
+static void julia_describe(void *state, const struct stack *stack, struct thread *thread)
+{
+    struct julia *julia = state;
+    const struct julia_thread *own = julia_thread_of(julia, stack);
+    if (own)
+        thread->name = arena_format(&julia->report->arena, "Julia thread %u", own->number);
+    else if (task_of(julia, stack))
+        thread->name = stack->task == julia->now.threads.items[0].root_task
+                           ? "main task"
+                           : global_name(julia, stack->task);
+    julia_waits_describe(julia, stack, thread);
+}
+
+static void julia_list_tasks(void *state)
+{
+    struct julia *julia = state;
+    if (julia->has_layout)
+        tasks_list(julia);
+}
+
+/* The outermost named function, not counting the closure in which @async or @spawn wraps it. */
+static const char *task_function(const struct thread *task)
+{
+    for (size_t i = task->frames.count; i--;) {
+        const struct frame *frame = &task->frames.items[i];
+        if (frame->language == LANGUAGE_JULIA && frame->file && frame->function &&
+            frame->function[0] != '#' && !string_equals(frame->function, "macro expansion"))
+            return frame->function;
+    }
+    return NULL;
+}
+
+static void julia_finish(void *state)
+{
+    const struct julia *julia = state;
+    vector_for_each (thread, &julia->report->threads)
+        if (!thread->name && map_find(&julia->now.suspended, (uint64_t)thread->id))
+            thread->name = task_function(thread);
+}
+
+static void julia_destroy(void *state)
+{
+    struct julia *julia = state;
+    forget_snapshot(&julia->now);
+    free(julia);
+}
+
+const struct runtime julia_runtime = {
+    .detect = julia_detect,
+    .begin = julia_begin,
+    .find_object = julia_find_object,
+    .add_frames = julia_add_frames,
+    .describe = julia_describe,
+    .list_tasks = julia_list_tasks,
+    .finish = julia_finish,
+    .destroy = julia_destroy,
+};

@@ -1,0 +1,20 @@
+/*
+ * Eclipse OpenJ9, also shipped as IBM Semeru. It is recognised, and no more: its Java frames lie on
+ * stacks of their own, in a form that is not read here. The VM writes them into its javacore.
+ */
+#include "runtimes/runtime.h"
+
+static void *openj9_detect(struct inspection *inspection)
+{
+    /* The number in libj9vm29.so is the VM's own, and says nothing of Java's version. */
+    if (target_module_named(inspection->target, "libj9vm")) {
+        report_add_runtime(inspection->report, "openj9", SLICE(""));
+        report_add_note(inspection->report,
+                        "OpenJ9's Java frames are not read from the process. They are in its "
+                        "javacore, which it writes when it crashes or gets SIGQUIT: give that file "
+                        "to `inquest explain`.");
+    }
+    return NULL;
+}
+
+const struct runtime openj9_runtime = {.detect = openj9_detect};
