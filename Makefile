@@ -1,35 +1,88 @@
-# A thin front for Meson. Plain `make` only builds.
+# A thin front for Meson. Plain `make` only builds; the other targets install what they need.
 
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 600
 PYTEST = /usr/bin/python3 -m pytest --numprocesses=$(JOBS)
+SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1
 
 # $(call build,FOLDER,OPTIONS,TARGETS) configures FOLDER once, and again when files come or go.
 define build
 	@test -f $(1)/build.ninja || meson setup $(1) $(2) $(SETUP_OPTIONS)
-	@tools/list-files all | cmp -s - $(1)/files || \
-		{ test ! -f $(1)/files || meson setup --reconfigure $(1) >/dev/null; tools/list-files all >$(1)/files; }
+	@tools/list-files all | cmp -s - $(1)/files || { \
+		test ! -f $(1)/files || meson setup --reconfigure $(1) >/dev/null; \
+		tools/list-files all >$(1)/files; }
 	@ninja -j $(JOBS) -C $(1) $(3)
 endef
 
-.PHONY: all units sanitized static test clean
+.PHONY: all units sanitized fuzzers static install uninstall demo test test-sanitized test-slow \
+	test-runtimes test-needs lint fuzz bench deb clean
+.NOTPARALLEL:
 
 all:
+	@tools/install-packages --check build
 	$(call build,build,,inquest)
 
 units:
 	$(call build,build,,inquest units)
 
 sanitized:
-	$(call build,build/sanitized,-Db_sanitize=address$(comma)undefined -Db_lundef=false -Doptimization=1,inquest units)
+	$(call build,build/sanitized,$(SANITIZE),inquest units)
+
+fuzzers: export CC = clang
+fuzzers:
+	$(call build,build/fuzz,$(SANITIZE) -Dfuzz=true,inquest fuzzers)
 
 static:
 	$(call build,build/static,-Dstatic=true,inquest)
 
-test: units
+install: all
+	tools/install-files install '$(DESTDIR)$(PREFIX)'
+
+uninstall:
+	tools/install-files uninstall '$(DESTDIR)$(PREFIX)'
+
+demo:
+	@tools/install-packages build demo
+	@$(MAKE) --no-print-directory all
+	@tools/demo
+
+test-needs:
+	@tools/install-packages build demo test
+	@command -v "$${JULIA:-julia}" >/dev/null || tools/install-runtimes --optional julia-1.12
+
+test: test-needs units
 	$(PYTEST) -m 'not slow'
+
+test-sanitized: test-needs sanitized
+	INQUEST=build/sanitized/inquest $(PYTEST) -m 'not slow'
+
+test-slow: test-needs units static
+	@tools/install-packages slow
+	/usr/bin/python3 -m pytest -m slow --timeout=1800
+
+test-runtimes: test-needs all
+	tools/test-runtimes
+
+lint:
+	@tools/install-packages build demo lint
+	@$(MAKE) --no-print-directory all
+	tools/lint
+
+fuzz:
+	@tools/install-packages build fuzz
+	@$(MAKE) --no-print-directory all fuzzers
+	tools/fuzz -max_total_time=$(FUZZ_SECONDS)
+
+bench: test-needs all
+	@tools/install-packages bench
+	@tools/install-runtimes py-spy
+	@status=0; for script in bench/bench_*.py; do /usr/bin/python3 -B $$script || status=1; done; \
+		exit $$status
+
+deb:
+	@tools/install-packages build deb
+	tools/build-deb
 
 clean:
 	rm -rf build
-
-comma = ,

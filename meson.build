@@ -13,6 +13,11 @@ add_project_arguments(
   static ? ['-DINQUEST_STATIC'] : [],
   language: 'c')
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION',
+    language: 'c')
+endif
+
 libraries = [
   dependency('threads'),
   compiler.find_library('iberty', has_headers: ['libiberty/demangle.h']),
@@ -48,8 +53,7 @@ executable('inquest', 'src/cli/main.c',
   include_directories: includes,
   link_whole: core,
   dependencies: libraries,
-  link_args: static ? ['-static'] : [],
-  install: true)
+  link_args: static ? ['-static'] : [])
 
 cmocka = dependency('cmocka', required: false)
 if cmocka.found() and not static
@@ -62,4 +66,17 @@ if cmocka.found() and not static
       build_by_default: false)
   endforeach
   alias_target('units', units)
+endif
+
+if get_option('fuzz')
+  fuzzers = []
+  foreach source : run_command(list_files, 'fuzzers', check: true).stdout().split()
+    fuzzers += executable(import('fs').stem(source), source,
+      include_directories: includes,
+      c_args: '-Wno-missing-prototypes',
+      link_with: core,
+      link_args: '-fsanitize=fuzzer',
+      dependencies: libraries)
+  endforeach
+  alias_target('fuzzers', fuzzers)
 endif

@@ -7,6 +7,20 @@ import pytest
 from support import find_runtime, missing
 
 
+def pytest_addoption(parser):
+    parser.addoption("--runtime", choices=["python", "java", "ruby", "julia"],
+                     help="run only the tests that use this runtime")
+
+
+def pytest_collection_modifyitems(config, items):
+    def uses(item, runtime):
+        return runtime in item.fixturenames or any(
+            runtime in mark.args for mark in item.iter_markers("runtime"))
+
+    if runtime := config.getoption("runtime"):
+        items[:] = [item for item in items if uses(item, runtime)]
+
+
 @pytest.fixture(autouse=True, scope="session")
 def clean_environment(tmp_path_factory):
     """Keeps the user's own settings and cache out of the tests."""

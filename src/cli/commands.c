@@ -1,8 +1,10 @@
 #include "cli/commands.h"
 
+#include "base/cstring.h"
+
 const struct command *const commands[] = {
-    &run_command,       &attach_command, &explain_command, &group_command,
-    &symbolize_command, &send_command,   &schema_command,
+    &run_command,  &attach_command, &explain_command, &group_command,      &symbolize_command,
+    &send_command, &schema_command, &manual_command,  &completion_command,
 };
 const size_t command_count = COUNT_OF(commands);
 
@@ -18,3 +20,11 @@ const struct example program_examples[] = {
     {"inquest explain hs_err_pid4182.log", "Explain a crash from its log or core file."},
     {0},
 };
+
+const struct command *command_find(const char *name)
+{
+    commands_for_each (command)
+        if (string_equals((*command)->name, name))
+            return *command;
+    return NULL;
+}

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 
-enum { PAGE_WIDTH = 80, OPTION_COLUMN = 28, COMMAND_COLUMN = 13, EXAMPLE_INDENT = 6 };
+enum { PAGE_WIDTH = 80, OPTION_COLUMN = 28, COMMAND_COLUMN = 14, EXAMPLE_INDENT = 6 };
 
 int print_result(struct slice text)
 {
@@ -91,9 +91,8 @@ int help_print_overview(void)
     buffer_add(&out, "Usage: inquest COMMAND [OPTIONS] ...\n");
     add_paragraphs(&out, program_description);
     buffer_add(&out, "\nCommands:\n");
-    for (size_t i = 0; i < command_count; i++)
-        if (commands[i])
-            add_entry(&out, slice_of(commands[i]->name), commands[i]->summary, COMMAND_COLUMN);
+    commands_for_each (command)
+        add_entry(&out, slice_of((*command)->name), (*command)->summary, COMMAND_COLUMN);
     add_examples(&out, program_examples);
     buffer_add(&out,
                "\n'inquest COMMAND --help' says more; 'inquest --version' gives the version.\n");

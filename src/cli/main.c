@@ -2,14 +2,6 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 
-static const struct command *find_command(const char *name)
-{
-    for (size_t i = 0; i < command_count; i++)
-        if (commands[i] && string_equals(commands[i]->name, name))
-            return commands[i];
-    return NULL;
-}
-
 static int refuse(const char *name)
 {
     if (!name)
@@ -34,7 +26,7 @@ int main(int argc, char **argv)
     if (wants_help)
         name = argv[2];
 
-    const struct command *command = find_command(name);
+    const struct command *command = command_find(name);
     if (!command)
         return refuse(name);
     return wants_help ? help_print_command(command) : command_run(command, argc - 1, argv + 1);
