@@ -1,0 +1,28 @@
+"""Building and starting the workloads of the benchmarks of `run` and `attach`."""
+
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Optional
+
+from harness import ROOT, Command
+
+
+def build_loads(folder: Path) -> Path:
+    source = ROOT / "bench" / "programs" / "loads.c"
+    subprocess.run(["gcc", "-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-o", folder / "loads",
+                    source], check=True)
+    return folder / "loads"
+
+
+@contextmanager
+def running(command: Command, cwd: Optional[Path] = None) -> Iterator["subprocess.Popen[str]"]:
+    """Yields a program once it has said "ready", and kills it afterwards."""
+    with subprocess.Popen(command, cwd=cwd, text=True, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout and "ready\n" in process.stdout
+            yield process
+        finally:
+            process.kill()

@@ -1,0 +1,74 @@
+/* inquest run */
+#include "cli/commands.h"
+#include "cli/inspect.h"
+#include "cli/publish.h"
+#include "cli/run_reports.h"
+#include "cli/symbol_options.h"
+
+static int64_t timeout_ms, watch_ms;
+
+static const struct option_group hang_options = {
+    .title = "Hangs",
+    .from_environment = true,
+    .options =
+        (const struct command_option[]){
+            {"timeout", OPTION_DURATION, &timeout_ms, "DURATION",
+             "After this long, report on every process of the tree, end them, and exit with 124."},
+            {"watch", OPTION_DURATION, &watch_ms, "DURATION",
+             "Look at this interval, and report a proven deadlock once. The process is left "
+             "alone."},
+            {0},
+        },
+};
+
+static int run_main(int count, char **operands)
+{
+    if (count == 0)
+        return command_usage_error(&run_command, "run what? Give the command after --");
+
+    supervisor_reserve_descriptors();
+    struct error error;
+    if (!symbol_options_check(&error) || !publish_open(STDERR_FILENO, &error)) {
+        complain("%s", error.message);
+        return EXIT_CANNOT_SUPERVISE;
+    }
+    run_reports_prepare();
+    return supervisor_run(&(struct supervision){
+        .command = operands,
+        .deadline_ms = inspect_deadline_ms(),
+        .delivery_ms = publish_patience_ms(),
+        .timeout_ms = timeout_ms,
+        .watch_ms = watch_ms,
+        .wants_death = run_wants_death,
+        .examine = run_examine,
+        .summarize = run_summarize,
+    });
+}
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "Run a command, and explain each crash in its process tree.",
+    .operands = "-- COMMAND...",
+    .description =
+        "Runs the command as if it stood alone, and reports each process of its tree that crashes: "
+        "the fault that began it, one stack across Python, Java, Ruby, Julia and native code, and "
+        "what it was working on. The report goes to standard error.\n"
+        "Nothing is printed when nothing crashes. It needs no core file, no disk, and no change to "
+        "the program.",
+    .exit_status = "The command's own; if a signal killed it, inquest dies of the same one. 124 "
+                   "after --timeout, 125 if inquest itself fails, 126 if the command cannot be "
+                   "run, and 127 if it is not found.",
+    .groups = (const struct option_group *const[]){&hang_options, &inspect_options, &symbol_options,
+                                                   PUBLISH_OPTIONS, NULL},
+    .examples =
+        (const struct example[]){
+            {"inquest run -- python3 convert.py", "Say why it crashes, if it does."},
+            {"inquest run --timeout 20m -- make test", "Turn a CI job's hang into an answer."},
+            {"inquest run --watch 1m --save /var/crash -- java -jar app.jar",
+             "Keep a report of each crash or deadlock of a service."},
+            {0},
+        },
+    .options_end_at_operand = true,
+    .usage_status = EXIT_CANNOT_SUPERVISE,
+    .main = run_main,
+};

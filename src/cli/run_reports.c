@@ -1,0 +1,133 @@
+#include "cli/run_reports.h"
+
+#include "base/clock.h"
+#include "capture/surroundings/surroundings.h"
+#include "cli/inspect.h"
+#include "cli/publish.h"
+#include "diagnose/diagnose.h"
+#include "supervise/relay.h"
+
+#include <sys/wait.h>
+
+static struct oom_baseline oom_baseline;
+
+void run_reports_prepare(void)
+{
+    oom_baseline = oom_baseline_take();
+}
+
+static int fatal_signal(const struct subject *subject)
+{
+    return WIFSIGNALED(subject->status) ? WTERMSIG(subject->status) : 0;
+}
+
+bool run_wants_death(const struct subject *subject)
+{
+    int signal = fatal_signal(subject);
+    bool ordinary = signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGPIPE;
+    return !ordinary && (signal_is_fault(signal) || subject->is_command || !subject->killed_by_kin);
+}
+
+static void describe_signal(struct report *report, const struct subject *subject)
+{
+    int number = fatal_signal(subject);
+    report->signal.name = signal_name(number);
+    vector_for_each (signal, &subject->signals) {
+        const siginfo_t *info = &signal->info;
+        if (info->si_signo != number)
+            continue;
+        report->signal.code = signal_code_name(number, info->si_code);
+        if (info->si_code <= SI_USER)
+            report->signal.sender_pid = info->si_pid;
+        else if (signal_is_fault(number))
+            report->signal.address = KNOWN((uintptr_t)info->si_addr);
+    }
+}
+
+/* Only what the supervisor knew: nothing here reads the process. */
+static void describe_briefly(struct report *report, const struct subject *subject, const char *why)
+{
+    report->time = clock_format(&report->arena, clock_epoch_ms());
+    report->process.pid = subject->pid;
+    report->process.os = "linux";
+    report->process.arch = cpu_native()->name;
+    struct slice line = buffer_slice(&subject->command_line);
+    for (struct slice word; slice_take_field(&line, '\0', &word);)
+        vector_append(&report->arena, &report->process.command, arena_slice(&report->arena, word));
+    describe_signal(report, subject);
+    report_add_note(report, "This report has no stacks: %s.", why);
+}
+
+static enum outcome publish_death(struct report *report, const struct subject *subject)
+{
+    if (subject->occasion == OCCASION_DEATH)
+        report->process.exit_status = KNOWN((uint64_t)relay_shell_status(subject->status));
+    return publish_report(report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
+}
+
+/* Returns whether the OOM killer did it. */
+static bool capture_oom(struct report *report, const struct subject *subject, pid_t thread)
+{
+    if (fatal_signal(subject) == SIGKILL)
+        surroundings_capture_oom(report, thread, &oom_baseline);
+    return report->surroundings.memory.oom_killed;
+}
+
+static enum outcome examine_death(const struct subject *subject, const struct holder *holder)
+{
+    /* SIGKILL names no sender, and parents kill their children routinely. */
+    AUTO_REPORT struct report *report = report_new(KIND_CRASH, "live");
+    bool oom_killed = capture_oom(report, subject, proc_live_thread(subject->pid));
+    if (fatal_signal(subject) == SIGKILL && !oom_killed && !subject->is_command)
+        return OUTCOME_NOTHING;
+
+    AUTO_MODULE_SET struct module_set *modules = inspect_new_modules();
+    struct error error;
+    enum inspection_result result =
+        subject->unseen ? INSPECTION_FAILED : inspect(subject, holder, modules, report, &error);
+    if (result == INSPECTION_NO_CRASH || (result == INSPECTION_FAILED && !fatal_signal(subject)))
+        return OUTCOME_NOTHING;
+    if (result == INSPECTION_FAILED)
+        describe_briefly(report, subject, subject->unseen ?: error.message);
+    return publish_death(report, subject);
+}
+
+static bool proves_deadlock(struct report *report)
+{
+    diagnose(report);
+    return report->diagnosis.cause == CAUSE_DEADLOCK &&
+           report->diagnosis.confidence == CONFIDENCE_CERTAIN;
+}
+
+static enum outcome examine_running(const struct subject *subject, const struct holder *holder)
+{
+    bool watching = subject->occasion == OCCASION_WATCH;
+    AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
+    AUTO_MODULE_SET struct module_set *modules = inspect_new_modules();
+    struct error error;
+    if (inspect(subject, holder, modules, report, &error) != INSPECTION_DONE) {
+        if (!watching && proc_live_thread(subject->pid))
+            complain("process %d could not be examined: %s", subject->pid, error.message);
+        return OUTCOME_FAILED;
+    }
+    if (watching && !proves_deadlock(report))
+        return OUTCOME_NOTHING;
+    publish_report(report);
+    return OUTCOME_REPORTED;
+}
+
+enum outcome run_examine(const struct subject *subject, const struct holder *holder)
+{
+    if (subject->occasion == OCCASION_REQUEST)
+        return inspect_answer(subject, holder) ? OUTCOME_REPORTED : OUTCOME_FAILED;
+    return subject_is_dying(subject) ? examine_death(subject, holder)
+                                     : examine_running(subject, holder);
+}
+
+enum outcome run_summarize(const struct subject *subject, const char *failure)
+{
+    AUTO_REPORT struct report *report = report_new(KIND_CRASH, "live");
+    capture_oom(report, subject, 0);
+    describe_briefly(report, subject, failure);
+    return publish_death(report, subject);
+}

@@ -1,0 +1,21 @@
+/*
+ * Some programs cannot run traced: debuggers and LeakSanitizer need ptrace for themselves, and the
+ * kernel withholds setuid privileges from a process whose tracer lacks them. The supervisor looks
+ * at each program as it starts, and steps aside for these.
+ */
+#pragma once
+
+#include "base/macros.h"
+
+#include <sys/types.h>
+
+/* What is known of recently seen executables. A zeroed struct is an empty cache. */
+struct aside_cache {
+    struct aside_entry {
+        uint64_t identity;
+        bool uses_ptrace;
+    } entries[256];
+};
+
+/* For a process that is stopped after an exec. If true, it is ready to be detached. */
+bool aside_is_needed(struct aside_cache *cache, pid_t pid);

@@ -1,0 +1,30 @@
+/*
+ * Holding a process still while a worker reads it. Under `run` the worker asks its supervisor,
+ * which is the tracer. Otherwise it traces the process itself for that moment. Under someone
+ * else's debugger it can do neither, and no thread is stopped.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "supervise/stop.h"
+
+struct holder {
+    pid_t pid;
+    int supervisor; /* the worker's channel, if its supervisor traces the process; or -1 */
+};
+
+/*
+ * Stops the threads, calls `inspect`, perhaps on another thread, and lets them go. Fails, naming
+ * the blocker, if the process may not be traced.
+ */
+typedef void hold_inspector(const held_threads *threads, void *context);
+bool hold_while(const struct holder *holder, const struct stop_request *request,
+                hold_inspector *inspect, void *context, struct error *error);
+
+/* The supervisor's end of the channel. */
+struct hold_message {
+    bool release;
+    struct stop_request request;
+};
+bool hold_receive(int channel, struct hold_message *message);
+void hold_answer(int channel, pid_t pid, const struct stop_request *request);

@@ -1,0 +1,182 @@
+#include "supervise/request.h"
+
+#include "base/clock.h"
+#include "base/cstring.h"
+#include "base/file.h"
+#include "supervise/census.h"
+#include "supervise/identity.h"
+#include "supervise/witness.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#define REFUSAL_MARK "refused: "
+
+enum { BACKLOG = 16, REQUEST_PATIENCE_MS = SECOND_MS, NOBODY = 65534 };
+enum { READ_SIZE = 64 * KIB, ANSWER_LIMIT = 1 * GIB };
+
+struct request {
+    pid_t pid; /* in the supervisor's namespace */
+    uint16_t no_locals, full;
+};
+
+struct address {
+    struct sockaddr_un name;
+    socklen_t size;
+};
+
+/* Containers that share a network each have their own PID 1, so the name has the pid namespace. */
+static struct address address_of(pid_t supervisor, pid_t inner_pid)
+{
+    struct stat namespace = {0};
+    stat(proc_path(supervisor, "ns/pid").text, &namespace);
+    struct address address = {.name.sun_family = AF_UNIX};
+    int length = snprintf(address.name.sun_path + 1, sizeof address.name.sun_path - 1,
+                          "inquest/1/%ju/%d", (uintmax_t) namespace.st_ino, inner_pid);
+    address.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+    return address;
+}
+
+static int open_socket(void)
+{
+    return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+}
+
+static struct ucred peer_of(int connection)
+{
+    struct ucred peer = {.uid = (uid_t)-1};
+    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer;
+}
+
+static bool await_input(int connection, int timeout_ms)
+{
+    return TEMP_FAILURE_RETRY(poll(&(struct pollfd){connection, POLLIN, 0}, 1, timeout_ms)) > 0;
+}
+
+int request_listen(void)
+{
+    struct address address = address_of(getpid(), getpid());
+    AUTO_CLOSE int listener = open_socket();
+    if (listener < 0 || bind(listener, (struct sockaddr *)&address.name, address.size) < 0 ||
+        listen(listener, BACKLOG) < 0)
+        return -1;
+    return TAKE_FD(listener);
+}
+
+static bool may_ask(uid_t uid)
+{
+    return uid == 0 || (uid == geteuid() && (uid != NOBODY || identity_sees_all_users()));
+}
+
+bool request_accept(int listener, struct subject *subject)
+{
+    AUTO_CLOSE int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (client < 0)
+        return false;
+    if (!may_ask(peer_of(client).uid)) {
+        request_refuse(client, "its supervisor answers only its own user and root");
+        return false;
+    }
+    struct request request;
+    if (!await_input(client, REQUEST_PATIENCE_MS) ||
+        recv(client, &request, sizeof request, 0) != sizeof request)
+        return false;
+    *subject = subject_of(OCCASION_REQUEST, request.pid);
+    subject->detail = (struct detail){request.no_locals, request.full};
+    subject->client = TAKE_FD(client);
+    return true;
+}
+
+void request_refuse(int client, const char *reason)
+{
+    AUTO_BUFFER struct buffer refusal = {0};
+    buffer_format(&refusal, REFUSAL_MARK "%s", reason);
+    send(client, refusal.data, refusal.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+/* Abstract names belong to a network namespace, and a socket stays in the one where it was made. */
+static int open_socket_beside(pid_t pid)
+{
+    AUTO_CLOSE int ours = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int theirs = open(proc_path(pid, "ns/net").text, O_RDONLY | O_CLOEXEC);
+    bool entered = setns(ours, CLONE_NEWNET) == 0 && setns(theirs, CLONE_NEWNET) == 0;
+    int connection = open_socket();
+    if (entered)
+        setns(ours, CLONE_NEWNET);
+    return connection;
+}
+
+/* Anyone can take an abstract name, so the peer is checked. */
+static int connect_to(const struct proc_status *supervisor)
+{
+    if (supervisor->levels == 0)
+        return -1;
+    pid_t pid = supervisor->process;
+    struct address address = address_of(pid, supervisor->ids[supervisor->levels - 1]);
+    AUTO_CLOSE int connection = open_socket_beside(pid);
+    if (connect(connection, (struct sockaddr *)&address.name, address.size) < 0 ||
+        peer_of(connection).pid != pid)
+        return -1;
+    return TAKE_FD(connection);
+}
+
+static bool is_supervisor(pid_t pid)
+{
+    struct proc_status status;
+    AUTO_CLOSE int connection = proc_read_status(pid, &status) ? connect_to(&status) : -1;
+    return connection >= 0;
+}
+
+/* The command is the child that was started just before the witness. */
+pid_t request_find_command(pid_t pid)
+{
+    AUTO_VECTOR pid_list family = {0};
+    if (is_supervisor(pid))
+        proc_list_family(pid, 0, &family);
+    pid_t previous = 0;
+    vector_for_each (member, &family) {
+        struct proc_stat stat;
+        if (!proc_read_stat(*member, &stat) || stat.parent != pid)
+            continue;
+        if (string_equals(stat.name, WITNESS_NAME))
+            break;
+        previous = *member;
+    }
+    return previous;
+}
+
+int request_send(pid_t tracer, pid_t pid, struct detail detail)
+{
+    /* A stopped supervisor would get the request, and never answer. */
+    struct proc_status supervisor, target;
+    if (!proc_read_status(tracer, &supervisor) || !proc_read_status(pid, &target) ||
+        supervisor.state == 'T')
+        return -1;
+    int connection = connect_to(&supervisor);
+    if (connection >= 0) {
+        struct request request = {target.ids[supervisor.levels - 1], detail.no_locals, detail.full};
+        /* This fails if the supervisor has refused already, and the answer then says so. */
+        send(connection, &request, sizeof request, MSG_NOSIGNAL);
+    }
+    return connection;
+}
+
+bool request_read_answer(int connection, int64_t deadline, struct buffer *answer,
+                         struct error *error)
+{
+    for (ssize_t size = 1; size > 0 && answer->size < ANSWER_LIMIT;) {
+        if (!await_input(connection, clock_ms_until(deadline)))
+            return error_set(error, "there was no answer in time");
+        size = recv(connection, buffer_reserve(answer, READ_SIZE), READ_SIZE, 0);
+        buffer_commit(answer, (size_t)MAX(size, 0));
+    }
+    struct slice text = buffer_slice(answer);
+    if (slice_skip(&text, REFUSAL_MARK))
+        return error_set(error, "%.*s", SLICE_ARGUMENTS(text));
+    return text.size > 0 || error_set(error, "there was no answer");
+}

@@ -1,0 +1,29 @@
+/*
+ * A thread has one tracer, so `inquest attach` asks the supervisor for a report on a process under
+ * `inquest run`. Each supervisor listens on an abstract socket, which needs no file system, and
+ * answers only its own user and root. The answer is one report as JSON, or a refusal; the asker
+ * never gets at the process's memory.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "supervise/subject.h"
+
+/* The supervisor's side. */
+
+/* Returns -1 if it cannot. */
+int request_listen(void);
+bool request_accept(int listener, struct subject *subject);
+void request_refuse(int client, const char *reason);
+
+/* The asker's side. */
+
+/* The command that a supervisor runs; 0 if the process is no supervisor. */
+pid_t request_find_command(pid_t pid);
+
+/* Returns the connection on which the answer will come, or -1 if `tracer` is no supervisor. */
+int request_send(pid_t tracer, pid_t pid, struct detail detail);
+
+/* Reads an answer to its end. False for a refusal, or for none by the deadline. */
+bool request_read_answer(int connection, int64_t deadline, struct buffer *answer,
+                         struct error *error);

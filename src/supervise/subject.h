@@ -1,0 +1,57 @@
+/*
+ * A process that is to be examined, and why. It is a copy of what the supervisor knew at that
+ * moment, so it is still good after the process has gone.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "target/target.h"
+
+enum occasion {
+    OCCASION_DEATH,   /* it is ending, by a signal or after a fault */
+    OCCASION_FAULT,   /* a fault is being delivered, and the supervision wants it reported now */
+    OCCASION_TIMEOUT, /* the command has run out of time */
+    OCCASION_WATCH,   /* a periodic look for a deadlock */
+    OCCASION_REQUEST, /* `inquest attach` asks */
+};
+
+/* How much a report is to hold. */
+struct detail {
+    bool no_locals, full;
+};
+
+typedef VECTOR(struct target_signal) signal_list; /* on the heap */
+
+struct subject {
+    enum occasion occasion;
+    pid_t pid;
+    bool is_command;
+    struct buffer command_line; /* with a NUL after each word */
+    int memory, maps;           /* files in /proc, opened while they could be; or -1 */
+
+    int status;          /* its wait status, if it is dying; a fault counts as fatal */
+    signal_list signals; /* the faults that it has taken and the fatal signal, oldest first */
+    bool killed_by_kin;  /* the fatal signal came from another process of the tree */
+    const char *unseen;  /* why it ended without stopping first; NULL if it is still there */
+
+    int client;           /* the connection on which a request is to be answered; or -1 */
+    struct detail detail; /* what the client asked for */
+};
+
+static inline struct subject subject_of(enum occasion occasion, pid_t pid)
+{
+    return (struct subject){
+        .occasion = occasion, .pid = pid, .memory = -1, .maps = -1, .client = -1};
+}
+
+static inline bool subject_is_dying(const struct subject *subject)
+{
+    return subject->occasion == OCCASION_DEATH || subject->occasion == OCCASION_FAULT;
+}
+
+/* Whether a signal is one by which a program's own failure shows. */
+static inline bool signal_is_fault(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+           number == SIGABRT || number == SIGTRAP || number == SIGSYS;
+}

@@ -1,0 +1,43 @@
+/*
+ * Runs a command as if it stood alone, with every process of its tree traced, and calls back when
+ * one may be worth a report. It knows nothing of what a crash means.
+ *
+ * The supervisor is the command's parent, and one thread. It stays small and never blocks for
+ * long: the callbacks that analyse anything run in forked workers.
+ */
+#pragma once
+
+#include "supervise/hold.h"
+#include "supervise/subject.h"
+#include "supervise/worker.h"
+
+/* Exit statuses, as timeout(1) and env(1) have them. */
+enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_SUPERVISE, EXIT_CANNOT_RUN, EXIT_NOT_FOUND };
+
+struct supervision {
+    char *const *command;
+    int64_t deadline_ms;          /* for each examination, its delivery included */
+    int64_t delivery_ms;          /* how long a delivery may take */
+    int64_t timeout_ms, watch_ms; /* 0 for none */
+
+    /* Runs in the command's process, just before the exec. May be NULL. */
+    void (*prepare_command)(void);
+
+    /*
+     * These run in the supervisor, and must be quick. The first, which may be NULL, picks faults to
+     * be reported as they are delivered, before any handler runs.
+     */
+    bool (*wants_fault)(pid_t pid, const struct target_signal *fault);
+    bool (*wants_death)(const struct subject *subject);
+
+    /* Runs in a worker. A dying process is held until it returns. */
+    enum outcome (*examine)(const struct subject *subject, const struct holder *holder);
+    /* Runs in a second worker, if the first failed on a process that died of a signal. */
+    enum outcome (*summarize)(const struct subject *subject, const char *failure);
+};
+
+/* Call it before opening anything: a standard descriptor that is closed must stay so. */
+void supervisor_reserve_descriptors(void);
+
+/* Returns the exit status, unless it dies of the signal that killed the command. */
+int supervisor_run(const struct supervision *supervision);

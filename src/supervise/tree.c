@@ -1,0 +1,177 @@
+#include "supervise/tree.h"
+
+#include "base/memory.h"
+#include "supervise/census.h"
+#include "supervise/identity.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+/* HotSpot's crash reporter takes some twenty faults of its own after the one that matters. */
+enum { SIGNALS_PER_THREAD = 64 };
+
+static void close_files(struct tree_process *process)
+{
+    close_at(&process->memory);
+    close_at(&process->maps);
+    process->memory = process->maps = -1;
+}
+
+/* Under Yama this is also a worker's only way in, since it is no ancestor of the process. */
+static void open_files(struct tree_process *process)
+{
+    if (identity_can_trace_anyone())
+        return;
+    AUTO_IDENTITY bool borrowed = identity_borrow(process->pid);
+    process->memory = open(proc_path(process->pid, "mem").text, O_RDONLY | O_CLOEXEC);
+    process->maps = open(proc_path(process->pid, "maps").text, O_RDONLY | O_CLOEXEC);
+}
+
+static bool is_thread_of(pid_t id, pid_t pid)
+{
+    return tgkill(pid, id, 0) == 0 || errno == EPERM;
+}
+
+/* Two guesses nearly always save reading /proc, which would be most of the cost of a thread. */
+static pid_t process_id_of(const struct tree *tree, pid_t id)
+{
+    if (is_thread_of(id, id))
+        return id;
+    if (tree->latest && is_thread_of(id, tree->latest))
+        return tree->latest;
+    struct proc_status status;
+    return proc_read_status(id, &status) ? status.process : id;
+}
+
+static struct tree_process *tree_process(struct tree *tree, pid_t pid)
+{
+    struct map_entry *entry = map_insert(&tree->processes, (uint64_t)pid, NULL);
+    if (!entry->pointer) {
+        struct tree_process *process = entry->pointer = heap_new(struct tree_process);
+        *process = (struct tree_process){.pid = pid, .memory = -1, .maps = -1};
+        open_files(process);
+    }
+    return entry->pointer;
+}
+
+struct tree_thread *tree_thread(struct tree *tree, pid_t id)
+{
+    struct map_entry *entry = map_insert(&tree->threads, (uint64_t)id, NULL);
+    if (!entry->pointer) {
+        tree->latest = process_id_of(tree, id);
+        struct tree_thread *thread = entry->pointer = heap_new(struct tree_thread);
+        *thread = (struct tree_thread){.id = id, .process = tree_process(tree, tree->latest)};
+        thread->process->threads++;
+    }
+    return entry->pointer;
+}
+
+struct tree_process *tree_find_process(const struct tree *tree, pid_t pid)
+{
+    const struct map_entry *entry = map_find(&tree->processes, (uint64_t)pid);
+    return entry ? entry->pointer : NULL;
+}
+
+static void process_free(struct tree_process *process)
+{
+    close_files(process);
+    vector_free(&process->signals);
+    map_free(&process->parked);
+    free(process);
+}
+
+static void forget_signals_of(struct tree_process *process, pid_t thread)
+{
+    size_t kept = 0;
+    vector_for_each (signal, &process->signals)
+        if (signal->thread != thread)
+            process->signals.items[kept++] = *signal;
+    process->signals.count = kept;
+}
+
+void tree_forget(struct tree *tree, pid_t id)
+{
+    const struct map_entry *entry = map_find(&tree->threads, (uint64_t)id);
+    if (!entry)
+        return;
+    AUTO_FREE struct tree_thread *thread = entry->pointer;
+    map_remove(&tree->threads, (uint64_t)id);
+
+    struct tree_process *process = thread->process;
+    forget_signals_of(process, id);
+    map_remove(&process->parked, (uint64_t)id);
+    if (--process->threads == 0) {
+        map_remove(&tree->processes, (uint64_t)process->pid);
+        process_free(process);
+    }
+}
+
+void tree_free(struct tree *tree)
+{
+    map_for_each (entry, &tree->threads)
+        free(entry->pointer);
+    map_for_each (entry, &tree->processes)
+        process_free(entry->pointer);
+    map_free(&tree->threads);
+    map_free(&tree->processes);
+}
+
+void tree_process_renew(struct tree_process *process)
+{
+    close_files(process);
+    open_files(process);
+    vector_free(&process->signals);
+    process->end_seen = process->deadlock_reported = false;
+}
+
+static bool supersedes(const struct target_signal *new, const struct target_signal *old)
+{
+    if (new->info.si_signo != old->info.si_signo)
+        return false;
+    return !signal_is_fault(new->info.si_signo) ||
+           (new->thread == old->thread &&new->info.si_code ==
+                old->info.si_code &&registers_pc(&new->registers) ==
+                registers_pc(&old->registers) &&
+            registers_sp(&new->registers) == registers_sp(&old->registers));
+}
+
+void tree_remember_signal(struct tree_process *process, const struct target_signal *signal)
+{
+    signal_list *signals = &process->signals;
+    size_t of_thread = 0;
+    for (size_t i = signals->count; i-- > 0;) {
+        of_thread += signals->items[i].thread == signal->thread;
+        if (supersedes(signal, &signals->items[i]) || of_thread == SIGNALS_PER_THREAD) {
+            vector_remove(signals, i, 1);
+            break;
+        }
+    }
+    vector_append(NULL, signals, *signal);
+}
+
+bool tree_has_faults(const struct tree_process *process)
+{
+    vector_for_each (signal, &process->signals)
+        if (signal_is_fault(signal->info.si_signo))
+            return true;
+    return false;
+}
+
+void tree_describe(const struct tree *tree, struct subject *subject)
+{
+    const struct tree_process *process = tree_find_process(tree, subject->pid);
+    if (!process)
+        return;
+    subject->memory = fcntl(process->memory, F_DUPFD_CLOEXEC, 0);
+    subject->maps = fcntl(process->maps, F_DUPFD_CLOEXEC, 0);
+
+    int fatal = WIFSIGNALED(subject->status) ? WTERMSIG(subject->status) : 0;
+    vector_for_each (signal, &process->signals) {
+        const siginfo_t *info = &signal->info;
+        if (info->si_signo == fatal || signal_is_fault(info->si_signo))
+            vector_append(NULL, &subject->signals, *signal);
+        if (info->si_signo == fatal)
+            subject->killed_by_kin = info->si_code <= SI_USER && info->si_pid != subject->pid &&
+                                     tree_find_process(tree, info->si_pid);
+    }
+}

@@ -1,0 +1,98 @@
+#include "supervise/worker.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum {
+    /* It ends a worker whose parent has died. Unlike SIGKILL, it can be put off for a moment. */
+    ORPHAN_SIGNAL = SIGPWR,
+    EXIT_OUT_OF_MEMORY = 2, /* see memory_exhausted() */
+};
+
+/* If memory is short, the worker should go before the command or its supervisor. */
+static void volunteer_for_oom_killer(void)
+{
+    AUTO_CLOSE int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (score >= 0)
+        file_write_all(score, SLICE("1000"));
+}
+
+/* A signal that is meant for the job, such as Ctrl-C or Ctrl-Z, must not cost a report. */
+static void isolate(pid_t parent)
+{
+    setpgid(0, 0);
+    sigset_t blocked;
+    sigfillset(&blocked);
+    sigdelset(&blocked, ORPHAN_SIGNAL);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+    prctl(PR_SET_PDEATHSIG, ORPHAN_SIGNAL);
+    if (getppid() != parent)
+        _exit(OUTCOME_FAILED);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    volunteer_for_oom_killer();
+}
+
+bool worker_start(struct worker *worker, int64_t time_limit_ms, worker_function *work,
+                  void *context, struct error *error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_set_errno(error, "the analysis could not start");
+    AUTO_CLOSE int ours = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
+
+    pid_t parent = getpid();
+    pid_t pid = fork();
+    if (pid < 0)
+        return error_set_errno(error, "the analysis could not start");
+    if (pid == 0) {
+        close(ours);
+        isolate(parent);
+        _exit(work(theirs, context));
+    }
+    *worker = (struct worker){
+        .pid = pid,
+        .channel = TAKE_FD(ours),
+        .time_limit_ms = time_limit_ms,
+        .deadline = clock_monotonic_ms() + time_limit_ms,
+    };
+    return true;
+}
+
+static void worker_forget(struct worker *worker)
+{
+    close_at(&worker->channel);
+    *worker = (struct worker){.channel = -1};
+}
+
+void worker_abandon(struct worker *worker, struct error *error)
+{
+    kill(worker->pid, SIGKILL);
+    killpg(worker->pid, SIGKILL);
+    error_set(error, "the analysis passed its deadline of %s",
+              text_duration(worker->time_limit_ms).text);
+    worker_forget(worker);
+}
+
+bool worker_finish(struct worker *worker, int status, enum outcome *outcome, struct error *error)
+{
+    worker_forget(worker);
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    if (code >= OUTCOME_FAILED && code <= OUTCOME_REPORTED) {
+        *outcome = code;
+        return true;
+    }
+    if (code == EXIT_OUT_OF_MEMORY)
+        return error_set(error, "the analysis ran out of memory");
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        return error_set(error, "the analysis was killed, perhaps for lack of memory");
+    return error_set(error, "the analysis crashed (%s)",
+                     WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "unexpected exit");
+}

@@ -1,0 +1,36 @@
+/*
+ * A worker is a forked child that does one piece of analysis. It reads memory and files that may
+ * be garbage, so it is allowed to crash, stall or run out of memory: its parent gives it a
+ * deadline, and outlives it.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+struct worker {
+    pid_t pid;
+    int channel; /* a stream socket between the two */
+    int64_t time_limit_ms, deadline;
+};
+
+/* What a worker's function returns. The values are exit codes that nothing else ends it with. */
+enum outcome {
+    OUTCOME_FAILED = 80, /* it has said why */
+    OUTCOME_NOTHING,
+    OUTCOME_REPORTED,
+};
+
+typedef enum outcome worker_function(int channel, void *context);
+
+bool worker_start(struct worker *worker, int64_t time_limit_ms, worker_function *work,
+                  void *context, struct error *error);
+
+/*
+ * Each of these ends a worker, and leaves its pid 0. The first kills one that has passed its
+ * deadline, with whatever it started. The second takes the wait status of one that has ended, and
+ * fails if it did not return an outcome. `error` says what befell it.
+ */
+void worker_abandon(struct worker *worker, struct error *error);
+bool worker_finish(struct worker *worker, int status, enum outcome *outcome, struct error *error);

@@ -1,0 +1,177 @@
+/* waits SCENE: says "ready", and then is in a state that an attach must leave as it is. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+static pthread_mutex_t first_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t second_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_barrier_t both_hold_one;
+static atomic_long sent, heard;
+static atomic_bool done;
+
+static void say_ready(void)
+{
+    puts("ready");
+    fflush(stdout);
+}
+
+static pthread_t start(void *(*work)(void *))
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, work, NULL))
+        abort();
+    return thread;
+}
+
+__attribute__((noinline)) static void await_input(void)
+{
+    if (read(STDIN_FILENO, &(char){0}, 1) < 0)
+        abort();
+}
+
+static void reads(void)
+{
+    say_ready();
+    await_input();
+    puts("read");
+}
+
+/* A stop makes epoll_wait fail with EINTR, unless the tracer undoes that. */
+static void polls(void)
+{
+    int poller = epoll_create1(0);
+    struct epoll_event event = {.events = EPOLLIN};
+    epoll_ctl(poller, EPOLL_CTL_ADD, STDIN_FILENO, &event);
+    say_ready();
+    printf("%d\n", epoll_wait(poller, &event, 1, -1));
+}
+
+static void polls_until_timeout(void)
+{
+    say_ready();
+    printf("%d\n", epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, 400));
+}
+
+/* A stop would make this write return early, with what fits in the pipe. */
+static void writes(void)
+{
+    static char block[1 << 20];
+    say_ready();
+    exit(write(STDOUT_FILENO, block, sizeof block) != sizeof block);
+}
+
+/* The parent of a vfork sleeps uninterruptibly until the child ends. */
+static void vforks(void)
+{
+    say_ready();
+    if (vfork() == 0) {
+        await_input();
+        _exit(0);
+    }
+    puts("woke");
+}
+
+static void spins(void)
+{
+    say_ready();
+    while (!done)
+        sent++;
+}
+
+static void *lock_backwards(void *unused)
+{
+    pthread_mutex_lock(&second_lock);
+    pthread_barrier_wait(&both_hold_one);
+    pthread_mutex_lock(&first_lock);
+    return unused;
+}
+
+static void *end_on_input(void *unused)
+{
+    await_input();
+    exit(0);
+    return unused;
+}
+
+static void deadlocks(void)
+{
+    pthread_barrier_init(&both_hold_one, NULL, 2);
+    pthread_mutex_lock(&first_lock);
+    start(lock_backwards);
+    start(end_on_input);
+    pthread_barrier_wait(&both_hold_one);
+    say_ready();
+    pthread_mutex_lock(&second_lock);
+}
+
+static void count_signal(int number)
+{
+    heard += number == SIGRTMIN;
+}
+
+static void *signal_self(void *unused)
+{
+    pthread_mutex_lock(&first_lock);
+    sent++;
+    raise(SIGRTMIN);
+    pthread_mutex_unlock(&first_lock);
+    return unused;
+}
+
+static void *start_threads(void *unused)
+{
+    while (!done)
+        pthread_join(start(signal_self), NULL);
+    return unused;
+}
+
+/* Threads come and go, contend for a lock, and take signals, of which none may be lost. */
+static void churns(void)
+{
+    signal(SIGRTMIN, count_signal);
+    pthread_t starters[] = {start(start_threads), start(start_threads)};
+    say_ready();
+    await_input();
+    done = 1;
+    for (size_t i = 0; i < sizeof starters / sizeof *starters; i++)
+        pthread_join(starters[i], NULL);
+    printf("%ld lost\n", sent - heard);
+}
+
+static void name_sender(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    dprintf(STDOUT_FILENO, "%d %d %d\n", number, info->si_code, info->si_pid);
+    _exit(0);
+}
+
+static void names_sender(void)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = name_sender, .sa_flags = SA_SIGINFO},
+              NULL);
+    reads();
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*play)(void);
+    } scenes[] = {
+        {"reads", reads},         {"polls", polls},   {"polls-until-timeout", polls_until_timeout},
+        {"writes", writes},       {"vforks", vforks}, {"spins", spins},
+        {"deadlocks", deadlocks}, {"churns", churns}, {"names-sender", names_sender},
+    };
+    for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
+        if (strcmp(argv[1], scenes[i].name) == 0) {
+            scenes[i].play();
+            return 0;
+        }
+    }
+    return 2;
+}
