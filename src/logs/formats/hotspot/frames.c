@@ -1,0 +1,89 @@
+#include "logs/formats/hotspot/hs_err.h"
+#include "logs/formats/java.h"
+#include "logs/native_frame.h"
+#include "logs/pattern.h"
+
+/* "[libjvm.so+0x801075] Klass::size(oop)+0x35 (klass.cpp:12)", or a bare address. */
+static bool read_native(struct report *report, struct slice text, struct frame *frame)
+{
+    struct match m;
+    if (pattern_match(text, "0x%x", &m)) {
+        frame->address = KNOWN(m.number[0]);
+        return true;
+    }
+    if (!pattern_match(text, "[%s+0x%x]%s", &m))
+        return false;
+    frame->module = report_text(report, m.text[0]);
+    frame->module_offset = KNOWN(m.number[1]);
+
+    struct slice symbol = slice_trim(slice_before(m.text[2], "(no source info"));
+    if (pattern_match(symbol, "%S(%w:%d)%$", &m)) {
+        frame->file = report_text(report, m.text[1]);
+        frame->line = (int64_t)m.number[2];
+        symbol = slice_trim(m.text[0]);
+    }
+    native_frame_set_symbol(report, frame, symbol);
+    return true;
+}
+
+/* "~StubRoutines::call_stub 0x00007fa37eb38fa6" */
+static bool read_stub(struct report *report, struct slice text, struct frame *frame)
+{
+    struct match m;
+    if (!slice_skip(&text, "~") && !slice_starts_with(text, "blob 0x"))
+        return false;
+    if (pattern_match(text, "%S 0x%x%$", &m)) {
+        frame->address = KNOWN(m.number[1]);
+        text = m.text[0];
+    }
+    frame->function = report_text(report, text);
+    frame->language = LANGUAGE_JIT;
+    return true;
+}
+
+/* "pkg.Class.method(I)V+4 java.base@17" */
+static bool read_method(struct report *report, struct slice text, struct frame *frame)
+{
+    if (!slice_contains(text, "(") || !(frame->function = java_method_name(report, text)))
+        return false;
+    frame->language = LANGUAGE_JAVA;
+    return true;
+}
+
+/* "18293% c2 pkg.Class.method(I)V (690 bytes) @ 0x7ff0dd9fd0f4 [...]". JDK 7 has only the method,
+ * and the wrapper of a native method has no compiler. */
+static bool read_compiled(struct report *report, struct slice text, struct frame *frame)
+{
+    struct match m;
+    if (pattern_match_any(text, WORDS("%d%% %s", "%d %s"), &m))
+        text = m.text[1];
+    if (slice_starts_with_any(text, WORDS("C1 ", "C2 ", "c1 ", "c2 ", "jvmci ", "JVMCI ")))
+        text = slice_after(text, " ");
+    if (!read_method(report, text, frame))
+        return false;
+    frame->native_method = slice_contains(text, "(0 bytes)");
+    frame->compiled = !frame->native_method;
+    if (pattern_find(text, "@ 0x%x", &m))
+        frame->address = KNOWN(m.number[0]);
+    return true;
+}
+
+static const struct {
+    char tag;
+    bool (*read)(struct report *report, struct slice text, struct frame *frame);
+} frame_kinds[] = {
+    {'C', read_native}, {'V', read_native},   {'v', read_stub},
+    {'j', read_method}, {'J', read_compiled}, {'A', read_compiled},
+};
+
+bool hs_err_read_frame(struct report *report, struct slice line, struct frame *frame)
+{
+    array_for_each (kind, frame_kinds) {
+        if (slice_at(line, 0) == kind->tag && slice_at(line, 1) == ' ' &&
+            kind->read(report, slice_trim(slice_from(line, 1)), frame)) {
+            frame->found_by = FOUND_BY_LOG;
+            return true;
+        }
+    }
+    return false;
+}

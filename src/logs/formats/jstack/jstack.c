@@ -1,0 +1,220 @@
+/*
+ * HotSpot's thread dump, from jstack, jcmd or kill -3. The parser records who holds and who wants
+ * each lock, and leaves finding cycles to the rules: the JVM announces only some deadlocks.
+ */
+#include "base/clock.h"
+#include "logs/format.h"
+#include "logs/formats/java.h"
+#include "logs/formats/jstack/deadlock.h"
+#include "logs/pattern.h"
+#include "logs/stack.h"
+#include "logs/timestamp.h"
+
+#include <inttypes.h>
+
+/* From JDK 6 update 4 to JDK 8 the VM had version numbers of its own. */
+enum { FIRST_VM_OF_JDK_6 = 10, FIRST_VM_OF_JDK_7 = 21, VM_OF_JDK_8 = 25 };
+
+struct jstack {
+    struct report *report;
+    struct thread *thread; /* whose lines these are; NULL where they repeat another's */
+    const char *released;  /* the monitor that the thread gave up in Object.wait() */
+    struct deadlock_section deadlocks;
+};
+
+static const char *const titles[] = {"Full thread dump %w %s(%s)",
+                                     "Found one Java-level deadlock:%$", NULL};
+
+static bool is_thread_header(struct slice line)
+{
+    return pattern_match(line, "\"%S\" %s", NULL) &&
+           pattern_find_any(line, WORDS(" tid=%x", " prio=%d "), NULL);
+}
+
+static const char *opens(struct slice line)
+{
+    /* A javacore has such a title too, behind its tag. */
+    if (slice_contains(line, "2XMFULLTHDDUMP"))
+        return NULL;
+    struct slice quoted = slice_from(line, slice_find(line, "\""));
+    return pattern_locate(line, titles)
+               ?: is_thread_header(quoted) && pattern_find(quoted, " tid=%x nid=%x", NULL)
+                  ? quoted.data
+                  : NULL;
+}
+
+/* "Full thread dump OpenJDK 64-Bit Server VM (25.91-b14 mixed mode):" */
+static void read_title(struct report *report, struct slice line)
+{
+    struct match m;
+    if (!pattern_match(line, "Full thread dump %S(%d", &m))
+        return;
+    struct slice vm = slice_after(line, "dump ");
+    slice_drop_suffix(&vm, ":");
+    report->jvm.vm = report_text(report, vm);
+
+    struct slice version =
+        slice_before(slice_from(line, (size_t)(m.text[1].data - line.data)), " ");
+    if (pattern_match(version, "%d.%d-b%d", &m) && m.number[0] >= FIRST_VM_OF_JDK_6)
+        version = m.number[0] == VM_OF_JDK_8
+                      ? slice_of(arena_format(&report->arena, "1.8.0_%" PRIu64, m.number[1]))
+                  : m.number[0] >= FIRST_VM_OF_JDK_7 ? SLICE("1.7.0")
+                                                     : SLICE("1.6.0");
+    report_add_runtime(report, "hotspot", version);
+}
+
+/* "main" #1 [7] daemon prio=5 os_prio=0 cpu=1.28ms elapsed=1.44s tid=0x7fc6 nid=7 runnable [0x7f]
+ */
+static void read_thread_header(struct jstack *dump, struct slice line)
+{
+    struct report *report = dump->report;
+    struct thread *thread = dump->thread = log_add_thread(report);
+    struct match m;
+    dump->released = NULL;
+    pattern_match(line, "\"%S\" %s", &m);
+    thread->name = report_text(report, m.text[0]);
+
+    struct slice fields = m.text[1];
+    thread->daemon = slice_contains(fields, "daemon");
+    if (pattern_find(fields, "tid=%w", &m))
+        thread->handle = report_text(report, m.text[0]);
+    if (pattern_find_any(fields, WORDS("nid=0x%x%s", "nid=%d%s"), &m)) {
+        thread->id = (int64_t)m.number[0];
+        thread->state = report_text(report, slice_before(m.text[1], "["));
+    }
+    struct number *uptime = &report->process.uptime_ms;
+    if (pattern_find_any(fields, WORDS("elapsed=%d.%ds", "elapsed=%d,%ds"), &m))
+        *uptime = KNOWN(MAX(uptime->value, m.number[0] * SECOND_MS + m.number[1] * 10));
+}
+
+static bool is_blocked(const struct thread *thread)
+{
+    return string_starts_with_any(thread->state, "BLOCKED", "waiting for monitor entry");
+}
+
+/* A thread in Object.wait() still lists as locked the monitor that it has released. */
+static void read_locked(struct jstack *dump, struct lock lock)
+{
+    struct thread *thread = dump->thread;
+    bool in_wait = thread->frames.count > 0 &&
+                   string_starts_with(thread->frames.items[0].function, "java.lang.Object.wait");
+    if (in_wait && !dump->released)
+        dump->released = lock.id;
+
+    /* Old JVMs also say "locked" of the monitor that a thread is still trying to enter. */
+    bool is_released = string_equals(dump->released, lock.id);
+    if (is_blocked(thread) && !thread->waits_for.kind && (is_released || thread->frames.count == 1))
+        thread->waits_for = lock;
+    else if (!is_released)
+        java_hold(dump->report, thread, lock);
+}
+
+/* "- waiting to lock <0x69ec20ab8> (a java.lang.Object)", and the like. */
+static void read_lock(struct jstack *dump, struct slice verb, uint64_t address, struct slice rest)
+{
+    struct thread *thread = dump->thread;
+    struct match m;
+    struct slice class = pattern_find_any(rest, WORDS("(a java.lang.Class for %s)", "(a %s)"), &m)
+                             ? m.text[0]
+                             : SLICE("");
+    bool is_monitor = verb.size > 0 && !slice_starts_with(verb, "parking");
+    struct lock lock = java_lock(dump->report, is_monitor, address, class);
+
+    if (verb.size == 0) { /* under "Locked ownable synchronizers" */
+        java_hold(dump->report, thread, lock);
+    } else if (slice_is(verb, "locked")) {
+        read_locked(dump, lock);
+    } else if (slice_is(verb, "waiting to lock")) {
+        thread->waits_for = lock;
+    } else if (slice_starts_with_any(verb, WORDS("waiting on", "waiting to re-lock"))) {
+        /* It needs the monitor back only once it has been notified, and then it is BLOCKED. */
+        dump->released = lock.id;
+        if (is_blocked(thread))
+            thread->waits_for = lock;
+    } else if (!is_monitor && !java_is_idle_parker(class)) {
+        lock.timed = string_starts_with(thread->state, "TIMED");
+        thread->waits_for = lock;
+    }
+}
+
+/* A class is locked while its initializer runs. The JVM does not look for cycles of these. */
+static struct lock class_lock(struct report *report, struct slice class)
+{
+    const char *name = report_text(report, class);
+    return (struct lock){.kind = "class initialization", .id = name, .name = name};
+}
+
+static bool read_stack_line(struct jstack *dump, struct slice line)
+{
+    struct report *report = dump->report;
+    struct thread *thread = dump->thread;
+    struct match m;
+    const struct frame *frame = java_read_frame(report, thread, line);
+    if (frame) {
+        struct slice name = slice_of(frame->function);
+        if (slice_drop_suffix(&name, ".<clinit>"))
+            java_hold(report, thread, class_lock(report, name));
+    } else if (pattern_match(line, "java.lang.Thread.State: %s", &m)) {
+        thread->state = report_text(report, m.text[0]);
+    } else if (pattern_match(line, "- waiting on the Class initialization monitor for %w", &m)) {
+        thread->waits_for = class_lock(report, m.text[0]);
+    } else if (pattern_match(line, "- %s<%x>%s", &m)) {
+        read_lock(dump, slice_trim(m.text[0]), m.number[1], m.text[2]);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool read_line(struct jstack *dump, struct slice line)
+{
+    if (is_thread_header(line)) {
+        read_thread_header(dump, line);
+        return true;
+    }
+    if (deadlock_section_read(&dump->deadlocks, dump->report, line, &dump->thread))
+        return true;
+    if (dump->thread && read_stack_line(dump, line))
+        return true;
+    return pattern_match_any(line,
+                             WORDS("at %s(", "- None", "- %s <", "Locked ownable",
+                                   "No compile task", "Compiling:", "Carrying virtual thread",
+                                   "Threads class SMR", "_java_thread_list=", "0x%x, 0x%x",
+                                   "JNI global ref"),
+                             NULL);
+}
+
+static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
+{
+    struct jstack dump = {.report = report};
+    bool has_title = slice_starts_with(opening->text, "Full");
+    const struct log_line *before = log_before(reader, 1);
+    report->kind = KIND_DUMP;
+    report_add_runtime(report, "hotspot", SLICE(""));
+    read_title(report, opening->text);
+    if (has_title && before && pattern_match(before->text, "%d-%d-%d %d:%d:%d%$", NULL)) {
+        report->time = timestamp_read(&report->arena, before->text);
+        log_keep(reader, before);
+    }
+
+    bool has_ended = false;
+    for (const struct log_line *line = opening; line; line = log_next(reader)) {
+        if (line != opening && slice_contains(line->text, "Full thread dump"))
+            break;
+        if (has_ended && is_thread_header(line->text))
+            break;
+        has_ended |= slice_starts_with_any(line->text, WORDS("JNI global ref", "Found one Java"));
+        if (read_line(&dump, line->text))
+            log_keep(reader, line);
+    }
+    deadlock_section_finish(&dump.deadlocks, report);
+    return has_title || report->threads.count > 0;
+}
+
+const struct log_format jstack_format = {
+    .name = "jstack",
+    .markers = WORDS("Full thread dump", "Java-level deadlock", " nid="),
+    .opens = opens,
+    .parse = parse,
+    .patience = 40,
+};

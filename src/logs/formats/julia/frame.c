@@ -1,0 +1,69 @@
+#include "logs/formats/julia/frame.h"
+
+#include "logs/pattern.h"
+#include "names/names.h"
+
+static const char *const places[] = {"%S:%d%$", "%S:%d [inlined]%$", NULL};
+
+/* Prose has " at " in it too. Only C++ and a few of Julia's own names have spaces. */
+static bool is_function_name(struct slice name)
+{
+    return name.size > 0 &&
+           (!slice_contains(name, " ") || slice_contains_any(name, WORDS("<", "(", "operator ")) ||
+            slice_is_any(name, WORDS("macro expansion", "top-level scope", "multiple call sites",
+                                     "macro expansion;")));
+}
+
+bool julia_is_frame(struct slice line)
+{
+    struct match m;
+    if (pattern_match(line, "unknown function (ip: %w)", NULL))
+        return true;
+    if (!pattern_match(line, "%s at %s", &m) || !is_function_name(m.text[0]))
+        return false;
+    struct slice place = m.text[1];
+    if (slice_ends_with(place, "(unknown line)") ||
+        slice_ends_with(place, "(unknown line) [inlined]"))
+        return true;
+    /* Not "started at 10:30". */
+    return pattern_match_any(place, places, &m) &&
+           !char_is_digit(slice_at(m.text[0], m.text[0].size - 1));
+}
+
+bool julia_read_place(struct report *report, struct slice text, struct frame *frame)
+{
+    struct match m;
+    if (!pattern_match_any(text, places, &m))
+        return false;
+    frame->file = report_text(report, m.text[0]);
+    frame->line = MAX((int64_t)m.number[1], 0);
+    frame->inlined = slice_ends_with(text, "[inlined]");
+    /* Code that was typed in has no file: "REPL[3]", "In[7]", "none". */
+    bool is_typed = slice_ends_with(m.text[0], "]") || slice_ends_with(m.text[0], "none");
+    frame->language = is_typed ? LANGUAGE_JULIA : language_of_file(frame->file);
+    return true;
+}
+
+bool julia_read_frame(struct report *report, struct slice line, struct frame *frame)
+{
+    struct match m;
+    if (!julia_is_frame(line))
+        return false;
+    if (pattern_match(line, "unknown function (ip: %w)", &m)) {
+        uint64_t address = 0;
+        slice_take_hex(&m.text[0], &address);
+        frame->address = KNOWN(address);
+        if (slice_skip(&m.rest, " at ") && !slice_is(m.rest, "(unknown file)"))
+            frame->module = report_text(report, m.rest);
+        return true;
+    }
+
+    pattern_match(line, "%s at %s", &m);
+    if (!julia_read_place(report, m.text[1], frame))
+        frame->module = report_text(report, slice_before(m.text[1], "(unknown line)"));
+    if (frame->language == LANGUAGE_JULIA && !name_julia(&report->arena, m.text[0], NULL))
+        frame->function = report_text(report, m.text[0]);
+    else
+        frame_set_symbol(&report->arena, frame, m.text[0]);
+    return true;
+}

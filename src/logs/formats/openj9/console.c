@@ -1,0 +1,211 @@
+/*
+ * What OpenJ9 and IBM's J9 write to the console when they fail: the "Unhandled exception" block
+ * or a failed assertion, and then JVMDUMP messages about the dumps that they try to write.
+ */
+#include "logs/facts.h"
+#include "logs/format.h"
+#include "logs/formats/java.h"
+#include "logs/formats/openj9/fault.h"
+#include "logs/pattern.h"
+#include "logs/platform.h"
+#include "logs/registers.h"
+#include "logs/stack.h"
+#include "logs/timestamp.h"
+
+struct console {
+    struct report *report;
+    struct thread thread;
+    struct j9_fault fault;
+    bool has_fault, has_event, in_exception;
+    int open_events; /* those of several threads interleave */
+};
+
+static const char *const fault_type = "Type=%s vmState=0x%x";
+static const char *const assertion = "** ASSERTION FAILED ** at %s:%d: %s";
+static const char *const event = "JVMDUMP%dI Processing dump event \"%w\", detail \"%s";
+
+static const struct {
+    const char *words, *kind;
+} dump_kinds[] = {
+    {"System", "core"},     {"Java", "javacore"}, {"Heap", "heap dump"},
+    {"Snap", "snap trace"}, {"JIT", "JIT dump"},
+};
+
+static const struct {
+    const char *type, *signal;
+} fault_types[] = {
+    {"Segmentation error", "SIGSEGV"}, {"Bus error", "SIGBUS"},
+    {"Illegal instruction", "SIGILL"}, {"Floating point error", "SIGFPE"},
+    {"Unhandled trap", "SIGTRAP"},
+};
+
+static const char *opens(struct slice line)
+{
+    struct match m;
+    if (pattern_find(line, event, &m)) {
+        /* Others, such as "user" and "vmstop", only announce a javacore. */
+        bool is_failure = slice_is_any(m.text[1], WORDS("gpf", "abort", "traceassert")) ||
+                          slice_contains(m.text[2], "OutOfMemoryError");
+        return is_failure ? m.start : NULL;
+    }
+    return pattern_locate(line, WORDS("Unhandled exception Type=", fault_type, assertion));
+}
+
+static const char *dump_kind(struct slice words)
+{
+    array_for_each (kind, dump_kinds)
+        if (slice_starts_with(words, kind->words))
+            return kind->kind;
+    return "dump";
+}
+
+static bool read_dump_message(struct console *log, struct slice line)
+{
+    struct report *report = log->report;
+    struct match m;
+    if (pattern_find(line, event, &m)) {
+        j9_read_event(report, m.text[1], m.text[2]);
+        report->time = report->time ?: timestamp_read(&report->arena, m.text[2]);
+        log->has_event = true;
+        log->open_events++;
+    } else if (slice_contains(line, "JVMDUMP013I")) {
+        log->open_events--;
+    } else if (pattern_find(line, "JVMDUMP010I %s dump written to %s", &m)) {
+        log_add_dump(report, dump_kind(m.text[0]), m.text[1], SLICE(""));
+    } else if (pattern_find(line, "Error in %w dump: %s", &m)) {
+        log_add_dump(report, dump_kind(m.text[0]), SLICE(""), slice_between(m.start, m.rest.data));
+    } else if (pattern_find(line, "JVMDUMP032I %S.%d.%d.%d.%d.%w", &m)) {
+        /* Only the files' names have the pid: core.DATE.TIME.PID.SEQUENCE.dmp. */
+        report->process.pid = report->process.pid ?: (int64_t)m.number[3];
+    } else if (pattern_find_any(
+                   line, WORDS("JVMPORT%dW ", "JVMPORT%dE ", "JVMDUMP%dW ", "JVMDUMP%dE "), &m)) {
+        report_add_message(report, MESSAGE_NEARBY, slice_between(m.start, line.data + line.size));
+    } else {
+        return pattern_find(line, "JVMDUMP%dI ", NULL);
+    }
+    return true;
+}
+
+/* The exception is printed after its dumps, with what ran out and where. */
+static bool read_out_of_memory(struct console *log, struct slice line)
+{
+    struct report *report = log->report;
+    struct match m;
+    if (report->kind != KIND_OUT_OF_MEMORY)
+        return false;
+    if (!report->exception.message && pattern_find(line, "java.lang.OutOfMemoryError: %s", &m)) {
+        java_set_out_of_memory(report, m.text[0]);
+        if (pattern_find(line, "in thread \"%S\"", &m))
+            log->thread.name = report_text(report, m.text[0]);
+        log->in_exception = true;
+        return true;
+    }
+    log->in_exception = log->in_exception && java_read_frame(report, &log->thread, line);
+    return log->in_exception;
+}
+
+static bool read_keys(struct console *log, struct slice line)
+{
+    struct slice key, value = line;
+    /* A path may hold spaces, and has its line to itself. */
+    if (slice_starts_with(line, "Module=") && slice_take_until(&value, "=", &key))
+        return j9_fault_read(&log->fault, log->report, key, value);
+
+    bool found = log_read_registers(log->report, &log->fault.context, line);
+    while ((value = slice_take_word(&line)).size > 0)
+        if (slice_take_until(&value, "=", &key))
+            found |= j9_fault_read(&log->fault, log->report, key, value);
+    return found;
+}
+
+static bool read_fault(struct console *log, struct slice line)
+{
+    struct report *report = log->report;
+    struct match m;
+    struct frame frame = {0};
+    if (pattern_find(line, fault_type, &m)) {
+        log->has_fault = true;
+        report->kind = KIND_CRASH;
+        array_for_each (type, fault_types)
+            if (slice_is(m.text[0], type->type))
+                report->signal.name = type->signal;
+        log_add_detail(report, "vmState", m.text[1]);
+        read_keys(log, m.rest);
+    } else if (pattern_find(line, assertion, &m)) {
+        report->kind = KIND_CRASH;
+        report->jvm.internal_error = arena_format(
+            &report->arena, "%s:%.*s", path_basename(report_text(report, m.text[0])) ?: "",
+            SLICE_ARGUMENTS(m.text[1]));
+        report_add_message(report, MESSAGE_FATAL, slice_between(m.start, m.rest.data));
+    } else if (pattern_match(line, "Target=%w (%s)", &m)) {
+        report->jvm.vm = report_text(report, m.text[0]);
+        report->process.os_version = report_text(report, m.text[1]);
+        platform_read(report, m.text[1]);
+    } else if (pattern_match(line, "CPU=%w (%s) (0x%x RAM)", &m)) {
+        report->process.arch = NULL;
+        platform_read(report, m.text[0]);
+        report->surroundings.memory.total = KNOWN(m.number[2]);
+    } else if (log->has_fault && !log->has_event && j9_read_native_frame(report, line, &frame)) {
+        log_add_frame(report, &log->thread, frame);
+    } else {
+        return log->has_fault && !log->has_event &&
+               (read_keys(log, line) ||
+                pattern_match_any(line,
+                                  WORDS("xmm%d", "XMM%d", "FPR%d", "fpr%d", "V%d",
+                                        "-%s Stack Backtrace", "----------%s-%$"),
+                                  NULL));
+    }
+    return true;
+}
+
+static bool starts_next_incident(const struct console *log, struct slice line)
+{
+    struct match m;
+    if (pattern_find(line, fault_type, NULL))
+        return log->has_fault || log->has_event;
+    if (pattern_find(line, assertion, NULL))
+        return log->has_event;
+    /* An abort, or a second fault, while dumping a crash is part of that crash. */
+    return pattern_find(line, event, &m) && log->has_event && log->open_events == 0 &&
+           (log->report->kind == KIND_OUT_OF_MEMORY) !=
+               slice_contains(m.text[2], "OutOfMemoryError");
+}
+
+static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
+{
+    struct console log = {.report = report};
+    const struct log_line *before = log_before(reader, 1);
+    if (before && slice_ends_with(before->text, "Unhandled exception"))
+        log_keep(reader, before);
+    for (const struct log_line *line = opening; line; line = log_next(reader)) {
+        if (line != opening && line->opens && starts_next_incident(&log, line->text))
+            break;
+        if (read_dump_message(&log, line->text) || read_out_of_memory(&log, line->text) ||
+            read_fault(&log, line->text))
+            log_keep(reader, line);
+    }
+
+    report_add_runtime(report, "openj9", SLICE(""));
+    if (log.has_fault)
+        j9_fault_finish(&log.fault, report, &log.thread);
+    log.thread.failing = true;
+    if (log.thread.frames.count > 0 || log.thread.registers.count > 0)
+        *log_add_thread(report) = log.thread;
+    return true;
+}
+
+/* The JVM dumps on each of the first few OutOfMemoryErrors, which are one shortage. */
+static bool continues(const struct report *earlier, const struct report *later)
+{
+    return earlier->kind == KIND_OUT_OF_MEMORY && later->kind == KIND_OUT_OF_MEMORY &&
+           earlier->process.pid == later->process.pid;
+}
+
+const struct log_format openj9_format = {
+    .name = "openj9",
+    .markers = WORDS("vmState=0x", "ASSERTION FAILED **", "Processing dump event"),
+    .opens = opens,
+    .parse = parse,
+    .patience = 20,
+    .continues = continues,
+};
