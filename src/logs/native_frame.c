@@ -114,3 +114,31 @@ bool native_frame_read_darwin(struct report *report, struct slice line, struct f
     native_frame_set_symbol(report, frame, symbol);
     return true;
 }
+
+const char *native_frame_path_start(struct slice line, const char *end)
+{
+    const char *start = end;
+    for (; start > line.data && !strchr(" ]>|`\"", start[-1]); start--) {
+        bool is_scope = start[-1] == ':' && start < end &&
+                        (start[0] == ':' || (start - 1 > line.data && start[-2] == ':'));
+        if (start[-1] == ':' && !is_scope)
+            break;
+    }
+    return start;
+}
+
+const char *native_frame_locate(struct slice line)
+{
+    struct match match;
+    if (!pattern_match(line, "%S[0x%x]", &match))
+        return NULL;
+    struct slice code = slice_trim_end(match.text[0]), module, symbol;
+    split_module(code, &module, &symbol);
+    const char *start = native_frame_path_start(line, module.data + module.size);
+    module = slice_between(start, module.data + module.size);
+    /* Loggers put thread ids in brackets too. */
+    bool plausible = slice_contains(module, "/") || slice_contains(symbol, "+0x") ||
+                     (slice_ends_with(code, "()") && match.rest.size == 0) ||
+                     (code.size == match.text[0].size && match.rest.size == 0 && !symbol.size);
+    return module.size > 0 && plausible ? start : NULL;
+}

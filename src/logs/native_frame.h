@@ -20,3 +20,9 @@ void native_frame_set_symbol(struct report *report, struct frame *frame, struct 
 
 /* Takes the file and line from "file:7" or "file:7:2"; false if the text is neither. */
 bool native_frame_set_place(struct report *report, struct frame *frame, struct slice place);
+
+/* Where the path or name that ends at `end` begins in a line, even if a prefix is glued to it. */
+const char *native_frame_path_start(struct slice line, const char *end);
+
+/* Where a frame of the first kind begins in a line that may have a prefix, or NULL. */
+const char *native_frame_locate(struct slice line);
