@@ -10,7 +10,6 @@
 enum {
     READ_SIZE = 64 * KIB,
     MAX_BATCH_SIZE = 8 * MIB,
-    FLUSH_SIZE = 64 * KIB,
 };
 
 static const char *executable = "a.out";
@@ -43,17 +42,8 @@ static uint64_t parse_address(struct module *module, struct slice text)
 static bool answer_batch(struct session *session)
 {
     size_t count = EXCHANGE(session->batch.count, 0);
-    module_prepare(session->module, session->batch.items, count);
-
-    AUTO_BUFFER struct buffer out = {0};
-    for (size_t i = 0; i < count; i++) {
-        addr2line_answer(&style, session->module, session->batch.items[i], &out);
-        if (out.size < FLUSH_SIZE && i + 1 < count)
-            continue;
-        if (!file_write_all(STDOUT_FILENO, buffer_slice(&out)))
-            return error_set_errno(&session->error, "cannot write to standard output");
-        buffer_truncate(&out, 0);
-    }
+    if (!addr2line_answer(&style, session->module, session->batch.items, count, STDOUT_FILENO))
+        return error_set_errno(&session->error, "cannot write to standard output");
     const char *problem = module_problem(session->module);
     if (problem && !EXCHANGE(session->complained, true))
         complain("%s; answering from what can be read", problem);

@@ -1,9 +1,43 @@
 #include "symbols/addr2line.h"
 
 #include "base/cstring.h"
-#include "base/text.h"
+#include "base/file.h"
+#include "base/memory.h"
 
 #include <libiberty/demangle.h>
+
+enum {
+    FLUSH_SIZE = 64 * KIB,
+    /* How many answers ahead the writing asks for their strings to be fetched from memory. */
+    PREFETCH_DISTANCE = 4,
+    RECENT_NAMES = 1021,
+};
+
+/* One frame of an answer, ready to be written. */
+struct location {
+    struct slice function, file;
+    uint32_t line, discriminator;
+};
+
+struct answer {
+    uint32_t first, count; /* of the batch's locations */
+};
+
+struct question {
+    uint64_t address;
+    size_t index;
+};
+
+struct batch {
+    struct addr2line *style;
+    struct module *module;
+    struct answer *answers;
+    VECTOR(struct location) locations;
+    struct recent_name {
+        const char *raw;
+        struct slice shown;
+    } recent[RECENT_NAMES];
+};
 
 void addr2line_free(struct addr2line *style)
 {
@@ -11,29 +45,10 @@ void addr2line_free(struct addr2line *style)
     arena_free(&style->arena);
 }
 
-/* printf() would take a third of the time of a run from the cache. */
-static void add_decimal(struct buffer *out, uint32_t number)
-{
-    char digits[sizeof "4294967295"], *first = digits + sizeof digits;
-    do
-        *--first = (char)('0' + number % 10);
-    while ((number /= 10) > 0);
-    buffer_add_slice(out, slice_between(first, digits + sizeof digits));
-}
-
-static void add_address(struct buffer *out, const struct module *module, uint64_t address)
-{
-    uint64_t big_endian = __builtin_bswap64(address);
-    size_t size = module_file(module)->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-    buffer_add(out, "0x");
-    text_add_hex(out, (const char *)&big_endian + sizeof big_endian - size, size);
-}
-
 /* An inlined function is named again and again, and demangling is slow. */
 static const char *demangled(struct addr2line *style, const char *name)
 {
-    if (!string_starts_with(name, "_Z") && !string_starts_with(name, "_R") &&
-        !string_starts_with(name, "_GLOBAL_"))
+    if (!style->demangle || *name != '_')
         return name;
     struct map_entry *known = map_insert_text(&style->demangled, slice_of(name), NULL);
     if (!known->pointer) {
@@ -44,25 +59,13 @@ static const char *demangled(struct addr2line *style, const char *name)
     return known->pointer;
 }
 
-static void add_frame(struct addr2line *style, const struct source_frame *frame, struct buffer *out)
+/* Nearby addresses share the very same strings, which then need not even be hashed. */
+static struct slice shown_name(struct batch *batch, const char *raw)
 {
-    if (style->functions) {
-        const char *name = frame->function ?: "??";
-        buffer_add(out, style->demangle ? demangled(style, name) : name);
-        buffer_add(out, style->pretty ? " at " : "\n");
-    }
-    buffer_add(out, (style->basenames ? path_basename(frame->file) : frame->file) ?: "??");
-    buffer_add_char(out, ':');
-    if (frame->line)
-        add_decimal(out, frame->line);
-    else
-        buffer_add_char(out, '?');
-    if (frame->line && frame->discriminator) {
-        buffer_add(out, " (discriminator ");
-        add_decimal(out, frame->discriminator);
-        buffer_add_char(out, ')');
-    }
-    buffer_add_char(out, '\n');
+    struct recent_name *recent = &batch->recent[(uintptr_t)raw % RECENT_NAMES];
+    if (recent->raw != raw)
+        *recent = (struct recent_name){raw, slice_of(demangled(batch->style, raw))};
+    return recent->shown;
 }
 
 /* As in llvm-symbolizer, the symbol table has the last word on the function that holds the code. */
@@ -81,23 +84,130 @@ static size_t find_frames(struct module *module, uint64_t address,
     return count;
 }
 
-void addr2line_answer(struct addr2line *style, struct module *module, uint64_t address,
-                      struct buffer *out)
+static struct answer look_up(struct batch *batch, uint64_t address)
 {
+    struct addr2line *style = batch->style;
+    struct source_frame frames[SOURCE_FRAMES_MAX];
+    size_t count = find_frames(batch->module, address, frames);
+    struct answer answer = {(uint32_t)batch->locations.count,
+                            (uint32_t)(style->inlines ? count : MIN(count, 1))};
+    for (const struct source_frame *frame = frames; frame < frames + answer.count; frame++) {
+        const char *file = style->basenames ? path_basename(frame->file) : frame->file;
+        *vector_push(NULL, &batch->locations) =
+            (struct location){shown_name(batch, frame->function ?: "??"), slice_of(file ?: "??"),
+                              frame->line, frame->discriminator};
+    }
+    return answer;
+}
+
+static int compare_questions(const void *a, const void *b)
+{
+    return COMPARE(((const struct question *)a)->address, ((const struct question *)b)->address);
+}
+
+/* In order of address, the tables are read from end to end, and not at random: twice as quick. */
+static void look_up_all(struct batch *batch, const uint64_t *addresses, size_t count)
+{
+    AUTO_FREE struct question *questions = xcalloc(count, sizeof *questions);
+    for (size_t i = 0; i < count; i++)
+        questions[i] = (struct question){addresses[i], i};
+    qsort(questions, count, sizeof *questions, compare_questions);
+
+    AUTO_FREE uint64_t *sorted = xcalloc(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = questions[i].address;
+    module_prepare(batch->module, sorted, count);
+    for (size_t i = 0; i < count; i++)
+        batch->answers[questions[i].index] = look_up(batch, sorted[i]);
+}
+
+/* printf() would take a third of the time of a run from the cache. */
+static inline void add_number(struct buffer *out, uint64_t number, unsigned base, int width)
+{
+    char digits[sizeof "18446744073709551615"], *end = digits + sizeof digits, *first = end;
+    for (; number > 0 || end - first < width; number /= base)
+        *--first = "0123456789abcdef"[number % base];
+    buffer_add_slice(out, slice_between(first, end));
+}
+
+static void add_location(const struct addr2line *style, const struct location *location,
+                         struct buffer *out)
+{
+    if (style->functions) {
+        buffer_add_slice(out, location->function);
+        buffer_add_slice(out, style->pretty ? SLICE(" at ") : SLICE("\n"));
+    }
+    buffer_add_slice(out, location->file);
+    if (location->line == 0) {
+        buffer_add(out, ":?\n");
+        return;
+    }
+    buffer_add_char(out, ':');
+    add_number(out, location->line, 10, 1);
+    if (location->discriminator) {
+        buffer_add(out, " (discriminator ");
+        add_number(out, location->discriminator, 10, 1);
+        buffer_add_char(out, ')');
+    }
+    buffer_add_char(out, '\n');
+}
+
+static void add_answer(const struct batch *batch, uint64_t address, struct answer answer,
+                       struct buffer *out)
+{
+    const struct addr2line *style = batch->style;
     if (style->addresses) {
-        add_address(out, module, address);
+        bool is_64_bit = module_file(batch->module)->header.e_ident[EI_CLASS] == ELFCLASS64;
+        buffer_add(out, "0x");
+        add_number(out, is_64_bit ? address : (uint32_t)address, 16, is_64_bit ? 16 : 8);
         buffer_add(out, style->pretty ? ": " : "\n");
     }
-    struct source_frame frames[SOURCE_FRAMES_MAX];
-    size_t count = find_frames(module, address, frames);
-    if (count == 0) {
+    if (answer.count == 0) {
         if (style->functions)
             buffer_add(out, style->pretty ? "?? " : "??\n");
         buffer_add(out, "??:0\n");
     }
-    for (size_t i = 0; i < count && (i == 0 || style->inlines); i++) {
+    for (uint32_t i = 0; i < answer.count; i++) {
         if (i > 0 && style->pretty)
             buffer_add(out, " (inlined by) ");
-        add_frame(style, &frames[i], out);
+        add_location(style, &batch->locations.items[answer.first + i], out);
     }
+}
+
+static void prefetch_answer(const struct batch *batch, struct answer answer)
+{
+    for (uint32_t i = answer.first; i < answer.first + answer.count; i++) {
+        __builtin_prefetch(batch->locations.items[i].function.data);
+        __builtin_prefetch(batch->locations.items[i].file.data);
+    }
+}
+
+static bool write_all(const struct batch *batch, const uint64_t *addresses, size_t count,
+                      int descriptor)
+{
+    AUTO_BUFFER struct buffer out = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count)
+            prefetch_answer(batch, batch->answers[i + PREFETCH_DISTANCE]);
+        add_answer(batch, addresses[i], batch->answers[i], &out);
+        if (out.size < FLUSH_SIZE && i + 1 < count)
+            continue;
+        if (!file_write_all(descriptor, buffer_slice(&out)))
+            return false;
+        buffer_truncate(&out, 0);
+    }
+    return true;
+}
+
+bool addr2line_answer(struct addr2line *style, struct module *module, const uint64_t *addresses,
+                      size_t count, int descriptor)
+{
+    if (count == 0)
+        return true;
+    AUTO_FREE struct answer *answers = xcalloc(count, sizeof *answers);
+    struct batch batch = {.style = style, .module = module, .answers = answers};
+    look_up_all(&batch, addresses, count);
+    bool written = write_all(&batch, addresses, count, descriptor);
+    vector_free(&batch.locations);
+    return written;
 }

@@ -1,7 +1,6 @@
-/* The answer to one address, in the words and layout of GNU addr2line. */
+/* Answers to addresses, in the words and layout of GNU addr2line. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/map.h"
 #include "symbols/module.h"
 
@@ -11,6 +10,7 @@ struct addr2line {
     struct arena arena;
 };
 
-void addr2line_answer(struct addr2line *style, struct module *module, uint64_t address,
-                      struct buffer *out);
+/* Writes the answers in the order of the addresses. On failure, errno has the cause. */
+bool addr2line_answer(struct addr2line *style, struct module *module, const uint64_t *addresses,
+                      size_t count, int descriptor);
 void addr2line_free(struct addr2line *style);

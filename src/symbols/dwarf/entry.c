@@ -18,6 +18,8 @@ struct step {
 struct abbreviation {
     uint32_t code;
     uint32_t first_step, step_count;
+    uint32_t present; /* as in struct dwarf_entry */
+    int32_t size;     /* of all its values, or FORM_SIZE_VARIES */
     uint16_t tag;
     bool has_children;
     uint8_t skip; /* after the last step */
@@ -97,6 +99,11 @@ static void compile_steps(struct abbreviations *table, struct abbreviation *abbr
             .constant = form == DW_FORM_implicit_const ? (uint32_t)cursor_sleb128(cursor) : 0,
         };
         int size = form_size(form, table->format);
+        bool is_fixed = size != FORM_SIZE_VARIES && abbreviation->size != FORM_SIZE_VARIES &&
+                        abbreviation->size < INT16_MAX;
+        abbreviation->size = is_fixed ? abbreviation->size + size : FORM_SIZE_VARIES;
+        if (step.attribute != UNWANTED)
+            abbreviation->present |= UINT32_C(1) << step.attribute;
         if (step.attribute == UNWANTED && size != FORM_SIZE_VARIES &&
             abbreviation->skip + size <= UINT8_MAX) {
             abbreviation->skip += size;
@@ -157,31 +164,58 @@ static const struct abbreviation *find_abbreviation(const struct abbreviations *
                    table->list.count, sizeof *table->list.items, compare_codes);
 }
 
-bool entry_read(const struct abbreviations *table, struct cursor *cursor, struct dwarf_entry *entry)
+static void read_values(const struct abbreviations *table, const struct abbreviation *abbreviation,
+                        struct cursor *cursor, struct dwarf_entry *entry)
 {
-    entry->tag = 0;
-    entry->has_children = false;
-    entry->present = 0;
-    uint64_t code = cursor_uleb128(cursor);
-    if (code == 0)
-        return !cursor->failed;
-    const struct abbreviation *abbreviation = find_abbreviation(table, code);
-    if (!abbreviation)
-        return false;
-
-    entry->tag = abbreviation->tag;
-    entry->has_children = abbreviation->has_children;
     for (uint32_t i = 0; i < abbreviation->step_count; i++) {
         const struct step *step = &table->steps.items[abbreviation->first_step + i];
         cursor_take(cursor, step->skip);
         struct dwarf_value value = form_read(cursor, step->form, table->format);
-        if (step->attribute == UNWANTED)
-            continue;
         if (step->form == DW_FORM_implicit_const)
             value.number = step->constant;
-        entry->values[step->attribute] = value;
-        entry->present |= UINT32_C(1) << step->attribute;
+        if (step->attribute != UNWANTED)
+            entry->values[step->attribute] = value;
     }
     cursor_take(cursor, abbreviation->skip);
-    return !cursor->failed;
+}
+
+/* Gives NULL on failure. */
+static inline const struct abbreviation *read_code(const struct abbreviations *table,
+                                                   struct cursor *cursor, struct dwarf_entry *entry)
+{
+    static const struct abbreviation end_of_children;
+    uint64_t code = cursor_uleb128(cursor);
+    const struct abbreviation *found = code ? find_abbreviation(table, code) : &end_of_children;
+    if (found) {
+        entry->tag = found->tag;
+        entry->has_children = found->has_children;
+        entry->present = found->present;
+    }
+    return found;
+}
+
+bool entry_read(const struct abbreviations *table, struct cursor *cursor, struct dwarf_entry *entry)
+{
+    const struct abbreviation *abbreviation = read_code(table, cursor, entry);
+    if (abbreviation)
+        read_values(table, abbreviation, cursor, entry);
+    return abbreviation && !cursor->failed;
+}
+
+bool entry_skim(const struct abbreviations *table, struct cursor *cursor, struct dwarf_entry *entry,
+                uint64_t *position)
+{
+    for (;;) {
+        *position = cursor->position;
+        const struct abbreviation *abbreviation = read_code(table, cursor, entry);
+        if (!abbreviation)
+            return false;
+        bool has_code = entry_has_code(entry) || entry->tag == DW_TAG_inlined_subroutine;
+        if (has_code || abbreviation->size == FORM_SIZE_VARIES)
+            read_values(table, abbreviation, cursor, entry);
+        else
+            cursor_take(cursor, (uint64_t)abbreviation->size);
+        if (entry->tag == 0 || entry->has_children || entry->present || !cursor_remaining(cursor))
+            return !cursor->failed;
+    }
 }

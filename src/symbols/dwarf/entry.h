@@ -50,9 +50,21 @@ const struct abbreviations *abbreviations_read(struct arena *arena, struct curso
 bool entry_read(const struct abbreviations *table, struct cursor *cursor,
                 struct dwarf_entry *entry);
 
+/*
+ * Reads on to the next entry that is one of those, or that begins or ends a list of children, and
+ * says where it began. It has its values only if it has code or is an inlined call.
+ */
+bool entry_skim(const struct abbreviations *table, struct cursor *cursor, struct dwarf_entry *entry,
+                uint64_t *position);
+
 static inline bool entry_has(const struct dwarf_entry *entry, enum attribute attribute)
 {
     return entry->present >> attribute & 1;
+}
+
+static inline bool entry_has_code(const struct dwarf_entry *entry)
+{
+    return entry_has(entry, ATTRIBUTE_LOW_PC) || entry_has(entry, ATTRIBUTE_RANGES);
 }
 
 /* An attribute that is absent has form 0 and the number 0. */

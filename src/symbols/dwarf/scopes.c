@@ -36,7 +36,7 @@ static uint32_t add_scope(struct walk *walk, const struct dwarf_entry *entry, ui
 
     uint32_t index = (uint32_t)walk->draft->scopes.count;
     size_t claim_count = walk->claims.count;
-    if (entry_has(entry, ATTRIBUTE_LOW_PC) || entry_has(entry, ATTRIBUTE_RANGES))
+    if (entry_has_code(entry))
         ranges_claim(walk->unit, entry, index, &walk->claims);
     if (walk->claims.count == claim_count && (caller == NOTHING || !entry->has_children))
         return NOTHING;
@@ -103,9 +103,10 @@ void scopes_collect(const struct dwarf_unit *unit, struct line_header *lines,
 
     struct dwarf_entry entry;
     for (struct cursor cursor = unit->extent.bytes; cursor_remaining(&cursor) > 0;) {
-        uint64_t offset = unit->extent.start + cursor.position;
-        if (!entry_read(unit->abbreviations, &cursor, &entry) || !visit(&walk, &entry, offset)) {
-            dwarf_file_damaged(unit->file, SECTION_INFO, offset);
+        uint64_t position;
+        if (!entry_skim(unit->abbreviations, &cursor, &entry, &position) ||
+            !visit(&walk, &entry, unit->extent.start + position)) {
+            dwarf_file_damaged(unit->file, SECTION_INFO, unit->extent.start + position);
             break;
         }
     }
