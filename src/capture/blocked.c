@@ -177,7 +177,7 @@ static void describe_call(struct wait *wait, const struct call *call)
         buffer_format(&wait->text, "; and %zu more", wait->count - LISTED_LIMIT);
     struct system_call *described = &report->threads.items[wait->thread_index].system_call;
     described->timed = is_timed(call, wait->arguments);
-    described->object = described->object ?: report_text(report, buffer_slice(&wait->text));
+    described->object = report_text(report, buffer_slice(&wait->text));
     buffer_free(&wait->text);
 }
 

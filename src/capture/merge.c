@@ -58,10 +58,13 @@ static struct frame from_native(struct capture *capture, const struct native_fra
         .trampoline = native->trampoline,
     };
     const struct target_module *module = native->module;
+    const struct target_mapping *mapping = target_mapping_at(capture->target, native->pc);
     if (module) {
         frame.module = arena_string(&capture->report->arena, module->path);
         frame.module_offset = KNOWN(native->pc - (module->generated ? 0 : module->start));
-    } else if (!native->trampoline && target_is_code(capture->target, native->pc)) {
+    } else if (mapping && mapping->path[0] == '/' && !mapping->deleted) {
+        frame.module = arena_string(&capture->report->arena, mapping->path); /* not 64-bit ELF */
+    } else if (mapping && mapping->executable && !native->trampoline) {
         frame.language = LANGUAGE_JIT;
     }
     return frame;

@@ -69,30 +69,35 @@ static int raised_signal(const struct stack *stack, size_t interrupted)
 static bool trap_fits(struct target *target, const struct trap *trap,
                       const struct registers *registers)
 {
-    if (trap->signal == SIGILL || trap->signal == SIGFPE ||
-        trap->address == registers_pc(registers))
-        return trap->signal && trap->address == registers_pc(registers);
     struct instruction instruction;
     uint8_t code[INSTRUCTION_LIMIT];
-    if (!trap->signal ||
-        !target_instruction(target, registers, trap->address, code, &instruction) ||
-        instruction.access == ACCESS_UNKNOWN)
+    bool decoded = target_instruction(target, registers, trap->address, code, &instruction);
+    if (trap->signal == SIGFPE) /* which is also what a thread that never trapped shows */
+        return decoded && instruction.kind == INSTRUCTION_DIVIDE && instruction.divisor.value == 0;
+    if (trap->signal == SIGILL)
+        return !decoded || string_starts_with(instruction.text, "ud");
+    if (trap->signal == SIGSEGV && trap->address == registers_pc(registers))
+        return true;
+    if (trap->signal != SIGSEGV || !decoded || instruction.access == ACCESS_UNKNOWN)
         return false;
     return trap->code == SI_KERNEL ||
            (instruction.has_address && trap->address - instruction.address < WIDEST_ACCESS);
 }
 
-/* The kernel fills in a frame's siginfo only for a handler that asked for it. */
-static siginfo_t describe_trap(struct target *target, const struct trap *trap, uint64_t frame)
+/* The kernel fills in a frame's siginfo only for a handler that asked for it; else it is garbage.
+ */
+static bool read_plausible_info(struct target *target, uint64_t frame, siginfo_t *info)
 {
-    siginfo_t info;
-    if (target_read(target, frame + target->cpu->signal_info_offset, &info, sizeof info) &&
-        is_hardware_signal(info.si_signo) && info.si_errno == 0 && info.si_code > 0 &&
-        signal_code_name(info.si_signo, info.si_code) && (uintptr_t)info.si_addr == trap->address)
-        return info;
+    return target_read(target, frame + target->cpu->signal_info_offset, info, sizeof *info) &&
+           is_crash_signal(info->si_signo) && info->si_errno == 0 &&
+           signal_code_name(info->si_signo, info->si_code);
+}
+
+static siginfo_t describe_trap(const struct target *target, const struct trap *trap)
+{
     const struct target_mapping *mapping = target_mapping_at(target, trap->address);
     bool page_absent = trap->signal == SIGSEGV && trap->code == SEGV_MAPERR;
-    info = (siginfo_t){.si_signo = trap->signal, .si_code = trap->code};
+    siginfo_t info = {.si_signo = trap->signal, .si_code = trap->code};
     if (page_absent && mapping && mapping->readable && mapping->path[0] == '/' && !mapping->module)
         info = (siginfo_t){.si_signo = SIGBUS, .si_code = BUS_ADRERR};
     else if (page_absent && mapping)
@@ -107,6 +112,11 @@ static bool infer_signal(struct target *target, const struct stack *stack, size_
 {
     const struct native_frame *frame = &stack->frames.items[interrupted], *trampoline = frame - 1;
     *signal = (struct target_signal){.thread = stack->thread->id, .registers = *frame->registers};
+    bool has_info = read_plausible_info(target, trampoline->sp, &signal->info);
+    bool has_fault = has_info && is_hardware_fault(signal);
+    if ((has_info && signal->info.si_code == SI_USER && signal->info.si_pid > 0) ||
+        (has_fault && (uintptr_t)signal->info.si_addr == frame->pc))
+        return true;
     if (follows_syscall(target, frame->pc)) {
         signal->info.si_signo = raised_signal(stack, interrupted);
         signal->info.si_code = SI_TKILL;
@@ -119,7 +129,8 @@ static bool infer_signal(struct target *target, const struct stack *stack, size_
     struct trap trap = target->cpu->read_trap(context);
     if (!trap_fits(target, &trap, frame->registers))
         return false;
-    signal->info = describe_trap(target, &trap, trampoline->sp);
+    if (!has_fault || (uintptr_t)signal->info.si_addr != trap.address)
+        signal->info = describe_trap(target, &trap);
     return true;
 }
 

@@ -25,6 +25,9 @@ static void record_modules(const struct target *target, struct report *report)
     }
     if (report->modules.count > 0)
         report->process.executable = report->modules.items[0].path;
+    else
+        report_add_note(report, "No 64-bit ELF module was found in the process, so its stacks "
+                                "cannot be unwound.");
 }
 
 static const char *mode_name(int flags)

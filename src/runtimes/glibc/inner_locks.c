@@ -4,26 +4,12 @@
 
 #include "runtimes/glibc/arenas.h"
 
-enum { LIBC_DEPTH = 24 };
-
 #define ALLOCATOR WORDS("malloc", "calloc", "realloc", "free", "memalign", "mallinfo", "fork")
-
-/* How many frames from `first` on are libc's own. */
-static size_t libc_frames(const struct target *target, const struct stack *stack, size_t first)
-{
-    const struct target_module *libc = glibc_module(target);
-    size_t count = 0;
-    while (count < LIBC_DEPTH && first + count < stack->frames.count &&
-           stack->frames.items[first + count].module == libc &&
-           !stack->frames.items[first + count].trampoline)
-        count++;
-    return count;
-}
 
 static bool libc_is_in(const struct target *target, const struct stack *stack, size_t first,
                        const char *const *parts)
 {
-    return stack_find_symbol(stack, first, libc_frames(target, stack, first), parts) <
+    return stack_find_symbol(stack, first, glibc_frames(target, stack, first), parts) <
            stack->frames.count;
 }
 
@@ -40,7 +26,7 @@ bool glibc_is_allocating(const struct target *target, const struct stack *stack)
     return stack->thread->running && libc_is_in(target, stack, 0, ALLOCATOR);
 }
 
-bool glibc_aborted_in_allocator(const struct target *target, const struct stack *stack)
+static bool aborted_in_allocator(const struct target *target, const struct stack *stack)
 {
     for (size_t i = next_interrupted(stack, 0); i < stack->frames.count;
          i = next_interrupted(stack, i))
@@ -53,7 +39,7 @@ bool glibc_aborted_in_allocator(const struct target *target, const struct stack 
 static bool shares_a_function(const struct futex_wait *wait, size_t interrupted)
 {
     const struct stack *stack = wait->stack;
-    for (size_t i = libc_frames(wait->target, stack, 0); i-- > 1;) {
+    for (size_t i = glibc_frames(wait->target, stack, 0); i-- > 1;) {
         const char *symbol = native_frame_symbol(&stack->frames.items[i]);
         if (symbol && libc_is_in(wait->target, stack, interrupted, WORDS(symbol)))
             return true;
@@ -72,19 +58,22 @@ static bool interrupted_the_holder(const struct futex_wait *wait, bool is_arena)
     return false;
 }
 
-bool glibc_read_inner_lock(const struct futex_wait *wait, struct lock *lock)
+bool glibc_read_inner_lock(const struct futex_wait *wait, struct waiter *waiter)
 {
     if (wait->expected != LOCK_CONTENDED || wait->operation != FUTEX_WAIT)
         return false;
     bool is_arena = glibc_is_arena(wait->target, wait->address - ARENA_MUTEX);
-    if (!is_arena && !futex_wait_is_in(wait, WORDS("lll_lock_wait_private")))
+    if (!is_arena && !futex_wait_is_in(wait, "lll_lock_wait_private"))
         return false;
-    *lock = futex_wait_lock(wait, is_arena ? "malloc arena lock" : "libc lock", wait->address);
+    struct lock *lock =
+        waiter_set_lock(waiter, wait, is_arena ? "malloc arena lock" : "libc lock", wait->address);
     if (is_arena && target_module_at(wait->target, wait->address))
         lock->name = "main_arena";
     if (target_u32(wait->target, wait->address) == 0)
         return true;
-    if (interrupted_the_holder(wait, is_arena))
+    waiter->owner_inferred = interrupted_the_holder(wait, is_arena);
+    waiter->aborted = aborted_in_allocator(wait->target, wait->stack);
+    if (waiter->owner_inferred)
         lock->owner = wait->stack->thread->id;
     else if (wait->target->forked && wait->target->threads.count == 1)
         lock->owner_state = OWNER_LOST_IN_FORK;

@@ -5,13 +5,10 @@
  */
 #pragma once
 
-#include "runtimes/glibc/locks.h"
+#include "runtimes/glibc/futex.h"
 
 /* Returns false if the wait is for something else. */
-bool glibc_read_inner_lock(const struct futex_wait *wait, struct lock *lock);
+bool glibc_read_inner_lock(const struct futex_wait *wait, struct waiter *waiter);
 
 /* Whether the thread is running inside the allocator, and so may hold any arena. */
 bool glibc_is_allocating(const struct target *target, const struct stack *stack);
-
-/* Whether a signal arrived while the allocator was giving up on a corrupt heap. */
-bool glibc_aborted_in_allocator(const struct target *target, const struct stack *stack);

@@ -1,13 +1,11 @@
 #include "runtimes/glibc/locks.h"
 
-#include <inttypes.h>
 #include <linux/futex.h>
 
-#include "names/names.h"
 #include "runtimes/glibc/arenas.h"
 #include "target/proc.h"
 
-enum { WAIT_DEPTH = 5, THREAD_ID_LIMIT = 4 * 1024 * 1024 };
+enum { THREAD_ID_LIMIT = 4 * 1024 * 1024 };
 
 struct glibc_mutex {
     uint32_t lock, count, owner, users, kind;
@@ -26,6 +24,8 @@ struct glibc_rwlock {
     uint32_t readers, writers, write_phase_futex, writers_futex, padding[2], writer, shared;
 };
 
+enum { RWLOCK_WRITE_PHASE = 1, ONE_READER = 8 };
+
 /* `_IO_lock_t`, and the fields of a `FILE`. */
 struct glibc_stream_lock {
     uint32_t lock, count;
@@ -33,34 +33,6 @@ struct glibc_stream_lock {
 };
 
 enum { FILE_CHAIN = 104, FILE_DESCRIPTOR = 112, FILE_LOCK = 136, STREAM_LIMIT = 4096 };
-
-bool futex_wait_is_in(const struct futex_wait *wait, const char *const *parts)
-{
-    return stack_find_symbol(wait->stack, 0, WAIT_DEPTH, parts) < wait->stack->frames.count;
-}
-
-static const char *variable_name(const struct futex_wait *wait, uint64_t address)
-{
-    struct arena *arena = &wait->report->arena;
-    uint64_t offset;
-    const char *symbol = target_symbol_at(wait->target, address, &offset);
-    if (!symbol)
-        return NULL;
-    if (string_equals(symbol, "_rtld_global") || string_equals(symbol, "_rtld_local"))
-        return "the dynamic loader's lock";
-    const char *name = name_native(arena, slice_of(symbol)) ?: "?";
-    return offset ? arena_format(arena, "%s+%" PRIu64, name, offset) : name;
-}
-
-struct lock futex_wait_lock(const struct futex_wait *wait, const char *kind, uint64_t address)
-{
-    return (struct lock){
-        .kind = kind,
-        .id = arena_format(&wait->report->arena, "%#" PRIx64, address),
-        .name = variable_name(wait, address),
-        .timed = wait->timed,
-    };
-}
 
 static void set_owner(const struct target *target, pid_t inner_id, bool between_processes,
                       struct lock *lock)
@@ -80,7 +52,7 @@ static void set_owner(const struct target *target, pid_t inner_id, bool between_
             target->forked && inner_id < target->inner_pid ? OWNER_LOST_IN_FORK : OWNER_EXITED;
 }
 
-bool glibc_read_mutex(const struct futex_wait *wait, struct lock *lock)
+bool glibc_read_mutex(const struct futex_wait *wait, struct waiter *waiter)
 {
     struct glibc_mutex mutex;
     if (!target_read(wait->target, wait->address, &mutex, sizeof mutex) ||
@@ -92,16 +64,16 @@ bool glibc_read_mutex(const struct futex_wait *wait, struct lock *lock)
         return false;
 
     /* Without symbols, only a lock that names a live thread is taken for a mutex. */
-    bool by_name = futex_wait_is_in(wait, WORDS("pthread_mutex_"));
+    bool by_name = futex_wait_is_in(wait, "pthread_mutex_");
     bool by_shape = wait->operation == FUTEX_WAIT && mutex.users > 0 &&
                     mutex.users < THREAD_ID_LIMIT &&
                     target_thread_by_inner_id(wait->target, (pid_t)owner) &&
-                    !futex_wait_is_in(wait, WORDS("lll_lock_wait_private"));
+                    !futex_wait_is_in(wait, "lll_lock_wait_private");
     if (!by_name && !by_shape)
         return false;
-    *lock = futex_wait_lock(wait, "pthread mutex", wait->address);
-    /* The kernel passes on a robust mutex when its owner dies. */
+    struct lock *lock = waiter_set_lock(waiter, wait, "pthread mutex", wait->address);
     set_owner(wait->target, (pid_t)owner, mutex.kind & MUTEX_PROCESS_SHARED, lock);
+    /* The kernel passes on a robust mutex when its owner dies. */
     if ((mutex.kind & MUTEX_ROBUST) && lock->owner_state == OWNER_EXITED)
         lock->owner_state = OWNER_UNKNOWN;
     return true;
@@ -110,7 +82,6 @@ bool glibc_read_mutex(const struct futex_wait *wait, struct lock *lock)
 /* The lock is aligned to 8 bytes, and its count of readers starts at bit 3 of its first word. */
 static uint64_t rwlock_address(const struct futex_wait *wait)
 {
-    enum { ONE_READER = 8 };
     if (wait->address % sizeof(uint64_t) != 0)
         return wait->address - offsetof(struct glibc_rwlock, writers_futex);
     if (wait->expected < ONE_READER)
@@ -118,26 +89,24 @@ static uint64_t rwlock_address(const struct futex_wait *wait)
     return wait->address;
 }
 
-bool glibc_read_rwlock(const struct futex_wait *wait, struct lock *lock)
+bool glibc_read_rwlock(const struct futex_wait *wait, struct waiter *waiter)
 {
     struct glibc_rwlock rwlock;
     uint64_t address = rwlock_address(wait);
-    if (!futex_wait_is_in(wait, WORDS("pthread_rwlock_")) ||
+    if (!futex_wait_is_in(wait, "pthread_rwlock_") ||
         !target_read(wait->target, address, &rwlock, sizeof rwlock) ||
         rwlock.writer > THREAD_ID_LIMIT)
         return false;
-    *lock = futex_wait_lock(wait, "pthread rwlock", address);
-    lock->shared = futex_wait_is_in(wait, WORDS("rdlock"));
+    struct lock *lock = waiter_set_lock(waiter, wait, "pthread rwlock", address);
+    lock->shared = futex_wait_is_in(wait, "rdlock");
     set_owner(wait->target, (pid_t)rwlock.writer, rwlock.shared, lock);
-    /* Readers are only counted. In a process of one thread, that is enough. */
-    if (!rwlock.writer && !rwlock.shared && wait->target->threads.count == 1 &&
-        !wait->target->forked)
-        lock->owner = wait->stack->thread->id;
+    if (!(rwlock.readers & RWLOCK_WRITE_PHASE) && !rwlock.shared && !wait->target->forked)
+        waiter->readers = rwlock.readers / ONE_READER;
     return true;
 }
 
 /* The futex word is the id in the thread's descriptor, which the kernel clears when it exits. */
-bool glibc_read_join(const struct futex_wait *wait, struct lock *lock)
+bool glibc_read_join(const struct futex_wait *wait, struct waiter *waiter)
 {
     enum { DESCRIPTOR_SIZE = 4096 };
     const struct target_thread *joined =
@@ -148,7 +117,7 @@ bool glibc_read_join(const struct futex_wait *wait, struct lock *lock)
                                      2 * (uint64_t)DESCRIPTOR_SIZE
                                : wait->operation != FUTEX_WAIT_BITSET)
         return false;
-    *lock = futex_wait_lock(wait, "thread join", wait->address);
+    struct lock *lock = waiter_set_lock(waiter, wait, JOIN_KIND, wait->address);
     lock->name = report_text(wait->report, slice_of(joined->name));
     lock->owner = joined->id;
     return true;
@@ -172,19 +141,19 @@ static const char *stream_name(const struct futex_wait *wait)
     return NULL;
 }
 
-bool glibc_read_stream_lock(const struct futex_wait *wait, struct lock *lock)
+bool glibc_read_stream_lock(const struct futex_wait *wait, struct waiter *waiter)
 {
     struct glibc_stream_lock stream;
     if (wait->expected != LOCK_CONTENDED || wait->operation != FUTEX_WAIT ||
-        futex_wait_is_in(wait, WORDS("syscall")) ||
+        futex_wait_is_in(wait, "syscall") ||
         !target_read(wait->target, wait->address, &stream, sizeof stream))
         return false;
     const struct target_thread *owner = target_thread_by_pointer(wait->target, stream.owner);
     const char *name = stream_name(wait);
-    if (!name && !(owner && futex_wait_is_in(wait, WORDS("lll_lock_wait_private"))))
+    if (!name && !(owner && futex_wait_is_in(wait, "lll_lock_wait_private")))
         return false;
-    *lock = futex_wait_lock(wait, "stdio lock", wait->address);
-    lock->name = name ?: lock->name;
+    struct lock *lock = waiter_set_lock(waiter, wait, "stdio lock", wait->address);
+    lock->name = name;
     lock->owner = owner ? owner->id : 0;
     /* A thread that was not stopped has no known pointer, and may be the owner. */
     if (!owner && stream.owner &&

@@ -1,0 +1,56 @@
+#!/usr/bin/env python3
+"""What a report adds to a crash across languages, beside gdb's backtraces of that crash's core."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import harness
+
+INCIDENTS = ["python-jvm-segv", "python-ctypes-segv", "ruby-ffi-segv", "ruby-fiddle-segv",
+             "jvm-jit-segv", "julia-heap-corruption"]
+ROUNDS = 9
+
+
+def dump_core(command: list[str], folder: Path) -> Path:
+    subprocess.run(["sh", "-c", 'ulimit -c "$(ulimit -H -c)"; exec "$@"', "sh", *command],
+                   cwd=folder, capture_output=True, check=False)
+    cores = sorted(folder.glob("core*"))
+    if not cores:
+        sys.exit("no core was written: this needs a kernel.core_pattern of `core`")
+    return cores[0]
+
+
+def added_time(command: list[str], folder: Path) -> float:
+    """The runtimes' own times vary by more than inquest adds, so each side counts at its best."""
+    supervised = [str(harness.INQUEST), "run", "--", *command]
+    rounds = [[harness.time_command(line, runs=1, warmup=0, cwd=folder).wall
+               for line in (command, supervised)] for _ in range(ROUNDS)]
+    bare, watched = map(min, zip(*rounds))
+    return float(watched - bare)
+
+
+def report_memory(command: list[str], folder: Path) -> float:
+    """The peak of inquest's own processes: a shell between keeps the command out of the count."""
+    detached = '("$@" & echo $! >pid) >/dev/null; exec tail --pid="$(cat pid)" -s 0.1 -f /dev/null'
+    return harness.peak_memory([harness.INQUEST, "run", "--", "sh", "-c", detached, "sh", *command],
+                               cwd=folder)
+
+
+def main() -> None:
+    harness.heading("Capturing a crash across languages")
+    for name in INCIDENTS:
+        with harness.workspace() as folder:
+            command = harness.prepare_incident(name, folder)
+            core = dump_core(command, folder)
+            gdb = harness.time_command(
+                [harness.find_program("gdb"), "-nx", "-batch", "-ex", "thread apply all bt",
+                 harness.find_program(command[0]), core], runs=3, cwd=folder)
+            core.unlink()
+            harness.compare(f"{name}: time added", added_time(command, folder), "gdb", gdb.wall,
+                            at_most=0.1)
+            harness.bound(f"{name}: memory", report_memory(command, folder), under=150)
+
+
+if __name__ == "__main__":
+    main()

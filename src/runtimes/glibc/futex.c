@@ -1,0 +1,67 @@
+#include "runtimes/glibc/futex.h"
+
+#include <inttypes.h>
+#include <linux/futex.h>
+
+#include "runtimes/glibc/arenas.h"
+
+enum { LIBC_DEPTH = 24 };
+
+size_t glibc_frames(const struct target *target, const struct stack *stack, size_t first)
+{
+    const struct target_module *libc = glibc_module(target);
+    size_t count = 0;
+    while (count < LIBC_DEPTH && first + count < stack->frames.count &&
+           stack->frames.items[first + count].module == libc &&
+           !stack->frames.items[first + count].trampoline)
+        count++;
+    return count;
+}
+
+bool futex_wait_read(const struct inspection *inspection, const struct stack *stack,
+                     struct futex_wait *wait)
+{
+    const struct syscall *syscall = &stack->thread->syscall;
+    if (!string_equals(syscall->name, "futex"))
+        return false;
+    *wait = (struct futex_wait){
+        .target = inspection->target,
+        .report = inspection->report,
+        .stack = stack,
+        .address = syscall->arguments[0],
+        .operation = (int)syscall->arguments[1] & FUTEX_CMD_MASK,
+        .expected = (uint32_t)syscall->arguments[2],
+        .private = syscall->arguments[1] & FUTEX_PRIVATE_FLAG,
+        .timed = syscall->arguments[3] != 0,
+    };
+    /* Before glibc 2.34 the locks were in libpthread. No other module's symbols are loaded now. */
+    const struct target_module *libc = glibc_module(wait->target);
+    for (size_t i = 0; i < MIN(stack->frames.count, WAIT_DEPTH); i++) {
+        const struct native_frame *frame = &stack->frames.items[i];
+        if (!frame->module || frame->trampoline ||
+            (frame->module != libc && !string_starts_with(frame->module->name, "libpthread")))
+            break;
+        wait->symbols[i] = native_frame_symbol(frame);
+    }
+    return true;
+}
+
+bool futex_wait_is_in(const struct futex_wait *wait, const char *part)
+{
+    array_for_each (symbol, wait->symbols)
+        if (string_contains(*symbol, part))
+            return true;
+    return false;
+}
+
+struct lock *waiter_set_lock(struct waiter *waiter, const struct futex_wait *wait, const char *kind,
+                             uint64_t address)
+{
+    waiter->address = address;
+    waiter->lock = (struct lock){
+        .kind = kind,
+        .id = arena_format(&wait->report->arena, "%#" PRIx64, address),
+        .timed = wait->timed,
+    };
+    return &waiter->lock;
+}

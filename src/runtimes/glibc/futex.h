@@ -1,0 +1,50 @@
+/*
+ * Every lock of glibc's ends in a futex call. The memory around the futex word, and libc's frames
+ * above the call, tell which kind of lock it is and who holds it.
+ */
+#pragma once
+
+#include "runtimes/runtime.h"
+
+enum {
+    LOCK_CONTENDED = 2, /* the value of a plain lock's word while threads wait for it */
+    WAIT_DEPTH = 5,
+};
+
+/* A thread that is blocked in a futex call. */
+struct futex_wait {
+    struct target *target;
+    struct report *report;
+    const struct stack *stack;
+    uint64_t address;
+    int operation;
+    uint32_t expected; /* the word's value when the wait began */
+    bool private, timed;
+    const char *symbols[WAIT_DEPTH]; /* of the innermost frames that are libc's; or NULL */
+};
+
+/* What such a thread waits for. */
+struct waiter {
+    size_t thread; /* an index into the report's threads */
+    uint64_t address;
+    struct lock lock;    /* its kind is NULL for what has no owner */
+    const char *object;  /* and this is then what it is, in words */
+    uint32_t readers;    /* of a read-write lock that no writer holds */
+    bool owner_inferred; /* from the thread's own stack, since the lock records none */
+    bool aborted;        /* that stack shows the allocator giving up on a corrupt heap */
+};
+typedef VECTOR(struct waiter) waiter_list;
+
+/* False unless the stack's thread is in a futex call. */
+bool futex_wait_read(const struct inspection *inspection, const struct stack *stack,
+                     struct futex_wait *wait);
+
+/* Whether one of the wait's symbols contains this. */
+bool futex_wait_is_in(const struct futex_wait *wait, const char *part);
+
+/* Records that the wait is for a lock at `address`, and returns it for its owner to be set. */
+struct lock *waiter_set_lock(struct waiter *waiter, const struct futex_wait *wait, const char *kind,
+                             uint64_t address);
+
+/* How many frames from `first` on are libc's own. */
+size_t glibc_frames(const struct target *target, const struct stack *stack, size_t first);

@@ -1,0 +1,183 @@
+"""What each thread waits for and who holds it, from real hangs under `inquest attach`."""
+
+import re
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from support import (PATIENCE, attach_report, compile_program, failing_thread, functions, in_order,
+                     prepare_incident, started, wait_until_ready)
+
+
+@pytest.fixture(scope="module")
+def hangs(tmp_path_factory):
+    return compile_program("capture/hangs.c", tmp_path_factory.mktemp("waits") / "hangs")
+
+
+def session_states(session):
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            if int(path.read_text().rpartition(") ")[2].split()[3]) == session:
+                for task in path.parent.glob("task/*/stat"):
+                    yield task.read_text().rpartition(") ")[2][0]
+        except OSError:
+            continue
+
+
+def wait_until_asleep(session):
+    """A program says that it is ready just before it blocks. Two looks, since they are not atomic."""
+    deadline = time.monotonic() + PATIENCE
+    while not all(set(session_states(session)) == {"S"} for _ in range(2)):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@contextmanager
+def hanging(command, folder, asleep=True):
+    with started(command, cwd=folder) as process:
+        wait_until_ready(process)
+        pid = int(process.stdout.readline())
+        if asleep:
+            wait_until_asleep(process.pid)
+        yield pid
+
+
+@pytest.fixture
+def examine(hangs, tmp_path):
+    def report_of(scenario):
+        with hanging([hangs, scenario], tmp_path) as pid:
+            return attach_report(pid)
+    return report_of
+
+
+def is_deadlock(report):
+    return report.get("diagnosis", {}).get("cause") == "deadlock"
+
+
+@pytest.mark.parametrize("scenario, kind, name", [
+    ("mutexes", "pthread mutex", "second_lock"),
+    ("special_mutexes", "pthread mutex", "second_lock"),
+    ("join", "thread join", "hangs"),
+    ("rwlock_reader", "pthread rwlock", "table_lock"),
+    ("rwlock_writer", "pthread rwlock", "table_lock"),
+    ("rwlock_held_by_reader", "pthread rwlock", "table_lock"),
+    ("stdio", "stdio lock", "stderr"),
+    ("loader", "pthread mutex", "the dynamic loader's lock"),
+])
+def test_two_threads_wait_for_each_other(examine, scenario, kind, name):
+    report = examine(scenario)
+    main, rival = sorted(report["threads"], key=lambda t: t["id"] != report["process"]["pid"])
+    assert {"kind": kind, "name": name, "owner": rival["id"]}.items() <= main["waits_for"].items()
+    assert {"name": "first_lock", "owner": main["id"]}.items() <= rival["waits_for"].items()
+    assert [lock["name"] for lock in main["holds"]] == ["first_lock"]
+    assert is_deadlock(report) and len(report["diagnosis"]["cycle"]) == 2
+
+
+@pytest.mark.parametrize("scenario, kind", [
+    ("relock", "pthread mutex"),
+    ("rwlock_upgrade", "pthread rwlock"),
+    ("handler_reenters", "libc lock"),
+    ("flock_twice", "flock"),
+])
+def test_a_thread_waits_for_itself(examine, scenario, kind):
+    report = examine(scenario)
+    [thread] = report["threads"]
+    assert (thread["waits_for"]["kind"], thread["waits_for"]["owner"]) == (kind, thread["id"])
+    assert is_deadlock(report) and "signal" not in report
+
+
+@pytest.mark.parametrize("scenario, state", [
+    ("owner_exited", "exited"),
+    ("lost_in_fork", "lost-in-fork"),
+])
+def test_the_owner_is_gone(examine, scenario, state):
+    report = examine(scenario)
+    assert report["threads"][0]["waits_for"]["owner_state"] == state
+    assert is_deadlock(report)
+
+
+def test_a_handler_waits_for_the_malloc_that_it_interrupted(tmp_path):
+    with started(prepare_incident("malloc-self-deadlock", tmp_path), cwd=tmp_path) as process:
+        wait_until_ready(process)
+        wait_until_asleep(process.pid)
+        report = attach_report(process.pid)
+    thread = failing_thread(report)
+    assert report["signal"]["name"] == "SIGABRT"
+    assert report["messages"][0]["text"] == "malloc(): corrupted top size"
+    assert {"name": "main_arena", "owner": thread["id"]}.items() <= thread["waits_for"].items()
+    assert in_order(["abort", "append_record", "main"], functions(thread))
+
+
+def test_processes_wait_for_each_others_files(examine, tmp_path):
+    report = examine("flocks")
+    assert sorted(thread["waits_for"]["name"] for thread in report["threads"]) == [
+        str(tmp_path / "a.lock"), str(tmp_path / "b.lock")]
+    assert is_deadlock(report)
+
+
+def test_another_process_holds_the_file(examine):
+    report = examine("record_lock")
+    [thread] = report["threads"]
+    assert {"kind": "fcntl lock", "owner_state": "other-process"}.items() <= thread["waits_for"].items()
+    assert not is_deadlock(report)
+
+
+@pytest.mark.parametrize("scenario", ["contended", "timed_mutex"])
+def test_a_wait_that_can_end_is_no_deadlock(examine, scenario):
+    report = examine(scenario)
+    assert any(thread.get("waits_for", {}).get("owner") for thread in report["threads"])
+    assert not is_deadlock(report)
+
+
+@pytest.mark.parametrize("scenario, call, pattern", [
+    ("pipe_read", "read", r"pipe \d+, which process \d+ \(sleep\) writes to"),
+    ("child_wait", "wait4", r"child process \d+ \(hangs\)"),
+    ("socket_poll", "poll", r"TCP socket to 127\.0\.0\.1:\d+"),
+    ("condition", "futex", r"condition variable in work_arrived"),
+])
+def test_a_blocked_call_says_what_it_waits_on(hangs, tmp_path, scenario, call, pattern):
+    with hanging([hangs, scenario], tmp_path) as pid:
+        attach_report(pid)  # from now on the kernel shows a timed wait as restart_syscall
+        wait_until_asleep(pid)
+        [thread] = attach_report(pid)["threads"]
+    assert thread["system_call"]["name"] == call
+    assert re.fullmatch(pattern, thread["system_call"]["object"])
+
+
+def test_a_busy_thread_has_frames_that_stay_put(hangs, tmp_path):
+    with hanging([hangs, "busy"], tmp_path, asleep=False) as pid:
+        for _ in range(20):  # until it has left the call that said "ready"
+            [thread] = attach_report(pid)["threads"]
+            if "ready" not in functions(thread):
+                break
+    samples = thread["samples"]
+    assert samples["running"] == samples["taken"] > 1
+    assert functions(thread)[-samples["steady_frames"]] in ("busy", "count_up")
+
+
+def test_a_stripped_static_program_still_shows_its_cycle(tmp_path):
+    program = compile_program("capture/hangs.c", tmp_path / "hangs", "-static", "-s", "-w")
+    with hanging([program, "mutexes"], tmp_path) as pid:
+        assert is_deadlock(attach_report(pid))
+
+
+def test_a_program_that_was_deleted_still_has_its_names(hangs, tmp_path):
+    program = Path(shutil.copy(hangs, tmp_path))
+    with hanging([program, "relock"], tmp_path) as pid:
+        program.unlink()
+        assert in_order(["relock", "main"], functions(attach_report(pid)["threads"][0]))
+
+
+def test_owners_are_found_in_another_pid_namespace(hangs, tmp_path):
+    unshare = ["unshare", "--user", "--map-root-user", "--pid", "--fork"]
+    if subprocess.run([*unshare, "true"]).returncode != 0:
+        pytest.skip("needs user and pid namespaces")
+    with started([*unshare, hangs, "mutexes"], cwd=tmp_path) as process:
+        wait_until_ready(process)
+        wait_until_asleep(process.pid)
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        assert is_deadlock(attach_report(int(children.read_text())))

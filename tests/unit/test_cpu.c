@@ -1,0 +1,78 @@
+#include "unit.h"
+
+#include "cpu/cpu.h"
+
+static struct instruction decode(struct slice code, uint64_t reported)
+{
+    struct registers registers = registers_make(&cpu_x86_64, 0x1000, 0x7000, 0x7100);
+    registers_set(&registers, X86_64_RAX, 0x10);
+    registers_set(&registers, X86_64_RSI, 0x2000);
+    registers_set(&registers, X86_64_RDI, 0x3000);
+    struct instruction instruction;
+    assert_true(cpu_x86_64.decode((const uint8_t *)code.data, code.size, &registers, reported,
+                                  &instruction));
+    return instruction;
+}
+
+TEST(accesses_are_told_apart)
+{
+    const struct {
+        struct slice code;
+        enum access access;
+        uint64_t address;
+    } cases[] = {
+        {SLICE("\xf2\x0f\x10\x40\x08"), ACCESS_READ, 0x18},       /* movsd xmm0, [rax+8] */
+        {SLICE("\xc5\xfe\x7f\x07"), ACCESS_WRITE, 0x3000},        /* vmovdqu [rdi], ymm0 */
+        {SLICE("\x83\x38\x00"), ACCESS_READ, 0x10},               /* cmp [rax], 0 */
+        {SLICE("\xff\x00"), ACCESS_WRITE, 0x10},                  /* inc [rax] */
+        {SLICE("\x8b\x04\x87"), ACCESS_READ, 0x3040},             /* mov eax, [rdi+rax*4] */
+        {SLICE("\x8b\x05\x10\x00\x00\x00"), ACCESS_READ, 0x1016}, /* mov eax, [rip+16] */
+        {SLICE("\xf3\xa4"), ACCESS_READ, 0x2000},                 /* rep movsb, its source */
+        {SLICE("\xf3\xa4"), ACCESS_WRITE, 0x3000},                /* and its destination */
+        {SLICE("\x53"), ACCESS_WRITE, 0x6ff8},                    /* push rbx */
+        {SLICE("\xff\xd0"), ACCESS_WRITE, 0x6ff8},                /* call rax, on a full stack */
+        {SLICE("\xff\xd0"), ACCESS_EXECUTE, 0x10},                /* call rax */
+        {SLICE("\x62\xf3\x7d\x20\x3f\x07\x00"), ACCESS_READ,
+         0x3000}, /* vpcmpeqb k0, ymm16, [rdi] */
+    };
+    array_for_each (expected, cases) {
+        struct instruction instruction = decode(expected->code, expected->address);
+        assert_int_equal(instruction.access, expected->access);
+        assert_int_equal(instruction.address, expected->address);
+    }
+}
+
+TEST(an_unknown_register_gives_no_address)
+{
+    struct instruction instruction = decode(SLICE("\x8b\x43\x08"), 0); /* mov eax, [rbx+8] */
+    assert_false(instruction.has_address);
+    assert_int_equal(instruction.base_register, X86_64_RBX);
+}
+
+static bool follows_call(const struct cpu *cpu, const char *before, uint64_t *callee)
+{
+    return cpu->follows_call((const uint8_t *)before, 0x1000, callee);
+}
+
+TEST(return_addresses_follow_calls)
+{
+    uint64_t callee;
+    assert_true(follows_call(&cpu_x86_64, "\x90\x90\x90\xe8\xf0\xff\xff\xff", &callee));
+    assert_int_equal(callee, 0xff0);
+    assert_true(follows_call(&cpu_x86_64, "\x90\x90\x90\x90\xff\x54\x24\x08", &callee));
+    assert_int_equal(callee, 0);
+    assert_false(follows_call(&cpu_x86_64, "\x90\x90\x90\x90\x90\x90\xff\xe0", &callee));
+    assert_true(follows_call(&cpu_aarch64, "\0\0\0\0\xff\xff\xff\x97", &callee));
+    assert_int_equal(callee, 0xff8);
+    assert_false(follows_call(&cpu_aarch64, "\0\0\0\0\xc0\x03\x5f\xd6", &callee));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(accesses_are_told_apart),
+        cmocka_unit_test(an_unknown_register_gives_no_address),
+        cmocka_unit_test(return_addresses_follow_calls),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
