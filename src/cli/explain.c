@@ -3,6 +3,20 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/publish.h"
+#include "cli/symbol_options.h"
+
+static bool no_locals;
+
+static const struct option_group analysis_options = {
+    .title = "Analysis",
+    .from_environment = true,
+    .options =
+        (const struct command_option[]){
+            {"no-locals", OPTION_FLAG, &no_locals, NULL,
+             "Leave out the values of arguments and local variables."},
+            {0},
+        },
+};
 
 static bool explain_report(void *undelivered, struct report *found, UNUSED const char *path)
 {
@@ -20,14 +34,17 @@ static int explain_main(int count, char **operands)
                                    "explain needs a file, or - for standard input");
 
     bool undelivered = false;
-    struct inputs inputs = {.found = explain_report, .context = &undelivered};
+    struct inputs inputs = {.found = explain_report,
+                            .context = &undelivered,
+                            .name_frames = true,
+                            .no_locals = no_locals};
     AUTO_ARENA struct arena arena = {0};
     input_list files = {0};
     for (int i = 0; i < MAX(count, 1); i++)
         inputs_list(&inputs, count > 0 ? operands[i] : "-", &arena, &files);
 
     struct error error;
-    if (!publish_open(STDOUT_FILENO, &error)) {
+    if (!symbol_options_check(&error) || !publish_open(STDOUT_FILENO, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
     }
@@ -53,7 +70,8 @@ const struct command explain_command = {
         "each report comes out as its incident ends.",
     .exit_status = "0 if there was an incident, 1 if there was none, and 2 if a file could not be "
                    "read. The other files are still explained.",
-    .groups = (const struct option_group *const[]){PUBLISH_OPTIONS, NULL},
+    .groups = (const struct option_group *const[]){&analysis_options, &symbol_options,
+                                                   PUBLISH_OPTIONS, NULL},
     .examples =
         (const struct example[]){
             {"inquest explain hs_err_pid4021.log", "Explain a JVM's fatal error log."},

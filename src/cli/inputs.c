@@ -2,14 +2,19 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "cli/options.h"
+#include "capture/core.h"
+#include "cli/publish.h"
+#include "cli/symbol_options.h"
 #include "logs/saved.h"
 #include "logs/scan.h"
 #include "logs/streams/archive.h"
 #include "logs/streams/decompress.h"
 #include "logs/streams/meter.h"
+#include "logs/streams/spool.h"
 #include "logs/streams/transcode.h"
+#include "symbols/naming.h"
 
+#include <elf.h>
 #include <fts.h>
 #include <sys/stat.h>
 
@@ -42,6 +47,13 @@ static void input_fail(void *context, const char *cause)
     inputs_fail(input->inputs, input->path, cause);
 }
 
+/* A stream that failed because its source did leaves the telling to that. */
+static void input_check(struct input *input, const struct stream *stream)
+{
+    if (stream->failed && !stream_failure(stream->source))
+        input_fail(input, stream->error.message);
+}
+
 static void input_warn(void *context, const char *message)
 {
     const struct input *input = context;
@@ -54,20 +66,70 @@ static void input_refuse(struct input *input, const char *cause)
     *(input->incidental ? &input->inputs->skipped : &input->inputs->failures) += 1;
 }
 
-static bool input_pass_on(void *context, struct report *report)
+static bool input_pass_on(const struct input *input, struct report *report)
 {
-    const struct input *input = context;
     struct inputs *inputs = input->inputs;
     inputs->reports++;
     inputs->stopped = !inputs->found(inputs->context, report, input->path);
     return !inputs->stopped;
 }
 
-static bool input_found(void *context, struct report *report)
+static void forget_arguments(struct report *report)
+{
+    vector_for_each (thread, &report->threads)
+        vector_for_each (frame, &thread->frames)
+            frame->arguments.count = 0;
+}
+
+static bool input_found_saved(void *context, struct report *report)
+{
+    const struct input *input = context;
+    if (input->inputs->no_locals)
+        forget_arguments(report);
+    if (input->inputs->name_frames) {
+        AUTO_MODULE_SET struct module_set *modules = module_set_new(symbol_options_search());
+        symbols_name_frames(report, modules, publish_wants_everything());
+    }
+    return input_pass_on(input, report);
+}
+
+static bool input_found_in_log(void *context, struct report *report)
 {
     const struct input *input = context;
     report->source.path = arena_string(&report->arena, input->path);
-    return input_pass_on(context, report);
+    return input_found_saved(context, report);
+}
+
+static bool is_core(struct slice head)
+{
+    size_t type = offsetof(Elf64_Ehdr, e_type) + (slice_at(head, EI_DATA) == ELFDATA2MSB);
+    return slice_starts_with(head, ELFMAG) && slice_at(head, type) == ET_CORE;
+}
+
+static bool capture_input(struct input *input, struct stream *stream, struct report *report,
+                          struct error *error)
+{
+    /* A core is mostly zeroes, so it rightly unpacks to thousands of times its size. */
+    input->meter->unlimited = true;
+    AUTO_CLOSE int spooled = input->fd < 0 ? spool_stream(stream, error) : -1;
+    input->meter->unlimited = false;
+    if (input->fd < 0 && spooled < 0)
+        return false;
+
+    AUTO_MODULE_SET struct module_set *modules = module_set_new(symbol_options_search());
+    struct capture_options options = {.no_locals = input->inputs->no_locals,
+                                      .full = publish_wants_everything()};
+    return capture_core(MAX(input->fd, spooled), input->path, modules, &options, report, error);
+}
+
+static void read_core(struct input *input, struct stream *stream)
+{
+    AUTO_REPORT struct report *report = report_new(KIND_DUMP, "core");
+    struct error error;
+    if (capture_input(input, stream, report, &error))
+        input_pass_on(input, TAKE(report));
+    else
+        input_fail(input, error.message);
 }
 
 /* A run of NULs counts once, since logs get those when they are truncated while open. */
@@ -100,9 +162,9 @@ static void read_text(struct input *input, struct stream *stream)
     } else if (is_binary(head)) {
         input_refuse(input, binary);
     } else if (saved_detect(head)) {
-        saved_read(stream, &(struct scan_listener){input_pass_on, input_fail, input});
+        saved_read(stream, &(struct scan_listener){input_found_saved, input_fail, input});
     } else {
-        scan_log(stream, &(struct scan_listener){input_found, input_warn, input});
+        scan_log(stream, &(struct scan_listener){input_found_in_log, input_warn, input});
         if (has_nul && input->inputs->reports == reports_before)
             input_refuse(input, binary);
     }
@@ -144,21 +206,19 @@ static void read_content(struct input *input, struct stream *source)
     } else if (archive_detect(stream)) {
         if (!archive_visit(stream, read_member, input, &error) && !stream_failure(stream))
             input_fail(input, error.message);
+    } else if (is_core(stream_peek(stream, sizeof(Elf64_Ehdr)))) {
+        read_core(input, stream);
     } else {
-        input->inputs->files++;
         inner = transcode_open(stream);
         read_text(input, inner ?: stream);
     }
-    if (stream->failed)
-        input_fail(input, stream->error.message);
+    input_check(input, stream);
 }
 
 static void read_stream(struct input *input, struct stream *stream)
 {
     read_content(input, stream);
-    /* A stream that failed because its source did leaves the telling to that. */
-    if (stream->failed && !stream_failure(stream->source))
-        input_fail(input, stream->error.message);
+    input_check(input, stream);
 }
 
 void inputs_read(struct inputs *inputs, const struct input_file *file)

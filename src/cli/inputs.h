@@ -12,9 +12,11 @@ struct inputs {
      * report's own source.path still names the file that it first came from. */
     bool (*found)(void *context, struct report *report, const char *path);
     void *context;
+    bool name_frames; /* in logs and saved reports, from the binaries that the options lead to */
+    bool no_locals;
     bool quiet; /* the caller shows progress itself */
 
-    size_t files, reports;
+    size_t reports;
     size_t failures; /* files that could not be read, or not to their end */
     size_t skipped;  /* empty and binary files in folders and archives, which are no failure */
     bool stopped;

@@ -62,6 +62,10 @@ struct log_format {
     /* Optional: whether `later`, found soon after `earlier` and in this format too, is more of the
      * same incident. Pieces in different formats are the business of logs/join.h. */
     bool (*continues)(const struct report *earlier, const struct report *later);
+
+    /* Optional: adds to `later` what a comparison shows with the snapshot before it, which is in
+     * this format too and stays a report of its own. */
+    void (*compare)(const struct report *earlier, struct report *later);
 };
 
 /* The next line, valid until the next call. NULL once the incident must have ended: at the end of

@@ -137,6 +137,9 @@ void join_add(piece_list *waiting, struct piece piece)
             return;
         }
     }
+    const struct piece *last = vector_last(waiting);
+    if (last && last->format == piece.format && piece.format->compare)
+        piece.format->compare(last->report, piece.report);
     vector_append(NULL, waiting, piece);
 }
 

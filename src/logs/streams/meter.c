@@ -27,14 +27,15 @@ static void meter_show(const struct meter *meter)
 static ssize_t meter_produce(struct stream *stream, char *into, size_t size, int64_t deadline)
 {
     struct meter *meter = ((struct metered_stream *)stream)->meter;
-    if (meter->unpacked > MAX(FREE_EXPANSION, meter->origin->produced * EXPANSION_RATIO) &&
+    if (!meter->unlimited &&
+        meter->unpacked > MAX(FREE_EXPANSION, meter->origin->produced * EXPANSION_RATIO) &&
         stream->produced > SMALL_MEMBER)
         return stream_fail(stream,
                            "unpacks to more than the limit of %s and %d times its size; the rest "
                            "of it is left out",
                            text_size(FREE_EXPANSION).text, EXPANSION_RATIO);
     ssize_t count = stream_read(stream->source, into, size, deadline);
-    if (count > 0 && stream->source != meter->origin)
+    if (count > 0 && stream->source != meter->origin && !meter->unlimited)
         meter->unpacked += (size_t)count;
     if (count > 0 && meter->label)
         meter_show(meter);

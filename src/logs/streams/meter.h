@@ -11,6 +11,7 @@ struct meter {
     const char *label;           /* NULL for no progress */
     uint64_t size;               /* of the file; 0 if unknown */
     uint64_t unpacked;
+    bool unlimited; /* for now, nothing is counted or stopped */
 };
 
 /* The same bytes as the source's, counted. */

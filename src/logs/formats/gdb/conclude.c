@@ -47,7 +47,8 @@ static void identify_first_thread(const struct session *session)
     if (same) {
         same->failing = first->failing;
         same->name = same->name ?: first->name;
-        same->registers = first->registers;
+        if (first->registers.count > 0)
+            same->registers = first->registers;
         if (first->frames.count > same->frames.count)
             same->frames = first->frames;
     }

@@ -162,7 +162,8 @@ static struct slice read_wrapped_lines(struct log_reader *reader, const struct l
                 log_unread(reader);
                 break;
             }
-            buffer_add_char(text, ' ');
+            if (!slice_ends_with(buffer_slice(text), "("))
+                buffer_add_char(text, ' ');
             buffer_add_slice(text, line->text);
         }
         log_keep(reader, line);
@@ -422,8 +423,10 @@ static bool gdb_parse(struct log_reader *reader, const struct log_line *opening,
             log_keep(reader, line);
     }
     session_end_stack(&session);
-    bool has_thread_stack = session.frames_listed > 0 && report->threads.count > 1;
-    if (!report->signal.name && !session_has_stack(&session) && !has_thread_stack)
+    /* A single frame from the middle of a stack is somebody quoting it. */
+    bool quoted = session.frames_listed == 1 && report->threads.count == 1 &&
+                  !report->threads.items[0].frames.items[0].interrupted;
+    if (!report->signal.name && (session.frames_listed == 0 || quoted))
         return false;
     session_conclude(&session);
     return true;
