@@ -26,8 +26,7 @@ def added_time(command: list[str], folder: Path) -> float:
     supervised = [str(harness.INQUEST), "run", "--", *command]
     rounds = [[harness.time_command(line, runs=1, warmup=0, cwd=folder).wall
                for line in (command, supervised)] for _ in range(ROUNDS)]
-    bare, watched = map(min, zip(*rounds))
-    return float(watched - bare)
+    return min(watched for _, watched in rounds) - min(bare for bare, _ in rounds)
 
 
 def report_memory(command: list[str], folder: Path) -> float:

@@ -29,7 +29,7 @@ def session_states(session):
 
 
 def wait_until_asleep(session):
-    """A program says that it is ready just before it blocks. Two looks, since they are not atomic."""
+    """A program says "ready" just before it blocks. Two looks, since neither is atomic."""
     deadline = time.monotonic() + PATIENCE
     while not all(set(session_states(session)) == {"S"} for _ in range(2)):
         assert time.monotonic() < deadline
@@ -122,7 +122,8 @@ def test_processes_wait_for_each_others_files(examine, tmp_path):
 def test_another_process_holds_the_file(examine):
     report = examine("record_lock")
     [thread] = report["threads"]
-    assert {"kind": "fcntl lock", "owner_state": "other-process"}.items() <= thread["waits_for"].items()
+    lock = thread["waits_for"]
+    assert (lock["kind"], lock["owner_state"]) == ("fcntl lock", "other-process")
     assert not is_deadlock(report)
 
 

@@ -1,0 +1,33 @@
+"""Every runtime's walker, on a real process whose memory reads as damaged at seeded places."""
+
+import pytest
+
+from support import INQUEST, execute, prepare_incident, started, wait_until_ready
+
+DAMAGE = INQUEST.parent / "test_capture_damage"
+RUBY = """
+lock = Mutex.new
+lock.lock
+waiter = Thread.new { [1].each { lock.synchronize {} } }
+Thread.pass until waiter.stop?
+Fiber.new { 2.times.map { puts "ready"; $stdout.flush; sleep } }.resume
+"""
+
+
+@pytest.mark.parametrize("rounds", [40, pytest.param(2000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("program", [
+    "malloc-self-deadlock",
+    pytest.param("python-gil-deadlock", marks=pytest.mark.runtime("python")),
+    pytest.param("java-monitor-deadlock", marks=pytest.mark.runtime("java")),
+    pytest.param("ruby", marks=pytest.mark.runtime("ruby")),
+    pytest.param("julia-stuck-tasks", marks=pytest.mark.runtime("julia")),
+])
+def test_damaged_memory_is_read_safely(request, tmp_path, program, rounds):
+    if program == "ruby":
+        command = [request.getfixturevalue("ruby"), "-e", RUBY]
+    else:
+        command = prepare_incident(program, tmp_path)
+    with started(command, cwd=tmp_path) as process:
+        wait_until_ready(process)
+        result = execute([DAMAGE, process.pid, rounds])
+    assert result.returncode == 0, result.stdout + result.stderr
