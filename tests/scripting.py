@@ -36,7 +36,7 @@ def waits(report):
 
 def report_when(pid, settled):
     """Attaches until the program's threads have got to where they stay."""
-    deadline = time.monotonic() + PATIENCE / 4
+    deadline = time.monotonic() + PATIENCE / 8
     while not settled(report := attach_report(pid)) and time.monotonic() < deadline:
         time.sleep(0.05)
     return report

@@ -100,9 +100,9 @@ def scene(ruby, folder, name, **options):
 
 CYCLE = {"auditor": ("Ruby Mutex", "@ledger", "depositor"),
          "depositor": ("Ruby Mutex", "journal", "writer"),
-         "writer": ("Ruby Mutex", "Store::REGISTRY", "auditor")}
+         "writer": ("Ruby Mutex", "REGISTRY", "auditor")}
 JOIN = {"supervisor": ("Ruby thread", "worker", "worker"),
-        "worker": ("Ruby Mutex", "Store::REGISTRY", "supervisor")}
+        "worker": ("Ruby Mutex", "REGISTRY", "supervisor")}
 
 
 @pytest.mark.parametrize("name, expected, deadlocked", [

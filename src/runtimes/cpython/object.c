@@ -9,6 +9,7 @@ enum {
     LONGEST_TYPE_NAME = 128,
     LONGEST_STRING = 4096,
     LAST_CHARACTER = 0x10ffff,
+    FIRST_ESCAPED_BYTE = 0xdc80,
     DIGIT_BITS = 30,
     MOST_DIGITS = 3,
 };
@@ -74,7 +75,10 @@ static struct slice read_string(struct cpython *python, uint64_t object)
         uint32_t character = (uint32_t)cursor_unsigned(&rest, width);
         if (character > LAST_CHARACTER)
             return (struct slice){0};
-        utf8_add(&text, character);
+        if (character - FIRST_ESCAPED_BYTE < 0x80)
+            buffer_add_char(&text, (char)character);
+        else
+            utf8_add(&text, character);
     }
     return (struct slice){arena_slice(&python->scratch, buffer_slice(&text)), text.size};
 }

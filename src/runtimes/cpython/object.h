@@ -37,7 +37,7 @@ static inline bool cpython_is(struct cpython *python, uint64_t object, const cha
     return string_equals(cpython_type_of(python, object)->name, type_name);
 }
 
-/* A str in UTF-8, lone surrogates included. Its data is NULL if it is too long to be a name. */
+/* A str as os.fsencode() would encode it. Its data is NULL if it is too long to be a path. */
 struct slice cpython_string(struct cpython *python, uint64_t object);
 
 /* The same as a C string. */

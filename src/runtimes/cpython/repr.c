@@ -1,5 +1,6 @@
 #include "runtimes/cpython/repr.h"
 
+#include "base/text.h"
 #include "runtimes/cpython/namespace.h"
 #include "runtimes/cpython/object.h"
 
@@ -7,39 +8,34 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { LONGEST_VALUE = 200, MOST_PATH_PARTS = 64 };
+enum { LONGEST_VALUE = 200, MOST_PATH_PARTS = 64, NO_BREAK_SPACE = 0xa0 };
 
-/* U+DC80 to U+DCFF stand for the bytes of a file name that were not UTF-8. */
-static bool take_escaped_byte(struct slice *text, unsigned *byte)
+static void add_character(struct buffer *out, uint32_t character, char quote, bool is_bytes)
 {
-    if (text->size < 3 || !slice_starts_with_any(*text, WORDS("\xed\xb2", "\xed\xb3")))
-        return false;
-    *byte = ((unsigned)text->data[1] & 3) << 6 | ((unsigned)text->data[2] & 0x3f);
-    *text = slice_from(*text, 3);
-    return true;
+    static const char letters[] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
+    if (character == (uint32_t)quote || character == '\\')
+        buffer_format(out, "\\%c", (char)character);
+    else if (character < sizeof letters && letters[character])
+        buffer_format(out, "\\%c", letters[character]);
+    else if (character < ' ' || (character > '~' && (is_bytes || character <= NO_BREAK_SPACE)))
+        buffer_format(out, "\\x%02x", character);
+    else
+        utf8_add(out, character);
 }
 
 static void add_quoted(struct buffer *out, struct slice text, bool is_bytes)
 {
-    static const char letters[] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
     char quote = slice_contains(text, "'") && !slice_contains(text, "\"") ? '"' : '\'';
     buffer_add_char(out, quote);
     while (text.size > 0) {
-        char c = text.data[0];
-        unsigned byte = (uint8_t)c;
-        if (!is_bytes && take_escaped_byte(&text, &byte)) {
+        uint32_t byte = (uint8_t)text.data[0];
+        uint32_t character = is_bytes ? byte : utf8_take(&text);
+        if (is_bytes)
+            text = slice_from(text, 1);
+        if (character == UTF8_INVALID)
             buffer_format(out, "\\udc%02x", byte);
-            continue;
-        }
-        if (c == quote || c == '\\')
-            buffer_format(out, "\\%c", c);
-        else if (byte < sizeof letters && letters[byte])
-            buffer_format(out, "\\%c", letters[byte]);
-        else if (char_is_printable(c) || (byte >= 0x80 && !is_bytes))
-            buffer_add_char(out, c);
         else
-            buffer_format(out, "\\x%02x", byte);
-        text = slice_from(text, 1);
+            add_character(out, character, quote, is_bytes);
     }
     buffer_add_char(out, quote);
 }

@@ -7,16 +7,28 @@ enum {
     YJIT_LARGEST_FRAME = 32 * RUBY_WORD,
 };
 
+/* A build chooses its kind of jump buffer, which lies between a tag's result and its link. */
+struct jump_buffer {
+    uint64_t size, resume_offset;
+};
+
+static const struct jump_buffer jump_buffers[] = {
+    {40, 8},   /* __builtin_setjmp */
+    {200, 56}, /* glibc on x86-64 */
+    {312, 88}, /* glibc on AArch64 */
+};
+
+/* vm_exec sets its tag's result to nil; other functions leave there whatever they find. */
 struct tag {
-    size_t native;  /* the frame that it is in */
-    uint64_t shape; /* its distance from that frame's end, which is the same for one function */
-    bool no_result; /* vm_exec sets the result to Qundef; others leave there what they find */
+    size_t native;   /* the frame that it is in */
+    uint64_t resume; /* where a jump would land, perhaps mangled: one value for each function */
+    bool result_is_nil;
 };
 typedef VECTOR(struct tag) tag_list;
 
 /* Innermost first, as far as the native stack is known. */
 static tag_list follow_tags(struct ruby *ruby, const struct stack *stack, uint64_t address,
-                            uint64_t link)
+                            const struct jump_buffer *buffer)
 {
     tag_list tags = {0};
     for (uint64_t last = 0; address > last && tags.count < MOST_TAGS;) {
@@ -25,23 +37,21 @@ static tag_list follow_tags(struct ruby *ruby, const struct stack *stack, uint64
             break;
         *vector_push(NULL, &tags) = (struct tag){
             .native = native,
-            .shape = stack->frames.items[native].end - address,
-            .no_result = ruby_word(ruby, address + TAG_RESULT) == ruby->at.undefined,
+            .resume = ruby_word(ruby, address + TAG_JUMP_BUFFER + buffer->resume_offset),
+            .result_is_nil = ruby_word(ruby, address + TAG_RESULT) == ruby->at.nil,
         };
-        last = EXCHANGE(address, ruby_word(ruby, address + link));
+        last = EXCHANGE(address, ruby_word(ruby, address + TAG_JUMP_BUFFER + buffer->size));
     }
     return tags;
 }
 
-/* The link follows a jump buffer whose size the build chooses; the right one leads furthest. */
+/* The right kind of buffer leads furthest. */
 static tag_list read_tags(struct ruby *ruby, uint64_t context, const struct stack *stack)
 {
-    /* __builtin_setjmp's, and glibc's for x86-64 and for AArch64. */
-    static const uint64_t buffer_sizes[] = {40, 200, 312};
     uint64_t innermost = ruby_word(ruby, context + ruby->at.context_tag);
     tag_list longest = {0};
-    array_for_each (size, buffer_sizes) {
-        AUTO_VECTOR tag_list tags = follow_tags(ruby, stack, innermost, TAG_JUMP_BUFFER + *size);
+    array_for_each (buffer, jump_buffers) {
+        AUTO_VECTOR tag_list tags = follow_tags(ruby, stack, innermost, buffer);
         if (tags.count > longest.count)
             tags = EXCHANGE(longest, tags);
     }
@@ -49,19 +59,24 @@ static tag_list read_tags(struct ruby *ruby, uint64_t context, const struct stac
 }
 
 /*
- * The commonest shape among tags without a result. A tie goes to the outer one, since a mistake
- * there moves the Ruby frames past nothing but the VM's own.
+ * vm_exec is the function whose tags with a nil result are nearest in number to the groups of
+ * frames. A tie goes to the outer one, since a mistake there moves the Ruby frames past nothing but
+ * the VM's own.
  */
-static uint64_t shape_of_vm_exec(const tag_list *tags)
+static uint64_t resume_of_vm_exec(const tag_list *tags, size_t groups)
 {
     AUTO_MAP struct map counts = {0};
+    vector_for_each (tag, tags)
+        map_insert(&counts, tag->resume, NULL)->index += tag->result_is_nil;
+
     uint64_t best = 0;
-    size_t most = 0;
+    size_t least_error = SIZE_MAX;
     vector_for_each (tag, tags) {
-        size_t count = tag->no_result ? ++map_insert(&counts, tag->shape, NULL)->index : 0;
-        if (count > 0 && count >= most) {
-            most = count;
-            best = tag->shape;
+        size_t count = map_find(&counts, tag->resume)->index;
+        size_t error = MAX(count, groups) - MIN(count, groups);
+        if (count > 0 && error <= least_error) {
+            least_error = error;
+            best = tag->resume;
         }
     }
     return best;
@@ -81,14 +96,15 @@ static size_t compiled_code_or(struct ruby *ruby, const struct stack *stack, siz
 typedef VECTOR(size_t) index_list;
 
 /* The native frame for each call of vm_exec, innermost first. */
-static index_list find_hosts(struct ruby *ruby, uint64_t context, const struct stack *stack)
+static index_list find_hosts(struct ruby *ruby, const struct ruby_thread *thread,
+                             const struct stack *stack)
 {
-    AUTO_VECTOR tag_list tags = read_tags(ruby, context, stack);
-    uint64_t shape = shape_of_vm_exec(&tags);
+    AUTO_VECTOR tag_list tags = read_tags(ruby, thread->context, stack);
+    uint64_t vm_exec = resume_of_vm_exec(&tags, thread->frames.groups);
     index_list hosts = {0};
     size_t first = 0;
     vector_for_each (tag, &tags) {
-        if (tag->shape != shape || !tag->no_result)
+        if (tag->resume != vm_exec)
             continue;
         vector_append(NULL, &hosts, compiled_code_or(ruby, stack, first, tag->native));
         first = tag->native + 1;
@@ -117,7 +133,7 @@ static size_t outermost_vm_frame(struct ruby *ruby, const struct stack *stack)
 void ruby_interleave(struct ruby *ruby, const struct ruby_thread *thread, struct stack *stack)
 {
     const struct ruby_frames *frames = &thread->frames;
-    AUTO_VECTOR index_list hosts = find_hosts(ruby, thread->context, stack);
+    AUTO_VECTOR index_list hosts = find_hosts(ruby, thread, stack);
     /* A group is pushed before its tag and popped before it, so the innermost may lack the other.
      */
     if (stack->complete && frames->complete && hosts.count + 1 == frames->groups)

@@ -8,7 +8,7 @@
 #include "base/macros.h"
 
 struct ruby_offsets {
-    uint32_t nil, undefined; /* the values of Qnil and Qundef */
+    uint32_t nil; /* the value of Qnil */
     uint32_t vm_ractors, vm_main_thread;
     uint32_t threads_running; /* from the head of a ractor's list of threads */
 

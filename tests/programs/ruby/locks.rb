@@ -2,9 +2,7 @@
 require "./bridge"
 require "monitor"
 
-module Store
-  REGISTRY = Mutex.new
-end
+REGISTRY = Mutex.new
 
 def start(name, &block)
   Thread.new do
@@ -18,14 +16,14 @@ def cycle
   journal = Mutex.new
   held = []
   meet = -> { held << true; sleep 0.001 until held.size == 3 }
-  start("auditor") { Store::REGISTRY.synchronize { meet.call; @ledger.synchronize {} } }
+  start("auditor") { REGISTRY.synchronize { meet.call; @ledger.synchronize {} } }
   start("depositor") { @ledger.synchronize { meet.call; journal.lock } }
-  start("writer") { journal.synchronize { meet.call; Store::REGISTRY.synchronize {} } }
+  start("writer") { journal.synchronize { meet.call; REGISTRY.synchronize {} } }
 end
 
 def join(limit = nil)
   start("supervisor") do
-    Store::REGISTRY.synchronize { start("worker") { Store::REGISTRY.lock }.join(limit) }
+    REGISTRY.synchronize { start("worker") { REGISTRY.lock }.join(limit) }
   end
 end
 
@@ -41,7 +39,7 @@ def contended
   6.times do |number|
     start("worker-#{number}") do
       loop do
-        Store::REGISTRY.synchronize { inner.synchronize { Thread.pass } }
+        REGISTRY.synchronize { inner.synchronize { Thread.pass } }
         inner.synchronize { Thread.new {}.join }
       end
     end
