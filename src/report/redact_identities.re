@@ -104,6 +104,7 @@ void report_remove_identities(struct report *report)
     AUTO_REWRITE struct rewrite rewrite = {.report = report};
     do {
         rewrite.changed = false;
+        report_mask_secrets(report); /* a replaced name changes how the text around it reads */
         rewrite_fields(&rewrite, remove_placed);
         rewrite_fields(&rewrite, remove_tracked);
     } while (rewrite.changed);

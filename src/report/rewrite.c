@@ -66,7 +66,8 @@ void rewrite_open(struct rewrite *rewrite, const char **text)
 
 void rewrite_replace(struct rewrite *rewrite, struct slice part, const char *replacement)
 {
-    if (slice_is(part, replacement))
+    /* So each replacement leaves less that is not masked, and repeated passes come to an end. */
+    if (strspn(part.data, MASK) >= part.size)
         return;
     buffer_add_slice(&rewrite->edited, slice_between(rewrite->copied, part.data));
     buffer_add(&rewrite->edited, replacement);

@@ -149,22 +149,16 @@ static struct slice secret_in_authority(const char *start)
 {
     struct slice rest = {start, strnlen(start, USER_INFO_LIMIT)};
     struct slice url = slice_take_while(&rest, is_in_url);
-    size_t at = slice_find_last(slice_before(url, "/"), "@");
-    if (at == SLICE_NOT_FOUND)
-        at = slice_find(url, "@");
+    size_t at = slice_find_last(url, "@");
     if (at == SLICE_NOT_FOUND)
         return SLICE("");
 
-    struct slice password = slice_head(url, at), user = password;
-    bool has_password = slice_take_until(&password, ":", &user);
-    if (slice_contains(user, "/") || slice_starts_with(user, "["))
-        return SLICE("");
-    if (!has_password)
-        return user.size >= SHORTEST_TOKEN ? user : SLICE("");
-    struct slice after_port = password;
-    slice_take_while(&after_port, char_is_digit);
-    return slice_starts_with(after_port, "/") && after_port.size < password.size ? SLICE("")
-                                                                                 : password;
+    struct slice user = text_until(start, ":/@[");
+    if (start[user.size] != ':')
+        return start[user.size] == '@' && user.size >= SHORTEST_TOKEN ? user : SLICE("");
+    struct slice password = slice_from(slice_head(url, at), user.size + 1), path = password;
+    bool is_port = slice_take_while(&path, char_is_digit).size > 0 && slice_starts_with(path, "/");
+    return is_port ? SLICE("") : password;
 }
 
 /* Tells "Bearer x7Kq…" from "basic arithmetic". */
