@@ -119,7 +119,9 @@ void publish_prepare(struct report *report)
     report_mask_secrets(report);
     if (redact)
         report_remove_locals(report);
+    stage_enter("diagnose");
     diagnose(report);
+    stage_enter("fingerprint");
     fingerprint_report(report);
     if (redact)
         report_remove_identities(report);
@@ -180,6 +182,7 @@ bool publish_report(struct report *report)
         signal(SIGPIPE, SIG_IGN);
         signal(SIGXFSZ, SIG_IGN);
     }
+    stage_enter("deliver");
     bool delivered = deliveries_carry(&deliveries);
 
     struct error error;

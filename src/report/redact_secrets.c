@@ -2,20 +2,22 @@
 #include "report/rewrite.h"
 #include "report/secrets.h"
 
-/* A shorter secret, masked everywhere, would take ordinary words and numbers with it. */
-enum { SHORTEST_TRACKED = 6 };
+/* A secret that is masked everywhere must not take ordinary words and numbers with it. */
+enum { SHORTEST_TRACKED = 6, LONGEST_ORDINARY = 15 };
 
-static void track_secret(struct rewrite *rewrite, struct slice secret)
+static void track_secret(struct rewrite *rewrite, struct slice secret, enum secrecy secrecy)
 {
+    bool has_digit = strcspn(secret.data, "0123456789") < secret.size;
+    bool ordinary = secrecy == SECRECY_WEAK && !has_digit && secret.size <= LONGEST_ORDINARY;
     /* A pointer under a secret's name is masked there, but elsewhere it is evidence. */
-    if (secret.size >= SHORTEST_TRACKED && !slice_starts_with(secret, "0x"))
+    if (secret.size >= SHORTEST_TRACKED && !ordinary && !slice_starts_with(secret, "0x"))
         rewrite_add_word(rewrite, secret);
 }
 
-static void mask_secret(struct rewrite *rewrite, struct slice secret)
+static void mask_secret(struct rewrite *rewrite, struct slice secret, enum secrecy secrecy)
 {
     rewrite_replace(rewrite, secret, MASK);
-    track_secret(rewrite, secret);
+    track_secret(rewrite, secret, secrecy);
 }
 
 static void mask_text(struct rewrite *rewrite, struct secret_scanner *scanner, const char **text)
@@ -23,7 +25,7 @@ static void mask_text(struct rewrite *rewrite, struct secret_scanner *scanner, c
     rewrite_open(rewrite, text);
     secret_scanner_start(scanner, *text ?: "");
     for (struct slice secret; secret_scanner_next(scanner, &secret);)
-        mask_secret(rewrite, secret);
+        mask_secret(rewrite, secret, scanner->found);
     rewrite_close(rewrite);
 }
 
@@ -35,12 +37,13 @@ static void mask_alone(struct rewrite *rewrite, enum text_kind kind, const char 
 static void mask_variable(struct rewrite *rewrite, struct pair *variable)
 {
     struct slice secret;
-    if (!variable->value || !secret_in_variable(variable->name, variable->value, &secret)) {
+    enum secrecy secrecy = secret_in_variable(variable->name, variable->value ?: "", &secret);
+    if (secrecy == SECRECY_NONE) {
         mask_alone(rewrite, TEXT_PROSE, &variable->value);
         return;
     }
     rewrite_open(rewrite, &variable->value);
-    mask_secret(rewrite, secret);
+    mask_secret(rewrite, secret, secrecy);
     rewrite_close(rewrite);
 }
 
@@ -96,12 +99,13 @@ void report_mask_secrets_of(struct report *report, const pair_list *variables)
     AUTO_REWRITE struct rewrite rewrite = {.report = report};
     vector_for_each (variable, variables) {
         struct slice secret;
-        if (secret_in_variable(variable->name, variable->value, &secret))
-            track_secret(&rewrite, secret);
+        enum secrecy secrecy = secret_in_variable(variable->name, variable->value, &secret);
+        if (secrecy != SECRECY_NONE)
+            track_secret(&rewrite, secret, secrecy);
         struct secret_scanner scanner = {.kind = TEXT_PROSE};
         secret_scanner_start(&scanner, variable->value);
         while (secret_scanner_next(&scanner, &secret))
-            track_secret(&rewrite, secret);
+            track_secret(&rewrite, secret, scanner.found);
     }
     mask_until_settled(&rewrite);
 }

@@ -73,7 +73,7 @@ bool secrecy_covers(enum secrecy secrecy, struct slice value)
     if (secrecy == SECRECY_NONE || slice_is_any(value, no_secrets))
         return false;
     return secrecy != SECRECY_WEAK ||
-           !(is_small_number_or_address(value) ||
+           !(is_small_number_or_address(value) || slice_contains(value, " ") ||
              slice_starts_with_any(value, WORDS("/", "./", "../", "~/", "SIG")));
 }
 

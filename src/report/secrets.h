@@ -27,6 +27,7 @@ struct secret_scanner {
     const char *text, *cursor;
     char open_quote;        /* in code, of the literal that the cursor is in */
     enum secrecy announced; /* of the next argument, or of the next literal in code */
+    enum secrecy found;     /* of the secret that was found last */
     char password_flag;     /* the letter by which this command's program takes a password */
 };
 
@@ -34,4 +35,4 @@ void secret_scanner_start(struct secret_scanner *scanner, const char *text);
 bool secret_scanner_next(struct secret_scanner *scanner, struct slice *secret);
 
 /* The secret in a variable's value, without its quotes, if the variable's name shows one. */
-bool secret_in_variable(const char *name, const char *value, struct slice *secret);
+enum secrecy secret_in_variable(const char *name, const char *value, struct slice *secret);

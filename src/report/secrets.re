@@ -41,6 +41,14 @@ static struct slice escaped_quoted_text(const char *start)
     return slice_between(start, end);
 }
 
+/* Judges a value by the name that stood before it. */
+static struct slice secret_if_covered(struct secret_scanner *scanner, enum secrecy secrecy,
+                                      struct slice value)
+{
+    scanner->found = secrecy;
+    return secrecy_covers(secrecy, value) ? value : SLICE("");
+}
+
 /* Where a value without quotes ends depends on what it is a part of. */
 static struct slice bare_value(const struct secret_scanner *scanner, struct slice name,
                                const char *start, enum secrecy secrecy)
@@ -73,9 +81,14 @@ static struct slice value_after(const struct secret_scanner *scanner, struct sli
     /*!re2c
         assign = (quote "]"?)? space* ("=" | ":" | "=>" | ":=") space*;
         compare = space* [=!] "=" space*;
+        sentence = ": " [A-Za-z] [a-z]* " " [a-z];
         gdb_pointer = ("@entry=")? "0x" [0-9a-f]+ " ";
 
         (assign gdb_pointer? | compare) opening { goto quoted; }
+        sentence {
+            /* "MissingKey: no such setting" */
+            return secrecy == SECRECY_WEAK ? SLICE("") : bare_value(scanner, name, name.data + name.size + 2, secrecy);
+        }
         assign @value [^\x00=: \t"']            { return bare_value(scanner, name, value, secrecy); }
         space+ opening                          { if (is_flag) goto quoted; return SLICE(""); }
         space+ @value [^\x00 \t-]               { return is_flag ? text_until(value, VALUE_ENDS) : SLICE(""); }
@@ -120,8 +133,7 @@ static struct slice secret_after_word(struct secret_scanner *scanner, struct sli
                !strchr(scanner->text, '=')) {
         scanner->announced = secrecy;
     }
-    struct slice value = value_after(scanner, word, secrecy);
-    return secrecy_covers(secrecy, value) ? value : SLICE("");
+    return secret_if_covered(scanner, secrecy, value_after(scanner, word, secrecy));
 }
 
 /* In code, a secret's name speaks for the next literal: password = "x", setToken("x"). */
@@ -136,7 +148,7 @@ static struct slice secret_after_quote(struct secret_scanner *scanner, char quot
     struct slice literal = quoted_text(scanner->cursor);
     if (secrecy == SECRECY_WEAK && literal.size < SHORTEST_WEAK_LITERAL)
         return SLICE("");
-    return secrecy_covers(secrecy, literal) ? literal : SLICE("");
+    return secret_if_covered(scanner, secrecy, literal);
 }
 
 static bool is_in_url(char c)
@@ -221,22 +233,24 @@ bool secret_scanner_next(struct secret_scanner *scanner, struct slice *secret)
     if (scanner->cursor == scanner->text && scanner->announced != SECRECY_NONE) {
         enum secrecy secrecy = EXCHANGE(scanner->announced, SECRECY_NONE);
         struct slice argument = slice_of(scanner->text);
-        if (!slice_starts_with(argument, "--") && secrecy_covers(secrecy, argument))
-            *secret = argument;
+        if (!slice_starts_with(argument, "--"))
+            *secret = secret_if_covered(scanner, secrecy, argument);
     }
-    while (secret->size == 0 && *scanner->cursor)
+    while (secret->size == 0 && *scanner->cursor) {
+        scanner->found = SECRECY_STRONG;
         *secret = scan_token(scanner);
+    }
     if (secret->size == 0)
         return false;
     scanner->cursor = secret->data + secret->size;
     return true;
 }
 
-bool secret_in_variable(const char *name, const char *value, struct slice *secret)
+enum secrecy secret_in_variable(const char *name, const char *value, struct slice *secret)
 {
     enum secrecy secrecy = secrecy_of_name(slice_of(name));
     if (secrecy == SECRECY_NONE)
-        return false;
+        return SECRECY_NONE;
     *secret = slice_of(value);
     /* 'x', b'x' and gdb's 0x5591 "x" keep their frame; what a bracket holds is masked whole. */
     size_t prefix = strspn(value, "0123456789abcdefx ");
@@ -245,5 +259,5 @@ bool secret_in_variable(const char *name, const char *value, struct slice *secre
         if (strspn(inside.data + inside.size, "\"'.") == strlen(inside.data + inside.size))
             *secret = inside;
     }
-    return secrecy_covers(secrecy, *secret);
+    return secrecy_covers(secrecy, *secret) ? secrecy : SECRECY_NONE;
 }

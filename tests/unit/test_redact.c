@@ -68,6 +68,7 @@ TEST(secrets_in_log_lines_are_masked)
         {"a.c:7: check_password: Assertion `key == 5' failed."},
         {"Token::next at token.c:12, max_tokens=4096, sig=11, key=0x7f31c2a01184"},
         {"--password-file /run/secret --no-password x PWD=/srv sort_key=name"},
+        {"config::MissingKey: required setting is missing: database.port"},
         {"KeyError: 'width' in basic arithmetic"},
         {"https://example.com:8443/@scope/pkg ssh://git@example.com/x"},
         {"java.lang.Thread.run(java.base@17.0.2/Thread.java:833) task-runner-of-the-nightly-job"},
@@ -112,6 +113,7 @@ TEST(only_literals_are_masked_in_source_lines)
         {"open(\"host=db password=abc\", 1)", "open(\"host=db password=***\", 1)"},
         {"call('" ISSUED("hf_") "')", "call('***')"},
         {"token = lexer->next(password);"},
+        {"throw MissingKey(\"required setting is missing: \" + key);"},
         {"token = strtok(line, \",\");"},
     };
     array_for_each (row, cases) {
