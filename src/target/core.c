@@ -193,9 +193,10 @@ static void add_threads(struct core *core)
 
 static struct target_signal read_signal(const struct core *core)
 {
-    const struct target_thread *first = core->target->threads.items;
-    struct target_signal signal = {.thread = first->id, .registers = first->registers};
-    int number = core->notes.threads.items[0].signal;
+    const struct core_thread *first = core->notes.threads.items;
+    struct target_signal signal = {
+        .thread = first->id, .registers = registers_from_regset(core->target->cpu, first->regset)};
+    int number = first->signal;
     if (core->notes.signal_info)
         memcpy(&signal.info, core->notes.signal_info, sizeof signal.info);
     if (signal.info.si_signo != number) {

@@ -75,7 +75,10 @@ void target_close(struct target *target);
 DEFINE_CLEANUP(struct target *, target_close)
 #define AUTO_TARGET AUTO(target_close_at)
 
-/* Adds a copy, and works out which call a restarted one was. */
+/*
+ * Adds a copy, and works out which call a restarted one was. A worker that the kernel runs for
+ * io_uring has neither pc nor sp, and is left out.
+ */
 void target_add_thread(struct target *target, const struct target_thread *thread);
 
 /* Reads all `size` bytes, through a cache of pages, or fails. */

@@ -57,6 +57,10 @@ static const char *restarted_call(const struct target *target, const uint64_t *a
 
 void target_add_thread(struct target *target, const struct target_thread *thread)
 {
+    const struct registers *registers = &thread->registers;
+    if (registers_have(registers, target->cpu->pc) && !registers_pc(registers) &&
+        !registers_sp(registers))
+        return;
     size_t index = target->threads.count;
     vector_append(NULL, &target->threads, *thread);
     if (string_equals(thread->syscall.name, "restart_syscall"))
