@@ -22,6 +22,10 @@ static bool read_native(struct report *report, struct slice text, struct frame *
         frame->line = (int64_t)m.number[2];
         symbol = slice_trim(m.text[0]);
     }
+    /* Solaris has no space after a return type that is a pointer: "Klass*oopDesc::klass()". */
+    struct slice name = slice_before(symbol, "(");
+    if (!slice_contains_any(name, WORDS("operator", "<")))
+        symbol = slice_from(symbol, slice_find_last(name, "*") + 1);
     native_frame_set_symbol(report, frame, symbol);
     return true;
 }

@@ -202,12 +202,8 @@ static bool read_vm(struct hs_err *log, struct slice line)
         report->jvm.operation = report_text(report, m.text[1]);
     } else if (slice_starts_with_any(line, WORDS("Heap address:", "heap address:"))) {
         log_read_facts(report, heap_facts, line);
-    } else if (slice_starts_with(line, "Event: ")) {
-        if (!report->jvm.errors.heap.known && slice_contains(line, "OutOfMemoryError") &&
-            pattern_find(line, "Exception <a 'java/lang/OutOfMemoryError'%s>", &m))
-            log_add_detail(report, "thrown earlier", SLICE("java.lang.OutOfMemoryError"));
     } else {
-        return false;
+        return slice_starts_with(line, "Event: ");
     }
     return true;
 }

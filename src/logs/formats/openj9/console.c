@@ -48,7 +48,10 @@ static const char *opens(struct slice line)
                           slice_contains(m.text[2], "OutOfMemoryError");
         return is_failure ? m.start : NULL;
     }
-    return pattern_locate(line, WORDS("Unhandled exception Type=", fault_type, assertion));
+    /* The titles of bug reports quote the type too, with other words round it. */
+    if (pattern_find(line, fault_type, &m))
+        return m.rest.size == 0 || slice_contains(m.rest, "=") ? m.start : NULL;
+    return pattern_locate(line, WORDS(assertion));
 }
 
 static const char *dump_kind(struct slice words)

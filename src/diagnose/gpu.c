@@ -1,0 +1,136 @@
+/* A GPU kernel failed. The host learns of that later, so its stack does not show where. */
+#include "diagnose/rules.h"
+
+/* The numbers that NVIDIA's driver logs most. Those that are no program's fault have a step. */
+static const struct xid {
+    uint64_t number;
+    const char *meaning, *step;
+} xids[] = {
+    {8, "the GPU stopped making progress",
+     "Shorten the kernel, or run it on a GPU that drives no display."},
+    {13, "a kernel raised an exception, most often by an access out of bounds", NULL},
+    {31, "a kernel touched an address that is not mapped on the GPU", NULL},
+    {32, "the stream of commands to the GPU was corrupted", "Check the PCIe link and the driver."},
+    {43, "the GPU stopped a program that had faulted", NULL},
+    {45, "the driver cleaned up after a program that was ended, or after an earlier error",
+     "Look for an earlier Xid, or for what ended the program."},
+    {48, "the GPU's memory had an error that ECC could not correct",
+     "Reset the GPU, and have it replaced if this repeats."},
+    {63, "the GPU retired a defective part of its memory", "Reset the GPU when it is next idle."},
+    {64, "the GPU could not retire a defective part of its memory",
+     "Reset the GPU, and have it replaced if this repeats."},
+    {74, "an NVLink connection failed",
+     "Check the link with `nvidia-smi nvlink`, and reset the GPUs."},
+    {79, "the GPU has fallen off the bus",
+     "Check its power, cooling and PCIe slot; the machine needs a restart."},
+    {94, "the GPU's memory had an ECC error, which hit only this program",
+     "Start the program again, and reset the GPU when it is next idle."},
+    {95, "the GPU's memory had an ECC error that it could not contain",
+     "Reset the GPU, and have it replaced if this repeats."},
+    {109, "a context switch on the GPU timed out", "Try another version of the driver."},
+    {119, "the GPU's firmware did not answer in time",
+     "Reset the GPU, and try another version of the driver."},
+    {120, "the GPU's firmware failed", "Reset the GPU, and try another version of the driver."},
+};
+
+static const struct failure {
+    const char *words, *meaning, *step;
+} failures[] = {
+    {"no kernel image", "was not compiled for this GPU",
+     "Use a build that includes this GPU's compute capability."},
+    {"invalid device function", "was not compiled for this GPU",
+     "Use a build that includes this GPU's compute capability."},
+    {"invalid configuration", "was launched with an impossible grid or block size",
+     "Check the sizes at the launch; an empty input gives a size of 0."},
+    {"too many resources", "needs more registers than its block size leaves it",
+     "Launch it with fewer threads in a block."},
+    {"uncorrectable", "met an error in the GPU's hardware",
+     "Look for Xid lines in `dmesg`, reset the GPU, and have it replaced if this repeats."},
+    {"timed out", "ran for longer than the display's watchdog allows",
+     "Shorten the kernel, or run it on a GPU that drives no display."},
+    {"Assertion", "failed an assertion", NULL},
+    {"assert", "failed an assertion, most often over an index or a label out of range", NULL},
+    {"ounds", "indexed an array out of bounds", NULL},
+    {"illegal memory", "made an illegal access to memory", NULL},
+    {"ILLEGAL_ADDRESS", "made an illegal access to memory", NULL},
+    {"Memory access fault", "made an illegal access to memory", NULL},
+    {"misaligned", "made a misaligned access to memory", NULL},
+    {"kernel execution", "threw an exception", NULL},
+    {"KernelException", "threw an exception", NULL},
+    {"", "failed", NULL},
+};
+
+static const struct xid *find_xid(const struct inquiry *inquiry, uint64_t *number)
+{
+    struct slice text = slice_of(find_message(inquiry, MESSAGE_FATAL, WORDS("NVRM: Xid")));
+    if (!slice_skip_past(&text, "): ") || !slice_take_decimal(&text, number))
+        return NULL;
+    array_for_each (xid, xids)
+        if (xid->number == *number)
+            return xid;
+    return NULL;
+}
+
+static void advise_on_true_place(struct inquiry *inquiry)
+{
+    bool has_device_stack = string_equals(inquiry->thread->name, "GPU kernel");
+    bool is_julia = find_message(inquiry, MESSAGE_FATAL,
+                                 WORDS("kernel execution", "KernelException", "(code "));
+    if (!has_device_stack || inquiry->report->threads.count > 1)
+        add_evidence(inquiry, "Kernels run asynchronously: the host's stack shows only where it "
+                              "next synchronised with the GPU, not which kernel failed.");
+    if (is_julia && !has_device_stack)
+        add_next_step(inquiry, "Run `julia -g2` to get the kernel's own stack, and put "
+                               "`CUDA.@sync` before each launch to find the one that fails.");
+    else if (!is_julia)
+        add_next_step(inquiry, "Run it with `CUDA_LAUNCH_BLOCKING=1`, so that the error comes from "
+                               "the launch that caused it.");
+    if (!has_device_stack)
+        add_next_step(inquiry,
+                      "`compute-sanitizer` gives the kernel and the line of a bad access.");
+}
+
+static bool conclude_out_of_gpu_memory(struct inquiry *inquiry)
+{
+    inquiry->headline = "Out of GPU memory";
+    add_next_step(inquiry,
+                  "See with `nvidia-smi` what else uses the GPU, or work in smaller batches.");
+    return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN, "The GPU's memory ran out.");
+}
+
+bool gpu_verdict(struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    if (report->kind == KIND_OUT_OF_MEMORY && string_equals(report->source.format, "cuda"))
+        return conclude_out_of_gpu_memory(inquiry);
+    if (report->kind != KIND_EXCEPTION)
+        return false;
+    vector_for_each (message, &report->messages)
+        if (message->origin == MESSAGE_FATAL && report->diagnosis.evidence.count < 2)
+            add_evidence(inquiry, "It said: %s", message->text);
+    /* The host's frames are not to blame, so the title names none of them. */
+    if (!string_equals(inquiry->thread->name, "GPU kernel"))
+        inquiry->blamed = inquiry->top = NULL;
+
+    uint64_t number = 0;
+    const struct xid *xid = find_xid(inquiry, &number);
+    const struct failure *failure = failures;
+    while (*failure->words && !find_message(inquiry, MESSAGE_FATAL, WORDS(failure->words)))
+        failure++;
+    const char *step =
+        number ? (xid ? xid->step : "Look the number up in NVIDIA's catalogue of Xid errors.")
+               : failure->step;
+    if (step)
+        add_next_step(inquiry, "%s", step);
+    else
+        advise_on_true_place(inquiry);
+
+    if (!number)
+        return conclude(inquiry, CAUSE_GPU_KERNEL_EXCEPTION, CONFIDENCE_CERTAIN, "A GPU kernel %s.",
+                        failure->meaning);
+    inquiry->headline = say(inquiry, "GPU error Xid %" PRIu64, number);
+    return conclude(inquiry, CAUSE_GPU_KERNEL_EXCEPTION,
+                    step ? CONFIDENCE_POSSIBLE : CONFIDENCE_CERTAIN,
+                    "The NVIDIA driver reported Xid %" PRIu64 "%s%s.", number, xid ? ": " : "",
+                    xid ? xid->meaning : "");
+}

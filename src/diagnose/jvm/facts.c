@@ -1,0 +1,68 @@
+/* The questions that several of the JVM's rules ask of a report. */
+#include "diagnose/jvm/rules.h"
+
+const char *jvm_option(const struct inquiry *inquiry, const char *prefix)
+{
+    const char *found = NULL;
+    vector_for_each (option, &inquiry->report->jvm.options)
+        if (string_starts_with(*option, prefix))
+            found = *option;
+    return found;
+}
+
+struct number jvm_size_option(const struct inquiry *inquiry, const char *prefix)
+{
+    struct slice text = slice_from(slice_of(jvm_option(inquiry, prefix)), strlen(prefix));
+    uint64_t size;
+    if (!slice_take_decimal(&text, &size))
+        return (struct number){0};
+    static const char units[] = "kmgt";
+    const char *unit = text.size > 0 ? strchr(units, text.data[0] | ' ') : NULL;
+    return KNOWN(unit ? size << 10 * (unit - units + 1) : size);
+}
+
+struct number jvm_heap_limit(const struct inquiry *inquiry)
+{
+    struct number limit = inquiry->report->jvm.heap_limit;
+    return limit.known ? limit : jvm_size_option(inquiry, "-Xmx");
+}
+
+struct java_release jvm_release(const struct inquiry *inquiry)
+{
+    const struct runtime_version *runtime = report_find_runtime(inquiry->report, "hotspot")
+                                                ?: report_find_runtime(inquiry->report, "openj9");
+    struct slice text = slice_of(runtime ? runtime->version : NULL);
+    struct java_release release = {0};
+    slice_skip(&text, "1.");
+    slice_take_decimal(&text, &release.feature);
+    if (slice_skip(&text, ".0_") || slice_skip(&text, ".0."))
+        slice_take_decimal(&text, &release.update);
+    return release;
+}
+
+const char *jvm_find_module(const struct inquiry *inquiry, const char *const *words)
+{
+    vector_for_each (module, &inquiry->report->modules)
+        if (slice_contains_any(slice_of(module->path), words))
+            return module->path;
+    return NULL;
+}
+
+const struct frame *jvm_find_frame(const struct inquiry *inquiry, const char *const *words)
+{
+    vector_for_each (frame, &inquiry->thread->frames)
+        if (!frame->handler && slice_contains_any(slice_of(frame->function), words))
+            return frame;
+    return NULL;
+}
+
+bool jvm_is_32_bit(const struct inquiry *inquiry)
+{
+    return string_is_any(inquiry->report->process.arch, "x86", "arm", "ppc");
+}
+
+bool jvm_has_faulted(const struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    return report->kind == KIND_CRASH && report->diagnosis.cause != CAUSE_KILLED;
+}

@@ -1,0 +1,82 @@
+/* The tables of the JVM's rules, and the verdicts that are too small for a file of their own. */
+#include "diagnose/jvm/rules.h"
+
+/* HotSpot keeps about 16 KiB at the end of each stack as guard pages. */
+enum { EXHAUSTED_STACK = 20 * KIB };
+
+static bool internal_error_verdict(struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    if (!report->jvm.internal_error)
+        return false;
+    struct slice words = slice_of(last_words(inquiry));
+    slice_drop_suffix(&words, ".");
+    inquiry->headline = "JVM internal error";
+    return conclude(inquiry, CAUSE_ASSERTION, CONFIDENCE_CERTAIN,
+                    "One of the JVM's own checks failed, at %s%s%.*s.", report->jvm.internal_error,
+                    words.size ? ": " : "", SLICE_ARGUMENTS(words));
+}
+
+/* macOS gives a raised SIGSEGV the same code and address as a null pointer. */
+static bool raised_signal_verdict(struct inquiry *inquiry)
+{
+    const struct frame *top = inquiry->top;
+    if (!is_memory_fault(inquiry) || !string_equals(inquiry->report->process.os, "macos") || !top ||
+        !string_is_any(top->function, "__pthread_kill", "pthread_kill", "raise", "__kill"))
+        return false;
+    inquiry->headline = say(inquiry, "%s raised", inquiry->report->signal.name);
+    add_evidence(inquiry, "The thread is in %s, so the fault address means nothing.",
+                 top->function);
+    return conclude(inquiry, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
+                    "%s raised the signal itself; no instruction faulted.", inquiry->actor);
+}
+
+static bool exhausted_stack_verdict(struct inquiry *inquiry)
+{
+    const struct thread *thread = inquiry->thread;
+    struct number pointer = thread_stack_pointer(thread), address = fault_address(inquiry);
+    uint64_t left = pointer.value - thread->stack_start.value;
+    /* With an address, the general rules can tell for themselves. */
+    if (!is_memory_fault(inquiry) || address.known || !pointer.known ||
+        !thread->stack_start.known || left > EXHAUSTED_STACK)
+        return false;
+    add_evidence(inquiry, "Only %s of the thread's stack was left, which is its guard pages.",
+                 text_size(left).text);
+    add_next_step(inquiry, "Limit the depth of the calls, or enlarge the stack with `-Xss`.");
+    return conclude(inquiry, CAUSE_STACK_OVERFLOW, CONFIDENCE_LIKELY, "%s ran out of stack.",
+                    inquiry->actor);
+}
+
+static verdict_rule *const verdicts[] = {
+    java_memory_verdict,   native_memory_verdict,   internal_error_verdict,
+    raised_signal_verdict, exhausted_stack_verdict,
+};
+
+/* In the order in which their next steps are worth trying. */
+static advice_rule *const advice[] = {
+    emulation_advice,      musl_advice,      signature_advice,      mapped_jar_advice,
+    compiler_advice,       collector_advice, generated_code_advice, unsafe_advice,
+    native_library_advice, agent_advice,     earlier_errors_advice, replaced_files_advice,
+    vm_state_advice,       flags_advice,     machine_advice,        release_advice,
+};
+
+static bool is_jvm_log(const struct report *report)
+{
+    return string_is_any(report->source.format, "hotspot", "openj9", "javacore");
+}
+
+bool jvm_verdict(struct inquiry *inquiry)
+{
+    array_for_each (rule, verdicts)
+        if (is_jvm_log(inquiry->report) && (*rule)(inquiry))
+            return true;
+    return false;
+}
+
+void jvm_advice(struct inquiry *inquiry)
+{
+    if (!is_jvm_log(inquiry->report) || report_is_snapshot(inquiry->report))
+        return;
+    array_for_each (rule, advice)
+        (*rule)(inquiry);
+}
