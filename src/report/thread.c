@@ -114,6 +114,7 @@ static const struct field thread_fields[] = {
     FIELD(thread, stack_end, ADDRESS, "The address just above its stack."),
     FIELD(thread, stack_damaged, FLAG, "A return address on its stack was overwritten."),
     FIELD(thread, system_call, RECORD, "The call that blocks it.", .record = &system_call_record),
+    FIELD(thread, cpu_ms, NUMBER, "The CPU time that it has used, in milliseconds."),
     FIELD(thread, samples, RECORD, "How it moved over time.", .record = &samples_record),
     FIELD(thread, waits_for, RECORD, "The lock that it waits for.", .record = &lock_record),
     FIELD(thread, holds, RECORDS, "The locks that it holds.", .record = &lock_record),

@@ -113,6 +113,7 @@ struct thread {
     struct number stack_start, stack_end; /* its lowest usable address, and past its highest */
     bool stack_damaged; /* a return address on it was overwritten, so unwinding lost its way */
     struct system_call system_call;
+    struct number cpu_ms; /* since it started */
     struct samples samples;
     struct lock waits_for; /* none if its kind is NULL */
     VECTOR(struct lock) holds;

@@ -104,7 +104,8 @@ void unsafe_advice(struct inquiry *inquiry)
         if (frame->language == LANGUAGE_JAVA &&
             !string_starts_with_any(frame->function, "sun.", "jdk.", "java.")) {
             inquiry->report->diagnosis.culprit = "Java code";
-            add_first_step(
+            inquiry->blamed = frame;
+            add_next_step(
                 inquiry,
                 "%s reached raw memory through Unsafe or a direct buffer, which the JVM does not "
                 "check: look there for a wrong address, or a buffer that was freed or unmapped.",
@@ -181,7 +182,7 @@ void native_library_advice(struct inquiry *inquiry)
         return;
     if (!blamed || is_vm_frame(blamed) || frame_is_managed(blamed) || !blamed->module) {
         if (jvm_find_frame(inquiry, WORDS("jni_")) == inquiry->top && inquiry->top)
-            add_first_step(
+            add_next_step(
                 inquiry,
                 "Native code made a bad JNI call: `-Xcheck:jni` says what is wrong with it.");
         list_third_parties(inquiry);

@@ -33,8 +33,8 @@ void emulation_advice(struct inquiry *inquiry)
         inquiry,
         "The JVM ran on an emulated CPU (%s), where JVMs often crash for no fault of their own.",
         string_contains(emulator, "qemu") ? "QEMU" : "Rosetta");
-    add_first_step(inquiry, "Use an image or a JDK for the machine's own CPU, such as `--platform "
-                            "linux/arm64` on Apple silicon.");
+    add_next_step(inquiry, "Use an image or a JDK for the machine's own CPU, such as `--platform "
+                           "linux/arm64` on Apple silicon.");
 }
 
 void musl_advice(struct inquiry *inquiry)
@@ -46,8 +46,8 @@ void musl_advice(struct inquiry *inquiry)
         return;
     add_evidence(inquiry, "The system's C library is musl%s.",
                  is_loading ? ", and the crash came while a native library was being loaded" : "");
-    add_first_step(inquiry, "The native library was probably built for glibc: use its musl build, "
-                            "or an image with glibc in place of Alpine.");
+    add_next_step(inquiry, "The native library was probably built for glibc: use its musl build, "
+                           "or an image with glibc in place of Alpine.");
 }
 
 void earlier_errors_advice(struct inquiry *inquiry)
@@ -120,7 +120,7 @@ void machine_advice(struct inquiry *inquiry)
     if (report->jvm.machine.corrupted_memory.value > 0) {
         add_evidence(inquiry, "The kernel has found %s of defective memory in this machine.",
                      text_size(report->jvm.machine.corrupted_memory.value).text);
-        add_first_step(inquiry, "Test the machine's memory, and replace what is defective.");
+        add_next_step(inquiry, "Test the machine's memory, and replace what is defective.");
     }
     if (memory->limit.known && heap.value >= memory->limit.value)
         add_evidence(inquiry, "The heap may grow to %s, but the container has only %s.",

@@ -31,6 +31,23 @@ static bool raised_signal_verdict(struct inquiry *inquiry)
                     "%s raised the signal itself; no instruction faulted.", inquiry->actor);
 }
 
+/* On Apple's processors each thread may either write to the JIT's code or run it. */
+static bool write_mode_verdict(struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    if (!signal_is(inquiry, "SIGBUS") || !string_equals(report->process.os, "macos") ||
+        !string_equals(report->process.arch, "aarch64") || report->fault.access != ACCESS_EXECUTE ||
+        !inquiry->top ||
+        (inquiry->top->language != LANGUAGE_JIT && inquiry->top->language != LANGUAGE_JAVA))
+        return false;
+    add_next_step(inquiry,
+                  "Update the JDK: the JVM itself has to switch a thread between the two modes.");
+    return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
+                    "The thread entered generated code (%s) while it was allowed only to write "
+                    "such code, not to run it.",
+                    inquiry->actor);
+}
+
 static bool exhausted_stack_verdict(struct inquiry *inquiry)
 {
     const struct thread *thread = inquiry->thread;
@@ -48,8 +65,8 @@ static bool exhausted_stack_verdict(struct inquiry *inquiry)
 }
 
 static verdict_rule *const verdicts[] = {
-    java_memory_verdict,   native_memory_verdict,   internal_error_verdict,
-    raised_signal_verdict, exhausted_stack_verdict,
+    java_memory_verdict,   native_memory_verdict, internal_error_verdict,
+    raised_signal_verdict, write_mode_verdict,    exhausted_stack_verdict,
 };
 
 /* In the order in which their next steps are worth trying. */
@@ -75,8 +92,22 @@ bool jvm_verdict(struct inquiry *inquiry)
 
 void jvm_advice(struct inquiry *inquiry)
 {
+    if (string_is_any(inquiry->report->source.format, "jstack", "javacore"))
+        successive_dumps_advice(inquiry);
     if (!is_jvm_log(inquiry->report) || report_is_snapshot(inquiry->report))
         return;
+    /* What these rules suggest is more to the point than what the general ones did, except that
+     * freeing disk or memory comes before all else. */
+    struct diagnosis *diagnosis = &inquiry->report->diagnosis;
+    string_list general = {0};
+    if (diagnosis->cause != CAUSE_MAPPED_FILE_FAULT && diagnosis->cause != CAUSE_OUT_OF_MEMORY)
+        general = EXCHANGE(diagnosis->next_steps, general);
     array_for_each (rule, advice)
         (*rule)(inquiry);
+
+    /* The general steps are about native code. */
+    bool in_java = inquiry->blamed && inquiry->blamed->language == LANGUAGE_JAVA;
+    if (!in_java || diagnosis->next_steps.count == 0)
+        vector_for_each (step, &general)
+            add_next_step(inquiry, "%s", *step);
 }

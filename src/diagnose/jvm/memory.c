@@ -139,21 +139,18 @@ static const char *address_space_limit(struct inquiry *inquiry)
                  text_size(limit.limit.value).text);
     add_next_step(
         inquiry, "Lift `ulimit -v` (or the scheduler's limit on virtual memory), or lower `-Xmx`.");
-    return "the limit on its address space was reached";
+    return "the limit on its address space was probably reached";
 }
 
 static const char *huge_first_request(struct inquiry *inquiry)
 {
     const struct memory *memory = &inquiry->report->surroundings.memory;
     const char *option = jvm_option(inquiry, "-Xms");
-    if (!is_starting(inquiry) || requested(inquiry) < LOW_MEMORY ||
-        (memory->available.known &&
-         requested(inquiry) < memory->available.value + memory->swap_free.value) ||
-        (!memory->available.known && !option))
+    if (!is_starting(inquiry) || !memory->available.known ||
+        requested(inquiry) < MAX(LOW_MEMORY, memory->available.value + memory->swap_free.value))
         return NULL;
-    if (memory->available.known)
-        add_evidence(inquiry, "The machine had %s available of %s.",
-                     text_size(memory->available.value).text, text_size(memory->total.value).text);
+    add_evidence(inquiry, "The machine had %s available of %s.",
+                 text_size(memory->available.value).text, text_size(memory->total.value).text);
     add_next_step(inquiry, "Lower `%s`, which the JVM commits at once, or free memory first.",
                   option ?: "-Xms");
     return "the initial heap does not fit into the machine";
@@ -227,9 +224,8 @@ static const char *physical_memory(struct inquiry *inquiry)
 static const char *strict_overcommit(struct inquiry *inquiry)
 {
     const struct jvm_machine *machine = &inquiry->report->jvm.machine;
-    if (!machine->committed.known ||
-        machine->committed.value > machine->commit_limit.value + LOW_MEMORY ||
-        !is_nearly(machine->committed.value + requested(inquiry), machine->commit_limit.value))
+    if (!machine->committed.known || machine->committed.value > machine->commit_limit.value ||
+        machine->committed.value + requested(inquiry) + LOW_MEMORY < machine->commit_limit.value)
         return NULL;
     add_evidence(inquiry, "Linux had promised %s, against a commit limit of %s.",
                  text_size(machine->committed.value).text,
@@ -237,7 +233,7 @@ static const char *strict_overcommit(struct inquiry *inquiry)
     add_next_step(
         inquiry,
         "If `vm.overcommit_memory` is 2, raise `vm.overcommit_ratio`, add swap, or set it to 0.");
-    return "Linux had reached its commit limit, with memory still free";
+    return "Linux had probably reached its commit limit, with memory still free";
 }
 
 static const char *thread_leak(struct inquiry *inquiry)
@@ -260,23 +256,32 @@ static const char *small_address_space(struct inquiry *inquiry)
                      text_size(heap.value).text);
     add_next_step(inquiry,
                   "Use a 64-bit JVM, or lower `-Xmx` to leave room for native memory and threads.");
-    return "this 32-bit process had used up its addresses";
+    return "this 32-bit process had probably used up its addresses";
 }
 
 /* Old seccomp profiles answer clone3 with EPERM, on which glibc 2.34 and later give up. */
 static const char *first_thread_refused(struct inquiry *inquiry)
 {
+    if (!wanted_thread(inquiry) || find_limit(inquiry, "container tasks").used.value != 1)
+        return NULL;
+    add_evidence(inquiry, "The container had one task: not even a second thread could start.");
+    add_next_step(inquiry, "Update Docker (20.10.10 or later) and libseccomp: older ones forbid "
+                           "the clone3 call with which a new glibc starts threads.");
+    return "the container probably forbids the system call; memory was not short";
+}
+
+static const char *thread_refused(struct inquiry *inquiry)
+{
     if (!wanted_thread(inquiry))
         return NULL;
-    if (!is_starting(inquiry) || find_limit(inquiry, "threads").limit.known) {
-        add_next_step(inquiry, "Count the threads of all this user's processes (`ps -eLf`), and "
-                               "compare with `ulimit -u` and the container's limit on tasks.");
-        return "a limit on threads was reached; memory was not short";
-    }
-    add_next_step(inquiry,
-                  "In a container, update Docker (20.10.10 or later) and libseccomp: older ones "
-                  "forbid the clone3 call that a new glibc starts threads with.");
-    return "the system refuses new threads; memory was not short";
+    struct number limit = find_limit(inquiry, "threads").limit;
+    if (limit.known)
+        add_evidence(inquiry,
+                     "`ulimit -u` is %" PRIu64 ", for all of the user's processes together.",
+                     limit.value);
+    add_next_step(inquiry, "Count the user's threads (`ps -eLf`), and compare with `ulimit -u` and "
+                           "the container's limit on tasks.");
+    return "a limit on threads was probably reached";
 }
 
 /* The C heap grows upwards from the program, until it meets a Java heap that was placed low. */
@@ -294,16 +299,12 @@ static const char *low_java_heap(struct inquiry *inquiry)
     return "the Java heap, at a low address, may leave the C heap no room to grow";
 }
 
-static const struct {
-    shortage_rule *rule;
-    enum confidence confidence;
-} shortages[] = {
-    {mapping_limit, CONFIDENCE_CERTAIN},       {task_limit, CONFIDENCE_CERTAIN},
-    {address_space_limit, CONFIDENCE_LIKELY},  {huge_first_request, CONFIDENCE_CERTAIN},
-    {page_file, CONFIDENCE_CERTAIN},           {container_limit, CONFIDENCE_LIKELY},
-    {physical_memory, CONFIDENCE_LIKELY},      {strict_overcommit, CONFIDENCE_LIKELY},
-    {thread_leak, CONFIDENCE_LIKELY},          {small_address_space, CONFIDENCE_LIKELY},
-    {first_thread_refused, CONFIDENCE_LIKELY}, {low_java_heap, CONFIDENCE_POSSIBLE},
+/* The surest first. */
+static shortage_rule *const shortages[] = {
+    mapping_limit,      task_limit,  first_thread_refused, address_space_limit,
+    huge_first_request, page_file,   container_limit,      physical_memory,
+    strict_overcommit,  thread_leak, small_address_space,  thread_refused,
+    low_java_heap,
 };
 
 static void cite_huge_pages(struct inquiry *inquiry)
@@ -329,9 +330,9 @@ bool native_memory_verdict(struct inquiry *inquiry)
                                                     : "get memory from the system";
     cite_huge_pages(inquiry);
     array_for_each (shortage, shortages) {
-        const char *reason = shortage->rule(inquiry);
+        const char *reason = (*shortage)(inquiry);
         if (reason)
-            return conclude(inquiry, CAUSE_OUT_OF_MEMORY, shortage->confidence,
+            return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
                             "The JVM could not %s: %s.", failure, reason);
     }
 

@@ -10,6 +10,7 @@ verdict_rule java_memory_verdict, native_memory_verdict; /* memory.c */
 
 advice_rule compiler_advice, collector_advice, generated_code_advice, unsafe_advice,
     native_library_advice, mapped_jar_advice, agent_advice; /* blame.c */
+advice_rule successive_dumps_advice;                        /* dumps.c */
 advice_rule signature_advice;                               /* signatures.c */
 advice_rule emulation_advice, musl_advice, earlier_errors_advice, replaced_files_advice,
     vm_state_advice, flags_advice, machine_advice, release_advice; /* environment.c */

@@ -84,7 +84,7 @@ void signature_advice(struct inquiry *inquiry)
 {
     array_for_each (signature, signatures) {
         if (jvm_has_faulted(inquiry) && fits(inquiry, signature)) {
-            add_first_step(inquiry, "%s", signature->step);
+            add_next_step(inquiry, "%s", signature->step);
             return;
         }
     }

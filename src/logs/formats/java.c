@@ -1,12 +1,13 @@
 #include "logs/formats/java.h"
 
+#include "base/map.h"
 #include "logs/pattern.h"
 #include "logs/stack.h"
 #include "names/names.h"
 
 #include <inttypes.h>
 
-enum { HELD_LOCK_LIMIT = 256 };
+enum { HELD_LOCK_LIMIT = 256, BUSY_PERCENT = 50 };
 
 const char *java_method_name(struct report *report, struct slice name)
 {
@@ -74,4 +75,51 @@ void java_set_out_of_memory(struct report *report, struct slice detail)
     report->kind = KIND_OUT_OF_MEMORY;
     report->exception.type = "java.lang.OutOfMemoryError";
     report->exception.message = report->exception.message ?: report_text(report, detail);
+}
+
+/* How many of the outermost frames two stacks share. The line counts for all but the last. */
+static int64_t count_steady_frames(const frame_list *before, const frame_list *now)
+{
+    size_t count = 0;
+    while (count < MIN(before->count, now->count)) {
+        const struct frame *old = &before->items[before->count - 1 - count];
+        const struct frame *new = &now->items[now->count - 1 - count];
+        if (!string_equals(old->function, new->function))
+            break;
+        count++;
+        if (old->line != new->line)
+            break;
+    }
+    return (int64_t)count;
+}
+
+/* RUNNABLE also covers waiting in a socket, so only CPU time shows that a thread ran. */
+static void sample(const struct thread *before, struct thread *now, uint64_t interval_ms)
+{
+    const struct samples *past = &before->samples;
+    struct samples *samples = &now->samples;
+    int64_t steady = count_steady_frames(&before->frames, &now->frames);
+    samples->taken = past->taken ? past->taken + 1 : 2;
+    samples->steady_frames = past->taken ? MIN(steady, past->steady_frames) : steady;
+    if (interval_ms > 0 && before->cpu_ms.known && now->cpu_ms.value >= before->cpu_ms.value)
+        samples->cpu_percent =
+            (int64_t)MIN(100, (now->cpu_ms.value - before->cpu_ms.value) * 100 / interval_ms);
+    samples->running = past->running;
+    if (samples->cpu_percent >= BUSY_PERCENT)
+        samples->running += past->taken ? 1 : 2;
+}
+
+void java_compare_dumps(const struct report *earlier, struct report *later)
+{
+    uint64_t then = earlier->process.uptime_ms.value, now = later->process.uptime_ms.value;
+    AUTO_MAP struct map by_id = {0};
+    vector_for_each (thread, &earlier->threads)
+        map_insert(&by_id, (uint64_t)thread->id, NULL)->pointer = thread;
+
+    vector_for_each (thread, &later->threads) {
+        const struct map_entry *entry = map_find(&by_id, (uint64_t)thread->id);
+        const struct thread *before = entry ? entry->pointer : NULL;
+        if (before && thread->handle && string_equals(before->handle, thread->handle))
+            sample(before, thread, now > then ? now - then : 0);
+    }
 }

@@ -20,3 +20,6 @@ void java_hold(struct report *report, struct thread *thread, struct lock lock);
 
 /* Records an OutOfMemoryError, with the JVM's words on what ran out, as the incident. */
 void java_set_out_of_memory(struct report *report, struct slice detail);
+
+/* Fills in the samples of each thread that the dump before this one has too. */
+void java_compare_dumps(const struct report *earlier, struct report *later);

@@ -130,11 +130,11 @@ static bool starts_next_dump(const struct python_log *log, struct slice line)
     return log->report->threads.items[0].id == (int64_t)m.number[0];
 }
 
-/* The standard library's path says which version it is: ".../python3.10/threading.py". */
+/* The path of a library says which version it is: "/usr/lib/python3.10/threading.py". */
 static void infer_version(struct report *report, struct slice path)
 {
     struct match m;
-    if (pattern_find_any(path, WORDS("/python%d.%d/", "/python%d.%dt/"), &m))
+    if (pattern_find_any(path, WORDS("/lib/python%d.%d", "/lib64/python%d.%d"), &m))
         report_add_runtime(report, "cpython",
                            slice_between(m.text[0].data, m.text[1].data + m.text[1].size));
 }

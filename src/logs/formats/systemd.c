@@ -146,7 +146,7 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
         log_keep(reader, before);
 
     for (const struct log_line *line = opening; line; line = log_next(reader)) {
-        if (line != opening && line->opens && !slice_contains(line->text, "Stack trace of") &&
+        if (line != opening && opens(line->text) && !slice_contains(line->text, "Stack trace of") &&
             (report->threads.count > 0 || slice_starts_with(line->text, "PID:")))
             break;
         int64_t pid = read_process(report, line->text);

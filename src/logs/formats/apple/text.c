@@ -146,7 +146,7 @@ static bool read_image(struct report *report, struct slice line)
 static bool read_line(struct apple_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct thread *failing = report_failing_thread(report);
+    struct thread *failing = log->part == APPLE_REGISTERS ? report_failing_thread(report) : NULL;
     struct frame frame = {0};
     if (read_title(log, line))
         return true;
@@ -176,22 +176,18 @@ static bool read_line(struct apple_log *log, struct slice line)
 
 static bool starts_next_report(const struct apple_log *log, struct slice line)
 {
-    if (slice_contains(line, "Exception Type:"))
+    if (slice_contains(line, "Exception Type: EXC_"))
         return log->has_exception || log->part != APPLE_HEADER;
     if (pattern_find(line, "Thread %d Crashed:", NULL))
         return report_failing_thread(log->report);
-    return log->part != APPLE_JSON || pattern_find(line, process_line, NULL);
+    return opens(line);
 }
 
 static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
 {
     struct apple_log log = {.report = report};
     for (const struct log_line *line = opening; line; line = log_next(reader)) {
-        /* The header holds no other format's text, though it may quote the process's last words. */
-        bool is_quoted = log.part == APPLE_MESSAGES || log.part == APPLE_OTHER_STACK ||
-                         log.part == APPLE_THREADS;
-        if (line != opening && line->opens && (opens(line->text) || !is_quoted) &&
-            starts_next_report(&log, line->text))
+        if (line != opening && line->opens && starts_next_report(&log, line->text))
             break;
         if (read_line(&log, line->text))
             log_keep(reader, line);

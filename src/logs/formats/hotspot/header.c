@@ -85,6 +85,15 @@ static void read_vm(struct report *report, struct slice text)
     platform_read(report, platform);
 }
 
+/* "/app/core.7", "/app/core or core.7", or the words for a core_pattern that pipes to a program. */
+static void read_core_path(struct report *report, struct slice text)
+{
+    log_add_detail(report, "core", text);
+    if (!slice_starts_with(text, "Core dumps may be processed"))
+        log_add_dump(report, "core", slice_before(slice_before(text, " or core"), " (max size"),
+                     SLICE(""));
+}
+
 static bool read_dump(struct hs_err *log, struct slice text)
 {
     struct match m;
@@ -94,7 +103,7 @@ static bool read_dump(struct hs_err *log, struct slice text)
     else if (slice_starts_with(text, "CreateCoredumpOnCrash turned off"))
         log_add_dump(log->report, "core", SLICE(""), text);
     else if (pattern_match(text, "Core dump %s. Default location:%s", &m))
-        log_add_dump(log->report, "core", m.text[1], SLICE(""));
+        read_core_path(log->report, slice_trim(m.text[1]));
     else if (slice_starts_with(text, "Can not save log file"))
         log_add_dump(log->report, "hs_err", SLICE(""), text);
     else

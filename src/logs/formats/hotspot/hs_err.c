@@ -81,15 +81,17 @@ static void read_lines(struct hs_err *log, struct log_reader *reader,
     bool in_body = false, has_last_part = false;
     size_t unknown = 0;
     for (const struct log_line *line = opening; line; line = log_next(reader)) {
-        if (line != opening && line->opens &&
-            (!string_equals(line->opens->name, "hotspot") || starts_next_log(log, line->text)))
+        const char *opened = line != opening && line->opens ? line->opens->name : NULL;
+        if (string_equals(opened, "hotspot") && starts_next_log(log, line->text))
             break;
         in_body |= is_section_title(line->text);
         has_last_part |= slice_starts_with(line->text, "vm_info:");
 
+        /* The body's many addresses in brackets can look like the frames of a backtrace. */
+        bool is_foreign = opened && !string_equals(opened, "backtrace");
         if (read_line(log, line->text))
             unknown = 0;
-        else if (!in_body || has_last_part || ++unknown > UNKNOWN_BODY_LINE_LIMIT)
+        else if (!in_body || has_last_part || is_foreign || ++unknown > UNKNOWN_BODY_LINE_LIMIT)
             continue;
         log_keep(reader, line);
         if (has_last_part && slice_starts_with_any(line->text, WORDS("END.", "elapsed time:")))

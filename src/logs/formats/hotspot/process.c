@@ -5,7 +5,7 @@
 #include "logs/platform.h"
 #include "logs/timestamp.h"
 
-enum { PRELOADED_LIMIT = 16 };
+enum { PRELOADED_LIMIT = 16, OPTION_LIMIT = 4096 };
 
 static const struct log_fact facts[] = {
     FACT_TEXT("Host: %s, %d cores", process.cpu),
@@ -185,6 +185,19 @@ static void read_command_line(struct hs_err *log, struct slice text)
     log_add_words(log->report, &log->main_command, text);
 }
 
+/* Nothing is quoted, so a word without a dash is taken for more of a path with spaces. */
+static void read_options(struct report *report, struct slice text)
+{
+    report->jvm.options = (string_list){0};
+    for (text = slice_trim(text); text.size > 0 && report->jvm.options.count < OPTION_LIMIT;) {
+        size_t size = pattern_split(text, WORDS(" -", " abort", " exit", " vfprintf"));
+        if (text.data[0] == '-')
+            vector_append(&report->arena, &report->jvm.options,
+                          report_text(report, slice_head(text, size)));
+        text = slice_trim(slice_from(text, size));
+    }
+}
+
 static bool read_vm(struct hs_err *log, struct slice line)
 {
     struct report *report = log->report;
@@ -192,8 +205,7 @@ static bool read_vm(struct hs_err *log, struct slice line)
     if (pattern_match(line, "Command Line:%s", &m)) {
         read_command_line(log, m.text[0]);
     } else if (pattern_match(line, "jvm_args:%s", &m)) {
-        report->jvm.options = (string_list){0};
-        log_add_words(report, &report->jvm.options, m.text[0]);
+        read_options(report, m.text[0]);
     } else if (pattern_match(line, "java_command:%s", &m)) {
         log->main_command = (string_list){0};
         if (!slice_contains(m.text[0], "<unknown>"))

@@ -2,6 +2,7 @@
 #include "logs/formats/java.h"
 #include "logs/pattern.h"
 #include "logs/stack.h"
+#include "names/roles.h"
 
 #include <inttypes.h>
 
@@ -191,4 +192,7 @@ void hs_err_finish_threads(struct hs_err *log)
     merge_java_frames(log);
     for (size_t i = 0; i + 1 < frames->count && is_error_reporter(&frames->items[i]); i++)
         frames->items[i].handler = true;
+    /* The JVM may also give up while it handles a signal. */
+    if (frames->count > 0 && frames->items[0].handler)
+        thread_mark_handler(thread);
 }

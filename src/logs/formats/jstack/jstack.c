@@ -82,9 +82,13 @@ static void read_thread_header(struct jstack *dump, struct slice line)
         thread->id = (int64_t)m.number[0];
         thread->state = report_text(report, slice_before(m.text[1], "["));
     }
+    if (pattern_find(fields, "cpu=%d", &m))
+        thread->cpu_ms = KNOWN(m.number[0]);
+    /* The oldest thread is as old as the process. Its age is in seconds and hundredths. */
     struct number *uptime = &report->process.uptime_ms;
     if (pattern_find_any(fields, WORDS("elapsed=%d.%ds", "elapsed=%d,%ds"), &m))
-        *uptime = KNOWN(MAX(uptime->value, m.number[0] * SECOND_MS + m.number[1] * 10));
+        *uptime =
+            KNOWN(MAX(uptime->value, m.number[0] * SECOND_MS + m.number[1] * (SECOND_MS / 100)));
 }
 
 static bool is_blocked(const struct thread *thread)
@@ -217,4 +221,5 @@ const struct log_format jstack_format = {
     .opens = opens,
     .parse = parse,
     .patience = 40,
+    .compare = java_compare_dumps,
 };

@@ -230,4 +230,5 @@ const struct log_format javacore_format = {
     .opens = opens,
     .parse = parse,
     .patience = 200,
+    .compare = java_compare_dumps,
 };

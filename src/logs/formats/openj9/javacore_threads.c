@@ -1,5 +1,6 @@
 #include "logs/formats/openj9/javacore_threads.h"
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "logs/formats/java.h"
 #include "logs/formats/openj9/fault.h"
@@ -8,6 +9,8 @@
 #include "names/roles.h"
 
 #include <inttypes.h>
+
+enum { NANOSECONDS_PER_MS = 1000000 };
 
 static const struct {
     const char *code, *state;
@@ -139,6 +142,8 @@ static void read_thread_line(struct javacore_threads *threads, struct report *re
         read_wait(threads, report, text);
     } else if (slice_is(tag, "3XMJAVALTHREAD")) {
         thread->daemon = slice_contains(text, "isDaemon:true");
+    } else if (pattern_match(text, "CPU usage total: %d.%d secs", &m)) {
+        thread->cpu_ms = KNOWN(m.number[0] * SECOND_MS + m.number[1] / NANOSECONDS_PER_MS);
     } else if (pattern_match(text, "(native thread ID:%x,", &m)) {
         thread->id = (int64_t)m.number[0];
     } else if (pattern_match(text, "(native stack address range from:%x, to:%x,", &m)) {

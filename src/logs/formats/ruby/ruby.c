@@ -191,6 +191,12 @@ static void finish(struct ruby_log *log)
     log_describe_fault(report, thread, NULL);
 }
 
+static bool starts_next_report(const struct ruby_log *log, struct slice line)
+{
+    return slice_contains(line, "[BUG] ") ||
+           (log->part >= RUBY_C_STACK && pattern_locate(line, first_sections));
+}
+
 static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
 {
     struct ruby_log log = {.report = report, .thread = log_add_thread(report)};
@@ -199,7 +205,7 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
 
     const struct log_line *line;
     while (!log.has_ended && (line = log_next(reader))) {
-        if (line->opens && (slice_contains(line->text, "[BUG] ") || log.part >= RUBY_C_STACK))
+        if (starts_next_report(&log, line->text))
             break;
         if (read_line(&log, line->text))
             log_keep(reader, line);
