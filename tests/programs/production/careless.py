@@ -9,5 +9,6 @@ def query(path, password, x, y, url):
     ctypes.string_at(8, len(dict(api_key="planted-in-source")))
 
 
-query("inputs/03.mol", "planted-in-local", sys.argv[2], os.environ["DEPLOY_TOKEN"],
-      "postgres://al:planted-in-url@db.example/shop")
+VALUES = ["inputs/03.mol", "planted-in-local", sys.argv[2], os.environ["DEPLOY_TOKEN"],
+          "postgres://al:planted-in-url@db.example/shop"]
+query(*VALUES)

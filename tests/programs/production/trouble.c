@@ -14,7 +14,7 @@ enum { MIB = 1 << 20, PAGE = 4096 };
 
 __attribute__((noinline)) static void crash(void)
 {
-    int *volatile nowhere = NULL;
+    volatile int *volatile nowhere = NULL;
     *nowhere = 1;
 }
 
@@ -82,6 +82,7 @@ static void crash_together(int count)
             close(gate[1]);
             if (read(gate[0], &i, 1) == 0)
                 crash();
+            _exit(1);
         }
     }
     close(gate[1]);
