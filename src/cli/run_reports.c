@@ -1,6 +1,7 @@
 #include "cli/run_reports.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "capture/surroundings/surroundings.h"
 #include "cli/inspect.h"
 #include "cli/publish.h"
@@ -21,11 +22,47 @@ static int fatal_signal(const struct subject *subject)
     return WIFSIGNALED(subject->status) ? WTERMSIG(subject->status) : 0;
 }
 
-bool run_wants_death(const struct subject *subject)
+/* This is done before any worker starts, since the OOM killer may take that next. */
+static bool find_oom_kill(struct subject *subject)
 {
-    int signal = fatal_signal(subject);
-    bool ordinary = signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGPIPE;
-    return !ordinary && (signal_is_fault(signal) || subject->is_command || !subject->killed_by_kin);
+    AUTO_REPORT struct report *report = report_new(KIND_CRASH, "live");
+    surroundings_capture_oom(report, proc_live_thread(subject->pid), &oom_baseline);
+    if (report->surroundings.memory.oom_killed) {
+        struct memory *memory = subject->findings = heap_new(struct memory);
+        *memory = report->surroundings.memory;
+    }
+    return subject->findings;
+}
+
+bool run_wants_death(struct subject *subject)
+{
+    switch (fatal_signal(subject)) {
+    case SIGTERM:
+    case SIGINT:
+    case SIGHUP:
+    case SIGPIPE:
+        return false;
+    case SIGKILL: /* it names no sender, and parents kill their children routinely */
+        return find_oom_kill(subject) || subject->is_command;
+    default:
+        return signal_is_fault(fatal_signal(subject)) || subject->is_command ||
+               !subject->killed_by_kin;
+    }
+}
+
+static struct report *new_crash_report(const struct subject *subject)
+{
+    struct report *report = report_new(KIND_CRASH, "live");
+    if (subject->findings)
+        report->surroundings.memory = *(const struct memory *)subject->findings;
+    if (subject->occasion == OCCASION_DEATH)
+        report->process.exit_status = KNOWN((uint64_t)relay_shell_status(subject->status));
+    return report;
+}
+
+static enum outcome publish(struct report *report)
+{
+    return publish_report(report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
 static void describe_signal(struct report *report, const struct subject *subject)
@@ -58,29 +95,9 @@ static void describe_briefly(struct report *report, const struct subject *subjec
     report_add_note(report, "This report has no stacks: %s.", why);
 }
 
-static enum outcome publish_death(struct report *report, const struct subject *subject)
-{
-    if (subject->occasion == OCCASION_DEATH)
-        report->process.exit_status = KNOWN((uint64_t)relay_shell_status(subject->status));
-    return publish_report(report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
-}
-
-/* Returns whether the OOM killer did it. */
-static bool capture_oom(struct report *report, const struct subject *subject, pid_t thread)
-{
-    if (fatal_signal(subject) == SIGKILL)
-        surroundings_capture_oom(report, thread, &oom_baseline);
-    return report->surroundings.memory.oom_killed;
-}
-
 static enum outcome examine_death(const struct subject *subject, const struct holder *holder)
 {
-    /* SIGKILL names no sender, and parents kill their children routinely. */
-    AUTO_REPORT struct report *report = report_new(KIND_CRASH, "live");
-    bool oom_killed = capture_oom(report, subject, proc_live_thread(subject->pid));
-    if (fatal_signal(subject) == SIGKILL && !oom_killed && !subject->is_command)
-        return OUTCOME_NOTHING;
-
+    AUTO_REPORT struct report *report = new_crash_report(subject);
     AUTO_MODULE_SET struct module_set *modules = inspect_new_modules();
     struct error error;
     enum inspection_result result =
@@ -89,7 +106,10 @@ static enum outcome examine_death(const struct subject *subject, const struct ho
         return OUTCOME_NOTHING;
     if (result == INSPECTION_FAILED)
         describe_briefly(report, subject, subject->unseen ?: error.message);
-    return publish_death(report, subject);
+    else if (report->surroundings.memory.oom_killed)
+        report_add_note(report, "The kernel takes back the memory of a process that it has killed "
+                                "for lack of it, so stacks may be cut short.");
+    return publish(report);
 }
 
 static bool proves_deadlock(struct report *report)
@@ -126,8 +146,7 @@ enum outcome run_examine(const struct subject *subject, const struct holder *hol
 
 enum outcome run_summarize(const struct subject *subject, const char *failure)
 {
-    AUTO_REPORT struct report *report = report_new(KIND_CRASH, "live");
-    capture_oom(report, subject, 0);
+    AUTO_REPORT struct report *report = new_crash_report(subject);
     describe_briefly(report, subject, failure);
-    return publish_death(report, subject);
+    return publish(report);
 }

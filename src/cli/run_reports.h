@@ -9,6 +9,6 @@
 /* Call it before the command starts. */
 void run_reports_prepare(void);
 
-bool run_wants_death(const struct subject *subject);
+bool run_wants_death(struct subject *subject);
 enum outcome run_examine(const struct subject *subject, const struct holder *holder);
 enum outcome run_summarize(const struct subject *subject, const char *failure);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "supervise/blocker.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/socket.h>
@@ -120,6 +121,8 @@ static bool hold_directly(struct hold *hold, struct error *error)
     if (blocker_is_seccomp())
         return blocker_explain(hold->pid, error);
 
+    /* A heap of the tracer's own would grow by a system call a page, while the process waits. */
+    mallopt(M_ARENA_MAX, 1);
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &hold->signal_mask);

@@ -23,6 +23,7 @@ static void subject_free(struct subject *subject)
 {
     buffer_free(&subject->command_line);
     vector_free(&subject->signals);
+    free(subject->findings);
     close_at(&subject->memory);
     close_at(&subject->maps);
     /* Later workers have inherited the connection, so closing it would not end it. */

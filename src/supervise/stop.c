@@ -69,17 +69,6 @@ static bool may_yet_stop(pid_t id, int64_t waited_ms)
            waited_ms < (status.state == 'D' ? SLEEPER_PATIENCE_MS : RUNNABLE_PATIENCE_MS);
 }
 
-/* A stop for job control makes calls fail without a tracer too. */
-static void undo_interruption(const struct held_thread *thread)
-{
-    siginfo_t info;
-    if (!tracee_get_signal(thread->id, &info))
-        return;
-    int event = tracee_event_of(&info);
-    if (event == 0 || (event == PTRACE_EVENT_STOP && info.si_signo == SIGTRAP))
-        restart_after_stop(thread->id, &thread->registers);
-}
-
 static bool await_stop(struct held_thread *thread, int64_t start)
 {
     while (!tracee_get_registers(thread->id, &thread->registers)) {
@@ -87,7 +76,7 @@ static bool await_stop(struct held_thread *thread, int64_t start)
             return false;
         usleep(POLL_INTERVAL_US);
     }
-    undo_interruption(thread);
+    restart_after_stop(thread->id, &thread->registers);
     return true;
 }
 

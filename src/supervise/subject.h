@@ -33,6 +33,7 @@ struct subject {
     signal_list signals; /* the faults that it has taken and the fatal signal, oldest first */
     bool killed_by_kin;  /* the fatal signal came from another process of the tree */
     const char *unseen;  /* why it ended without stopping first; NULL if it is still there */
+    void *findings;      /* a block from malloc, in which `wants_death` may leave facts */
 
     int client;           /* the connection on which a request is to be answered; or -1 */
     struct detail detail; /* what the client asked for */

@@ -28,7 +28,7 @@ struct supervision {
      * be reported as they are delivered, before any handler runs.
      */
     bool (*wants_fault)(pid_t pid, const struct target_signal *fault);
-    bool (*wants_death)(const struct subject *subject);
+    bool (*wants_death)(struct subject *subject);
 
     /* Runs in a worker. A dying process is held until it returns. */
     enum outcome (*examine)(const struct subject *subject, const struct holder *holder);
