@@ -64,7 +64,8 @@ def test_a_stopped_process_stays_stopped():
     with playing("reads") as process:
         os.kill(asleep(process), signal.SIGSTOP)
         wait_for_state(process.pid, "T")
-        assert "await_input" in functions(attach_report(process.pid)["threads"][0])
+        [thread] = attach_report(process.pid)["threads"]
+        assert "await_input" in functions(thread) and thread["state"] == "stopped"
         wait_for_state(process.pid, "T")
         process.send_signal(signal.SIGCONT)
         assert finish(process) == ("read\n", 0)
@@ -110,6 +111,14 @@ def test_under_another_tracer():
         assert "await_input" in functions(report["threads"][0])
         assert has_note(report, "without stopping")
         assert finish(process) == ("read\n", 0)
+
+
+def test_contention_under_another_tracer_is_no_deadlock():
+    strace = [shutil.which("strace") or missing("strace"), "-f", "-o/dev/null"]
+    with playing("churns", strace) as process:
+        [pid] = children_of(process.pid)
+        for _ in range(10):
+            assert attach_report(pid)["diagnosis"]["cause"] != "deadlock"
 
 
 def test_a_busy_loop_is_sampled(prefix):

@@ -14,6 +14,7 @@ from support import (INQUEST, PATIENCE, compile_program, execute, failing_thread
                      inquest, missing, parse_reports, run_reports, started)
 
 JSON_RUN = [INQUEST, "run", "--format=json", "--"]
+IN_A_CHILD = ["sh", "-c", '"$@"; exit $?', "sh"]
 NOBODY = 65534
 ANALYSIS_STAGES = ["target", "prepare", "unwind", "runtimes", "process", "surroundings", "symbolize"]
 PUBLISHING_STAGES = ["diagnose", "fingerprint", "output", "deliver"]
@@ -90,7 +91,7 @@ def test_ordinary_endings_are_no_incident(tmp_path, script):
 def run_with_fault(folder, kind, stage):
     deadline = "--deadline=1s" if kind == "stall" else "--deadline=2m"
     script = f"{program('endings')} fault; echo $?; exit 7"
-    result, reports = run_reports(["sh", "-c", script], folder, deadline,
+    result, reports = run_reports(["sh", "-c", script], folder, deadline, "--delivery-timeout=1s",
                                   env={"INQUEST_TEST_FAULT": f"{kind}:{stage}"})
     assert (result.returncode, result.stdout) == (7, "139\n")
     return result, reports
@@ -153,7 +154,7 @@ def test_where_ptrace_is_denied_the_command_still_runs(refusal):
                          ids=["strace", "gdb", "inquest"])
 def test_it_steps_aside_for_a_tracer(tracer):
     shutil.which(tracer[0]) or missing(tracer[0])
-    result = execute([*RUN, "sh", "-c", '"$@"; exit $?', "sh", *tracer, "/bin/pwd"], cwd="/")
+    result = execute([*RUN, *IN_A_CHILD, *tracer, "/bin/pwd"], cwd="/")
     assert result.returncode == 0 and "/\n" in result.stdout and "inquest" not in result.stderr
 
 
@@ -172,12 +173,12 @@ def test_it_steps_aside_for_a_preloaded_sanitizer():
 
 
 @needs_root
-@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit $?', "sh"]], ids=["top", "deep"])
-def test_a_setuid_program_keeps_its_privileges(wrapper):
+@pytest.mark.parametrize("wrapper, mode", [([], 0o4111), (IN_A_CHILD, 0o4755)], ids=["top", "deep"])
+def test_a_setuid_program_keeps_its_privileges(wrapper, mode):
     owner = NOBODY - 1
     path = shutil.copy(program("endings"), public_folder() / f"setuid-{len(wrapper)}")
     os.chown(path, owner, owner)
-    path.chmod(0o4755)
+    path.chmod(mode)
     alone, supervised = (
         execute([*as_user(NOBODY), *prefix, *wrapper, path, "identity"], env={"GREETING": "hello"})
         for prefix in ([], [public_inquest(), "run", "--"]))

@@ -35,7 +35,7 @@ static enum outcome examine(int channel, void *context)
     struct subject subject = subject_of(OCCASION_REQUEST, *(const pid_t *)context);
     subject.client = channel;
     subject.detail = inspect_detail();
-    struct holder holder = {.pid = subject.pid, .supervisor = -1};
+    struct holder holder = holder_alone(subject.pid);
     return inspect_answer(&subject, &holder) ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
@@ -69,10 +69,15 @@ static bool ask(pid_t pid, struct buffer *answer, struct error *error)
         return error_set(error, "it has exited, or is a kernel thread");
 
     AUTO_CLOSE int supervisor = request_send(status.tracer, pid, inspect_detail());
-    if (supervisor >= 0)
-        return request_read_answer(supervisor, clock_monotonic_ms() + inspect_deadline_ms(), answer,
-                                   error);
-    return may_read(thread) ? ask_worker(pid, answer, error) : blocker_explain(thread, error);
+    if (supervisor < 0)
+        return may_read(thread) ? ask_worker(pid, answer, error) : blocker_explain(thread, error);
+    int64_t deadline = clock_monotonic_ms() + inspect_deadline_ms();
+    if (request_read_answer(supervisor, deadline, answer, error))
+        return true;
+
+    /* A supervisor in a user namespace cannot tell the host's root from a stranger. */
+    buffer_truncate(answer, 0);
+    return clock_ms_until(deadline) > 0 && may_read(thread) && ask_worker(pid, answer, error);
 }
 
 /* A descendant may well have ended since it was listed. */
@@ -99,6 +104,10 @@ static int attach_main(int count, char **operands)
 
     struct proc_status process;
     struct error error;
+    if (!proc_ensure_mounted()) {
+        complain(PROC_MISSING);
+        return EXIT_TROUBLE;
+    }
     if (!proc_read_status((pid_t)id, &process)) {
         complain("there is no process %d", (pid_t)id);
         return EXIT_TROUBLE;

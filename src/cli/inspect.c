@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/stage.h"
 #include "capture/capture.h"
+#include "cli/inspect_unstopped.h"
 #include "cli/publish.h"
 #include "cli/symbol_options.h"
 #include "report/json.h"
@@ -47,7 +48,8 @@ struct examination {
     struct report *report;
     struct target *target;
     struct capture *capture;
-    bool crashed;
+    bool crashed, suspended;
+    unstopped_threads unstopped;
     struct stop_request busy; /* the threads that were running */
 };
 
@@ -71,37 +73,17 @@ static void take_crash(const held_threads *threads, void *context)
     examination->crashed = capture_crash(examination->capture, &death);
 }
 
-static void explain_unstopped(const struct examination *examination, const held_threads *threads)
-{
-    vector_for_each (thread, threads) {
-        struct proc_status status;
-        if (thread->stopped || !proc_read_status(thread->id, &status))
-            continue;
-        if (status.state == 'D')
-            report_add_note(
-                examination->report,
-                "Thread %d is in uninterruptible sleep, and was read without stopping it.",
-                thread->id);
-        else if (thread->spared)
-            report_add_note(examination->report,
-                            "Thread %d was read without stopping it, which would have disturbed "
-                            "its system call.",
-                            thread->id);
-        else if (status.tracer)
-            report_add_note(examination->report,
-                            "Process %d traces this process, so its threads were read without "
-                            "stopping them. A thread that was running has no stack.",
-                            status.tracer);
-    }
-}
-
 static void take_snapshot(const held_threads *threads, void *context)
 {
     struct examination *examination = context;
+    unstopped_begin(&examination->unstopped, threads);
     load_threads(examination->target, threads);
     capture_snapshot(examination->capture);
-    explain_unstopped(examination, threads);
+    unstopped_end(&examination->unstopped);
 
+    examination->suspended = threads->count > 0 && threads->items[0].suspended;
+    if (examination->suspended)
+        return;
     struct stop_request *busy = &examination->busy;
     vector_for_each (thread, &examination->target->threads)
         if (thread->running && thread->registers.known && busy->count < COUNT_OF(busy->chosen))
@@ -115,26 +97,48 @@ static void take_sample(const held_threads *threads, void *context)
     capture_sample(examination->capture);
 }
 
-/* A periodic look disturbs as little as it can, and wants only deadlocks. */
-static bool inspect_running(struct examination *examination, const struct holder *holder,
-                            struct error *error)
+static enum inspection_result examine_dying(struct examination *examination,
+                                            const struct holder *holder, struct error *error)
 {
-    bool watching = examination->subject->occasion == OCCASION_WATCH;
-    if (!hold_while(holder, &(struct stop_request){.gently = watching}, take_snapshot, examination,
-                    error))
-        return false;
-    for (int i = 0; i < SAMPLE_COUNT && examination->busy.count > 0 && !watching; i++) {
+    if (!hold_while(holder, &(struct stop_request){0}, take_crash, examination, error))
+        return INSPECTION_FAILED;
+    if (!examination->crashed)
+        return INSPECTION_NO_CRASH;
+    capture_finish(examination->capture);
+    return INSPECTION_DONE;
+}
+
+static void record_suspension(struct report *report)
+{
+    vector_for_each (thread, &report->threads)
+        if (!thread->task)
+            thread->state = "stopped";
+    report_add_note(report,
+                    "A signal has stopped the process, as Ctrl-Z does. SIGCONT resumes it.");
+}
+
+/* A periodic look disturbs as little as it can, and wants only deadlocks. */
+static enum inspection_result examine_running(struct examination *examination,
+                                              const struct holder *holder, struct error *error)
+{
+    static const char *const triggers[] = {
+        [OCCASION_TIMEOUT] = "timeout", [OCCASION_WATCH] = "watch", [OCCASION_REQUEST] = "attach"};
+    enum occasion occasion = examination->subject->occasion;
+    struct stop_request all = {.gently = occasion == OCCASION_WATCH};
+    if (!hold_while(holder, &all, take_snapshot, examination, error))
+        return INSPECTION_FAILED;
+    for (int i = 0; i < SAMPLE_COUNT && examination->busy.count > 0 && !all.gently; i++) {
         clock_sleep_ms(SAMPLE_INTERVAL_MS);
         hold_while(holder, &examination->busy, take_sample, examination, NULL);
     }
-    return true;
-}
+    capture_finish(examination->capture);
 
-static const char *trigger_name(enum occasion occasion)
-{
-    static const char *const names[] = {
-        [OCCASION_TIMEOUT] = "timeout", [OCCASION_WATCH] = "watch", [OCCASION_REQUEST] = "attach"};
-    return names[occasion];
+    struct report *report = examination->report;
+    report->source.trigger = triggers[occasion];
+    unstopped_record(&examination->unstopped, report);
+    if (examination->suspended)
+        record_suspension(report);
+    return INSPECTION_DONE;
 }
 
 struct module_set *inspect_new_modules(void)
@@ -142,7 +146,7 @@ struct module_set *inspect_new_modules(void)
     return module_set_new(symbol_options_search());
 }
 
-/* A worker ends after one report, so the target and the capture are left for its exit to free. */
+/* A worker ends after one report, so what the examination holds is left for its exit to free. */
 enum inspection_result inspect(const struct subject *subject, const struct holder *holder,
                                struct module_set *modules, struct report *report,
                                struct error *error)
@@ -152,7 +156,7 @@ enum inspection_result inspect(const struct subject *subject, const struct holde
     AUTO_IDENTITY bool borrowed = identity_borrow(thread);
     struct examination examination = {.subject = subject, .report = report};
     examination.target =
-        live_open(modules, subject->pid, thread, subject->memory, subject->maps, error);
+        live_open(modules, subject->pid, thread, holder->memory, holder->maps, error);
     if (!examination.target)
         return INSPECTION_FAILED;
 
@@ -160,18 +164,8 @@ enum inspection_result inspect(const struct subject *subject, const struct holde
         subject->occasion == OCCASION_REQUEST ? subject->detail : inspect_detail();
     struct capture_options options = {.no_locals = detail.no_locals, .full = detail.full};
     examination.capture = capture_prepare(examination.target, report, &options);
-    report->source.trigger = trigger_name(subject->occasion);
-
-    if (subject_is_dying(subject)) {
-        if (!hold_while(holder, &(struct stop_request){0}, take_crash, &examination, error))
-            return INSPECTION_FAILED;
-        if (!examination.crashed)
-            return INSPECTION_NO_CRASH;
-    } else if (!inspect_running(&examination, holder, error)) {
-        return INSPECTION_FAILED;
-    }
-    capture_finish(examination.capture);
-    return INSPECTION_DONE;
+    return subject_is_dying(subject) ? examine_dying(&examination, holder, error)
+                                     : examine_running(&examination, holder, error);
 }
 
 bool inspect_answer(const struct subject *subject, const struct holder *holder)

@@ -88,7 +88,7 @@ static bool preloads_sanitizer(pid_t pid)
     return false;
 }
 
-static bool was_denied_privileges(pid_t pid, const char *path, const struct stat *file)
+static bool would_lose_privileges(pid_t pid, const char *path, const struct stat *file)
 {
     if (identity_can_trace_anyone())
         return false;
@@ -125,7 +125,30 @@ bool aside_is_needed(struct aside_cache *cache, pid_t pid)
     struct stat file;
     if (stat(path.text, &file) < 0)
         return false;
-    if (was_denied_privileges(pid, path.text, &file))
+    if (would_lose_privileges(pid, path.text, &file))
         return regain_privileges(pid, path.text);
     return program_uses_ptrace(cache, path.text, &file) || preloads_sanitizer(pid);
+}
+
+/* As execvp() will. */
+static const char *find_program(struct arena *arena, const char *command)
+{
+    if (strchr(command, '/'))
+        return command;
+    struct slice folders = slice_of(getenv("PATH") ?: "/bin:/usr/bin");
+    for (struct slice folder; slice_take_field(&folders, ':', &folder);) {
+        const char *path = arena_format(arena, "%.*s%s%s", SLICE_ARGUMENTS(folder),
+                                        folder.size ? "/" : "", command);
+        if (access(path, X_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
+bool aside_is_needed_for(const char *command)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *path = find_program(&scratch, command);
+    struct stat file;
+    return path && stat(path, &file) == 0 && would_lose_privileges(getpid(), path, &file);
 }

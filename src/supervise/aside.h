@@ -19,3 +19,9 @@ struct aside_cache {
 
 /* For a process that is stopped after an exec. If true, it is ready to be detached. */
 bool aside_is_needed(struct aside_cache *cache, pid_t pid);
+
+/*
+ * Whether a command that is yet to start is one with privileges. This also finds those that may not
+ * be read, as sudo is installed on some systems, of which /proc will say nothing later.
+ */
+bool aside_is_needed_for(const char *command);

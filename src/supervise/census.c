@@ -93,6 +93,13 @@ pid_t proc_live_thread(pid_t pid)
     return 0;
 }
 
+static bool proc_is_ours(void)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct slice self = slice_of(file_read_link(&arena, AT_FDCWD, "/proc/self"));
+    return (pid_t)take_decimal(&self) == getpid();
+}
+
 void proc_list_family(pid_t root, pid_t tracer, pid_list *family)
 {
     struct relation {
@@ -101,6 +108,8 @@ void proc_list_family(pid_t root, pid_t tracer, pid_list *family)
     };
     AUTO_VECTOR VECTOR(struct relation) relations = {0};
     AUTO_VECTOR pid_list everyone = {0};
+    if (!proc_is_ours())
+        return;
     proc_list_numbers("/proc", &everyone);
     vector_for_each (pid, &everyone) {
         struct proc_status status;
@@ -124,13 +133,6 @@ void proc_list_family(pid_t root, pid_t tracer, pid_list *family)
                 vector_append(NULL, family, relation->pid);
         }
     }
-}
-
-static bool proc_is_ours(void)
-{
-    AUTO_ARENA struct arena arena = {0};
-    struct slice self = slice_of(file_read_link(&arena, AT_FDCWD, "/proc/self"));
-    return (pid_t)take_decimal(&self) == getpid();
 }
 
 bool proc_ensure_mounted(void)

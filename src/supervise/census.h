@@ -53,7 +53,7 @@ pid_t proc_live_thread(pid_t pid);
 
 /*
  * Lists `root`, every process that `tracer` traces, and all their descendants, the older first.
- * Either may be 0.
+ * Either may be 0. Lists nothing if /proc is of another pid namespace.
  */
 void proc_list_family(pid_t root, pid_t tracer, pid_list *family);
 
@@ -62,3 +62,4 @@ void proc_list_family(pid_t root, pid_t tracer, pid_list *family);
  * has to and may.
  */
 bool proc_ensure_mounted(void);
+#define PROC_MISSING "/proc is not mounted for this pid namespace. Run: mount -t proc proc /proc"

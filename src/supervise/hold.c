@@ -10,6 +10,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+enum { ATTEMPTS = 3 };
+
 struct hold {
     pid_t pid;
     const struct stop_request *request;
@@ -82,7 +84,11 @@ static void *trace(void *argument)
     struct hold *hold = argument;
     hold->tracer = gettid();
     AUTO_VECTOR held_threads threads = {0};
-    hold->allowed = stop_untraced(hold->pid, hold->request, &threads) || has_other_tracer(hold);
+    /* Another tracer, such as a second inquest, may leave between a refusal and the look for it. */
+    for (int attempt = 0; attempt < ATTEMPTS && !hold->allowed; attempt++) {
+        threads.count = 0;
+        hold->allowed = stop_untraced(hold->pid, hold->request, &threads) || has_other_tracer(hold);
+    }
     /* Dying any earlier could leave a thread with an EINTR that has not been undone. */
     pthread_sigmask(SIG_SETMASK, &hold->signal_mask, NULL);
     if (hold->allowed)

@@ -10,8 +10,14 @@
 
 struct holder {
     pid_t pid;
-    int supervisor; /* the worker's channel, if its supervisor traces the process; or -1 */
+    int supervisor;   /* the worker's channel, if its supervisor traces the process; or -1 */
+    int memory, maps; /* files in /proc that the supervisor opened while it could; or -1 */
 };
+
+static inline struct holder holder_alone(pid_t pid)
+{
+    return (struct holder){.pid = pid, .supervisor = -1, .memory = -1, .maps = -1};
+}
 
 /*
  * Stops the threads, calls `inspect`, perhaps on another thread, and lets them go. Fails, naming

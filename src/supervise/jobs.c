@@ -16,7 +16,7 @@ enum { SUMMARY_MS = 2 * SECOND_MS };
 struct assignment {
     const struct supervision *supervision;
     const struct job *job;
-    bool traced;
+    const struct tree_process *process; /* NULL if it is not traced */
 };
 
 static void subject_free(struct subject *subject)
@@ -24,8 +24,6 @@ static void subject_free(struct subject *subject)
     buffer_free(&subject->command_line);
     vector_free(&subject->signals);
     free(subject->findings);
-    close_at(&subject->memory);
-    close_at(&subject->maps);
     /* Later workers have inherited the connection, so closing it would not end it. */
     shutdown(subject->client, SHUT_RDWR);
     close_at(&subject->client);
@@ -79,7 +77,11 @@ static enum outcome work(int channel, void *context)
     const struct job *job = assignment->job;
     if (job->summarizing)
         return assignment->supervision->summarize(&job->subject, job->failure.message);
-    struct holder holder = {job->subject.pid, assignment->traced ? channel : -1};
+
+    const struct tree_process *process = assignment->process;
+    struct holder holder =
+        process ? (struct holder){process->pid, channel, process->memory, process->maps}
+                : holder_alone(job->subject.pid);
     return assignment->supervision->examine(&job->subject, &holder);
 }
 

@@ -1,6 +1,7 @@
 #include "supervise/launch.h"
 
 #include "base/file.h"
+#include "supervise/aside.h"
 #include "supervise/blocker.h"
 
 #include <sys/prctl.h>
@@ -86,11 +87,13 @@ static _Noreturn void become_command(const struct supervision *supervision, pid_
     _exit(status);
 }
 
-static bool trace_command(pid_t pid)
+static bool trace_command(pid_t pid, const char *command)
 {
     struct error blocker;
     if (!proc_ensure_mounted())
-        error_set(&blocker, "/proc does not show its process. Mount it: mount -t proc proc /proc");
+        error_set(&blocker, PROC_MISSING);
+    else if (aside_is_needed_for(command))
+        return false;
     else if (blocker_is_seccomp() || !tracee_seize(pid, TRACE_OPTIONS))
         blocker_explain(pid, &blocker);
     else
@@ -119,7 +122,8 @@ bool launch_prepare(const struct supervision *supervision, struct launch *launch
         become_command(supervision, supervisor, waiting_end, &inherited);
     }
 
-    *launch = (struct launch){pid, trace_command(pid), TAKE_FD(signals), TAKE_FD(gate)};
+    *launch = (struct launch){pid, trace_command(pid, supervision->command[0]), TAKE_FD(signals),
+                              TAKE_FD(gate)};
     close_inherited_descriptors();
     raise_descriptor_limit();
     return true;

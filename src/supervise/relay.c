@@ -92,7 +92,7 @@ static void relay_signal(struct relay *relay, const struct signalfd_siginfo *inf
             pass_on(relay, info);
     } else if (sender != relay->command) {
         pass_on(relay, info);
-    } else if (getppid() > 1) {
+    } else if (getppid() > 1 && relay->witness.pid) {
         kill(getppid(), signal); /* it is for its parent, as when an X server says it is ready */
     }
 }

@@ -63,11 +63,9 @@ void restart_after_stop(pid_t thread, const struct user_regs_struct *registers)
 {
     struct call call;
     siginfo_t info;
-    if (!failed_call(registers, &call) || !tracee_get_signal(thread, &info))
-        return;
-    /* A stop for job control makes the call fail without a tracer too. */
-    int event = tracee_event_of(&info);
-    if (event == 0 || (event == PTRACE_EVENT_STOP && info.si_signo == SIGTRAP))
+    /* Job control makes the call fail without a tracer too. */
+    if (failed_call(registers, &call) && tracee_get_signal(thread, &info) &&
+        !tracee_is_suspension(&info))
         machine_set_call_result(thread, -ERESTARTNOHAND);
 }
 

@@ -106,6 +106,11 @@ static void stop_threads(struct stopping *stopping)
     for (int round = 0; round < ROUND_LIMIT && stop_new_threads(stopping); round++)
         continue;
     map_free(&stopping->seen);
+
+    struct held_thread *first = stopping->threads->items;
+    siginfo_t info;
+    if (first && tracee_get_signal(first->id, &info))
+        first->suspended = tracee_is_suspension(&info);
 }
 
 void stop_traced(pid_t pid, const struct stop_request *request, held_threads *threads)

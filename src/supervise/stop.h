@@ -18,8 +18,9 @@ struct stop_request {
 
 struct held_thread {
     pid_t id;
-    bool stopped; /* if not, it was spared, has another tracer, or sleeps uninterruptibly */
-    bool spared;  /* a stop would have disturbed its system call */
+    bool stopped;   /* if not, it was spared, has another tracer, or sleeps uninterruptibly */
+    bool spared;    /* a stop would have disturbed its system call */
+    bool suspended; /* by job control, as its whole process is; asked of the first thread only */
     struct user_regs_struct registers;
 };
 typedef VECTOR(struct held_thread) held_threads; /* on the heap */

@@ -27,7 +27,6 @@ struct subject {
     pid_t pid;
     bool is_command;
     struct buffer command_line; /* with a NUL after each word */
-    int memory, maps;           /* files in /proc, opened while they could be; or -1 */
 
     int status;          /* its wait status, if it is dying; a fault counts as fatal */
     signal_list signals; /* the faults that it has taken and the fatal signal, oldest first */
@@ -41,8 +40,7 @@ struct subject {
 
 static inline struct subject subject_of(enum occasion occasion, pid_t pid)
 {
-    return (struct subject){
-        .occasion = occasion, .pid = pid, .memory = -1, .maps = -1, .client = -1};
+    return (struct subject){.occasion = occasion, .pid = pid, .client = -1};
 }
 
 static inline bool subject_is_dying(const struct subject *subject)

@@ -9,6 +9,8 @@ static void signal_family(struct supervisor *supervisor, int signal)
 {
     AUTO_VECTOR pid_list family = {0};
     proc_list_family(supervisor->relay.command, getpid(), &family);
+    if (family.count == 0 && supervisor->relay.command)
+        vector_append(NULL, &family, supervisor->relay.command);
     vector_for_each (pid, &family) {
         kill(*pid, signal);
         kill(*pid, SIGCONT);

@@ -80,3 +80,9 @@ static inline int tracee_event_of(const siginfo_t *info)
 {
     return info->si_code > 0 ? info->si_code >> 8 : 0;
 }
+
+/* Whether it stands for a stop by job control, rather than by an interrupt. */
+static inline bool tracee_is_suspension(const siginfo_t *info)
+{
+    return tracee_event_of(info) == PTRACE_EVENT_STOP && info->si_signo != SIGTRAP;
+}

@@ -17,14 +17,21 @@ static void close_files(struct tree_process *process)
     process->memory = process->maps = -1;
 }
 
+/* Some descriptors must be left for the workers, however large the tree is. */
+static int open_if_affordable(pid_t pid, const char *name)
+{
+    AUTO_CLOSE int fd = open(proc_path(pid, name).text, O_RDONLY | O_CLOEXEC);
+    return fd < getdtablesize() / 2 ? TAKE_FD(fd) : -1;
+}
+
 /* Under Yama this is also a worker's only way in, since it is no ancestor of the process. */
 static void open_files(struct tree_process *process)
 {
     if (identity_can_trace_anyone())
         return;
     AUTO_IDENTITY bool borrowed = identity_borrow(process->pid);
-    process->memory = open(proc_path(process->pid, "mem").text, O_RDONLY | O_CLOEXEC);
-    process->maps = open(proc_path(process->pid, "maps").text, O_RDONLY | O_CLOEXEC);
+    process->memory = open_if_affordable(process->pid, "mem");
+    process->maps = open_if_affordable(process->pid, "maps");
 }
 
 static bool is_thread_of(pid_t id, pid_t pid)
@@ -162,9 +169,6 @@ void tree_describe(const struct tree *tree, struct subject *subject)
     const struct tree_process *process = tree_find_process(tree, subject->pid);
     if (!process)
         return;
-    subject->memory = fcntl(process->memory, F_DUPFD_CLOEXEC, 0);
-    subject->maps = fcntl(process->maps, F_DUPFD_CLOEXEC, 0);
-
     int fatal = WIFSIGNALED(subject->status) ? WTERMSIG(subject->status) : 0;
     vector_for_each (signal, &process->signals) {
         const siginfo_t *info = &signal->info;

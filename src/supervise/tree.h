@@ -45,5 +45,5 @@ void tree_process_renew(struct tree_process *process);
 void tree_remember_signal(struct tree_process *process, const struct target_signal *signal);
 bool tree_has_faults(const struct tree_process *process);
 
-/* Adds what is known of a process to a subject, whose status must have been set. */
+/* Adds the signals that a process has taken to a subject, whose status must have been set. */
 void tree_describe(const struct tree *tree, struct subject *subject);
