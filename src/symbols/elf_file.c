@@ -157,6 +157,24 @@ struct slice elf_file_section_bytes(const struct elf_file *file, const char *nam
     return section ? section->bytes : SLICE("");
 }
 
+uint64_t elf_file_link_base(const struct elf_file *file)
+{
+    return file->segments.count ? file->segments.items[0].p_vaddr & -LOAD_ALIGNMENT : 0;
+}
+
+struct slice elf_file_bytes_at(const struct elf_file *file, uint64_t address)
+{
+    if (!elf_file_has_instructions(file))
+        return SLICE("");
+    vector_for_each (segment, &file->segments) {
+        struct slice bytes =
+            slice_head(slice_from(file->image, segment->p_offset), segment->p_filesz);
+        if (address - segment->p_vaddr < bytes.size)
+            return slice_from(bytes, address - segment->p_vaddr);
+    }
+    return SLICE("");
+}
+
 bool elf_file_has_dwarf(const struct elf_file *file)
 {
     return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");

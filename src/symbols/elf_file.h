@@ -10,6 +10,9 @@
 
 #include <gelf.h>
 
+/* The smallest page that Linux has. Files are loaded at multiples of it. */
+#define LOAD_ALIGNMENT (4 * KIB)
+
 struct address_range {
     uint64_t start, end;
 };
@@ -54,6 +57,11 @@ DEFINE_CLEANUP(struct elf_file *, elf_file_close)
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 /* Its contents, or nothing. */
 struct slice elf_file_section_bytes(const struct elf_file *file, const char *name);
+
+/* The address at which its first page was linked: 0 if it is position-independent. */
+uint64_t elf_file_link_base(const struct elf_file *file);
+/* Its bytes from `address` to the end of their segment; empty where it has none. */
+struct slice elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 
 bool elf_file_has_dwarf(const struct elf_file *file);
 /* False for a debug file, which describes code but does not hold it. */

@@ -6,8 +6,6 @@
 #include "names/names.h"
 
 enum {
-    /* Modules are loaded at multiples of this, so an address keeps its low bits. */
-    LOAD_ALIGNMENT = 4 * KIB,
     WEAK_SUPPORT = 1,
     FAIR_SUPPORT = 2,
     STRONG_SUPPORT = 3,

@@ -6,9 +6,6 @@
 #include "symbols/dwarf/index.h"
 #include "symbols/symbol_table.h"
 
-/* The smallest that Linux has; segments are aligned to a multiple of it. */
-enum { PAGE_SIZE_AT_LEAST = 4 * KIB };
-
 /* Each part is made when it is first needed; the flags say whether that has been tried. */
 struct module {
     char *path;
@@ -96,9 +93,7 @@ Elf *module_elf(const struct module *module)
 
 uint64_t module_link_base(const struct module *module)
 {
-    const struct elf_file *file = module->file;
-    return file->segments.count ? file->segments.items[0].p_vaddr & -(uint64_t)PAGE_SIZE_AT_LEAST
-                                : 0;
+    return elf_file_link_base(module->file);
 }
 
 bool module_has_code_at(const struct module *module, uint64_t address)
@@ -108,16 +103,7 @@ bool module_has_code_at(const struct module *module, uint64_t address)
 
 struct slice module_bytes_at(const struct module *module, uint64_t address)
 {
-    const struct elf_file *file = module->file;
-    if (!elf_file_has_instructions(file))
-        return SLICE("");
-    vector_for_each (segment, &file->segments) {
-        struct slice bytes =
-            slice_head(slice_from(file->image, segment->p_offset), segment->p_filesz);
-        if (address - segment->p_vaddr < bytes.size)
-            return slice_from(bytes, address - segment->p_vaddr);
-    }
-    return SLICE("");
+    return elf_file_bytes_at(module->file, address);
 }
 
 /* The file with the most to say: the separate debug file, if the module needs one and has it. */

@@ -1,6 +1,7 @@
 #include "symbols/symbol_table.h"
 
 #include "base/memory.h"
+#include "symbols/dynamic.h"
 
 #include <limits.h>
 
@@ -27,23 +28,31 @@ struct symbol_table {
     struct arena unversioned;
 };
 
-struct symbol_table *symbol_table_open(const struct elf_file *file, uint32_t type)
+static Elf_Data *find_entries(const struct elf_file *file, uint32_t type, struct slice *names)
 {
-    vector_for_each (section, &file->sections) {
-        if (section->header.sh_type != type || section->header.sh_link >= file->sections.count)
-            continue;
-        struct slice names = file->sections.items[section->header.sh_link].bytes;
-        Elf_Data *entries =
-            elf_getdata(elf_getscn(file->elf, (size_t)(section - file->sections.items)), NULL);
-        if (!entries || names.size == 0 || names.data[names.size - 1] != '\0')
-            return NULL;
-        size_t count = entries->d_size / gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT);
-        struct symbol_table *table = heap_new(struct symbol_table);
-        *table = (struct symbol_table){
-            .file = file, .entries = entries, .names = names, .count = MIN(count, INT_MAX)};
-        return table;
+    if (type == SHT_DYNSYM && file->sections.count == 0)
+        return dynamic_symbols(file, names);
+    for (size_t index = 0; index < file->sections.count; index++) {
+        const GElf_Shdr *header = &file->sections.items[index].header;
+        if (header->sh_type == type && header->sh_link < file->sections.count) {
+            *names = file->sections.items[header->sh_link].bytes;
+            return elf_getdata(elf_getscn(file->elf, index), NULL);
+        }
     }
     return NULL;
+}
+
+struct symbol_table *symbol_table_open(const struct elf_file *file, uint32_t type)
+{
+    struct slice names;
+    Elf_Data *entries = find_entries(file, type, &names);
+    if (!entries || names.size == 0 || names.data[names.size - 1] != '\0')
+        return NULL;
+    size_t count = entries->d_size / gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT);
+    struct symbol_table *table = heap_new(struct symbol_table);
+    *table = (struct symbol_table){
+        .file = file, .entries = entries, .names = names, .count = MIN(count, INT_MAX)};
+    return table;
 }
 
 void symbol_table_close(struct symbol_table *table)
@@ -67,16 +76,24 @@ static bool is_function(const GElf_Sym *entry)
            GELF_ST_TYPE(entry->st_info) == STT_GNU_IFUNC;
 }
 
+/* Where the section headers are missing, a stand-in that is loaded and empty. */
+static const GElf_Shdr *section_of(const struct symbol_table *table, const GElf_Sym *entry)
+{
+    static const GElf_Shdr unknown = {.sh_flags = SHF_ALLOC};
+    const struct elf_file *file = table->file;
+    return entry->st_shndx < file->sections.count ? &file->sections.items[entry->st_shndx].header
+                                                  : &unknown;
+}
+
 /* Reads an entry, and says whether it names a place in memory. If so, st_value is its address. */
 static bool read_entry(const struct symbol_table *table, uint32_t index, GElf_Sym *entry)
 {
     const struct elf_file *file = table->file;
     if (!gelf_getsym(table->entries, (int)index, entry))
         *entry = (GElf_Sym){0};
-    if (entry->st_name == 0 || entry->st_shndx >= MIN(file->sections.count, SHN_LORESERVE))
-        return false;
-    const GElf_Shdr *section = &file->sections.items[entry->st_shndx].header;
-    if (!(section->sh_flags & SHF_ALLOC))
+    const GElf_Shdr *section = section_of(table, entry);
+    if (entry->st_name == 0 || entry->st_shndx == SHN_UNDEF || entry->st_shndx >= SHN_LORESERVE ||
+        !(section->sh_flags & SHF_ALLOC))
         return false;
 
     if (file->header.e_type == ET_REL)
@@ -183,7 +200,7 @@ static bool find_aliases(struct symbol_table *table, uint64_t address, struct al
 /* A symbol without a size is taken to reach to the next one, but not out of its section. */
 static bool entry_covers(const struct symbol_table *table, const GElf_Sym *entry, uint64_t address)
 {
-    const GElf_Shdr *section = &table->file->sections.items[entry->st_shndx].header;
+    const GElf_Shdr *section = section_of(table, entry);
     return entry->st_size ? address - entry->st_value < entry->st_size
                           : address - section->sh_addr < section->sh_size;
 }
