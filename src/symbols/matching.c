@@ -170,7 +170,7 @@ static void weigh_sighting(struct matcher *matcher, struct sighting *sighting, b
     weigh(matcher, !code.contradicted, code.support);
     if (!sighting->faulted)
         weigh(matcher, module_has_code_at(matcher->module, sighting_instruction(sighting)), 0);
-    if (is_stated && sighting->frame->function)
+    if (is_stated && sighting->frame->function && !matcher->match.contradicted)
         weigh_name(matcher, sighting);
 }
 

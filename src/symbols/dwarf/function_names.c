@@ -1,5 +1,6 @@
 #include "symbols/dwarf/function_names.h"
 
+#include "names/names.h"
 #include "symbols/language.h"
 
 #include <dwarf.h>
@@ -61,6 +62,12 @@ static void write_qualifiers(struct function_names *names, const struct declarat
         return;
     struct declaration outer =
         find_declaration((struct dwarf_reference){names->unit, parent->index});
+    if (outer.linkage_name && outer.tag == DW_TAG_subprogram) {
+        AUTO_ARENA struct arena scratch = {0};
+        buffer_add(&names->draft->text, name_native(&scratch, slice_of(outer.linkage_name)));
+        buffer_add(&names->draft->text, "::");
+        return;
+    }
     write_qualifiers(names, &outer, depth + 1);
 
     const char *unnamed = "{unnamed type}";
