@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import (PATIENCE, attach_report, compile_program, failing_thread, functions, in_order,
-                     prepare_incident, started, wait_until_ready)
+                     missing, prepare_incident, started, wait_until_ready)
 
 
 @pytest.fixture(scope="module")
@@ -158,6 +158,15 @@ def test_a_busy_thread_has_frames_that_stay_put(hangs, tmp_path):
     samples = thread["samples"]
     assert samples["running"] == samples["taken"] > 1
     assert functions(thread)[-samples["steady_frames"]] in ("busy", "count_up")
+
+
+def test_threads_under_a_debugger_are_read_without_their_registers(tmp_path):
+    program = compile_program("capture/hangs.c", tmp_path / "hangs", "-O0")
+    strace = [shutil.which("strace") or missing("strace"), "-f", "-o", "/dev/null"]
+    with hanging([*strace, program, "stdio"], tmp_path) as pid:
+        report = attach_report(pid)
+    assert is_deadlock(report)
+    assert in_order(["stdio", "main"], functions(report["threads"][0]))
 
 
 def test_a_stripped_static_program_still_shows_its_cycle(tmp_path):

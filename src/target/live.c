@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <inttypes.h>
+#include <sys/syscall.h>
 
 #include "base/cursor.h"
 #include "base/file.h"
@@ -178,6 +179,23 @@ void live_begin_snapshot(struct target *target)
     read_mappings(target);
 }
 
+/*
+ * The kernel tells where a thread's list of robust mutexes lies, which glibc keeps in the thread's
+ * descriptor. That begins with its own address, and is where the thread pointer points.
+ */
+static uint64_t find_thread_pointer(struct target *target, pid_t id)
+{
+    enum { DESCRIPTOR_ALIGNMENT = 64 };
+    uint64_t list, size;
+    if (syscall(SYS_get_robust_list, id, &list, &size) != 0)
+        return 0;
+    for (uint64_t address = list & -(uint64_t)DESCRIPTOR_ALIGNMENT;
+         list - address < TARGET_PAGE_SIZE; address -= DESCRIPTOR_ALIGNMENT)
+        if (target_u64(target, address) == address)
+            return address;
+    return 0;
+}
+
 /* "running"; or the call's number and six arguments, or just -1, and then sp and pc. */
 static void read_unstopped(const struct target *target, struct target_thread *thread)
 {
@@ -211,10 +229,12 @@ void live_add_thread(struct target *target, pid_t id, const void *regset)
         .inner_id = target->inner_pid != target->pid ? read_inner_id(id) : id,
         .registers = {.cpu = target->cpu},
     };
-    if (regset)
+    if (regset) {
         target_read_regset(target, regset, &thread);
-    else
+    } else {
         read_unstopped(target, &thread);
+        thread.thread_pointer = find_thread_pointer(target, id);
+    }
 
     struct proc_stat stat;
     if (proc_read_stat(id, &stat) && stat.state != 'Z') {

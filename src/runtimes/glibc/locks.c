@@ -155,7 +155,7 @@ bool glibc_read_stream_lock(const struct futex_wait *wait, struct waiter *waiter
     struct lock *lock = waiter_set_lock(waiter, wait, "stdio lock", wait->address);
     lock->name = name;
     lock->owner = owner ? owner->id : 0;
-    /* A thread that was not stopped has no known pointer, and may be the owner. */
+    /* A thread whose pointer is not known may be the owner. */
     if (!owner && stream.owner &&
         wait->target->threads_by_pointer.count == wait->target->threads.count)
         lock->owner_state = OWNER_EXITED;
