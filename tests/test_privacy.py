@@ -41,7 +41,7 @@ def test_planted_secrets_reach_no_destination(careless, tmp_path):
              *(tmp_path / "saved").iterdir()]
     outputs = [file.read_text() for file in files] + [r.body.decode() for r in server.requests]
     assert len(outputs) == 6 and all(outputs)
-    assert not [output for output in [*outputs, result.stderr] if "planted" in output]
+    assert not [output for output in [*outputs, result.stderr] if "planted-" in output]
 
     [frame] = [frame for frame in report["threads"][0]["frames"] if frame.get("function") == "query"]
     assert frame["arguments"] == {

@@ -1,5 +1,6 @@
 """Real faults in what a container gives a process: full disks, read-only roots, tight limits."""
 
+import gzip
 import json
 import os
 import shlex
@@ -176,7 +177,8 @@ def test_the_oom_killer_is_named_with_limit_and_peak(trouble, memory_group, inqu
     assert memory["oom_killed"] and memory["group_limit_hit"]
     assert memory["limit"] == 96 * MIB and memory["peak"] >= 95 * MIB
     assert verdict(report) == ("out-of-memory", "certain")
-    assert inquest_too or "fill_pages" in functions(failing_thread(report))
+    assert inquest_too or "hoard_memory" in functions(report["threads"][0])
+    assert memory.get("resident", MIB) >= MIB
 
 
 def test_a_later_sigkill_is_not_laid_at_the_oom_killers_door(trouble, memory_group):
@@ -267,7 +269,7 @@ def bare_root(tmp_path_factory):
     root = tmp_path_factory.mktemp("root")
     subprocess.run([shutil.which("make") or missing("make"), "-C", ROOT, "static"], check=True)
     shutil.copy(ROOT / "build/static/inquest", root)
-    compile_program("production/trouble.c", root / "trouble", "-static")
+    compile_program("production/trouble.c", root / "trouble", "-static", "-gz")
     return lambda *arguments: confined(f"cd {root}; mkdir -p proc; mount --rbind /proc proc",
                                        ["chroot", ".", "/inquest", *arguments])
 
@@ -279,6 +281,8 @@ def test_the_static_build_runs_and_explains_in_an_empty_root(bare_root):
     result = execute(bare_root("explain", "--otlp=http://127.0.0.1:1", "-"),
                      input=json.dumps(report) + "\n")
     assert "Null dereference" in result.stdout and "static build" in result.stderr
+    packed = gzip.compress(json.dumps(report).encode() + b"\n")
+    assert execute(bare_root("explain", "-"), input=packed * 2).stdout.count(b"CRASH") == 2
 
 
 @pytest.mark.slow

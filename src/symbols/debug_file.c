@@ -2,10 +2,10 @@
 
 #include "base/cstring.h"
 #include "base/cursor.h"
+#include "base/isal.h"
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <isa-l/crc.h>
 #include <lzma.h>
 
 enum { MAX_EMBEDDED_SIZE = 256 * MIB };

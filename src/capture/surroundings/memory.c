@@ -9,6 +9,8 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 
+#define EMPTIED_BELOW (64 * KIB)
+
 /* The OOM kills that came before the command, or that a report has explained since. */
 struct oom_ledger {
     uint64_t own_group; /* a hash of the folder of inquest's memory group */
@@ -25,9 +27,8 @@ static uint64_t machine_oom_kills(struct arena *scratch)
     return kernel_number(kernel_file(scratch, AT_FDCWD, "/proc/vmstat"), "oom_kill ").value;
 }
 
-static void read_machine_and_group(struct viewpoint *view)
+static void read_machine_and_group(struct viewpoint *view, struct memory *memory)
 {
-    struct memory *memory = &view->report->surroundings.memory;
     struct slice machine = kernel_file(&view->scratch, AT_FDCWD, "/proc/meminfo");
     memory->total = kernel_number(machine, "MemTotal:");
     memory->available = kernel_number(machine, "MemAvailable:");
@@ -36,13 +37,23 @@ static void read_machine_and_group(struct viewpoint *view)
     cgroup_read_memory(memory_group(view), memory);
 }
 
+static void read_process(const struct viewpoint *view, struct memory *memory)
+{
+    memory->virtual_size = kernel_number(view->status, "VmSize:");
+    /* Soon after an OOM kill the kernel empties the victim, and its figures then say nothing. */
+    if (kernel_number(view->status, "RssAnon:").value < EMPTIED_BELOW && memory->oom_killed)
+        return;
+    memory->resident = kernel_number(view->status, "VmRSS:");
+    memory->resident_peak = kernel_number(view->status, "VmHWM:");
+}
+
 void memory_capture(struct viewpoint *view)
 {
     struct memory *memory = &view->report->surroundings.memory;
-    read_machine_and_group(view);
-    memory->resident = kernel_number(view->status, "VmRSS:");
-    memory->resident_peak = kernel_number(view->status, "VmHWM:");
-    memory->virtual_size = kernel_number(view->status, "VmSize:");
+    if (memory->oom_killed)
+        return; /* the figures from the moment of the kill are the better ones */
+    read_machine_and_group(view, memory);
+    read_process(view, memory);
 }
 
 struct oom_baseline oom_baseline_take(void)
@@ -82,7 +93,10 @@ void surroundings_capture_oom(struct report *report, pid_t tid, const struct oom
     AUTO_VIEWPOINT struct viewpoint view = viewpoint_open(report, tid);
     if (!claim_oom_kill(&view, baseline->ledger))
         return;
-    read_machine_and_group(&view);
-    report->surroundings.memory.oom_killed = true;
-    report->surroundings.memory.group_limit_hit = cgroup_ran_out(memory_group(&view));
+    struct memory *memory = &report->surroundings.memory;
+    memory->oom_killed = true;
+    memory->group_limit_hit = cgroup_ran_out(memory_group(&view));
+    read_machine_and_group(&view, memory);
+    if (tid)
+        read_process(&view, memory);
 }

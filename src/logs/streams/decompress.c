@@ -1,8 +1,8 @@
 #include "logs/streams/decompress.h"
 
+#include "base/isal.h"
 #include "base/memory.h"
 
-#include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <zstd.h>
 

@@ -1,9 +1,8 @@
 #include "symbols/dwarf/catalog.h"
 
 #include "base/cursor.h"
+#include "base/isal.h"
 #include "base/memory.h"
-
-#include <isa-l/crc.h>
 
 /* The digit goes up whenever the layout changes, or what a table says for the same DWARF. */
 #define MAGIC "INQSYM1"

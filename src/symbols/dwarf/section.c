@@ -1,8 +1,8 @@
 #include "symbols/dwarf/section.h"
 
+#include "base/isal.h"
 #include "base/memory.h"
 
-#include <isa-l/igzip_lib.h>
 #include <sys/mman.h>
 #include <zstd.h>
 
