@@ -42,9 +42,22 @@ foreach source : run_command(list_files, 'matchers', check: true).stdout().split
 endforeach
 
 includes = include_directories('src')
+
+# The guard is loaded into other programs, so it is never instrumented. It needs optimisation for
+# its tail calls, and the compiler must not turn its malloc and memset back into calloc.
+guard = shared_library('guard', run_command(list_files, 'guard', check: true).stdout().split(),
+  include_directories: includes,
+  c_args: ['-fno-builtin', '-fno-sanitize=all'],
+  link_args: ['-Wl,-z,now', '-Wl,--strip-debug'],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'optimization=2'])
+guard_image = custom_target('guard_image.o', input: guard, output: 'guard_image.o',
+  command: ['ld', '--relocatable', '-z', 'noexecstack', '--format=binary', '@INPUT@', '-o', '@OUTPUT@'])
+
 core = static_library('inquest',
   run_command(list_files, 'library', check: true).stdout().split(),
   matchers,
+  guard_image,
   include_directories: includes,
   dependencies: libraries,
   gnu_symbol_visibility: 'hidden')

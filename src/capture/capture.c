@@ -230,6 +230,7 @@ void capture_finish(struct capture *capture)
     samples_finish(capture);
     runtimes_for_each (runtime, capture, finish)
         runtime->hooks->finish(runtime->state);
+    heap_examine(capture);
 }
 
 void capture_free(struct capture *capture)

@@ -49,7 +49,7 @@ static uint64_t entry_key(const struct stack *stack, const struct entry *entry)
                        (uint64_t)frame->line);
 }
 
-static struct frame from_native(struct capture *capture, const struct native_frame *native)
+struct frame frame_from_native(struct capture *capture, const struct native_frame *native)
 {
     struct frame frame = {
         .address = KNOWN(native->pc),
@@ -86,8 +86,9 @@ void merge_stack(struct capture *capture, struct stack *stack, size_t handler_fr
         for (size_t i = 0; i < fold->length; i++) {
             const struct entry *entry = &entries.items[fold->first + i];
             struct frame *frame = report_add_frame(capture->report, thread);
-            *frame = entry->attached ? *entry->attached
-                                     : from_native(capture, &stack->frames.items[entry->native]);
+            *frame = entry->attached
+                         ? *entry->attached
+                         : frame_from_native(capture, &stack->frames.items[entry->native]);
             frame->handler = entry->native < handler_frames;
             if (i == 0 && fold->times > 1)
                 frame->recursion = (struct recursion){(int64_t)fold->length, (int64_t)fold->times};

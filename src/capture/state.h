@@ -34,6 +34,8 @@ struct capture {
 /* walk.c: unwinds the native stack, from a thread's registers or from a task's. */
 void walk_stack(struct capture *capture, struct stack *stack, const struct registers *registers);
 void stack_free(struct stack *stack);
+/* The module, or the object of a JIT compiler, that holds the code at an address; or NULL. */
+struct target_module *walk_find_module(struct capture *capture, uint64_t address);
 
 /*
  * merge.c: asks the runtimes for their frames, and gives `thread` the one stack, with recursion
@@ -41,6 +43,7 @@ void stack_free(struct stack *stack);
  */
 void merge_stack(struct capture *capture, struct stack *stack, size_t handler_frames,
                  struct thread *thread);
+struct frame frame_from_native(struct capture *capture, const struct native_frame *native);
 
 /* The fault that began a crash. */
 struct origin {
@@ -69,3 +72,8 @@ void blocked_record(struct capture *capture);
 void samples_add(struct capture *capture, struct stack *stack);
 /* Completes the counts. Call it once naming has added the inlined frames. */
 void samples_finish(struct capture *capture);
+
+/* heap.c: looks for damage to the heap, if the failing thread's named frames point there. */
+void heap_examine(struct capture *capture);
+/* guarded.c: returns whether the guard of --guard-heap caught the access or the free. */
+bool guarded_record(struct capture *capture);

@@ -18,11 +18,11 @@ struct walk {
     bool interrupted;
 };
 
-static struct target_module *find_module(const struct walk *walk, uint64_t address)
+struct target_module *walk_find_module(struct capture *capture, uint64_t address)
 {
-    struct target_module *module = target_module_at(walk->target, address);
-    runtimes_for_each (runtime, walk->capture, find_object)
-        if (!module && target_is_code(walk->target, address))
+    struct target_module *module = target_module_at(capture->target, address);
+    runtimes_for_each (runtime, capture, find_object)
+        if (!module && target_is_code(capture->target, address))
             module = runtime->hooks->find_object(runtime->state, address);
     return module;
 }
@@ -38,7 +38,7 @@ static struct native_frame *push_frame(struct walk *walk)
         .interrupted = walk->interrupted,
     };
     frame->trampoline = unwind_is_trampoline(walk->target, frame->pc);
-    frame->module = find_module(walk, native_frame_address(frame));
+    frame->module = walk_find_module(walk->capture, native_frame_address(frame));
     if (frame->interrupted || walk->stack->frames.count == 1) {
         struct registers *copy = arena_new(&walk->capture->arena, struct registers);
         *copy = walk->registers;

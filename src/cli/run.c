@@ -1,5 +1,6 @@
 /* inquest run */
 #include "cli/commands.h"
+#include "cli/guard_options.h"
 #include "cli/inspect.h"
 #include "cli/publish.h"
 #include "cli/run_reports.h"
@@ -28,7 +29,8 @@ static int run_main(int count, char **operands)
 
     supervisor_reserve_descriptors();
     struct error error;
-    if (!symbol_options_check(&error) || !publish_open(STDERR_FILENO, &error)) {
+    if (!symbol_options_check(&error) || !guard_open(&error) ||
+        !publish_open(STDERR_FILENO, &error)) {
         complain("%s", error.message);
         return EXIT_CANNOT_SUPERVISE;
     }
@@ -39,6 +41,8 @@ static int run_main(int count, char **operands)
         .delivery_ms = publish_patience_ms(),
         .timeout_ms = timeout_ms,
         .watch_ms = watch_ms,
+        .prepare_command = guard_prepare_command,
+        .wants_fault = guard_wants_fault,
         .wants_death = run_wants_death,
         .examine = run_examine,
         .summarize = run_summarize,
@@ -58,8 +62,8 @@ const struct command run_command = {
     .exit_status = "The command's own; if a signal killed it, inquest dies of the same one. 124 "
                    "after --timeout, 125 if inquest itself fails, 126 if the command cannot be "
                    "run, and 127 if it is not found.",
-    .groups = (const struct option_group *const[]){&hang_options, &inspect_options, &symbol_options,
-                                                   PUBLISH_OPTIONS, NULL},
+    .groups = (const struct option_group *const[]){&hang_options, &guard_options, &inspect_options,
+                                                   &symbol_options, PUBLISH_OPTIONS, NULL},
     .examples =
         (const struct example[]){
             {"inquest run -- python3 convert.py", "Say why it crashes, if it does."},

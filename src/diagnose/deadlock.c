@@ -36,8 +36,7 @@ static bool conclude_crash_in_disguise(struct inquiry *inquiry, const char *lock
     if (message)
         add_evidence(inquiry, "The first fault was %s: %s", signal, message);
     if (message && string_contains(lock, "malloc"))
-        add_next_step(inquiry, "Find the heap damage that began it: %s.",
-                      say_run_line(inquiry, "--guard-heap"));
+        heap_explain_damage(inquiry);
     add_next_step(inquiry, "A signal handler may call only async-signal-safe functions: no malloc, "
                            "no stdio, no locks.");
     return conclude(inquiry, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN,

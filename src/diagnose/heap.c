@@ -1,4 +1,5 @@
-/* Damage to the heap. */
+/* Damage to the heap: caught in the act by the guard, or noticed later by the allocator. */
+#include "diagnose/garbage.h"
 #include "diagnose/rules.h"
 #include "names/roles.h"
 
@@ -12,7 +13,170 @@ static const char *find_allocator_complaint(const struct inquiry *inquiry)
               "invalid chunk size", "sysmalloc: Assertion", "_int_malloc: Assertion",
               "malloc assertion failure", "int_mallinfo(): ", "pointer being freed was not",
               "pointer being realloc'd was not", "checksum for freed object",
-              "Heap corruption detected", "0xc0000374", "Attempt to free invalid pointer"));
+              "Heap corruption detected", "0xc0000374", "Attempt to free invalid pointer",
+              "malloc: *** error for object", "AddressSanitizer: heap-", "attempting double-free",
+              "attempting free on"));
+}
+
+static const char *const headlines[] = {
+    [HEAP_OVERRUN] = "Heap overrun",
+    [HEAP_UNDERRUN] = "Heap underrun",
+    [HEAP_WRITE_AFTER_FREE] = "Use after free",
+    [HEAP_READ_AFTER_FREE] = "Use after free",
+    [HEAP_DOUBLE_FREE] = "Double free",
+    [HEAP_INVALID_FREE] = "Invalid free",
+};
+
+/* "the block of 96,000 bytes at 0x7f10" */
+static const char *say_block(const struct inquiry *inquiry)
+{
+    const struct heap_block *block = &inquiry->report->heap.block;
+    if (!block->size.known)
+        return "a block";
+    bool exact = string_equals(inquiry->report->heap.allocator, "guard");
+    const char *size = say(inquiry, "block of %s%s", exact ? "" : "up to ",
+                           text_count(block->size.value, "byte").text);
+    return block->address.known ? say(inquiry, "the %s at %#" PRIx64, size, block->address.value)
+                                : say(inquiry, "a %s", size);
+}
+
+/* "8 bytes past the end of" */
+static const char *say_position(const struct inquiry *inquiry)
+{
+    const struct heap *heap = &inquiry->report->heap;
+    uint64_t offset = heap->address.value - heap->block.address.value;
+    if (heap->address.value < heap->block.address.value)
+        return say(inquiry, "%s before", text_count(-offset, "byte").text);
+    if (offset < heap->block.size.value)
+        return say(inquiry, "at offset %" PRIu64 " of", offset);
+    offset -= heap->block.size.value;
+    return offset ? say(inquiry, "%s past the end of", text_count(offset, "byte").text)
+                  : "just past the end of";
+}
+
+static bool conclude_caught(struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    enum heap_damage damage = report->heap.damage;
+    const char *block = say_block(inquiry);
+    inquiry->headline = headlines[damage];
+    if (damage == HEAP_DOUBLE_FREE)
+        return conclude(inquiry, CAUSE_HEAP_CORRUPTION, CONFIDENCE_CERTAIN,
+                        "%s freed %s, which had been freed already.", inquiry->actor, block);
+    if (damage == HEAP_INVALID_FREE)
+        return conclude(inquiry, CAUSE_HEAP_CORRUPTION, CONFIDENCE_CERTAIN,
+                        "%s freed a pointer that lies %s %s.", inquiry->actor,
+                        say_position(inquiry), block);
+
+    if (!is_memory_fault(inquiry)) {
+        inquiry->headline = say(inquiry, "%s, found at the free", headlines[damage]);
+        add_evidence(inquiry, "The write was too near the block to reach the guard page, so the "
+                              "stack shows where the block was freed.");
+        add_next_step(inquiry, "Check the code that fills this block for an off-by-one, such as a "
+                               "string's closing NUL.");
+        return conclude(inquiry, CAUSE_HEAP_CORRUPTION, CONFIDENCE_CERTAIN,
+                        "Something wrote %s %s.", say_position(inquiry), block);
+    }
+    bool freed = damage == HEAP_WRITE_AFTER_FREE || damage == HEAP_READ_AFTER_FREE;
+    add_evidence(
+        inquiry,
+        "The guard stopped this very access, so the stack shows where the damage is done.");
+    add_next_step(
+        inquiry,
+        freed ? "Keep the block until %s is done with it, or drop the pointer when it is freed."
+              : "Compare the length that %s is given with the size that was allocated.",
+        inquiry->actor);
+    return conclude(inquiry, CAUSE_HEAP_CORRUPTION, CONFIDENCE_CERTAIN, "%s %s %s %s%s.",
+                    inquiry->actor, report->fault.access == ACCESS_WRITE ? "wrote" : "read",
+                    say_position(inquiry), block, freed ? ", which had been freed" : "");
+}
+
+static void cite_damaged_word(struct inquiry *inquiry)
+{
+    const struct heap *heap = &inquiry->report->heap;
+    if (!heap->field || !heap->found.known)
+        return;
+    const char *garbage = heap->points_into ? say(inquiry, "a pointer to %s", heap->points_into)
+                                            : describe_garbage(inquiry, heap->found.value);
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_format(&text, "The %s field of the %s at %#" PRIx64, heap->field,
+                  string_contains(heap->field, "size") ? "header that follows it" : "free list",
+                  heap->address.value);
+    if (heap->expected.known)
+        buffer_format(&text, " should hold %#" PRIx64 ", but", heap->expected.value);
+    buffer_format(&text, " holds %#" PRIx64, heap->found.value);
+    if (garbage)
+        buffer_format(&text, ": %s", garbage);
+    if (heap->repeats > 2)
+        buffer_format(&text, ", repeated");
+    add_evidence(inquiry, "%s.", text.data);
+}
+
+static void cite_walk(struct inquiry *inquiry)
+{
+    const struct heap *heap = &inquiry->report->heap;
+    if (heap->damage != HEAP_NOTHING_FOUND)
+        cite_damaged_word(inquiry);
+    else if (string_equals(heap->allocator, "glibc"))
+        add_evidence(inquiry,
+                     heap->incomplete
+                         ? "The first %s of the heap are whole; the rest could not be walked."
+                         : "All %s of the heap are whole, so the pointer that was passed may never "
+                           "have come from malloc.",
+                     text_count(heap->blocks_checked.value, "chunk").text);
+    else if (heap->allocator && !string_equals(heap->allocator, "guard"))
+        add_evidence(
+            inquiry,
+            "The process allocates with %s, to which the walk of glibc's heap does not apply.",
+            heap->allocator);
+}
+
+/* glibc rounds a request up by less than 16 bytes, and may leave another 16 that it cannot split
+ * off. */
+static void suggest_guard(struct inquiry *inquiry)
+{
+    enum { MOST_ROUNDING = 31 };
+    const struct heap *heap = &inquiry->report->heap;
+    uint64_t size = heap->block.size.value;
+    const char *flags = "--guard-heap";
+    if (heap->block.size.known)
+        flags = say(inquiry, "%s --guard-size %" PRIu64 "-%" PRIu64, flags,
+                    size - MIN(size, MOST_ROUNDING), size);
+    if (heap->blocks_skipped.value > 0 && !heap->block.size.known)
+        add_next_step(inquiry,
+                      "The guard left out %s to stay within its budget: narrow it with "
+                      "`--guard-module`, or raise `--guard-budget`.",
+                      text_count(heap->blocks_skipped.value, "block").text);
+    else if (!heap->allocator || string_is_any(heap->allocator, "glibc", "guard"))
+        add_next_step(inquiry, "Catch the bad access itself, with no rebuild%s: %s",
+                      string_equals(inquiry->report->process.os ?: "linux", "linux") ? ""
+                                                                                     : ", on Linux",
+                      say_run_line(inquiry, flags));
+}
+
+void heap_explain_damage(struct inquiry *inquiry)
+{
+    cite_walk(inquiry);
+    add_evidence(inquiry, "The stack shows where the damage was found, not where it was done.");
+    suggest_guard(inquiry);
+}
+
+static const char *summarize_damage(const struct inquiry *inquiry, const char *complaint)
+{
+    switch (inquiry->report->heap.damage) {
+    case HEAP_OVERRUN:
+        return say(inquiry, "An overrun: something wrote past the end of %s.", say_block(inquiry));
+    case HEAP_WRITE_AFTER_FREE:
+        return say(inquiry, "A write after free: something wrote to %s after it was freed.",
+                   say_block(inquiry));
+    case HEAP_DOUBLE_FREE:
+        return say(inquiry, "A double free: %s was freed twice.", say_block(inquiry));
+    default:
+        return string_contains(complaint, "double free detected")
+                   ? "A block was freed twice."
+                   : "The allocator found its heap damaged: something overran a block, freed one "
+                     "twice, or used one after freeing it.";
+    }
 }
 
 static bool faulted_inside_allocator(const struct inquiry *inquiry)
@@ -23,21 +187,25 @@ static bool faulted_inside_allocator(const struct inquiry *inquiry)
 
 bool heap_verdict(struct inquiry *inquiry)
 {
+    const struct heap *heap = &inquiry->report->heap;
+    if (heap->damage != HEAP_NOTHING_FOUND && string_equals(heap->allocator, "guard"))
+        return conclude_caught(inquiry);
+
     const char *complaint = find_allocator_complaint(inquiry);
     bool proven =
-        complaint || find_frame(inquiry, WORDS("malloc_printerr")) ||
+        complaint || heap->damage != HEAP_NOTHING_FOUND ||
+        find_frame(inquiry, WORDS("malloc_printerr")) ||
         signal_is(inquiry, "STATUS_HEAP_CORRUPTION", "EXCEPTION_HEAP_CORRUPTION", "0xc0000374");
     if (!proven && !faulted_inside_allocator(inquiry))
         return false;
+    if (string_contains(complaint, "Sanitizer"))
+        return conclude(inquiry, CAUSE_HEAP_CORRUPTION, CONFIDENCE_CERTAIN, "%s was stopped by %s",
+                        inquiry->actor, complaint);
 
+    inquiry->headline = "Heap corruption, found";
     if (complaint)
         add_evidence(inquiry, "The allocator said: %s", complaint);
-    add_evidence(inquiry, "The stack shows where the damage was found, not where it was done.");
-    add_next_step(inquiry, "Catch the bad access itself, with no rebuild: %s.",
-                  say_run_line(inquiry, "--guard-heap"));
+    heap_explain_damage(inquiry);
     return conclude(inquiry, CAUSE_HEAP_CORRUPTION, proven ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
-                    string_contains(complaint, "double free detected")
-                        ? "A block was freed twice."
-                        : "The allocator found its heap damaged: earlier, something overran a "
-                          "block, freed one twice, or used one after freeing it.");
+                    "%s", summarize_damage(inquiry, complaint));
 }

@@ -15,6 +15,9 @@ verdict_rule killed_verdict, instruction_verdict, arithmetic_verdict,
     unknown_verdict;                            /* signal.c */
 __attribute__((weak)) verdict_rule gpu_verdict; /* gpu.c */
 
+/* For a deadlock that began with heap corruption. */
+advice_rule heap_explain_damage; /* heap.c */
+
 advice_rule contention_advice; /* contention.c */
 advice_rule input_advice, culprit_advice, context_advice, limits_advice, dumps_advice,
     next_time_advice; /* advice.c */

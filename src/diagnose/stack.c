@@ -65,10 +65,10 @@ bool stack_overflow_verdict(struct inquiry *inquiry)
 {
     const struct report *report = inquiry->report;
     struct number address = fault_address(inquiry);
-    bool announced =
-        signal_is(inquiry, "EXCEPTION_STACK_OVERFLOW") ||
-        find_message(inquiry, MESSAGE_FATAL,
-                     WORDS("stack overflow", "Stack overflow", "overflowed its stack"));
+    bool announced = signal_is(inquiry, "EXCEPTION_STACK_OVERFLOW") ||
+                     find_message(inquiry, MESSAGE_FATAL,
+                                  WORDS("stack overflow", "Stack overflow", "overflowed its stack",
+                                        "Sanitizer: stack-overflow"));
     bool in_guard =
         slice_contains_ignoring_case(slice_of(report->fault.mapping.path), "stack guard");
     if (!announced && !in_guard && !is_memory_fault(inquiry))
@@ -113,8 +113,9 @@ bool stack_overflow_verdict(struct inquiry *inquiry)
 
 static bool blame_canary(struct inquiry *inquiry)
 {
-    const char *message = find_message(inquiry, MESSAGE_FATAL,
-                                       WORDS("stack smashing detected", "stack buffer overflow"));
+    const char *message =
+        find_message(inquiry, MESSAGE_FATAL,
+                     WORDS("stack smashing detected", "stack buffer overflow", "stack-buffer-"));
     if (!message && !find_frame(inquiry, WORDS("__stack_chk_fail", "__stack_chk_fail_local")) &&
         !signal_is(inquiry, "STATUS_STACK_BUFFER_OVERRUN"))
         return false;

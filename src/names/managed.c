@@ -7,7 +7,8 @@ const char *name_java(struct arena *arena, struct slice method)
 {
     method = slice_trim(slice_before(method, "("));
     struct slice module = slice_before(method, "/");
-    if (module.size < method.size && slice_contains(module, "@"))
+    if (module.size < method.size && slice_contains_any(module, WORDS("@", ".")) &&
+        !char_is_digit(slice_at(method, module.size + 1)))
         method = slice_after(method, "/");
     if (slice_contains(method, "//")) /* a class loader's name: "app//pkg.Class.method" */
         method = slice_after(method, "//");

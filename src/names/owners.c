@@ -13,7 +13,8 @@ static const struct owner_patterns owners[] = {
     {{ROLE_SYSTEM, "libc"},
      WORDS("libc.so", "libc-2.", "libpthread", "libm.so", "libm-2.", "libdl.so", "libdl-2.",
            "librt.so", "librt-2.", "ld-linux", "ld-2.", "ld64.so", "ld-musl", "libc.musl",
-           "linux-vdso", "linux-gate", "[vdso]", "libsystem_", "libSystem.", "libdyld", "dyld"),
+           "linux-vdso", "linux-gate", "[vdso]", "libsystem_", "memfd:inquest-guard", "libSystem.",
+           "libdyld", "dyld"),
      WORDS("__libc_", "__pthread_", "pthread_", "__lll_", "lll_", "__futex_", "futex_", "_IO_",
            "_dl_", "__mem", "__str", "_int_", "__restore_rt", "__kernel_", "__new_sem_",
            "__condvar_", "___pthread_", "__run_exit_")},
@@ -88,10 +89,21 @@ static struct code_owner function_owner(const struct frame *frame)
     return (struct code_owner){ROLE_USER};
 }
 
+/* The frames of Base that start every script and task. */
+static bool is_julia_loader(const struct frame *frame)
+{
+    return string_is_any(frame->function, "eval", "include", "_include", "include_string",
+                         "exec_options", "_start") &&
+           string_is_any(path_basename(frame->file), "boot.jl", "loading.jl", "Base.jl",
+                         "client.jl", "Base_compiler.jl");
+}
+
 struct code_owner frame_owner(const struct frame *frame)
 {
     if (frame->language == LANGUAGE_JULIA &&
         string_starts_with_any(frame->symbol, "jfptr_", "jlcapi_", "jlplt_", "jlcall_", "j_"))
+        return (struct code_owner){ROLE_RUNTIME, "Julia"};
+    if (frame->language == LANGUAGE_JULIA && is_julia_loader(frame))
         return (struct code_owner){ROLE_RUNTIME, "Julia"};
     if (frame_is_managed(frame))
         return (struct code_owner){ROLE_USER};

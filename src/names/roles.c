@@ -36,7 +36,9 @@ bool frame_is_abort_path(const struct frame *frame)
 bool frame_is_allocator(const struct frame *frame)
 {
     struct slice name = plain_name(frame);
-    return slice_is_any(name, WORDS("malloc", "calloc", "realloc", "reallocarray", "free", "cfree",
+    return string_starts_with_any(path_basename(frame->module), "libjemalloc", "libtcmalloc",
+                                  "libmimalloc") ||
+           slice_is_any(name, WORDS("malloc", "calloc", "realloc", "reallocarray", "free", "cfree",
                                     "memalign", "mid_memalign", "posix_memalign", "aligned_alloc",
                                     "sysmalloc", "malloc_consolidate", "malloc_printerr",
                                     "unlink_chunk", "munmap_chunk", "mremap_chunk", "malloc_trim",

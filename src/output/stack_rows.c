@@ -228,6 +228,9 @@ static void shorten(struct folder *folder)
     size_t most = folder->folding.most_rows;
     if (rows->count > 1 && rows->items[rows->count - 1].kind == ROW_FOLD)
         rows->count--;
+    if (rows->count > 1 && rows->items[0].kind == ROW_FOLD && rows->items[1].frame &&
+        frame_owner(rows->items[1].frame).role == ROLE_SYSTEM)
+        vector_remove(rows, 0, 1); /* the insides of the function that the next row names */
     if (rows->count <= most + 1)
         return;
 

@@ -98,6 +98,15 @@ static void summarize_others(struct view *view, size_t count, size_t waiting, si
                       count - waiting);
 }
 
+static void add_heap_call(struct view *view, const char *title, const struct heap_call *call,
+                          bool full)
+{
+    struct folding folding = {.none = full, .most_rows = MOST_ROWS_OF_OTHERS};
+    if (call->frames.count > 0)
+        *vector_push(&view->arena, &view->stacks) = (struct stack_view){
+            .title = title, .rows = stack_rows_build(&view->arena, &call->frames, folding)};
+}
+
 void view_add_stacks(struct view *view, const struct report *report, bool full)
 {
     size_t others = 0;
@@ -115,6 +124,8 @@ void view_add_stacks(struct view *view, const struct report *report, bool full)
             unseen += (*thread)->frames.count == 0;
         }
     }
+    add_heap_call(view, "The block was freed by", &report->heap.block.freed, full);
+    add_heap_call(view, "The block was allocated by", &report->heap.block.allocated, full);
     if (others > 0)
         summarize_others(view, others, waiting, unseen);
 }

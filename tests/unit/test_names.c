@@ -58,6 +58,8 @@ TEST(java_names_are_dotted)
     static const struct renaming cases[] = {
         {"java/util/Map.get(Ljava/lang/Object;)V", "java.util.Map.get"},
         {"java.base@17/java.util.Map.get", "java.util.Map.get"},
+        {"java.base/java.io.File.exists", "java.io.File.exists"},
+        {"a.Main$$Lambda/0x76a8.run", "a.Main$$Lambda/0x76a8.run"},
         {"app//shop.Main.run(Main.java:3)", "shop.Main.run"},
         {"Main$$Lambda/0x000076a8.run", "Main$$Lambda/0x000076a8.run"},
     };

@@ -11,14 +11,22 @@ struct target_module *glibc_module(const struct target *target)
     return target->modules.items[0];
 }
 
+static bool is_on_ring(struct target *target, uint64_t arena)
+{
+    uint64_t next = arena;
+    for (int i = 0; i < ARENA_LIMIT && next; i++)
+        if ((next = target_u64(target, next + ARENA_NEXT)) == arena)
+            return true;
+    return false;
+}
+
 /* The last bin is never used, and an empty bin's two links point at the chunk that it feigns. */
 bool glibc_is_arena(struct target *target, uint64_t address)
 {
     uint64_t links = address + ARENA_BINS + (uint64_t)(ARENA_BIN_COUNT - 1) * BIN_SIZE;
     uint64_t bin = links - BIN_SIZE;
     return target_u64(target, links) == bin && target_u64(target, links + sizeof bin) == bin &&
-           target_u64(target, links + BIN_SIZE) != links &&
-           target_u64(target, address + ARENA_NEXT);
+           is_on_ring(target, address);
 }
 
 static uint64_t find_main_arena(struct target *target)

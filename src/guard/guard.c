@@ -1,0 +1,203 @@
+/*
+ * The library that `inquest run --guard-heap` preloads. It stands in for malloc and its kin: the
+ * blocks that the settings select go to the pool, and all others to libc as before.
+ */
+#include "guard/modules.h"
+#include "guard/pool.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { USUAL_ALIGNMENT = 16, LONGEST_NAME = 255 };
+
+static struct {
+    typeof(malloc) *malloc;
+    typeof(calloc) *calloc;
+    typeof(realloc) *realloc;
+    typeof(memalign) *memalign;
+    typeof(free) *free;
+    typeof(malloc_usable_size) *usable_size;
+} next;
+
+static struct {
+    bool on;
+    size_t smallest, largest;
+    char module[LONGEST_NAME + 1];
+} settings;
+
+/* An old dlsym calls calloc, and copes with its failure. */
+static bool find_next(void)
+{
+    static bool searching;
+    if (next.free || searching)
+        return next.free;
+    searching = true;
+    next.malloc = dlsym(RTLD_NEXT, "malloc");
+    next.calloc = dlsym(RTLD_NEXT, "calloc");
+    next.realloc = dlsym(RTLD_NEXT, "realloc");
+    next.memalign = dlsym(RTLD_NEXT, "memalign");
+    next.usable_size = dlsym(RTLD_NEXT, "malloc_usable_size");
+    next.free = dlsym(RTLD_NEXT, "free");
+    return next.free;
+}
+
+/* Another allocator has functions of its own that would be handed the pool's blocks. */
+static bool uses_glibc_malloc(void)
+{
+    return find_next() && next.malloc == dlsym(RTLD_NEXT, "__libc_malloc") &&
+           !dlsym(RTLD_DEFAULT, "mallctl") && !dlsym(RTLD_DEFAULT, "tc_malloc") &&
+           !dlsym(RTLD_DEFAULT, "mi_malloc");
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    char *text = getenv(GUARD_SETTINGS_VARIABLE);
+    if (!text)
+        return;
+    settings.smallest = strtoul(text, &text, 10);
+    settings.largest = strtoul(text, &text, 10);
+    size_t budget = strtoul(text, &text, 10);
+    strncpy(settings.module, text + strspn(text, " "), LONGEST_NAME);
+
+    bool narrowed = *settings.module || settings.smallest > 0 || settings.largest < INT64_MAX;
+    const char *obstacle = !uses_glibc_malloc() ? "it has an allocator of its own"
+                           : !pool_open(budget, narrowed)
+                               ? "it may not reserve 17 GiB of address space"
+                               : NULL;
+    if (obstacle)
+        dprintf(2, "inquest: the heap of %s is not guarded: %s\n", program_invocation_short_name,
+                obstacle);
+    else if (*settings.module)
+        modules_select(settings.module);
+    dlerror();
+    settings.on = !obstacle;
+}
+
+static void *allocate_guarded(size_t size, size_t alignment, struct caller caller)
+{
+    bool wanted =
+        modules_take_call() && settings.on && size >= settings.smallest && size <= settings.largest;
+    return wanted ? pool_allocate(size, alignment, caller) : NULL;
+}
+
+static bool is_guarded(void *block)
+{
+    return settings.on && guard_pool_holds((uintptr_t)block);
+}
+
+static void *allocate(size_t size, struct caller caller)
+{
+    return allocate_guarded(size, USUAL_ALIGNMENT, caller)
+               ?: find_next() ? next.malloc(size)
+                              : NULL;
+}
+
+static void *allocate_aligned(size_t alignment, size_t size, struct caller caller)
+{
+    void *block = NULL;
+    if (__builtin_popcountl(alignment) == 1)
+        block = allocate_guarded(size, alignment > USUAL_ALIGNMENT ? alignment : USUAL_ALIGNMENT,
+                                 caller);
+    return block ?: find_next() ? next.memalign(alignment, size) : NULL;
+}
+
+static void release(void *block, struct caller caller)
+{
+    if (is_guarded(block))
+        pool_free(block, caller);
+    else if (block && find_next())
+        next.free(block);
+}
+
+static size_t usable_size(void *block)
+{
+    return is_guarded(block) ? pool_block_size(block) : find_next() ? next.usable_size(block) : 0;
+}
+
+/* A guarded block always moves, so that a pointer kept to the old one faults. */
+static void *resize(void *block, size_t size, struct caller caller)
+{
+    if (!block)
+        return allocate(size, caller);
+    if (size == 0) {
+        release(block, caller);
+        return NULL;
+    }
+
+    void *moved = is_guarded(block) ? allocate(size, caller)
+                                    : allocate_guarded(size, USUAL_ALIGNMENT, caller);
+    if (!moved)
+        return is_guarded(block) ? NULL : next.realloc(block, size);
+    size_t old_size = usable_size(block);
+    memcpy(moved, block, old_size < size ? old_size : size);
+    release(block, caller);
+    return moved;
+}
+
+/* The product, or a size that no allocator grants. */
+static size_t total_size(size_t count, size_t size)
+{
+    size_t total;
+    return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
+}
+
+EXPORTED void *malloc(size_t size)
+{
+    return allocate(size, CALLER);
+}
+
+EXPORTED void *calloc(size_t nmemb, size_t size)
+{
+    return allocate_guarded(total_size(nmemb, size), USUAL_ALIGNMENT, CALLER)
+               ?: find_next() ? next.calloc(nmemb, size)
+                              : NULL;
+}
+
+EXPORTED void *realloc(void *ptr, size_t size)
+{
+    return resize(ptr, size, CALLER);
+}
+
+EXPORTED void *reallocarray(void *ptr, size_t nmemb, size_t size)
+{
+    return resize(ptr, total_size(nmemb, size), CALLER);
+}
+
+EXPORTED void *memalign(size_t alignment, size_t size)
+{
+    return allocate_aligned(alignment, size, CALLER);
+}
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size)
+{
+    return allocate_aligned(alignment, size, CALLER);
+}
+
+EXPORTED void *valloc(size_t size)
+{
+    return allocate_aligned(GUARD_PAGE, size, CALLER);
+}
+
+EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
+{
+    if (alignment < sizeof(void *) || __builtin_popcountl(alignment) != 1)
+        return EINVAL;
+    void *block = allocate_aligned(alignment, size, CALLER);
+    if (block)
+        *memptr = block;
+    return block ? 0 : ENOMEM;
+}
+
+EXPORTED void free(void *ptr)
+{
+    release(ptr, CALLER);
+}
+
+EXPORTED size_t malloc_usable_size(void *ptr)
+{
+    return usable_size(ptr);
+}

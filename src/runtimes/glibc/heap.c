@@ -1,0 +1,189 @@
+/* Finds the heap's segments, runs the checks, and describes what they found. */
+#include "runtimes/glibc/heap.h"
+
+#include "base/clock.h"
+#include "names/names.h"
+
+enum {
+    PATIENCE_MS = 1500,
+    ARENA_FLAGS = 4,
+    ARENA_NONCONTIGUOUS = 2,
+    /* Other arenas live in aligned heaps that begin with a `heap_info`. */
+    HEAP_ALIGNMENT = 64 * MIB,
+    HEAP_INFO_PREVIOUS = 8,
+    HEAP_INFO_SIZE = 16,
+    MOST_SEGMENTS = 65536,
+    MOST_REPEATS = 4096,
+    STACK_SEARCHED = 4 * KIB,
+};
+
+bool heap_holds_chunk(const struct heap_walk *walk, uint64_t address)
+{
+    const struct target_mapping *mapping = target_mapping_at(walk->target, address);
+    return address % CHUNK_ALIGNMENT == 0 && mapping && mapping->writable &&
+           (!mapping->module || string_equals(mapping->path, "[heap]") || !*mapping->path);
+}
+
+bool heap_blame_block(struct heap_walk *walk, enum heap_damage damage, uint64_t chunk)
+{
+    walk->heap->damage = damage;
+    if (chunk) {
+        walk->heap->block.address = KNOWN(chunk + CHUNK_HEADER);
+        walk->heap->block.size = KNOWN(chunk_size(walk->target, chunk) - CHUNK_SIZE);
+    }
+    return true;
+}
+
+bool heap_blame_word(struct heap_walk *walk, uint64_t address, const char *field,
+                     struct number expected)
+{
+    struct heap *heap = walk->heap;
+    heap->address = KNOWN(address);
+    heap->field = field;
+    heap->expected = expected;
+    heap->found = KNOWN(target_u64(walk->target, address));
+
+    heap->repeats = 1;
+    for (int64_t step = -CHUNK_SIZE; step <= CHUNK_SIZE && heap->found.value;
+         step += 2 * CHUNK_SIZE)
+        for (uint64_t next = address + (uint64_t)step;
+             heap->repeats < MOST_REPEATS && target_u64(walk->target, next) == heap->found.value;
+             next += (uint64_t)step)
+            heap->repeats++;
+    return true;
+}
+
+/* The main arena grows by brk, so it ends where the memory that holds its top chunk does. */
+static void add_main_segment(struct heap_walk *walk, uint64_t arena)
+{
+    struct target *target = walk->target;
+    uint64_t top = target_u64(target, arena + ARENA_TOP);
+    uint64_t size = target_u64(target, arena + ARENA_SYSTEM_MEM);
+    const struct target_mapping *mapping = target_mapping_at(target, top);
+    if (!mapping || target_u32(target, arena + ARENA_FLAGS) & ARENA_NONCONTIGUOUS) {
+        walk->heap->incomplete = true;
+        return;
+    }
+    while (mapping < vector_last(&target->mappings) && mapping[1].start == mapping->end &&
+           mapping[1].writable && string_equals(mapping[1].path, mapping->path))
+        mapping++;
+    uint64_t start = roundup(mapping->end - size, CHUNK_ALIGNMENT);
+    if (start <= top)
+        *vector_push(&walk->memory, &walk->segments) =
+            (struct heap_segment){arena, start, mapping->end, top, true};
+}
+
+static void add_heap_segments(struct heap_walk *walk, uint64_t arena)
+{
+    struct target *target = walk->target;
+    uint64_t top = target_u64(target, arena + ARENA_TOP);
+    uint64_t info_size = arena % HEAP_ALIGNMENT; /* the arena follows its first heap's heap_info */
+    for (uint64_t heap = top - top % HEAP_ALIGNMENT;
+         target_u64(target, heap) == arena && walk->segments.count < MOST_SEGMENTS;
+         heap = target_u64(target, heap + HEAP_INFO_PREVIOUS)) {
+        uint64_t start = heap + info_size == arena ? arena + ARENA_SIZE : heap + info_size;
+        uint64_t size = MIN(target_u64(target, heap + HEAP_INFO_SIZE), HEAP_ALIGNMENT);
+        *vector_push(&walk->memory, &walk->segments) = (struct heap_segment){
+            arena, roundup(start, CHUNK_ALIGNMENT), heap + size, EXCHANGE(top, 0)};
+    }
+}
+
+static bool find_damage(struct heap_walk *walk, const struct target_thread *failing)
+{
+    vector_for_each (segment, &walk->segments)
+        if (heap_check_chunks(walk, segment))
+            return true;
+    vector_for_each (arena, &walk->arenas)
+        if (heap_check_fastbins(walk, *arena))
+            return true;
+    /* A thread that was running may be halfway through a change to its cache. */
+    vector_for_each (thread, &walk->target->threads)
+        if ((thread == failing || !thread->running) && heap_check_tcache(walk, thread))
+            return true;
+    return false;
+}
+
+/*
+ * A second free that glibc refuses leaves the heap whole. The block is then the one free chunk
+ * that the aborting frames still point at, if there is only one.
+ */
+static void find_block_freed_twice(struct heap_walk *walk, const struct target_thread *thread)
+{
+    uint64_t found = 0;
+    uint64_t sp = registers_sp(&thread->registers);
+    for (uint64_t address = sp; address < sp + STACK_SEARCHED; address += sizeof address) {
+        uint64_t word = target_u64(walk->target, address);
+        uint64_t chunk = map_find(&walk->free_chunks, word) ? word : word - CHUNK_HEADER;
+        if (map_find(&walk->free_chunks, chunk) && chunk != found && EXCHANGE(found, chunk))
+            return;
+    }
+    if (found)
+        heap_blame_block(walk, HEAP_DOUBLE_FREE, found);
+}
+
+static bool glibc_saw_double_free(const struct report *report)
+{
+    vector_for_each (message, &report->messages)
+        if (string_contains_any(message->text, "double free detected", "(fasttop)", "(!prev)",
+                                "(top)"))
+            return true;
+    return false;
+}
+
+static void name_pointer(struct target *target, struct report *report)
+{
+    struct heap *heap = &report->heap;
+    const struct target_module *module = target_module_at(target, heap->found.value);
+    uint64_t offset;
+    const char *symbol = module ? target_symbol_at(target, heap->found.value, &offset) : NULL;
+    if (module)
+        heap->points_into = arena_format(
+            &report->arena, "%s%s%s", symbol ? name_native(&report->arena, slice_of(symbol)) : "",
+            symbol ? " in " : "", module->name);
+}
+
+/* The module whose malloc the program calls, if that is not glibc. */
+static const char *other_allocator(const struct target *target)
+{
+    const struct target_module *libc = glibc_module(target);
+    if (!libc)
+        return "musl";
+    vector_for_each (module, &target->modules)
+        if (string_starts_with_any((*module)->name, "libjemalloc", "libtcmalloc", "libmimalloc",
+                                   "libasan", "libsnmalloc", "libtbbmalloc_proxy"))
+            return (*module)->name;
+    const struct target_module *first = target_module_exporting(target, "malloc");
+    return first && first != libc && first == target->modules.items[0] ? first->name : NULL;
+}
+
+void glibc_check_heap(struct target *target, struct report *report)
+{
+    struct heap *heap = &report->heap;
+    const char *other = other_allocator(target);
+    heap->allocator = other ? arena_string(&report->arena, other) : "glibc";
+    if (other)
+        return;
+
+    struct heap_walk walk = {target, heap, .deadline = clock_monotonic_ms() + PATIENCE_MS};
+    walk.arenas = glibc_find_arenas(target, &walk.memory);
+    vector_for_each (arena, &walk.arenas)
+        (arena == walk.arenas.items ? add_main_segment : add_heap_segments)(&walk, *arena);
+    heap->incomplete |= walk.segments.count == 0;
+    heap->blocks_checked.known = true;
+
+    const struct thread *failing = report_failing_thread(report);
+    const struct target_thread *thread = NULL;
+    vector_for_each (candidate, &target->threads)
+        if (failing && candidate->id == failing->id)
+            thread = candidate;
+
+    if (walk.segments.count > 0 && find_damage(&walk, thread)) {
+        name_pointer(target, report);
+    } else if (glibc_saw_double_free(report) && !heap->incomplete) {
+        heap->damage = HEAP_DOUBLE_FREE;
+        if (thread)
+            find_block_freed_twice(&walk, thread);
+    }
+    map_free(&walk.free_chunks);
+    arena_free(&walk.memory);
+}

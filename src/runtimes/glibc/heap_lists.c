@@ -1,0 +1,109 @@
+/* The singly linked lists of small free chunks: each arena's fastbins, and each thread's tcache. */
+#include "runtimes/glibc/heap.h"
+
+#include "base/clock.h"
+
+enum {
+    FASTBIN_COUNT = 10,
+    TCACHE_BIN_COUNT = 64,
+    LONGEST_TCACHE_BIN = 1024,
+    STATIC_TLS_SEARCHED = 16 * KIB,
+    PAGE_BITS = 12,
+};
+
+/* glibc's `tcache_perthread_struct` from 2.30 to 2.41. Its links point past the chunks' headers. */
+struct tcache {
+    uint16_t counts[TCACHE_BIN_COUNT];
+    uint64_t entries[TCACHE_BIN_COUNT];
+};
+
+struct free_list {
+    uint64_t first;     /* a chunk */
+    uint64_t size;      /* of each */
+    uint64_t link_bias; /* from a chunk to where links to it point */
+};
+
+static bool is_member(const struct heap_walk *walk, const struct free_list *list, uint64_t chunk)
+{
+    return heap_holds_chunk(walk, chunk) && chunk_size(walk->target, chunk) == list->size;
+}
+
+/* From glibc 2.32 on, a link is mixed with its own address. `*next` is 0 at the end. */
+static bool follow_link(const struct heap_walk *walk, const struct free_list *list, uint64_t chunk,
+                        uint64_t *next)
+{
+    uint64_t stored = target_u64(walk->target, chunk + CHUNK_FD);
+    const uint64_t readings[] = {stored ^ (chunk + CHUNK_FD) >> PAGE_BITS, stored};
+    array_for_each (link, readings) {
+        *next = *link ? *link - list->link_bias : 0;
+        if (*next == 0 || is_member(walk, list, *next))
+            return true;
+    }
+    return false;
+}
+
+static bool check_list(struct heap_walk *walk, const struct free_list *list)
+{
+    /* malloc has handed the damaged block out again, and kept its link as the list's head. */
+    if (!is_member(walk, list, list->first)) {
+        walk->heap->block.size = KNOWN(list->size - CHUNK_SIZE);
+        return heap_blame_block(walk, HEAP_WRITE_AFTER_FREE, 0);
+    }
+    for (uint64_t chunk = list->first, next; chunk && clock_ms_until(walk->deadline) > 0;
+         chunk = next) {
+        bool new;
+        map_insert(&walk->free_chunks, chunk, &new);
+        if (!new)
+            return heap_blame_block(walk, HEAP_DOUBLE_FREE, chunk);
+        if (!follow_link(walk, list, chunk, &next)) {
+            heap_blame_block(walk, HEAP_WRITE_AFTER_FREE, chunk);
+            return heap_blame_word(walk, chunk + CHUNK_FD, "fd", (struct number){0});
+        }
+    }
+    return false;
+}
+
+static uint64_t size_of_bin(size_t index)
+{
+    return CHUNK_SMALLEST + index * CHUNK_ALIGNMENT;
+}
+
+bool heap_check_fastbins(struct heap_walk *walk, uint64_t arena)
+{
+    for (size_t i = 0; i < FASTBIN_COUNT; i++) {
+        uint64_t first = target_u64(walk->target, arena + ARENA_FASTBINS + i * sizeof first);
+        if (first && check_list(walk, &(struct free_list){first, size_of_bin(i)}))
+            return true;
+    }
+    return false;
+}
+
+/* Another block of the same size would hardly have counts that agree with nearly all its lists. */
+static bool read_tcache(const struct heap_walk *walk, uint64_t address, struct tcache *tcache)
+{
+    if (!heap_holds_chunk(walk, address) ||
+        chunk_size(walk->target, address - CHUNK_HEADER) != sizeof *tcache + CHUNK_HEADER ||
+        !target_read(walk->target, address, tcache, sizeof *tcache))
+        return false;
+    size_t odd = 0;
+    for (size_t i = 0; i < TCACHE_BIN_COUNT; i++)
+        odd += tcache->counts[i] > LONGEST_TCACHE_BIN || !tcache->counts[i] != !tcache->entries[i];
+    return odd <= 1;
+}
+
+bool heap_check_tcache(struct heap_walk *walk, const struct target_thread *thread)
+{
+    /* libc's thread-local variables lie a little below the thread pointer, and one points at it. */
+    struct tcache tcache;
+    uint64_t distance = sizeof distance;
+    while (!read_tcache(walk, target_u64(walk->target, thread->thread_pointer - distance), &tcache))
+        if ((distance += sizeof distance) > STATIC_TLS_SEARCHED)
+            return false;
+
+    for (size_t i = 0; i < TCACHE_BIN_COUNT; i++)
+        if (tcache.counts[i] &&
+            check_list(walk, &(struct free_list){tcache.entries[i] - CHUNK_HEADER, size_of_bin(i),
+                                                 CHUNK_HEADER}))
+            return true;
+    return false;
+}
