@@ -3,9 +3,11 @@
 enum {
     CONVINCING_DEPTH = 48,
     FRAME_ALIGNMENT = 16,
-    SCRATCH_WORDS = 64, /* pushed by a slow path within a compiled method */
-    STUB_WORDS = 512,   /* taken by a stub that saves every vector register */
-    ADAPTER_WORDS = 32, /* taken by the arguments that an adapter copies for compiled code */
+    SCRATCH_WORDS = 64,    /* pushed by a slow path within a compiled method */
+    STUB_WORDS = 512,      /* taken by a stub that saves every vector register */
+    ADAPTER_WORDS = 32,    /* taken by the arguments that an adapter copies for compiled code */
+    PUSHED_WORDS = 8,      /* saved by a stub that has no frame */
+    CALL_STUB_REACH = 256, /* bytes of its code on each side of its call */
     OPCODE_PUSH_RBP = 0x55,
     OPCODE_POP_RBP = 0x5d,
 };
@@ -100,6 +102,8 @@ static bool try_registers(struct vm *vm, const struct java_frame *frame,
         {ON_STACK, X86_64_RBX}, {X86_64_R13, X86_64_RBX},                         /* a return */
         {ON_STACK, X86_64_R11}, {X86_64_RDI, X86_64_R11}, /* a native method's return */
     };
+    if (!registers)
+        return false;
     array_for_each (carrier, carriers) {
         uint64_t sp = registers_get(registers, carrier->sp), fp = frame->fp;
         uint64_t pc = registers_get(registers, carrier->pc);
@@ -118,22 +122,65 @@ static bool try_registers(struct vm *vm, const struct java_frame *frame,
     return false;
 }
 
+/* Only words that were pushed may be scanned: those that were merely reserved hold stale frames. */
+static bool scan(struct vm *vm, const struct java_frame *frame, int words, struct java_frame *found)
+{
+    uint64_t slot = frame->sp;
+    for (int i = 0; i < words; i++, slot += VM_WORD)
+        if (try_slot(vm, slot, frame->fp, found) || try_slot_over_saved_fp(vm, slot, found))
+            return true;
+    return false;
+}
+
+static bool returns_to_native(struct vm *vm, uint64_t slot, uint64_t fp, struct java_frame *found)
+{
+    *found = java_frame_above(vm, slot, fp);
+    return target_module_at(vm->target, found->pc) && target_is_code(vm->target, found->pc);
+}
+
+static bool has_own_frame(struct vm *vm, const struct java_frame *frame)
+{
+    return frame->fp - frame->sp < (uint64_t)STUB_WORDS * VM_WORD &&
+           !interpreted_scope(vm, frame, 0).method;
+}
+
+/* The call stub reserves its frame long before it fills it, and its caller is the VM. */
+static bool leave_call_stub(struct vm *vm, const struct java_frame *frame, struct java_frame *found)
+{
+    if (frame->pc - vm->now.call_stub_return + CALL_STUB_REACH > 2 * CALL_STUB_REACH)
+        return false;
+    return (frame->fp - frame->sp < (uint64_t)SCRATCH_WORDS * VM_WORD &&
+            returns_to_native(vm, frame->fp + VM_WORD, vm_word(vm, frame->fp, 0), found)) ||
+           returns_to_native(vm, frame->sp, frame->fp, found) ||
+           returns_to_native(vm, frame->sp + VM_WORD, frame->fp, found);
+}
+
+/* A stub that handles an exception returns to the handler, a place that the JIT does not record. */
+static bool try_stub_return(struct vm *vm, uint64_t slot, uint64_t fp, struct java_frame *found)
+{
+    if (try_slot(vm, slot, fp, found))
+        return true;
+    if (!found->blob || found->blob->kind != BLOB_COMPILED)
+        return false;
+    struct java_frame caller = java_frame_caller(vm, found);
+    return search_confirms(vm, &caller);
+}
+
+static bool leave_stub(struct vm *vm, const struct java_frame *frame, struct java_frame *found)
+{
+    return leave_call_stub(vm, frame, found) ||
+           (has_own_frame(vm, frame) &&
+            try_stub_return(vm, frame->fp + VM_WORD, vm_word(vm, frame->fp, 0), found)) ||
+           try_stub_return(vm, frame->sp, frame->fp, found);
+}
+
 bool search_nearest_frame(struct vm *vm, const struct java_frame *frame,
                           const struct registers *registers, struct java_frame *found)
 {
-    bool in_stub = frame->blob->kind != BLOB_INTERPRETER;
-    if (in_stub && try_slot(vm, frame->sp, frame->fp, found))
-        return true;
-    if (registers && try_registers(vm, frame, registers, found))
-        return true;
-
-    /* Stubs that have a frame keep it by rbp, and its unused words may hold stale addresses. */
-    uint64_t end = frame->sp + (uint64_t)STUB_WORDS * VM_WORD;
-    if (in_stub && frame->fp >= frame->sp && frame->fp < end &&
-        try_slot_over_saved_fp(vm, frame->fp + VM_WORD, found))
-        return true;
-    for (uint64_t slot = frame->sp; slot < end; slot += VM_WORD)
-        if (try_slot_over_saved_fp(vm, slot, found) || try_slot(vm, slot, frame->fp, found))
-            return true;
-    return false;
+    if (java_frame_is_barrier(frame))
+        return scan(vm, frame, SCRATCH_WORDS, found);
+    if (frame->blob->kind == BLOB_INTERPRETER)
+        return try_registers(vm, frame, registers, found);
+    return leave_stub(vm, frame, found) || try_registers(vm, frame, registers, found) ||
+           scan(vm, frame, PUSHED_WORDS, found);
 }

@@ -35,11 +35,17 @@ static struct java_frame anchored_frame(struct vm *vm, const struct stack *stack
                                   thread ? thread->address + vm->layout.thread.anchor.value : 0);
 }
 
-static bool is_in_method(struct vm *vm, const struct java_frame *frame)
+/* An interpreted frame that is in a call is still the one at rbp while its callee's is being built.
+ */
+static bool is_in_method(struct vm *vm, const struct native_frame *native,
+                         const struct java_frame *frame)
 {
+    struct java_frame nearer;
     switch (frame->blob->kind) {
     case BLOB_INTERPRETER:
-        return java_frame_is_sound(vm, frame) && !interpreted_call_sp(vm, frame);
+        return java_frame_is_sound(vm, frame) &&
+               (!interpreted_call_sp(vm, frame) ||
+                !search_nearest_frame(vm, frame, native->registers, &nearer));
     case BLOB_COMPILED:
     case BLOB_NATIVE_WRAPPER:
         return frame->blob->frame_size && frame->pc < frame->blob->stubs_start;
@@ -65,7 +71,7 @@ static enum standing judge_frame(struct vm *vm, const struct stack *stack, size_
     }
     if (native->found_by == FOUND_BY_SCAN || native->found_by == FOUND_BY_FRAME_POINTER)
         return search_confirms(vm, frame) ? STANDING_SETTLED : STANDING_NONE;
-    return is_in_method(vm, frame) ? STANDING_RUNNING : STANDING_NONE;
+    return is_in_method(vm, native, frame) ? STANDING_RUNNING : STANDING_NONE;
 }
 
 static bool find_built_caller(struct vm *vm, const struct java_frame *frame,

@@ -37,7 +37,8 @@ static void read_contents(struct search *search, uint64_t value, struct global g
 {
     struct julia *julia = search->julia;
     const struct julia_type *type = value_type(julia, value);
-    if (!type)
+    /* Other tasks and the holder of a lock are not named by what they happen to be linked to. */
+    if (!type || string_is_any(type->name, "Task", "ReentrantLock"))
         return;
     if (string_equals(type->name, "Module")) {
         vector_append(&julia->now.arena, &search->modules, value);

@@ -3,8 +3,9 @@
 #include "runtimes/julia/value.h"
 
 enum {
-    ROOT_FRAME_LIMIT = 1 << 20,
-    ROOTS_OF_INTERPRETER = 2, /* a flag in the first word of a frame of roots */
+    STATE_WORDS = 64, /* the state lies at the bottom of its frame */
+    ROOTS_KIND = 3,   /* flags in the first word of a frame of roots */
+    ROOTS_OF_INTERPRETER = 2,
     MACRO_DEPTH_LIMIT = 32,
 };
 
@@ -120,21 +121,29 @@ static void attach_activation(struct julia *julia, uint64_t state, struct stack 
 }
 
 /*
- * A frame of roots starts with a count and a link. Below the interpreter's lies a word that is set
- * once the frame is ready, and below that its state.
+ * The state is followed by the address of the function's own frame, once it is ready, and then by
+ * a frame of roots. Those are chained from the task, but Julia's crash handler cuts the chain.
  */
-void interpreter_add_frames(struct julia *julia, uint64_t task, struct stack *stack)
+static uint64_t find_state(const struct julia *julia, const struct native_frame *frame)
 {
-    AUTO_MAP struct map seen = {0};
-    uint64_t roots = julia_member(julia, task, julia->layout.task.roots);
-    for (; roots && seen.count < ROOT_FRAME_LIMIT; roots = julia_word(julia, roots, 1)) {
-        bool added;
-        map_insert(&seen, roots, &added);
-        if (!added)
-            break;
-        uint64_t ready = roots - JULIA_WORD;
-        if (julia_word(julia, roots, 0) & ROOTS_OF_INTERPRETER && julia_word(julia, ready, 0))
-            attach_activation(julia, ready - julia->layout.interpreter.whole.size, stack,
-                              stack_frame_holding(stack, roots));
+    uint64_t frame_address = frame->end - 2 * JULIA_WORD;
+    uint64_t words = frame->end ? (frame->end - frame->sp) / JULIA_WORD : 0;
+    for (uint64_t i = 0; i < MIN(words, STATE_WORDS); i++)
+        if (julia_word(julia, frame->sp, i) == frame_address &&
+            (julia_word(julia, frame->sp, i + 1) & ROOTS_KIND) == ROOTS_OF_INTERPRETER)
+            return frame->sp + i * JULIA_WORD - julia->layout.interpreter.whole.size;
+    return 0;
+}
+
+void interpreter_add_frames(struct julia *julia, struct stack *stack)
+{
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        const struct native_frame *frame = &stack->frames.items[i];
+        if (frame->module != julia->internal ||
+            !string_contains(native_frame_symbol(frame), "_interpret_"))
+            continue;
+        uint64_t state = find_state(julia, frame);
+        if (state)
+            attach_activation(julia, state, stack, i);
     }
 }

@@ -21,6 +21,7 @@ static void *julia_detect(struct inspection *inspection)
     julia->inspection = inspection;
     julia->target = inspection->target;
     julia->report = inspection->report;
+    julia->internal = internal;
     report_add_runtime(julia->report, "julia", slice_after(slice_of(internal->name), ".so."));
 
     julia->registry = jit_registry_find(julia->target);
@@ -63,9 +64,9 @@ static struct target_module *julia_find_object(void *state, uint64_t address)
 
 static void julia_add_frames(void *state, struct stack *stack)
 {
-    uint64_t task = task_of(state, stack);
-    if (task)
-        interpreter_add_frames(state, task, stack);
+    struct julia *julia = state;
+    if (julia->has_layout)
+        interpreter_add_frames(julia, stack);
 }
 
 static void julia_describe(void *state, const struct stack *stack, struct thread *thread)
@@ -104,7 +105,7 @@ static void julia_finish(void *state)
 {
     const struct julia *julia = state;
     vector_for_each (thread, &julia->report->threads)
-        if (!thread->name && map_find(&julia->now.suspended, (uint64_t)thread->id))
+        if (thread->task && !thread->name)
             thread->name = task_function(thread);
 }
 

@@ -33,7 +33,6 @@ static const struct {
      {"gc_tls_common.heap.live_tasks.items", "heap.live_tasks.items"}},
     {AT(task.state), "_jl_task_t", {"_state"}},
     {AT(task.queue), "_jl_task_t", {"queue"}},
-    {AT(task.roots), "_jl_task_t", {"gcstack"}},
     {AT(task.context), "_jl_task_t", {"ctx"}},
     {AT(type.name), "_jl_datatype_t", {"name"}},
     {AT(type.parameters), "_jl_datatype_t", {"parameters"}},

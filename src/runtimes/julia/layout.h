@@ -16,7 +16,7 @@ struct julia_layout {
         struct member system_id, collector_state, current_task, root_task, task_count, tasks;
     } thread;
     struct {
-        struct member state, queue, roots, context;
+        struct member state, queue, context;
     } task;
     struct {
         struct member name, parameters, field_types, layout, layout_header, alignment;

@@ -34,6 +34,7 @@ struct julia {
     struct inspection *inspection;
     struct target *target;
     struct report *report;
+    const struct target_module *internal; /* libjulia-internal */
     uint64_t registry; /* the address of the JIT's pointer to it; 0 if it is not known */
     bool has_layout;
     struct julia_layout layout;

@@ -49,7 +49,7 @@ void julia_threads_read(struct julia *julia)
             add_thread(julia, state, i + 1);
     }
     if (count && julia->now.threads.count == 0)
-        report_add_note(julia->report, "Julia's tasks, locks and top-level code are missing: its "
+        report_add_note(julia->report, "Julia's tasks and locks are missing: its "
                                        "list of threads cannot be matched with the process's.");
 }
 
@@ -107,27 +107,27 @@ static bool read_context(const struct julia *julia, uint64_t task, uint64_t guar
     registers_set(registers, X86_64_RBX, context.rbx);
     for (int i = 0; i < (int)COUNT_OF(context.r12_to_r15); i++)
         registers_set(registers, X86_64_R12 + i, context.r12_to_r15[i]);
-    return target_module_at(julia->target, registers_pc(registers));
+    return target_module_at(julia->target, registers_pc(registers)) == julia->internal;
 }
 
+/* The tag of a Task is a small number that garbage may have too; saved registers are the proof. */
 static void list_task(struct julia *julia, const struct julia_thread *thread, uint64_t task)
 {
     if (!value_is(julia, task, "Task") || task_has_ended(julia, task) ||
-        map_find(&julia->now.threads_by_task, task))
+        map_find(&julia->now.threads_by_task, task) || map_find(&julia->now.suspended, task))
         return;
-    bool added;
-    map_insert(&julia->now.suspended, task, &added);
-    if (!added || julia->now.suspended.count > TASK_LIMIT)
-        return;
-
     uint64_t guard =
         target_u64(julia->target, thread->native->thread_pointer + POINTER_GUARD_OFFSET);
     struct registers registers;
-    bool saved = julia->target->cpu == &cpu_x86_64 && read_context(julia, task, guard, &registers);
-    if (!saved)
-        report_add_note(julia->report, "Some of Julia's suspended tasks have no stack here: their "
-                                       "saved registers cannot be read.");
-    julia->inspection->add_task(julia->inspection, task, saved ? &registers : NULL);
+    if (julia->target->cpu != &cpu_x86_64 || !read_context(julia, task, guard, &registers)) {
+        report_add_note(julia->report,
+                        "Some of Julia's suspended tasks may be missing: their saved "
+                        "registers cannot be read.");
+        return;
+    }
+    map_insert(&julia->now.suspended, task, NULL);
+    if (julia->now.suspended.count <= TASK_LIMIT)
+        julia->inspection->add_task(julia->inspection, task, &registers);
 }
 
 void tasks_list(struct julia *julia)
