@@ -96,7 +96,7 @@ def caller(request, folder):
                 library = Libc.Libdl.dlopen("./libmisuse.so")
                 ccall(Libc.Libdl.dlsym(library, name), Cvoid, ())
             end
-            call(ARGS[1])"""],
+            try call(ARGS[1]) catch end"""],
     }[request.param], request.param
 
 

@@ -212,7 +212,7 @@ static bool zero_is_doubtful(const struct inquiry *inquiry)
 
 bool bad_pointer_verdict(struct inquiry *inquiry)
 {
-    if (!is_memory_fault(inquiry))
+    if (!is_memory_fault(inquiry) || signal_code_is(inquiry, "SI_USER", "SI_TKILL"))
         return false;
     cite_instruction(inquiry);
     cite_callee(inquiry);

@@ -43,7 +43,7 @@ void contention_advice(struct inquiry *inquiry)
         add_evidence(
             inquiry, "%s %s on %s behind %s%s%s.", text_count(queues[i].length, "thread").text,
             queues[i].length == 1 ? "waits" : "wait", label_lock(&report->arena, queues[i].lock),
-            label_thread(&report->arena, holder), frame ? ", which is in " : "",
+            label_thread(&report->arena, report, holder), frame ? ", which is in " : "",
             frame ? label_function(&report->arena, frame) : "");
     }
 }

@@ -92,7 +92,7 @@ static void cite_other_cycle(struct inquiry *inquiry, const thread_indexes *cycl
     AUTO_BUFFER struct buffer names = {0};
     vector_for_each (index, cycle)
         buffer_format(&names, "%s%s", names.size ? ", " : "",
-                      label_thread(&report->arena, &report->threads.items[*index]));
+                      label_thread(&report->arena, report, &report->threads.items[*index]));
     add_evidence(inquiry, "There is another deadlock, of %s.", buffer_string(&names));
 }
 

@@ -179,10 +179,17 @@ static const char *summarize_damage(const struct inquiry *inquiry, const char *c
     }
 }
 
-static bool faulted_inside_allocator(const struct inquiry *inquiry)
+static bool failed_inside_allocator(const struct inquiry *inquiry)
 {
-    return is_memory_fault(inquiry) && !fault_address(inquiry).known && inquiry->top &&
-           frame_is_allocator(inquiry->top);
+    if (is_memory_fault(inquiry))
+        return !fault_address(inquiry).known && inquiry->top && frame_is_allocator(inquiry->top);
+    if (!signal_is(inquiry, "SIGABRT") || inquiry->report->exception.type || last_words(inquiry))
+        return false;
+    vector_for_each (frame, &inquiry->thread->frames)
+        if (!frame->handler && frame < inquiry->blamed && frame_is_allocator(frame) &&
+            !string_starts_with(frame->function, "operator new"))
+            return true;
+    return false;
 }
 
 bool heap_verdict(struct inquiry *inquiry)
@@ -196,7 +203,7 @@ bool heap_verdict(struct inquiry *inquiry)
         complaint || heap->damage != HEAP_NOTHING_FOUND ||
         find_frame(inquiry, WORDS("malloc_printerr")) ||
         signal_is(inquiry, "STATUS_HEAP_CORRUPTION", "EXCEPTION_HEAP_CORRUPTION", "0xc0000374");
-    if (!proven && !faulted_inside_allocator(inquiry))
+    if (!proven && !failed_inside_allocator(inquiry))
         return false;
     if (string_contains(complaint, "Sanitizer"))
         return conclude(inquiry, CAUSE_HEAP_CORRUPTION, CONFIDENCE_CERTAIN, "%s was stopped by %s",

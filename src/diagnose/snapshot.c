@@ -52,7 +52,7 @@ bool busy_verdict(struct inquiry *inquiry)
     return conclude(inquiry, CAUSE_BUSY_LOOP, CONFIDENCE_LIKELY,
                     "In all %s, %s was running inside %s.",
                     text_count((uint64_t)busiest->samples.taken, "sample").text,
-                    label_thread(&report->arena, busiest), function);
+                    label_thread(&report->arena, report, busiest), function);
 }
 
 /* The thread that the user would ask about: the main one, unless only another runs their code. */
@@ -136,8 +136,8 @@ bool blocked_verdict(struct inquiry *inquiry)
 
     inquiry_focus(inquiry, root);
     if (root != waiter)
-        add_evidence(inquiry, "Because of that, %s %s.", label_thread(&report->arena, waiter),
-                     say_wait(inquiry, waiter));
+        add_evidence(inquiry, "Because of that, %s %s.",
+                     label_thread(&report->arena, report, waiter), say_wait(inquiry, waiter));
     if (all_still && report->threads.count > 1 && report_is_first_hand(report))
         add_evidence(inquiry, "No thread is running.");
     advise_on_wait(inquiry, root);

@@ -45,9 +45,23 @@ const char *label_place(struct arena *arena, const struct frame *frame)
     return file && frame->line ? arena_format(arena, "%s:%" PRId64, file, frame->line) : file;
 }
 
-const char *label_thread(struct arena *arena, const struct thread *thread)
+/* A thread that was given no name has its creator's. */
+static bool name_is_shared(const struct report *report, const struct thread *thread)
+{
+    enum { MOST_COMPARED = 256 };
+    for (size_t i = 0; i < MIN(report->threads.count, MOST_COMPARED); i++)
+        if (&report->threads.items[i] != thread &&
+            string_equals(report->threads.items[i].name, thread->name))
+            return true;
+    return false;
+}
+
+const char *label_thread(struct arena *arena, const struct report *report,
+                         const struct thread *thread)
 {
     const char *noun = thread->task ? "task" : "thread";
+    if (thread->name && thread->id && thread->id <= INT32_MAX && name_is_shared(report, thread))
+        return arena_format(arena, "%s \"%s\" (%" PRId64 ")", noun, thread->name, thread->id);
     if (thread->name)
         return arena_format(arena, "%s \"%s\"", noun, thread->name);
     if (thread->id > INT32_MAX)

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "report/thread.h"
+#include "report/report.h"
 
 /* The function, with long template arguments cut to "<…>"; or "libfoo.so+0x1a2b"; or an address. */
 const char *label_function(struct arena *arena, const struct frame *frame);
 /* "molecule.cpp:11", or NULL. */
 const char *label_place(struct arena *arena, const struct frame *frame);
-/* `thread "main"`, `thread 4182` or `task 0x7f31c2a01000`. */
-const char *label_thread(struct arena *arena, const struct thread *thread);
+/* `thread "main"`, `thread 4182` or `task 0x7f31c2a01000`; a name that others share gets its id. */
+const char *label_thread(struct arena *arena, const struct report *report,
+                         const struct thread *thread);
 /* "pthread mutex cache_lock", "Java monitor shop.Stock", "the GIL". */
 const char *label_lock(struct arena *arena, const struct lock *lock);
 

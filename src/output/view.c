@@ -49,7 +49,7 @@ static const char *describe_subject(struct arena *arena, const struct report *re
         buffer_format(&text, text.size ? " (pid %" PRId64 ")" : "pid %" PRId64, process->pid);
     if (thread && !report_is_snapshot(report) && (thread->name || thread->id) &&
         (report->threads.count > 1 || (thread->id != process->pid && thread->name)))
-        add_clause(&text, label_thread(arena, thread));
+        add_clause(&text, label_thread(arena, report, thread));
     add_clause(&text, report->signal.name);
     if (process->uptime_ms.known)
         add_clause(&text, arena_format(arena, "after %s",
@@ -86,11 +86,11 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
                               : link->lock.owner_state == OWNER_LOST_IN_FORK
                                   ? "a thread that was lost in a fork"
                               : holder == waiter ? "itself"
-                                                 : label_thread(arena, holder);
+                                                 : label_thread(arena, report, holder);
         vector_append(arena, &view->cycle,
                       arena_format(arena, "%s waits for %s, held by %s",
-                                   label_thread(arena, waiter), label_lock(arena, &link->lock),
-                                   held_by));
+                                   label_thread(arena, report, waiter),
+                                   label_lock(arena, &link->lock), held_by));
     }
 }
 

@@ -13,12 +13,13 @@ enum {
     MOST_LOCKS = 4,
 };
 
-static const char *title_for_set(struct arena *arena, const struct thread_set *set, bool full)
+static const char *title_for_set(struct arena *arena, const struct report *report,
+                                 const struct thread_set *set, bool full)
 {
     const struct thread *first = set->threads.items[0];
     AUTO_BUFFER struct buffer title = {0};
     if (set->threads.count == 1) {
-        buffer_add(&title, label_thread(arena, first));
+        buffer_add(&title, label_thread(arena, report, first));
         title.data[0] &= ~0x20; /* a capital */
         if (first->state)
             buffer_format(&title, ", %s", first->state);
@@ -27,7 +28,7 @@ static const char *title_for_set(struct arena *arena, const struct thread_set *s
 
     buffer_add(&title, text_count(set->threads.count, first->task ? "task" : "thread").text);
     for (size_t i = 0; i < set->threads.count && (full || i < MOST_NAMES); i++) {
-        const char *label = label_thread(arena, set->threads.items[i]);
+        const char *label = label_thread(arena, report, set->threads.items[i]);
         if (!string_starts_with(label, "a "))
             buffer_format(&title, "%s%s", i ? "," : ":", strchr(label, ' '));
     }
@@ -66,7 +67,8 @@ static void add_set(struct view *view, const struct report *report, const struct
         .most_rows = set->importance == IMPORTANCE_FAILING ? MOST_ROWS : MOST_ROWS_OF_OTHERS,
     };
     struct stack_view stack = {
-        .title = crashed ? "Stack, innermost first" : title_for_set(&view->arena, set, full),
+        .title =
+            crashed ? "Stack, innermost first" : title_for_set(&view->arena, report, set, full),
         .remarks = remarks_on(&view->arena, thread, set->threads.count == 1, full),
         .rows = stack_rows_build(&view->arena, &thread->frames, folding),
         .registers = full && set->importance == IMPORTANCE_FAILING ? &thread->registers : NULL,

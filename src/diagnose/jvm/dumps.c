@@ -28,7 +28,7 @@ void successive_dumps_advice(struct inquiry *inquiry)
         return;
     add_evidence(inquiry, "In %s in a row, %s had the same stack, in %s%s.",
                  text_count((uint64_t)first->samples.taken, "dump").text,
-                 label_thread(&report->arena, first),
+                 label_thread(&report->arena, report, first),
                  label_function(&report->arena, thread_user_frame(first)),
                  count > 1 ? say(inquiry, "; %s did not move either",
                                  text_count(count - 1, "other thread").text)
