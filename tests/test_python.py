@@ -101,11 +101,19 @@ def own_stack(process):
     process.send_signal(signal.SIGUSR1)
     process.send_signal(signal.SIGCONT)
     stack = []
-    while not stack or stack[-1][0] != "<module>":
-        if match := re.match(r'  File "(.*)", line (\S+) in (.*)', process.stdout.readline()):
+    for text in process.stdout:
+        if match := re.match(r'  File "(.*\.py)", line (\S+) in (.*)', text):
             file, line, function = match.groups()
-            stack.append((function, file, int(line) if line.isdigit() and int(line) else None))
-    return [frame for frame in stack if frame[1].endswith(".py")]
+            stack.append((function, file, int(line) or None if line.isdigit() else None))
+        if text.endswith((" in <module>\n", "<invalid frame>\n", "<no Python frame>\n")):
+            break
+    return stack
+
+
+def agree(ours, theirs):
+    """From 3.13 faulthandler gives up at the shim that calls an __init__."""
+    whole = theirs[-1:] and theirs[-1][0] == "<module>"
+    return (ours if whole else ours[:len(theirs)]) == theirs
 
 
 @pytest.mark.parametrize("stops", [40, pytest.param(1000, marks=pytest.mark.slow)])
@@ -120,7 +128,7 @@ def test_stack_equals_cpythons_own_at_random_points(python, folder, stops):
             if ours[-1:] and ours[-1][0] == "<module>":
                 theirs = own_stack(process)
                 # It also prints a frame whose first instruction has yet to run.
-                assert ours in (theirs, theirs[1:])
+                assert agree(ours, theirs) or agree(ours, theirs[1:]), (ours, theirs)
             else:
                 half_written += 1
                 process.send_signal(signal.SIGCONT)

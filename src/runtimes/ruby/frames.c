@@ -63,7 +63,7 @@ static void keep(struct walk *walk, struct ruby_frame *frame)
 
 static bool add_cfunc(struct walk *walk, uint64_t environment)
 {
-    struct ruby_frame frame = {.shown.native_method = true};
+    struct ruby_frame frame = {.shown.native_method = true, .is_core = true};
     frame.shown.function = ruby_cfunc_label(walk->ruby, method_of(walk->ruby, environment));
     if (frame.shown.function)
         keep(walk, &frame);
@@ -80,6 +80,8 @@ static bool add_bytecode(struct walk *walk, struct ruby_frame *frame)
         return false;
     frame->shown.file = ruby_iseq_path(ruby, frame->iseq);
     frame->shown.line = ruby_iseq_line(ruby, frame->iseq, frame->pc);
+    frame->is_core = string_starts_with(frame->shown.file, "<internal:");
+    frame->shown.native_method = frame->is_core && ruby->version >= RUBY_VERSION(3, 4);
 
     /* From 3.4 a `rescue` stands for the method that it is in, which then is not shown again. */
     bool is_handler =
@@ -123,7 +125,7 @@ static bool add_control_frame(struct walk *walk, uint64_t address)
     return true;
 }
 
-/* As in Ruby's backtraces, a C function is at the line that called it. */
+/* As in Ruby's backtraces, a C function (from 3.4, any core method) is at its caller's line. */
 static void locate_cfuncs(struct ruby_frames *frames)
 {
     for (size_t i = frames->list.count; i-- > 1;) {

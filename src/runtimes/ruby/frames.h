@@ -9,6 +9,7 @@
 struct ruby_frame {
     struct frame shown;
     uint64_t iseq, pc, environment; /* iseq is 0 for a C function */
+    bool is_core;                   /* a C function, or a core method that is written in Ruby */
     size_t group;                   /* 0 for the innermost */
 };
 

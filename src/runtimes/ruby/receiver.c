@@ -90,7 +90,7 @@ const char *ruby_name_receiver(struct ruby *ruby, const struct ruby_frames *fram
 {
     const char *callee = NULL;
     vector_for_each (frame, &frames->list) {
-        if (frame->iseq && !string_starts_with(frame->shown.file, "<internal:")) {
+        if (!frame->is_core) {
             const char *name = takes_a_lock(callee) ? name_in_bytecode(ruby, frame) : NULL;
             return arena_string(&ruby->inspection->report->arena,
                                 name ?: name_of_local(ruby, frame, mutex));
