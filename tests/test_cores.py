@@ -79,15 +79,20 @@ def test_a_core_is_read_as_systemd_stores_it(core, tmp_path):
     assert stack(explain(tmp_path / "core.zst"))[:3] == ["load", "null_read", "main"]
 
 
-def test_gcore_proves_a_deadlock(tmp_path):
+@pytest.mark.parametrize("container", [[], ["unshare", "--map-root-user", "--pid", "--fork"]])
+def test_gcore_proves_a_deadlock(tmp_path, container):
+    if execute([*container, "true"]).returncode != 0:
+        pytest.skip("needs user and pid namespaces")
     program = compile_program("capture/hangs.c", tmp_path / "hangs")
-    with started([program, "mutexes"]) as process:
+    with started([*container, program, "mutexes"]) as process:
         wait_until_ready(process)
         wait_until_asleep(process.pid)
-        execute([need("gdb"), "-nx", "-batch", "--readnever", "-p", process.pid,
+        child = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().strip()
+        execute([need("gdb"), "-nx", "-batch", "--readnever", "-p", child or process.pid,
                  "-ex", f"gcore {tmp_path}/core"])
     report = explain(tmp_path / "core")
     assert (report["kind"], report["diagnosis"]["cause"]) == ("hang", "deadlock")
+    assert len(report["diagnosis"]["cycle"]) == 2
     names = {thread["waits_for"]["name"] for thread in report["threads"]}
     assert names == {"first_lock", "second_lock"}
 

@@ -124,6 +124,25 @@ def test_a_scan_recovers_past_a_smashed_frame(crash, flags):
     assert thread["frames"][names.index("smash")]["found_by"] == "scan"
 
 
+def test_a_coroutines_stack_ends_cleanly(crash):
+    report = crash("in_coroutine")
+    assert stack(report)[:2] == ["load", "null_read"] and len(stack(report)) == 3
+    assert "stack_damaged" not in failing_thread(report) and "notes" not in report
+
+
+def test_a_flat_mapping_of_a_module_is_not_taken_for_it(crash):
+    assert stack(crash("beside_own_file"))[:3] == ["load", "null_read", "beside_own_file"]
+
+
+@pytest.mark.parametrize("flags", [
+    ("-fno-asynchronous-unwind-tables", "-fno-omit-frame-pointer", "-g0"),
+    ("-fno-asynchronous-unwind-tables",),
+    ("-no-pie", "-Wl,-z,noseparate-code"),
+])
+def test_other_ways_of_building_unwind(crash, flags):
+    assert stack(crash("null_read", *flags))[:3] == ["load", "null_read", "main"]
+
+
 def test_a_static_program_unwinds(crash):
     assert stack(crash("handler_aborts", "-static"))[:3] == ["load", "null_read", "handler_aborts"]
 

@@ -44,7 +44,7 @@ static bool call_reaches(struct target *target, uint64_t entry, uint64_t callee)
            jumps_away(target, function.address, function.size);
 }
 
-static bool is_return_address(struct target *target, uint64_t address, uint64_t callee)
+bool guess_is_return_address(struct target *target, uint64_t address, uint64_t callee)
 {
     uint8_t before[CALL_WINDOW];
     uint64_t entry;
@@ -65,7 +65,7 @@ bool guess_at_entry(struct target *target, uint64_t callee, struct registers *re
     uint64_t sp = registers_sp(registers);
     uint64_t pc = cpu->link < 0 ? target_u64(target, sp) : registers_get(registers, cpu->link);
     pc &= cpu->code_address_mask;
-    if (!is_return_address(target, pc, callee))
+    if (!guess_is_return_address(target, pc, callee))
         return false;
     registers->known &= cpu->callee_saved;
     registers_set(registers, cpu->pc, pc);
@@ -89,7 +89,7 @@ bool guess_by_frame_pointer(struct target *target, uint64_t callee, struct regis
     /* Generated code is also entered by a pushed address and a jump, with no call to check. */
     uint64_t pc = registers_pc(&caller);
     const struct target_module *module = target_module_at(target, pc);
-    if (module && module->file ? !is_return_address(target, pc, callee)
+    if (module && module->file ? !guess_is_return_address(target, pc, callee)
                                : !target_is_code(target, pc))
         return false;
     *registers = caller;
@@ -111,7 +111,7 @@ static bool chain_holds(struct target *target, struct registers registers)
             return false;
         case UNWIND_STEPPED:
             if (registers_sp(&registers) <= sp ||
-                !is_return_address(target, registers_pc(&registers), pc))
+                !guess_is_return_address(target, registers_pc(&registers), pc))
                 return false;
         }
     }
@@ -125,7 +125,7 @@ bool guess_by_scan(struct target *target, uint64_t callee, struct registers *reg
     uint64_t end = stack ? sp + MIN(stack->end - sp, SCAN_LIMIT) : sp;
     unsigned candidates = 0;
     for (uint64_t slot = sp; slot < end && candidates < CANDIDATE_LIMIT; slot += WORD) {
-        if (!is_return_address(target, target_u64(target, slot), callee))
+        if (!guess_is_return_address(target, target_u64(target, slot), callee))
             continue;
         candidates++;
         /* The lost frame either pushed the frame pointer first, or left it alone. */

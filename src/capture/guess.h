@@ -8,6 +8,9 @@
 
 #include "target/target.h"
 
+/* Whether a call put this address on the stack, and not code that set up a coroutine. */
+bool guess_is_return_address(struct target *target, uint64_t address, uint64_t callee);
+
 /* The function has not made a frame: its return address is where the call put it. */
 bool guess_at_entry(struct target *target, uint64_t callee, struct registers *registers);
 

@@ -64,8 +64,7 @@ static int raised_signal(const struct stack *stack, size_t interrupted)
     return aborts ? SIGABRT : 0;
 }
 
-/* A context has the thread's last trap even if a timer sent the signal, so check the instruction.
- */
+/* A context has the thread's last trap even if a timer sent the signal, so it is checked. */
 static bool trap_fits(struct target *target, const struct trap *trap,
                       const struct registers *registers)
 {
@@ -84,8 +83,7 @@ static bool trap_fits(struct target *target, const struct trap *trap,
            (instruction.has_address && trap->address - instruction.address < WIDEST_ACCESS);
 }
 
-/* The kernel fills in a frame's siginfo only for a handler that asked for it; else it is garbage.
- */
+/* A frame's siginfo is garbage unless the handler asked for it. */
 static bool read_plausible_info(struct target *target, uint64_t frame, siginfo_t *info)
 {
     return target_read(target, frame + target->cpu->signal_info_offset, info, sizeof *info) &&

@@ -15,7 +15,6 @@ struct walk {
     /* The frame that was found last. */
     struct registers registers;
     enum found_by found_by;
-    bool interrupted;
 };
 
 struct target_module *walk_find_module(struct capture *capture, uint64_t address)
@@ -35,7 +34,7 @@ static struct native_frame *push_frame(struct walk *walk)
         .sp = registers_sp(&walk->registers),
         .fp = registers_fp(&walk->registers),
         .found_by = walk->found_by,
-        .interrupted = walk->interrupted,
+        .interrupted = walk->found_by == FOUND_BY_CONTEXT,
     };
     frame->trampoline = unwind_is_trampoline(walk->target, frame->pc);
     frame->module = walk_find_module(walk->capture, native_frame_address(frame));
@@ -51,7 +50,6 @@ static bool move_to(struct walk *walk, const struct registers *caller, enum foun
 {
     walk->registers = *caller;
     walk->found_by = found_by;
-    walk->interrupted = false;
     return true;
 }
 
@@ -132,29 +130,34 @@ static bool step_past_failure(struct walk *walk, const struct native_frame *fram
     return recover(walk, 0);
 }
 
+/*
+ * makecontext() and its kin plant the start of a function as a coroutine's return address. No call
+ * precedes that, and what lies further out on the stack is not a caller.
+ */
+static bool is_coroutine_base(const struct walk *walk, const struct native_frame *frame)
+{
+    return frame->found_by == FOUND_BY_CFI && frame->module && frame->module->file &&
+           !frame->module->generated && !on_own_stack(walk, frame->sp) &&
+           !guess_is_return_address(walk->target, frame->pc, 0);
+}
+
 static bool find_caller(struct walk *walk, const struct native_frame *frame)
 {
     if (!frame->module && !frame->trampoline && step_by_runtime(walk))
         return true;
     struct registers caller = walk->registers;
-    switch (unwind_step(walk->target, native_frame_address(frame), &caller)) {
-    case UNWIND_STEPPED:
-        if (target_is_code(walk->target, registers_pc(&caller)))
-            return move_to(walk, &caller, FOUND_BY_CFI);
+    enum unwind_result result = unwind_step(walk->target, native_frame_address(frame), &caller);
+    if (result == UNWIND_STEPPED && target_is_code(walk->target, registers_pc(&caller)))
+        return move_to(walk, &caller, FOUND_BY_CFI);
+    if (result == UNWIND_SIGNAL_FRAME)
+        return move_to(walk, &caller, FOUND_BY_CONTEXT);
+
+    walk->stack->complete = result == UNWIND_OUTERMOST || is_coroutine_base(walk, frame);
+    if (walk->stack->complete)
+        return false;
+    if (result == UNWIND_STEPPED)
         return step_past_bad_return(walk, frame, registers_pc(&caller));
-    case UNWIND_SIGNAL_FRAME:
-        move_to(walk, &caller, FOUND_BY_CONTEXT);
-        walk->interrupted = true;
-        return true;
-    case UNWIND_NO_CFI:
-        return step_without_cfi(walk, frame);
-    case UNWIND_FAILED:
-        return step_past_failure(walk, frame);
-    case UNWIND_OUTERMOST:
-        walk->stack->complete = true;
-        break;
-    }
-    return false;
+    return result == UNWIND_NO_CFI ? step_without_cfi(walk, frame) : step_past_failure(walk, frame);
 }
 
 /* A handler may run on a stack of its own, so a trampoline always ends a run of frames. */
@@ -177,7 +180,6 @@ void walk_stack(struct capture *capture, struct stack *stack, const struct regis
         .stack = stack,
         .registers = *registers,
         .found_by = stack->thread ? FOUND_BY_CONTEXT : FOUND_BY_RUNTIME,
-        .interrupted = stack->thread != NULL,
     };
     if (!registers_have(registers, capture->target->cpu->pc))
         return;

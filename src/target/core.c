@@ -20,6 +20,7 @@ struct core {
     uint64_t file_size;
     struct core_notes notes;
     uint64_t notes_size;
+    VECTOR(struct target_mapping) undumped; /* whose permissions are not known */
     struct arena arena;
 };
 
@@ -130,12 +131,11 @@ static struct target_mapping *mapping_at(struct target *target, uint64_t address
 static void name_mappings(struct core *core)
 {
     struct target *target = core->target;
-    AUTO_VECTOR VECTOR(struct target_mapping) undumped = {0};
     order_mappings(target);
     vector_for_each (file, &core->notes.files) {
         struct target_mapping *mapping = mapping_at(target, file->start);
         if (!mapping) {
-            mapping = vector_push(NULL, &undumped);
+            mapping = vector_push(&core->arena, &core->undumped);
             *mapping = (struct target_mapping){
                 .start = file->start, .end = file->end, .readable = true, .executable = true};
         }
@@ -144,7 +144,7 @@ static void name_mappings(struct core *core)
         mapping->path = arena_slice(&target->arena, path);
         mapping->offset = file->offset;
     }
-    vector_for_each (mapping, &undumped)
+    vector_for_each (mapping, &core->undumped)
         vector_append(NULL, &target->mappings, *mapping);
     order_mappings(target);
 
@@ -167,27 +167,43 @@ static void find_modules(struct core *core)
     core->memory->modules_known = true;
     target_forget_memory(target);
 
-    vector_for_each (mapping, &target->mappings) {
-        const struct target_module *module = mapping->module;
-        if (module && module->file && !mapping->writable)
-            mapping->executable &=
-                module_has_code_at(module->file, mapping->start - module->bias) ||
-                module_has_code_at(module->file, mapping->start +
-                                                     (mapping->end - mapping->start) / 2 -
-                                                     module->bias);
+    vector_for_each (undumped, &core->undumped) {
+        struct target_mapping *mapping = mapping_at(target, undumped->start);
+        if (mapping)
+            mapping->executable =
+                mapping->module &&
+                target_module_has_code_in(mapping->module, mapping->start, mapping->end);
     }
 }
 
+static uint64_t exported_address(const struct target *target, const char *name)
+{
+    return target_symbol(target_module_exporting(target, name), name);
+}
+
+/*
+ * gcore writes the ids of its own pid namespace, which may not be those that locks hold. For
+ * debuggers, glibc publishes where a thread's descriptor has its id: a size, a count and the
+ * offset.
+ */
 static void add_threads(struct core *core)
 {
+    struct target *target = core->target;
+    uint64_t field = exported_address(target, "_thread_db_pthread_tid");
+    uint32_t id_offset = field ? target_u32(target, field + 2 * sizeof id_offset) : 0;
     vector_for_each (noted, &core->notes.threads) {
-        struct target_thread thread = {
-            .id = noted->id, .inner_id = noted->id, .thread_pointer = noted->thread_pointer};
-        target_read_regset(core->target, noted->regset, &thread);
-        if (noted->id == core->target->pid) /* a core has no other thread's name */
+        struct target_thread thread = {.id = noted->id, .thread_pointer = noted->thread_pointer};
+        target_read_regset(target, noted->regset, &thread);
+        if (id_offset && target_u64(target, thread.thread_pointer) == thread.thread_pointer)
+            thread.inner_id = (pid_t)target_u32(target, thread.thread_pointer + id_offset);
+        thread.inner_id = thread.inner_id ?: thread.id;
+        if (thread.id == target->pid) {
+            target->inner_pid = thread.inner_id;
+            /* A core has no other thread's name. */
             memcpy(thread.name, core->notes.name.data,
                    MIN(core->notes.name.size, sizeof thread.name - 1));
-        target_add_thread(core->target, &thread);
+        }
+        target_add_thread(target, &thread);
     }
 }
 
@@ -211,9 +227,7 @@ static string_list read_command(struct core *core)
 {
     struct target *target = core->target;
     string_list words = {0};
-    const char *variable = "__libc_stack_end";
-    uint64_t start =
-        target_u64(target, target_symbol(target_module_exporting(target, variable), variable));
+    uint64_t start = target_u64(target, exported_address(target, "__libc_stack_end"));
     uint64_t count = target_u64(target, start);
     for (uint64_t i = 1; i <= count && count <= ARGUMENT_LIMIT; i++) {
         const char *word = target_string(target, target_u64(target, start + i * sizeof start),
@@ -235,14 +249,9 @@ struct target *core_open(struct module_set *files, int descriptor, struct core_f
     struct stat status;
     struct core_memory *memory = core_memory_new(descriptor);
     AUTO_TARGET struct target *target = target_new(&memory->source, files);
-    AUTO(core_free)
-    struct core core = {
-        .target = target,
-        .memory = memory,
-        .facts = facts,
-        .file_size = fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : 0,
-        .notes.name = SLICE(""),
-    };
+    AUTO(core_free) struct core core = {.target = target, .memory = memory, .facts = facts};
+    core.file_size = fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
+    core.notes.name = SLICE("");
     *facts = (struct core_facts){0};
     Elf64_Ehdr header;
     if (!read_header(&core, &header, error))

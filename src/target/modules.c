@@ -155,36 +155,79 @@ static const struct target_mapping *last_of_file(const struct target *target,
     return last;
 }
 
-/* A core may lack the headers; the file's then stand in for them, unchecked. */
+/* A backtrace library maps a module's file flat, to read it, and perhaps right next to the real
+ * one. */
+static bool is_loaded_as_described(const struct target *target, const struct target_mapping *first,
+                                   const struct headers *headers)
+{
+    segments_for_each (segment, headers) {
+        if (segment->p_type != PT_LOAD || segment->p_filesz == 0)
+            continue;
+        uint64_t address = segment->p_vaddr - headers->first + first->start;
+        const struct target_mapping *mapping = target_mapping_at(target, address);
+        if (!mapping || (mapping == first && (segment->p_flags & PF_W) && !first->writable) ||
+            (mapping->path[0] == '/' &&
+             mapping->offset + address - mapping->start != segment->p_offset))
+            return false;
+    }
+    return true;
+}
+
+static struct module *open_file(struct target *target, const struct target_module *module,
+                                const struct target_mapping *first)
+{
+    return string_equals(first->path, VDSO) ? open_vdso(target, first)
+                                            : target->source->open_file(target, module, first);
+}
+
+static struct target_module *load_with_headers(struct target *target,
+                                               const struct target_mapping *first,
+                                               const struct headers *loaded)
+{
+    if (!is_loaded_as_described(target, first, loaded))
+        return NULL;
+    struct target_module *module = new_module(target, first->path, first->start);
+    place_module(module, loaded);
+    module->build_id = read_build_id(target, loaded, module->bias);
+    module->file = open_file(target, module, first);
+    struct headers stored;
+    if (!module->build_id && headers_from_file(module->file, &stored) &&
+        !headers_match(loaded, &stored))
+        module_set_reject(target->files, TAKE(module->file));
+    return module;
+}
+
+/* A core may lack a module's first page. The file's headers then stand in for it, unchecked. */
+static struct target_module *load_without_headers(struct target *target,
+                                                  const struct target_mapping *first,
+                                                  const struct target_mapping *last)
+{
+    struct target_module *module = new_module(target, first->path, first->start);
+    module->end = last->end;
+    module->file = open_file(target, module, first);
+    struct headers stored;
+    if (!headers_from_file(module->file, &stored))
+        return module;
+    place_module(module, &stored);
+    if (!is_loaded_as_described(target, first, &stored)) {
+        module_set_reject(target->files, TAKE(module->file));
+        module->end = last->end;
+    }
+    return module;
+}
+
 static struct target_module *load_module(struct target *target, const struct target_mapping *first)
 {
     bool has_code;
     const struct target_mapping *last = last_of_file(target, first, &has_code);
-    if (!has_code)
-        return NULL;
-    struct headers loaded, stored;
-    bool has_headers = headers_from_memory(target, first->start, &loaded);
-    if (!has_headers && target_u64(target, first->start) != 0)
-        return NULL;
-
-    struct target_module *module = new_module(target, first->path, first->start);
-    module->end = last->end;
-    if (has_headers) {
-        place_module(module, &loaded);
-        module->build_id = read_build_id(target, &loaded, module->bias);
-    }
-    module->file = string_equals(first->path, VDSO)
-                       ? open_vdso(target, first)
-                       : target->source->open_file(target, module, first);
-    if (!headers_from_file(module->file, &stored))
-        module->file = NULL;
-    else if (!has_headers)
-        place_module(module, &stored);
-    else if (!module->build_id && !headers_match(&loaded, &stored))
-        module_set_reject(target->files, TAKE(module->file));
-    if (!has_headers && !module->file && last == first)
-        return NULL;
-    vector_append(&target->arena, &target->modules, module);
+    struct target_module *module = NULL;
+    struct headers headers;
+    if (has_code && headers_from_memory(target, first->start, &headers))
+        module = load_with_headers(target, first, &headers);
+    else if (has_code && last != first && target_u64(target, first->start) == 0)
+        module = load_without_headers(target, first, last);
+    if (module)
+        vector_append(&target->arena, &target->modules, module);
     return module;
 }
 
@@ -226,6 +269,19 @@ void target_add_module(struct target *target, const char *path, struct module *f
         }
     }
     target_forget_memory(target); /* pages that a core lacks can now be read from the file */
+}
+
+bool target_module_has_code_in(const struct target_module *module, uint64_t start, uint64_t end)
+{
+    struct headers headers;
+    if (!headers_from_file(module->file, &headers))
+        return true;
+    segments_for_each (segment, &headers)
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
+            segment->p_vaddr + module->bias < end &&
+            segment->p_vaddr + segment->p_memsz + module->bias > start)
+            return true;
+    return false;
 }
 
 void target_set_program(struct target *target, uint64_t address)

@@ -28,6 +28,8 @@ void target_forget_memory(struct target *target);
 void target_find_modules(struct target *target);
 /* Adds a module that the mappings do not name, given its file and where it was loaded. */
 void target_add_module(struct target *target, const char *path, struct module *file, uint64_t bias);
+/* Whether the module's code overlaps [start, end); true if its file is not there to say. */
+bool target_module_has_code_in(const struct target_module *module, uint64_t start, uint64_t end);
 /* Makes the module that holds this address the first. */
 void target_set_program(struct target *target, uint64_t address);
 /* Rebuilds a module's file from its loaded segments, and adds it to `target->files`; or NULL. */

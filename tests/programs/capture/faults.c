@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "scenario.h"
@@ -177,6 +178,29 @@ static FRAME void in_timer(void)
         continue;
 }
 
+static FRAME void in_coroutine(void)
+{
+    static char stack[1 << 16];
+    static ucontext_t caller, coroutine;
+    memset(stack, 'A', sizeof stack);
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, null_read, 0);
+    swapcontext(&caller, &coroutine);
+}
+
+/* Maps its own file flat, just below where it is loaded. */
+static FRAME void beside_own_file(void)
+{
+    extern char __ehdr_start[];
+    int file = open("/proc/self/exe", O_RDONLY);
+    size_t size = ((size_t)lseek(file, 0, SEEK_END) + 4095) & ~(size_t)4095;
+    if (mmap(__ehdr_start - size, size, PROT_READ, MAP_PRIVATE | MAP_FIXED_NOREPLACE, file, 0) !=
+        MAP_FAILED)
+        null_read();
+}
+
 static FRAME int descend(int depth);
 
 static FRAME int step(int depth)
@@ -219,4 +243,5 @@ PLAY(SCENARIO(null_read), SCENARIO(null_call), SCENARIO(null_string), SCENARIO(t
      SCENARIO(division), SCENARIO(trap), SCENARIO(assertion), SCENARIO(with_open_file),
      SCENARIO(handler_exits), SCENARIO(handler_faults), SCENARIO(handler_aborts),
      SCENARIO(handler_raises), SCENARIO(survives_then_exits), SCENARIO(survives_then_crashes),
-     SCENARIO(in_timer), SCENARIO(overflow), SCENARIO(smash))
+     SCENARIO(in_timer), SCENARIO(overflow), SCENARIO(in_coroutine), SCENARIO(beside_own_file),
+     SCENARIO(smash))
