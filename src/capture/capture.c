@@ -82,10 +82,14 @@ static void add_thread(struct capture *capture, struct stack *stack, const struc
     describe_thread(capture, stack, thread->failing ? origin->handler_frames : 0, thread);
 }
 
-static void note_missing_stacks(struct report *report, const stack_list *stacks)
+/* Where one thread has failed, only its stack is worth a note. */
+static void note_missing_stacks(struct report *report, const stack_list *stacks,
+                                const struct stack *failing)
 {
     size_t unread = 0, partial = 0;
     vector_for_each (stack, stacks) {
+        if (failing && stack != failing)
+            continue;
         unread += stack->frames.count == 0;
         partial += stack->frames.count > 0 && !stack->complete;
     }
@@ -131,7 +135,7 @@ static void take_stacks(struct capture *capture, const struct death *death)
         add_thread(capture, stack, &origin);
     runtimes_for_each (runtime, capture, list_tasks)
         runtime->hooks->list_tasks(runtime->state);
-    note_missing_stacks(capture->report, &stacks);
+    note_missing_stacks(capture->report, &stacks, origin.stack);
 }
 
 struct capture *capture_prepare(struct target *target, struct report *report,
