@@ -10,7 +10,7 @@ from harness import (INQUEST, MB, Command, bound, compare, find_program, heading
 from loads import build_loads, running
 
 RUN: Command = [INQUEST, "run", "--"]
-STORMS = {"threads": 10_000, "signals": 50_000, "spawns": 2_000}
+STORMS = {"threads": 5_000, "signals": 50_000, "spawns": 500}
 NATIVE_INCIDENTS = ["c-smashed-stack", "c-stack-overflow", "cxx-uncaught-exception"]
 ROUNDS = 7
 

@@ -16,7 +16,8 @@ from support import (INQUEST, PATIENCE, compile_program, execute, failing_thread
 JSON_RUN = [INQUEST, "run", "--format=json", "--"]
 IN_A_CHILD = ["sh", "-c", '"$@"; exit $?', "sh"]
 NOBODY = 65534
-ANALYSIS_STAGES = ["target", "prepare", "unwind", "runtimes", "process", "surroundings", "symbolize"]
+ANALYSIS_STAGES = ["target", "prepare", "unwind", "runtimes", "process", "surroundings",
+                   "symbolize"]
 PUBLISHING_STAGES = ["diagnose", "fingerprint", "output", "deliver"]
 
 

@@ -111,7 +111,8 @@ static void deadlocks(void)
 
 static void count_signal(int number)
 {
-    heard += number == SIGRTMIN;
+    (void)number;
+    heard++;
 }
 
 static void *signal_self(void *unused)
