@@ -17,10 +17,19 @@ def running(command, folder, **options):
         yield process
 
 
+def unfolded(frames):
+    """A report holds the frames of a recursion once, with a count."""
+    at = 0
+    while at < len(frames):
+        recursion = frames[at].get("recursion", {"frames": 1, "times": 1})
+        yield from frames[at:at + recursion["frames"]] * recursion["times"]
+        at += recursion["frames"]
+
+
 def stack_of(thread, language):
     """The frames of one language, innermost first, as (function, file, line)."""
     return [(frame["function"], frame.get("file"), frame.get("line"))
-            for frame in thread.get("frames", []) if frame.get("language") == language]
+            for frame in unfolded(thread.get("frames", [])) if frame.get("language") == language]
 
 
 def thread_named(report, name):

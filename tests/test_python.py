@@ -110,10 +110,10 @@ def own_stack(process):
     return stack
 
 
-def agree(ours, theirs):
+def as_far_as(theirs, ours):
     """From 3.13 faulthandler gives up at the shim that calls an __init__."""
     whole = theirs[-1:] and theirs[-1][0] == "<module>"
-    return (ours if whole else ours[:len(theirs)]) == theirs
+    return ours if whole else ours[:len(theirs)]
 
 
 @pytest.mark.parametrize("stops", [40, pytest.param(1000, marks=pytest.mark.slow)])
@@ -126,9 +126,11 @@ def test_stack_equals_cpythons_own_at_random_points(python, folder, stops):
             ours = stack_of(report["threads"][0], "python")
             # faulthandler crashes on, or cuts short, a list that is in the middle of a change.
             if ours[-1:] and ours[-1][0] == "<module>":
+                assert in_order(["<module>", "__libc_start_main"], functions(report["threads"][0]))
                 theirs = own_stack(process)
                 # It also prints a frame whose first instruction has yet to run.
-                assert agree(ours, theirs) or agree(ours, theirs[1:]), (ours, theirs)
+                if as_far_as(theirs[1:], ours) != theirs[1:]:
+                    assert as_far_as(theirs, ours) == theirs
             else:
                 half_written += 1
                 process.send_signal(signal.SIGCONT)

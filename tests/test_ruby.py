@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from scripting import (assert_waits, await_stop, report_when, running, scribble, stack_of,
-                       stop_at_random, thread_named, waits)
+                       stop_at_random, thread_named, unfolded, waits)
 from support import (PROGRAMS, attach_report, compile_program, execute, explain_reports,
                      failing_thread, functions, run_reports)
 
@@ -78,6 +78,11 @@ def test_stack_equals_rubys_own_at_random_points(launcher, folder, stops):
             process.send_signal(signal.SIGCONT)
             assert [bare(stop_here[0]), bare(checkpoint[0])] == ["stop_here", "checkpoint"]
             assert [[label, file, str(line)] for label, file, line in ours] == theirs
+            # The C function behind each call_back lies right inside it, with no Ruby between.
+            names = [bare(frame.get("function")) for frame in unfolded(thread["frames"])
+                     if frame.get("language") == "ruby" or frame.get("function") == "bridge_call"]
+            assert all((inner == "bridge_call") == (outer == "call_back")
+                       for inner, outer in zip(names, names[1:]))
 
 
 @pytest.mark.parametrize("stops", [15, pytest.param(500, marks=pytest.mark.slow)])
