@@ -2,7 +2,7 @@
 
 #include "logs/pattern.h"
 
-enum { DUMP_LIMIT = 32, WORD_COUNT_LIMIT = 4096 };
+enum { MESSAGE_LIMIT = 6, DUMP_LIMIT = 32, WORD_COUNT_LIMIT = 4096 };
 
 struct limit *log_limit(struct report *report, const char *name)
 {
@@ -12,6 +12,12 @@ struct limit *log_limit(struct report *report, const char *name)
     struct limit *limit = vector_push(&report->arena, &report->surroundings.limits);
     limit->name = name;
     return limit;
+}
+
+void log_add_message(struct report *report, enum message_origin origin, struct slice text)
+{
+    if (report->messages.count < MESSAGE_LIMIT)
+        report_add_message(report, origin, text);
 }
 
 void log_add_dump(struct report *report, const char *kind, struct slice path, struct slice failure)

@@ -51,6 +51,9 @@ bool log_read_facts(struct report *report, const struct log_fact *facts, struct 
 /* The report's limit of that name, which must be a literal; added if need be. */
 struct limit *log_limit(struct report *report, const char *name);
 
+/* Keeps the first few messages of an incident; what follows them is mostly their echo. */
+void log_add_message(struct report *report, enum message_origin origin, struct slice text);
+
 /* Either text may be empty. */
 void log_add_dump(struct report *report, const char *kind, struct slice path, struct slice failure);
 void log_add_detail(struct report *report, const char *name, struct slice value);

@@ -100,7 +100,7 @@ static bool holds_frame(const struct loaded_module *module, const struct frame *
     return frame->module && string_equals(path_basename(module->path), frame->module);
 }
 
-static void place_frame(const struct report *report, struct frame *frame)
+void log_place_frame(const struct report *report, struct frame *frame)
 {
     vector_for_each (module, &report->modules) {
         if (!holds_frame(module, frame))
@@ -122,5 +122,5 @@ void log_place_frames(struct report *report)
     vector_for_each (thread, &report->threads)
         vector_for_each (frame, &thread->frames)
             if (!frame_is_managed(frame) && placed++ < PLACED_FRAME_LIMIT)
-                place_frame(report, frame);
+                log_place_frame(report, frame);
 }

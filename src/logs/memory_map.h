@@ -27,5 +27,6 @@ void memory_map_finish(const struct memory_map *map, struct report *report);
 struct loaded_module *log_add_module(struct report *report, struct slice path, struct number base,
                                      struct number size);
 
-/* Completes each frame's module and module offset from its address and the report's modules. */
+/* Completes a frame's module, offset and address from the report's modules; or each frame's. */
+void log_place_frame(const struct report *report, struct frame *frame);
 void log_place_frames(struct report *report);

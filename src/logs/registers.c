@@ -72,6 +72,16 @@ bool log_read_registers(struct report *report, struct thread *thread, struct sli
     }
 }
 
+struct number log_read_address(const struct report *report, struct slice digits)
+{
+    struct number address = {0};
+    slice_skip(&digits, "0x");
+    bool is_wide = string_contains_any(report->process.arch, "64", "s390x");
+    address.known = is_full_width(digits) && (!is_wide || digits.size == 16) &&
+                    slice_take_hex(&digits, &address.value);
+    return address;
+}
+
 void log_code_add(struct log_code *code, struct slice row, size_t skip)
 {
     for (struct slice word; (word = slice_take_word(&row)).size > 0;) {

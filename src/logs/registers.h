@@ -11,6 +11,10 @@
 /* Reads the registers at the front of a line into the thread; false if there is none. */
 bool log_read_registers(struct report *report, struct thread *thread, struct slice line);
 
+/* An address that is printed in the full width of the report's CPU. It is unknown if it has fewer
+ * digits: cut off after its leading zeroes, any address would pass for null. */
+struct number log_read_address(const struct report *report, struct slice digits);
+
 enum { LOG_CODE_LIMIT = 16 }; /* no instruction is longer */
 
 /* The bytes from the program counter on. */

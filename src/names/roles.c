@@ -128,7 +128,8 @@ static bool frame_is_trampoline(const struct frame *frame)
            slice_is_any(plain_name(frame),
                         WORDS("restore_rt", "restore", "sigtramp", "kernel_rt_sigreturn",
                               "kernel_sigreturn", "kernel_sigtramp_rt64", "sigacthandler",
-                              "default_rt_sa_restorer", "<signal handler called>"));
+                              "default_rt_sa_restorer", "KiUserExceptionDispatcher",
+                              "<signal handler called>"));
 }
 
 static bool frame_is_known_handler(const struct frame *frame)

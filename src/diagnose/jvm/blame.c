@@ -2,7 +2,7 @@
 #include "diagnose/jvm/rules.h"
 #include "names/roles.h"
 
-enum { MOST_NAMED = 4, NEAR_TOP = 4 };
+enum { MOST_NAMED = 4 };
 
 static bool is_vm_frame(const struct frame *frame)
 {
@@ -88,11 +88,10 @@ void collector_advice(struct inquiry *inquiry)
 
 static bool is_unsafe_access(const struct inquiry *inquiry)
 {
-    const struct frame *frame =
-        jvm_find_frame(inquiry, WORDS("misc.Unsafe.get", "misc.Unsafe.put", "misc.Unsafe.copy",
-                                      "misc.Unsafe.set", "Unsafe_Get", "Unsafe_Put", "Unsafe_Set",
-                                      "Unsafe_Copy", "DirectByteBuffer."));
-    return frame && frame - inquiry->top < NEAR_TOP;
+    return jvm_find_top_frame(inquiry,
+                              WORDS("misc.Unsafe.get", "misc.Unsafe.put", "misc.Unsafe.copy",
+                                    "misc.Unsafe.set", "Unsafe_Get", "Unsafe_Put", "Unsafe_Set",
+                                    "Unsafe_Copy", "DirectByteBuffer."));
 }
 
 void unsafe_advice(struct inquiry *inquiry)
@@ -199,7 +198,7 @@ void native_library_advice(struct inquiry *inquiry)
         add_next_step(inquiry, "The call went through JNA: check its Java declaration against the "
                                "C one, and that no Memory or Callback was collected while in use. "
                                "`-Djna.protected=true` turns such faults into errors.");
-    else if (entry)
+    else if (entry && string_equals(inquiry->report->source.format, "hotspot"))
         add_next_step(
             inquiry,
             "The fault is outside the JVM, in native code under %s. Check what that is given and "

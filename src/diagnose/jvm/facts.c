@@ -56,6 +56,16 @@ const struct frame *jvm_find_frame(const struct inquiry *inquiry, const char *co
     return NULL;
 }
 
+const struct frame *jvm_find_top_frame(const struct inquiry *inquiry, const char *const *words)
+{
+    enum { NEAR_TOP = 5 };
+    const struct frame *found = jvm_find_frame(inquiry, words);
+    size_t depth = 0;
+    for (const struct frame *frame = inquiry->top; found && frame < found; frame++)
+        depth += !frame->inlined;
+    return depth < NEAR_TOP ? found : NULL;
+}
+
 bool jvm_is_32_bit(const struct inquiry *inquiry)
 {
     return string_is_any(inquiry->report->process.arch, "x86", "arm", "ppc");

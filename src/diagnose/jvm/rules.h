@@ -33,6 +33,9 @@ const char *jvm_find_module(const struct inquiry *inquiry, const char *const *wo
 /* The innermost frame of the failing thread whose name holds any of the words, or NULL. */
 const struct frame *jvm_find_frame(const struct inquiry *inquiry, const char *const *words);
 
+/* The same among the innermost few calls, whatever was inlined into them. */
+const struct frame *jvm_find_top_frame(const struct inquiry *inquiry, const char *const *words);
+
 bool jvm_is_32_bit(const struct inquiry *inquiry);
 /* Whether the JVM crashed by itself: it neither ran out of memory, nor was it sent a signal. */
 bool jvm_has_faulted(const struct inquiry *inquiry);

@@ -1,8 +1,6 @@
 /* Crashes that are known by the functions on their stack. */
 #include "diagnose/jvm/rules.h"
 
-enum { SIGNATURE_DEPTH = 6 };
-
 static const struct signature {
     const char *function; /* part of a name among the innermost frames */
     const char *also;     /* part of another name on the stack, or of the VM's options; or NULL */
@@ -70,9 +68,9 @@ static const struct signature {
 
 static bool fits(const struct inquiry *inquiry, const struct signature *signature)
 {
-    const struct frame *frame = jvm_find_frame(inquiry, WORDS(signature->function));
+
     struct java_release release = jvm_release(inquiry), fixed = signature->fixed_in;
-    if (!frame || frame - inquiry->top >= SIGNATURE_DEPTH)
+    if (!jvm_find_top_frame(inquiry, WORDS(signature->function)))
         return false;
     if (fixed.feature && (release.feature != fixed.feature || release.update >= fixed.update))
         return false;

@@ -3,6 +3,7 @@
  * assertions on the device, and the driver's Xid lines. One fault is printed many times, by each
  * GPU thread that hits it and then by each later call on the host, and all of that is one incident.
  */
+#include "logs/facts.h"
 #include "logs/format.h"
 #include "logs/formats/julia/frame.h"
 #include "logs/native_frame.h"
@@ -10,7 +11,6 @@
 #include "logs/stack.h"
 
 enum {
-    MESSAGE_LIMIT = 4,
     TRACEBACK_GAP = 8, /* source lines and carets between two frames of a Python traceback */
 };
 
@@ -97,12 +97,6 @@ static const char *opens(struct slice line)
     return pattern_locate(line, device_errors) ?: pattern_locate(line, WORDS(xid)) ?: find_host_error(line);
 }
 
-static void add_message(struct report *report, struct slice text)
-{
-    if (report->messages.count < MESSAGE_LIMIT)
-        report_add_message(report, MESSAGE_FATAL, text);
-}
-
 static bool read_device_error(struct cuda_log *log, struct slice line)
 {
     struct report *report = log->report;
@@ -123,7 +117,7 @@ static bool read_device_error(struct cuda_log *log, struct slice line)
         return false;
     }
     if (is_first)
-        add_message(report, line);
+        log_add_message(report, MESSAGE_FATAL, line);
     log->has_device_error = true;
     return true;
 }
@@ -136,7 +130,7 @@ static bool read_host_error(struct cuda_log *log, struct slice line)
         return false;
     struct slice text = slice_between(start, line.data + line.size);
     if (!log->has_host_error) {
-        add_message(report, text);
+        log_add_message(report, MESSAGE_FATAL, text);
         if (slice_contains(text, "out of memory") && !log->has_device_error)
             report->kind = KIND_OUT_OF_MEMORY;
     }
@@ -164,7 +158,7 @@ static bool read_xid(struct report *report, struct slice line)
     if (pattern_find(text, "name=%w,", &m) && !slice_contains(m.text[0], "unknown"))
         report->process.name = report_text(report, m.text[0]);
     report->process.os = "linux";
-    add_message(report, text);
+    log_add_message(report, MESSAGE_FATAL, text);
     return true;
 }
 
@@ -266,9 +260,10 @@ static bool read_line(struct cuda_log *log, struct slice line)
     return read_device_error(log, line) || read_host_error(log, line) ||
            read_xid(log->report, line) || read_julia_frame(log, line) ||
            read_torch_frame(log, line) || read_traceback(log, line) ||
-           slice_starts_with_any(line, WORDS("Stacktrace", "CUDA kernel errors might",
-                                             "For debugging consider", "Compile with `TORCH",
-                                             "Exception raised from"));
+           slice_starts_with_any(
+               line, WORDS("Stacktrace", "CUDA kernel errors might", "For debugging consider",
+                           "Compile with `TORCH", "Exception raised from",
+                           "terminate called after throwing an instance of 'c10::"));
 }
 
 static void add_stack(struct report *report, const struct thread *stack, const char *name)

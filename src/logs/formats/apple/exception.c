@@ -6,8 +6,6 @@
 #include "logs/registers.h"
 #include "names/roles.h"
 
-enum { MESSAGE_LIMIT = 6 };
-
 void apple_read_exception(struct report *report, struct slice type, struct slice signal)
 {
     log_add_detail(report, "exception", type);
@@ -20,12 +18,12 @@ bool apple_read_code(struct report *report, struct slice text)
     struct match m;
     if (pattern_find(text, "KERN_%w at %x", &m)) {
         report->signal.code = arena_format(&report->arena, "KERN_%.*s", SLICE_ARGUMENTS(m.text[0]));
-        report->signal.address = KNOWN(m.number[1]);
+        report->signal.address = log_read_address(report, m.text[1]);
     } else if (pattern_find_any(text, WORDS("EXC_I386_%w,", "EXC_I386_%w"), &m)) {
         report->signal.code =
             arena_format(&report->arena, "EXC_I386_%.*s", SLICE_ARGUMENTS(m.text[0]));
     } else if (pattern_find(text, " at 0x%x", &m)) {
-        report->signal.address = KNOWN(m.number[0]);
+        report->signal.address = log_read_address(report, m.text[0]);
     } else {
         return false;
     }
@@ -54,8 +52,8 @@ bool apple_read_region(struct report *report, struct slice line)
 
 void apple_read_message(struct report *report, struct slice line)
 {
-    if (report->messages.count < MESSAGE_LIMIT && !slice_is(slice_trim(line), "abort() called"))
-        report_add_message(report, MESSAGE_FATAL, line);
+    if (!slice_is(slice_trim(line), "abort() called"))
+        log_add_message(report, MESSAGE_FATAL, line);
 }
 
 void apple_finish(struct report *report)

@@ -23,9 +23,8 @@ static void read_posix_siginfo(struct report *report, struct slice text)
 
     /* Old versions print the field for a signal that was sent too, when it holds something else. */
     bool was_sent = string_is_any(signal->code, "SI_USER", "SI_TKILL", "SI_QUEUE");
-    if (!was_sent && pattern_find_any(text, WORDS("si_addr: 0x%x", "si_addr=0x%x"), &m) &&
-        m.text[0].size % 8 == 0)
-        signal->address = KNOWN(m.number[0]);
+    if (!was_sent && pattern_find_any(text, WORDS("si_addr: 0x%x", "si_addr=0x%x"), &m))
+        signal->address = log_read_address(report, m.text[0]);
 }
 
 static void read_windows_siginfo(struct report *report, struct slice text)
@@ -40,11 +39,11 @@ static void read_windows_siginfo(struct report *report, struct slice text)
     uint64_t access = WINDOWS_EXECUTE;
     if (pattern_find(text, "ExceptionInformation=%x %x", &m)) {
         access = m.number[0];
-        report->signal.address = KNOWN(m.number[1]);
+        report->signal.address = log_read_address(report, m.text[1]);
     } else if (pattern_find(text, "address %x", &m)) {
         if (slice_contains_any(text, WORDS("reading", "writing")))
             access = slice_contains(text, "reading") ? WINDOWS_READ : WINDOWS_WRITE;
-        report->signal.address = KNOWN(m.number[0]);
+        report->signal.address = log_read_address(report, m.text[0]);
     } else {
         return;
     }
@@ -87,6 +86,11 @@ bool hs_err_read_fault(struct hs_err *log, struct slice line)
     }
     if (log->list == HS_ERR_INSTRUCTIONS && read_code_row(log, line))
         return true;
+    if (pattern_match(line, "0x%x: %x", &m)) {
+        if (m.number[0] == thread_stack_pointer(hs_err_thread(log)).value)
+            log->top_of_stack = KNOWN(m.number[1]);
+        return true;
+    }
     return slice_contains(line, "=0x") && log_read_registers(log->report, hs_err_thread(log), line);
 }
 
@@ -107,4 +111,25 @@ void hs_err_finish_fault(struct hs_err *log)
                             slice_of(arena_format(&report->arena, "%ssp", prefix ?: "")),
                             log->sp.value);
     log_describe_fault(report, thread, &log->code);
+}
+
+/* A call leaves its return address on top of the stack on x86, and in a register elsewhere. */
+void hs_err_find_jump_origin(struct hs_err *log)
+{
+    struct report *report = log->report;
+    struct thread *thread = hs_err_thread(log);
+    frame_list *frames = &thread->frames;
+    if (report->fault.access != ACCESS_EXECUTE || frames->count == 0 || frames->items[0].module ||
+        frames->items[0].function || (frames->count > 1 && frames->items[1].module))
+        return;
+
+    struct frame caller = {.address = log->top_of_stack, .found_by = FOUND_BY_SCAN};
+    if (!string_starts_with(report->process.arch, "x86")) {
+        caller.address = thread_register(thread, "lr");
+        if (!caller.address.known && string_equals(report->process.arch, "aarch64"))
+            caller.address = thread_register(thread, "r30");
+    }
+    log_place_frame(report, &caller);
+    if (caller.module)
+        *vector_insert(&report->arena, frames, 1) = caller;
 }

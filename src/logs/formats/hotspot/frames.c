@@ -8,8 +8,8 @@ static bool read_native(struct report *report, struct slice text, struct frame *
 {
     struct match m;
     if (pattern_match(text, "0x%x", &m)) {
-        frame->address = KNOWN(m.number[0]);
-        return true;
+        frame->address = log_read_address(report, m.text[0]);
+        return frame->address.known;
     }
     if (!pattern_match(text, "[%s+0x%x]%s", &m))
         return false;

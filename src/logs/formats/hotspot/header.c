@@ -5,6 +5,8 @@
 #include "logs/platform.h"
 #include "logs/signals.h"
 
+enum { THREAD_ID_LIMIT = 1 << 22 };
+
 static const struct log_fact allocation_facts[] = {
     FACT_NUMBER("...failed to allocate %d bytes", surroundings.memory.requested, 1),
     FACT_NUMBER("...failed to map %d bytes", surroundings.memory.requested, 1),
@@ -28,7 +30,7 @@ static void read_signal(struct hs_err *log, const struct match *m)
     struct report *report = log->report;
     if (slice_starts_with_any(m->text[0], WORDS("SIG", "EXCEPTION_"))) {
         report->signal.name = report_text(report, m->text[0]);
-        log->pc = KNOWN(m->number[2]);
+        log->pc = m->rest.size > 0 ? KNOWN(m->number[2]) : (struct number){0};
     }
     if (slice_contains(m->rest, "(sent by kill)"))
         report->signal.code = "SI_USER";
@@ -58,6 +60,9 @@ static bool read_error(struct hs_err *log, struct slice text)
     log->list = HS_ERR_ERROR_TEXT;
     if (pattern_find(text, "pid=%d", &m))
         report->process.pid = (int64_t)m.number[0];
+    /* Up to JDK 8 this is a pthread_t, which is an address, except on Windows. */
+    if (pattern_find_any(text, WORDS("tid=0x%x", "tid=%d"), &m) && m.number[0] < THREAD_ID_LIMIT)
+        hs_err_thread(log)->id = (int64_t)m.number[0];
     return true;
 }
 
@@ -139,7 +144,7 @@ static void read_error_text(struct report *report, struct slice text)
     else if (slice_starts_with(text, "java.lang.OutOfMemoryError"))
         report->kind = KIND_OUT_OF_MEMORY;
     log_read_facts(report, allocation_facts, text);
-    report_add_message(report, MESSAGE_FATAL, text);
+    log_add_message(report, MESSAGE_FATAL, text);
 }
 
 /* The line that the one before it announced. */

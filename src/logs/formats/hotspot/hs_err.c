@@ -66,9 +66,9 @@ static bool read_line(struct hs_err *log, struct slice line)
     struct match m;
     if (pattern_find(line, "[error occurred during error reporting (%s)", &m)) {
         if (slice_contains_any(m.text[0], WORDS("native stack", "Java stack", "problematic frame")))
-            report_add_note(log->report,
-                            "The JVM faulted again while %.*s, so frames may be missing.",
-                            SLICE_ARGUMENTS(m.text[0]));
+            report_add_note(
+                log->report,
+                "The JVM faulted again while it printed the stack, so frames may be missing.");
         return true;
     }
     return hs_err_read_header(log, line) || hs_err_read_threads(log, line) ||
@@ -111,8 +111,9 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
 
     hs_err_finish_fault(&log);
     hs_err_finish_threads(&log);
-    hs_err_finish_process(&log);
     report_add_runtime(report, "hotspot", SLICE(""));
+    hs_err_finish_process(&log);
+    hs_err_find_jump_origin(&log);
 
     const struct thread *thread = hs_err_thread(&log);
     bool has_thread = thread->frames.count > 0 || thread->handle || thread->registers.count > 0;

@@ -29,7 +29,7 @@ struct hs_err {
     enum hs_err_list list;
     bool has_error; /* the line that names the signal or the error has been read */
     bool has_native_frames;
-    struct number pc, sp;
+    struct number pc, sp, top_of_stack;
     struct frame problematic; /* no frame while its found_by is unknown */
     struct thread java;       /* the "Java frames", until they are merged with the native ones */
     struct log_code code;
@@ -57,3 +57,6 @@ bool hs_err_read_frame(struct report *report, struct slice line, struct frame *f
 void hs_err_finish_threads(struct hs_err *log);
 void hs_err_finish_fault(struct hs_err *log);
 void hs_err_finish_process(struct hs_err *log);
+
+/* The JVM often cannot unwind from a jump to nowhere. Call this once the modules are known. */
+void hs_err_find_jump_origin(struct hs_err *log);

@@ -5,6 +5,8 @@
 #include "logs/platform.h"
 #include "logs/timestamp.h"
 
+#include <inttypes.h>
+
 enum { PRELOADED_LIMIT = 16, OPTION_LIMIT = 4096 };
 
 static const struct log_fact facts[] = {
@@ -267,12 +269,27 @@ static void rebuild_command(struct hs_err *log)
         vector_append(&report->arena, command, *word);
 }
 
+/* The JVM reports the crashes of the whole process, also where it is another runtime's guest. */
+static void find_host_runtime(struct report *report, const char *path)
+{
+    struct slice name = slice_of(path_basename(path));
+    struct match m;
+    if (pattern_find_any(name, WORDS(".cpython-3%d", "python3.%d", "python3%d.dll"), &m))
+        report_add_runtime(report, "cpython",
+                           slice_of(arena_format(&report->arena, "3.%" PRIu64, m.number[0])));
+    else if (slice_starts_with_any(name, WORDS("python", "libjulia")))
+        report_add_runtime(report, name.data[0] == 'p' ? "cpython" : "julia", SLICE(""));
+}
+
 void hs_err_finish_process(struct hs_err *log)
 {
     struct report *report = log->report;
     memory_map_finish(&log->map, report);
     report->jvm.deleted_files = log->map.deleted;
     rebuild_command(log);
+    find_host_runtime(report, log->problematic.module);
+    vector_for_each (module, &report->modules)
+        find_host_runtime(report, module->path);
 
     vector_for_each (limit, &report->surroundings.limits) {
         if (string_equals(limit->name, "mappings") && log->map.count > 0)

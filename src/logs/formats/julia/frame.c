@@ -44,6 +44,15 @@ bool julia_read_place(struct report *report, struct slice text, struct frame *fr
     return true;
 }
 
+/* Julia prints no version, but it is usually installed in a folder that is named for it. */
+static void infer_version(struct report *report, struct slice line)
+{
+    struct match m;
+    if (pattern_find_any(line, WORDS("/julia-1.%d.%d", "\\julia-1.%d.%d", "\\Julia-1.%d.%d"), &m))
+        report_add_runtime(report, "julia",
+                           slice_between(m.start + strlen("/julia-"), m.rest.data));
+}
+
 bool julia_read_frame(struct report *report, struct slice line, struct frame *frame)
 {
     struct match m;
@@ -58,6 +67,7 @@ bool julia_read_frame(struct report *report, struct slice line, struct frame *fr
         return true;
     }
 
+    infer_version(report, line);
     pattern_match(line, "%s at %s", &m);
     if (!julia_read_place(report, m.text[1], frame))
         frame->module = report_text(report, slice_before(m.text[1], "(unknown line)"));

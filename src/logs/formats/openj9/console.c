@@ -71,6 +71,8 @@ static bool read_dump_message(struct console *log, struct slice line)
         report->time = report->time ?: timestamp_read(&report->arena, m.text[2]);
         log->has_event = true;
         log->open_events++;
+    } else if (!log->has_event) {
+        return false;
     } else if (slice_contains(line, "JVMDUMP013I")) {
         log->open_events--;
     } else if (pattern_find(line, "JVMDUMP010I %s dump written to %s", &m)) {
@@ -82,7 +84,7 @@ static bool read_dump_message(struct console *log, struct slice line)
         report->process.pid = report->process.pid ?: (int64_t)m.number[3];
     } else if (pattern_find_any(
                    line, WORDS("JVMPORT%dW ", "JVMPORT%dE ", "JVMDUMP%dW ", "JVMDUMP%dE "), &m)) {
-        report_add_message(report, MESSAGE_NEARBY, slice_between(m.start, line.data + line.size));
+        log_add_message(report, MESSAGE_NEARBY, slice_between(m.start, line.data + line.size));
     } else {
         return pattern_find(line, "JVMDUMP%dI ", NULL);
     }
@@ -139,7 +141,7 @@ static bool read_fault(struct console *log, struct slice line)
         report->jvm.internal_error = arena_format(
             &report->arena, "%s:%.*s", path_basename(report_text(report, m.text[0])) ?: "",
             SLICE_ARGUMENTS(m.text[1]));
-        report_add_message(report, MESSAGE_FATAL, slice_between(m.start, m.rest.data));
+        log_add_message(report, MESSAGE_FATAL, m.text[2]);
     } else if (pattern_match(line, "Target=%w (%s)", &m)) {
         report->jvm.vm = report_text(report, m.text[0]);
         report->process.os_version = report_text(report, m.text[1]);

@@ -40,8 +40,11 @@ static bool read_number(struct j9_fault *fault, struct report *report, struct sl
             return true;
         }
     }
+    /* The handlers' addresses come first, and show how wide a whole one is. */
+    if (slice_is(key, "Handler1"))
+        fault->address_digits = m.text[0].size;
     array_for_each (address, addresses) {
-        if (slice_is(key, address->key)) {
+        if (slice_is(key, address->key) && m.text[0].size >= fault->address_digits) {
             report->signal.address = KNOWN(m.number[0]);
             report->fault.access = address->access;
             return true;

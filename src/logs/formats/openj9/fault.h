@@ -10,6 +10,7 @@
 struct j9_fault {
     struct number signal, code, windows_code, module_base;
     const char *module, *symbol, *compiled_method;
+    size_t address_digits;
     struct thread context; /* only its registers */
 };
 

@@ -30,26 +30,27 @@ static bool read_object(struct report *report, struct slice text, bool is_monito
     return true;
 }
 
-/* Each stack is taken from inside a signal handler, or the dumper, so it begins with their frames.
- */
-static void mark_dumper(struct thread *thread)
+/* How many of the innermost frames only take the stack: the dumper's, and a signal handler's. */
+static size_t count_dumper_frames(const frame_list *frames)
 {
-    for (size_t i = 0; i < thread->frames.count; i++) {
-        struct frame *frame = &thread->frames.items[i];
-        if (!string_starts_with_any(frame->module, "libj9prt", "libj9dmp", "J9PRT", "j9prt",
-                                    "j9dmp")) {
-            if (i > 0 && !frame->function && module_owner(frame->module).role == ROLE_SYSTEM)
-                log_mark_handler_through(thread, i);
-            return;
-        }
-        frame->handler = true;
-    }
+    size_t count = 0;
+    while (count < frames->count && string_starts_with_any(frames->items[count].module, "libj9prt",
+                                                           "libj9dmp", "J9PRT", "j9prt", "j9dmp"))
+        count++;
+    bool has_trampoline = count > 0 && count < frames->count && !frames->items[count].function &&
+                          module_owner(frames->items[count].module).role == ROLE_SYSTEM;
+    return count + has_trampoline;
 }
 
 static void end_thread(struct javacore_threads *threads, struct report *report)
 {
     if (threads->thread) {
-        mark_dumper(threads->thread);
+        frame_list *native = &threads->thread->frames;
+        size_t count = count_dumper_frames(native);
+        if (count > 0 && threads->in_current)
+            log_mark_handler_through(threads->thread, count - 1);
+        else if (count > 0)
+            vector_remove(native, 0, count);
         vector_for_each (frame, &threads->java.frames)
             log_add_frame(report, threads->thread, *frame);
     }

@@ -10,12 +10,16 @@
 #include "logs/signals.h"
 #include "logs/stack.h"
 
+/* Some versions print fewer, so a shorter address counts as whole once the report goes on. */
+enum { ADDRESS_DIGITS = 16 };
+
 struct ruby_log {
     struct report *report;
     struct thread *thread;
     struct ruby_stack stack;
     struct memory_map map;
-    struct frame place; /* that the header names */
+    struct frame place;    /* that the header names, */
+    struct number address; /* and its fault address */
     enum { RUBY_HEADER, RUBY_STACKS, RUBY_C_STACK, RUBY_RUNTIME } part;
     bool has_ended;
 };
@@ -67,8 +71,11 @@ static void read_header(struct ruby_log *log, struct slice line)
         return;
     }
     report->signal.name = slice_starts_with(text, "Bus") ? "SIGBUS" : log_signal_mentioned(text);
-    if (!slice_starts_with(text, "Aborted") && pattern_find(text, " at 0x%x", &m))
-        report->signal.address = KNOWN(m.number[0]);
+    if (!slice_starts_with(text, "Aborted") && pattern_find(text, " at 0x%x", &m)) {
+        log->address = KNOWN(m.number[0]);
+        if (m.text[0].size == ADDRESS_DIGITS)
+            report->signal.address = log->address;
+    }
 }
 
 /* "ruby 2.4.1p111 (2017-03-22 revision 58053) [x86_64-darwin16]" */
@@ -191,6 +198,22 @@ static void finish(struct ruby_log *log)
     log_describe_fault(report, thread, NULL);
 }
 
+/* A paste from a terminal has the command that ran the script, behind its prompt. */
+static void find_command(struct report *report, struct log_reader *reader)
+{
+    const char *script = pairs_get(&report->details, "script");
+    const struct log_line *line;
+    for (size_t distance = 1; script && (line = log_before(reader, distance)); distance++) {
+        struct slice command = slice_after(line->text, "$ ");
+        while (slice_contains(slice_before(command, " "), "="))
+            command = slice_after(command, " ");
+        if (slice_contains(command, script)) {
+            log_add_words(report, &report->process.command, command);
+            return;
+        }
+    }
+}
+
 static bool starts_next_report(const struct ruby_log *log, struct slice line)
 {
     return slice_contains(line, "[BUG] ") ||
@@ -207,8 +230,10 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
     while (!log.has_ended && (line = log_next(reader))) {
         if (starts_next_report(&log, line->text))
             break;
-        if (read_line(&log, line->text))
+        if (read_line(&log, line->text)) {
             log_keep(reader, line);
+            report->signal.address = log.address;
+        }
     }
 
     /* "[BUG]" alone also starts the titles of bug reports, and other programs' messages. */
@@ -216,9 +241,10 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
         report_find_runtime(report, "ruby") || log.stack.control.count > 0 ||
         log.thread->frames.count > 0 ||
         (log.place.file && (report->signal.name || string_ends_with(log.place.file, ".rb"))) ||
-        report->signal.address.known;
+        log.address.known;
     report_add_runtime(report, "ruby", SLICE(""));
     finish(&log);
+    find_command(report, reader);
     return is_ruby;
 }
 
