@@ -23,11 +23,15 @@ static bool add_if_nearly_spent(struct viewpoint *view, const char *name, struct
     return true;
 }
 
+/* The limit is on their numbers: one that was opened before it was lowered takes no room. */
 static void check_descriptors(struct viewpoint *view)
 {
-    add_if_nearly_spent(view, "descriptors",
-                        KNOWN(kernel_numbered(&view->scratch, view->proc, "fd").count),
-                        kernel_number(view->limits, "Max open files"));
+    struct number limit = kernel_number(view->limits, "Max open files");
+    string_list descriptors = kernel_numbered(&view->scratch, view->proc, "fd");
+    uint64_t used = 0;
+    vector_for_each (descriptor, &descriptors)
+        used += kernel_number(slice_of(*descriptor), "").value < limit.value;
+    add_if_nearly_spent(view, "descriptors", KNOWN(used), limit);
 }
 
 static uint64_t count_threads_of_user(struct viewpoint *view, uint64_t user)
