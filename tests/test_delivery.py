@@ -90,16 +90,16 @@ def test_the_termination_message_is_short_whatever_the_report(tmp_path):
 
 def test_a_command_gets_the_report_on_its_input_and_nowhere_else(tmp_path):
     report = crash(process={"command": ["$(touch ran)", "`touch ran`", "'; touch ran; '"]})
-    result = explain("--exec", 'cat >got; env >env; echo "noise $*"', reports=[report], cwd=tmp_path)
+    result = explain('--exec=cat >got; env >env; echo "noise $*"', reports=[report], cwd=tmp_path)
     assert (tmp_path / "got").read_text() == result.stdout
     assert result.stderr == "noise \n" and not (tmp_path / "ran").exists()
     assert "touch ran" not in (tmp_path / "env").read_text()
 
 
-@pytest.mark.parametrize("command, complaint", [
-    ("exit 3", "exited with 3"), ("sleep 600; true", "took too long")])
-def test_a_failing_command_is_reported(command, complaint):
-    result = explain("--exec", command, "--delivery-timeout=" + ("50s" if "3" in command else "0.2"))
+@pytest.mark.parametrize("command, timeout, complaint", [
+    ("exit 3", "50s", "exited with 3"), ("sleep 600; true", "0.2s", "took too long")])
+def test_a_failing_command_is_reported(command, timeout, complaint):
+    result = explain("--exec", command, "--delivery-timeout", timeout)
     assert result.returncode == 2 and complaint in result.stderr and json.loads(result.stdout)
 
 
@@ -129,7 +129,8 @@ def test_sentry_gets_one_mixed_stack_with_fingerprint_and_images():
     assert event["fingerprint"] == [report["fingerprint"]]
     assert (event["timestamp"], event["release"]) == (report["time"], "1.2")
     [exception] = event["exception"]["values"]
-    assert [(frame["platform"], frame["lineno"]) for frame in exception["stacktrace"]["frames"]] == [
+    frames = exception["stacktrace"]["frames"]
+    assert [(frame["platform"], frame["lineno"]) for frame in frames] == [
         ("python", 9), ("java", 21), ("native", 11)]
     assert exception["mechanism"]["meta"]["signal"]["number"] == 11
     assert [(thread["id"], thread["crashed"]) for thread in event["threads"]["values"]] == [
@@ -185,7 +186,8 @@ def test_otlp_gets_a_log_record():
     found = attributes(record)
     assert found["inquest.fingerprint"] == json.loads(result.stdout)["fingerprint"]
     assert found["exception.stacktrace"].splitlines()[1:] == [
-        "  at chem::Atom::mass (mol.cpp:11) [C++]", "  at chem.Reader.weigh (Reader.java:21) [Java]",
+        "  at chem::Atom::mass (mol.cpp:11) [C++]",
+        "  at chem.Reader.weigh (Reader.java:21) [Java]",
         "  at convert (convert.py:9) [Python]"]
     assert BUILD_ID in json.dumps(found["inquest.debug_images"])
 

@@ -43,7 +43,8 @@ def test_planted_secrets_reach_no_destination(careless, tmp_path):
     assert len(outputs) == 6 and all(outputs)
     assert not [output for output in [*outputs, result.stderr] if "planted-" in output]
 
-    [frame] = [frame for frame in report["threads"][0]["frames"] if frame.get("function") == "query"]
+    frames = report["threads"][0]["frames"]
+    [frame] = [frame for frame in frames if frame.get("function") == "query"]
     assert frame["arguments"] == {
         "path": "'inputs/03.mol'", "password": "'***'", "x": "'***'", "y": "'***'",
         "url": "'postgres://al:***@db.example/shop'"}

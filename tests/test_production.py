@@ -189,8 +189,8 @@ def test_a_later_sigkill_is_not_laid_at_the_oom_killers_door(trouble, memory_gro
 
 
 @pytest.mark.parametrize("name, limit", [
-    ("descriptors", "--nofile=50"), ("address space", f"--as={64 * MIB}"), ("threads", "--nproc=20"),
-    pytest.param("mappings", "--core=0", marks=pytest.mark.slow)])
+    ("descriptors", "--nofile=50"), ("address space", f"--as={64 * MIB}"),
+    ("threads", "--nproc=20"), pytest.param("mappings", "--core=0", marks=pytest.mark.slow)])
 def test_a_spent_limit_is_recorded(tools, trouble, name, limit):
     if name == "threads" and os.getuid():
         pytest.skip("needs a user who runs nothing else")

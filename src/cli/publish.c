@@ -4,7 +4,6 @@
 #include "base/progress.h"
 #include "base/stage.h"
 #include "base/text.h"
-#include "cli/receivers.h"
 #include "deliver/slot.h"
 #include "deliver/stream.h"
 #include "diagnose/diagnose.h"

@@ -5,9 +5,10 @@
 #pragma once
 
 #include "cli/options.h"
+#include "cli/receivers.h"
 #include "report/report.h"
 
-extern const struct option_group output_options, keeping_options, receiver_options;
+extern const struct option_group output_options, keeping_options;
 #define PUBLISH_OPTIONS &output_options, &keeping_options, &receiver_options
 
 /*

@@ -26,7 +26,7 @@ static const struct record jvm_machine_record = RECORD(jvm_machine);
 static const struct field jvm_fields[] = {
     FIELD(jvm, vm, TEXT, "The VM's name and version, which may differ from Java's."),
     FIELD(jvm, options, TEXTS, "The options that the JVM was started with.",
-          .privacy = PRIVACY_FREE),
+          .privacy = PRIVACY_COMMAND),
     FIELD(jvm, internal_error, TEXT, "Where in its source the JVM gave up."),
     FIELD(jvm, thread_kind, TEXT,
           "What the failing thread is: JavaThread, VMThread, GCTaskThread, native..."),
