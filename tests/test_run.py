@@ -35,6 +35,18 @@ def test_the_fault_that_began_it_is_reported_once(tmp_path, scene, status):
     assert_shows_first_fault(report)
 
 
+@pytest.mark.parametrize("call", ["ctypes.string_at(0)", "os.abort()"])
+def test_a_launcher_that_raises_its_childs_signal_is_no_second_crash(tmp_path, python, call):
+    command = ["timeout", "10m", "timeout", "10m", python, "-c", f"import ctypes, os; {call}"]
+    result, [report] = run_reports(command, tmp_path)
+    assert result.returncode < 0 and report["process"]["name"].startswith("python")
+
+
+def test_a_parent_that_aborts_after_its_child_is_a_second_crash(tmp_path, python):
+    script = "import os\nos.fork() and os.wait()\nos.abort()"
+    assert len(run_reports([python, "-c", script], tmp_path)[1]) == 2
+
+
 def test_faults_that_are_survived_are_no_crash():
     result = execute([*RUN, program("endings"), "survives"])
     assert (result.returncode, result.stderr) == (3, "")

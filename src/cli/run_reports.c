@@ -95,6 +95,21 @@ static void describe_briefly(struct report *report, const struct subject *subjec
     report_add_note(report, "This report has no stacks: %s.", why);
 }
 
+static bool has_called_abort(const struct report *report)
+{
+    const struct thread *thread = report_failing_thread(report);
+    for (size_t i = 0; thread && i < thread->frames.count; i++)
+        if (string_ends_with(thread->frames.items[i].function, "abort"))
+            return true;
+    return false;
+}
+
+/* A launcher such as timeout or npm passes on its child's fate by raising the same signal. */
+static bool is_mere_echo(const struct subject *subject, const struct report *report)
+{
+    return subject->echoes_child && !has_called_abort(report);
+}
+
 static enum outcome examine_death(const struct subject *subject, const struct holder *holder)
 {
     AUTO_REPORT struct report *report = new_crash_report(subject);
@@ -102,7 +117,8 @@ static enum outcome examine_death(const struct subject *subject, const struct ho
     struct error error;
     enum inspection_result result =
         subject->unseen ? INSPECTION_FAILED : inspect(subject, holder, modules, report, &error);
-    if (result == INSPECTION_NO_CRASH || (result == INSPECTION_FAILED && !fatal_signal(subject)))
+    if (result == INSPECTION_NO_CRASH || (result == INSPECTION_FAILED && !fatal_signal(subject)) ||
+        is_mere_echo(subject, report))
         return OUTCOME_NOTHING;
     if (result == INSPECTION_FAILED)
         describe_briefly(report, subject, subject->unseen ?: error.message);

@@ -118,12 +118,34 @@ static bool regain_privileges(pid_t pid, const char *path)
     return false;
 }
 
+/*
+ * The tree may hold the server of a FUSE mount, as an AppImage does. That would wait for the
+ * supervisor while the supervisor waited for the file.
+ */
+static bool is_safe_to_read(pid_t pid, const char *path)
+{
+    struct statx file, root;
+    if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, 0, &file) < 0)
+        return false;
+    if (file.stx_dev_major != 0 ||
+        (statx(AT_FDCWD, "/", AT_STATX_DONT_SYNC, 0, &root) == 0 && root.stx_dev_major == 0 &&
+         root.stx_dev_minor == file.stx_dev_minor))
+        return true;
+
+    /* "36 35 0:52 / /tmp/.mount_app ro,nosuid - fuse.app app ro" */
+    AUTO_ARENA struct arena scratch = {0};
+    const char *device = arena_format(&scratch, " 0:%u /", file.stx_dev_minor);
+    struct slice mount =
+        slice_before(slice_after(proc_read(&scratch, pid, "mountinfo"), device), "\n");
+    return !slice_contains(mount, " - fuse");
+}
+
 bool aside_is_needed(struct aside_cache *cache, pid_t pid)
 {
     AUTO_IDENTITY bool borrowed = identity_borrow(pid);
     struct proc_path path = proc_path(pid, "exe");
     struct stat file;
-    if (stat(path.text, &file) < 0)
+    if (!is_safe_to_read(pid, path.text) || stat(path.text, &file) < 0)
         return false;
     if (would_lose_privileges(pid, path.text, &file))
         return regain_privileges(pid, path.text);

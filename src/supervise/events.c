@@ -1,5 +1,4 @@
-/* What the supervisor does at each kind of ptrace stop. Nearly always it just resumes the thread.
- */
+/* What the supervisor does at each kind of ptrace stop: nearly always, it resumes the thread. */
 #include "supervise/state.h"
 
 #include <sys/syscall.h>

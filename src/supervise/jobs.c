@@ -43,7 +43,7 @@ static void read_command_line(const struct supervisor *supervisor, struct subjec
 bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t thread)
 {
     subject.is_command = subject.pid == supervisor->command.pid;
-    tree_describe(&supervisor->tree, &subject);
+    tree_describe(&supervisor->tree, &subject, thread);
     if (subject.occasion == OCCASION_DEATH && !supervisor->supervision->wants_death(&subject)) {
         subject_free(&subject);
         return false;
@@ -104,14 +104,16 @@ static void job_end(struct supervisor *supervisor, size_t index)
 static void say_last_words(const struct job *job)
 {
     const struct subject *subject = &job->subject;
+    /* Nothing masks this line, and a process's title may hold its arguments. */
+    struct slice program = slice_before(slice_of(subject->command_line.data), " ");
     struct pollfd stream = {.fd = STDERR_FILENO, .events = POLLOUT};
     if (subject->occasion == OCCASION_REQUEST)
         request_refuse(subject->client, job->failure.message);
     else if (poll(&stream, 1, 0) <= 0)
         return;
     else if (job->summarizing)
-        complain("%s (pid %d) died of SIG%s, and there is no report: %s",
-                 buffer_string(&subject->command_line), subject->pid,
+        complain("%.*s (pid %d) died of SIG%s, and there is no report: %s",
+                 SLICE_ARGUMENTS(program), subject->pid,
                  sigabbrev_np(WTERMSIG(subject->status)) ?: "RT", job->failure.message);
     else
         complain("process %d could not be examined: %s", subject->pid, job->failure.message);

@@ -31,6 +31,7 @@ struct subject {
     int status;          /* its wait status, if it is dying; a fault counts as fatal */
     signal_list signals; /* the faults that it has taken and the fatal signal, oldest first */
     bool killed_by_kin;  /* the fatal signal came from another process of the tree */
+    bool echoes_child;   /* it sent itself the signal of which its child had died */
     const char *unseen;  /* why it ended without stopping first; NULL if it is still there */
     void *findings;      /* a block from malloc, in which `wants_death` may leave facts */
 

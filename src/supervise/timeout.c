@@ -40,11 +40,11 @@ void timeout_advance(struct supervisor *supervisor)
         supervisor->timeout.due = 0;
         switch (++supervisor->timeout.phase) {
         case TIMEOUT_REPORTING:
+            supervisor->closing = true;
             jobs_add_family(supervisor, OCCASION_TIMEOUT);
             jobs_advance(supervisor);
             break;
         case TIMEOUT_TERMINATING:
-            supervisor->closing = true;
             signal_family(supervisor, SIGTERM);
             break;
         case TIMEOUT_KILLING:

@@ -128,6 +128,7 @@ void tree_process_renew(struct tree_process *process)
     close_files(process);
     open_files(process);
     vector_free(&process->signals);
+    process->child_signal = 0;
     process->end_seen = process->deadlock_reported = false;
 }
 
@@ -164,18 +165,37 @@ bool tree_has_faults(const struct tree_process *process)
     return false;
 }
 
-void tree_describe(const struct tree *tree, struct subject *subject)
+static void tell_parent(struct tree *tree, pid_t thread, int signal)
+{
+    struct proc_stat stat;
+    struct tree_process *parent =
+        proc_read_stat(thread, &stat) ? tree_find_process(tree, stat.parent) : NULL;
+    if (parent)
+        parent->child_signal = signal;
+}
+
+void tree_describe(struct tree *tree, struct subject *subject, pid_t thread)
 {
     const struct tree_process *process = tree_find_process(tree, subject->pid);
     if (!process)
         return;
     int fatal = WIFSIGNALED(subject->status) ? WTERMSIG(subject->status) : 0;
+    const siginfo_t *last = NULL;
     vector_for_each (signal, &process->signals) {
-        const siginfo_t *info = &signal->info;
-        if (info->si_signo == fatal || signal_is_fault(info->si_signo))
+        if (signal->info.si_signo == fatal || signal_is_fault(signal->info.si_signo))
             vector_append(NULL, &subject->signals, *signal);
-        if (info->si_signo == fatal)
-            subject->killed_by_kin = info->si_code <= SI_USER && info->si_pid != subject->pid &&
-                                     tree_find_process(tree, info->si_pid);
+        if (signal->info.si_signo == fatal)
+            last = &signal->info;
     }
+    if (!last)
+        return;
+
+    bool sent = last->si_code <= SI_USER;
+    bool unprovoked = sent && last->si_pid == subject->pid && subject->signals.count == 1;
+    subject->killed_by_kin =
+        sent && last->si_pid != subject->pid && tree_find_process(tree, last->si_pid);
+    subject->echoes_child = unprovoked && fatal == process->child_signal;
+    /* Where the child too merely raised the signal, its parent's doing so is no sign of an echo. */
+    if (!unprovoked || subject->echoes_child || fatal == SIGABRT)
+        tell_parent(tree, thread, fatal);
 }

@@ -15,6 +15,7 @@ struct tree_process {
     signal_list signals; /* its latest faults, and the last of each other signal, oldest first */
     unsigned holds;      /* while there are any, its threads are not resumed */
     struct map parked;   /* meanwhile, from a thread's id to the status of its stop */
+    int child_signal;    /* the last one that killed a child of it */
     bool end_seen;       /* its crash has been dealt with */
     bool deadlock_reported;
 };
@@ -45,5 +46,8 @@ void tree_process_renew(struct tree_process *process);
 void tree_remember_signal(struct tree_process *process, const struct target_signal *signal);
 bool tree_has_faults(const struct tree_process *process);
 
-/* Adds the signals that a process has taken to a subject, whose status must have been set. */
-void tree_describe(const struct tree *tree, struct subject *subject);
+/*
+ * Adds the signals that a process has taken to a subject, whose status must have been set. `thread`
+ * is one of its threads if it is dying.
+ */
+void tree_describe(struct tree *tree, struct subject *subject, pid_t thread);
