@@ -177,6 +177,23 @@ def test_a_named_frame_places_the_bare_addresses_of_gdb(app, tmp_path):
     assert places(explain("--symbols", tmp_path / "liborders.so", "-", input=transcript)) == EXPECTED
 
 
+def test_bare_return_addresses_give_away_the_load_address(app, rebuilt):
+    """As Julia prints frames that it cannot name: less 1, and with no base."""
+    innermost, *callers = re.findall(r"liborders.*\[(0x\w+)\]", write_log(app).read_text())
+    addresses = [int(innermost, 16)] + [int(address, 16) - 1 for address in callers]
+    log = "[7] signal 11 (1): Segmentation fault\nin expression starting at shop.jl:1\n" + "".join(
+        f"unknown function (ip: {address:#x}) at /app/liborders.so\n" for address in addresses)
+    assert places(explain("--symbols", app, "-", input=log)) == EXPECTED
+    assert names(explain("--symbols", rebuilt, "-", input=log)) == [None] * 3
+
+
+def test_a_name_alone_gives_the_file_and_no_line(app):
+    log = ("[7] signal 11 (1): Segmentation fault\nin expression starting at shop.jl:1\n"
+           "place_order at /app/liborders.so (unknown line)\n")
+    assert places(explain("--symbols", app, "-", input=log)) == [
+        ("place_order", "checkout.cpp", None, False)]
+
+
 def test_a_module_that_is_a_fifo_does_not_block(app):
     log = write_log(app)
     (app / "liborders.so").unlink()

@@ -29,7 +29,7 @@ static bool is_older_than_log(const struct report *report, const struct elf_file
            file->modified_ms < (log.st_mtim.tv_sec + 1) * SECOND_MS;
 }
 
-static unsigned support_needed(const struct report *report, const struct candidate *candidate)
+static int support_needed(const struct report *report, const struct candidate *candidate)
 {
     const struct elf_file *file = module_file(candidate->module);
     if (candidate->offered)

@@ -91,11 +91,14 @@ void notes_explain_module(struct report *report, struct module_set *set,
     if (problem)
         report_add_note(report, "Some symbols could not be read: %s.", problem);
 
-    /* A name in brackets, such as [vdso], has no file that could be given. */
     struct lack lack = find_lack(group);
-    bool file_would_help = lack.names || (lack.lines && found.identity != IDENTITY_MISSING);
-    if (!(matters ? file_would_help : lack.name_at_fault) || *group->path == '[' ||
-        has_note(report, group->path) || (module && module_has_dwarf(module)))
+    bool is_system = module_owner(group->path).role == ROLE_SYSTEM;
+    bool lines_missed = lack.lines && !is_system && found.identity != IDENTITY_MISSING;
+    if (matters ? !lack.names && !lines_missed : !lack.name_at_fault || is_system)
+        return;
+    /* A name in brackets, such as [vdso], has no file that could be given. */
+    if (*group->path == '[' || has_note(report, group->path) ||
+        (module && module_has_dwarf(module)))
         return;
 
     AUTO_BUFFER struct buffer note = {0};

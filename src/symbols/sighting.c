@@ -24,8 +24,17 @@ static void locate_in_modules(const struct report *report, struct frame *frame)
     }
 }
 
+/* Whether the log has shown which of the thread's frames, if any, took a signal. */
+static bool shows_interruption(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame->interrupted || frame->trampoline || frame->handler)
+            return true;
+    return false;
+}
+
 static enum address_kind kind_of(const struct frame *frame, const struct frame *callee,
-                                 bool has_signal)
+                                 bool interruption_shown)
 {
     if (frame->interrupted || frame->trampoline || frame->found_by == FOUND_BY_CONTEXT)
         return ADDRESS_EXACT;
@@ -35,8 +44,9 @@ static enum address_kind kind_of(const struct frame *frame, const struct frame *
         return ADDRESS_EXACT;
     if (!callee || frame->handler)
         return ADDRESS_EITHER;
-    bool is_bare_libc = !callee->function && frame_owner(callee).role == ROLE_SYSTEM;
-    return is_bare_libc || (has_signal && !callee->module) ? ADDRESS_EITHER : ADDRESS_RETURN;
+    bool may_be_trampoline =
+        !callee->function && (!callee->module || frame_owner(callee).role == ROLE_SYSTEM);
+    return may_be_trampoline && !interruption_shown ? ADDRESS_EITHER : ADDRESS_RETURN;
 }
 
 struct gathering {
@@ -61,6 +71,7 @@ static struct sighting *add_sighting(struct gathering *gathering, const char *pa
 static void gather_thread(struct gathering *gathering, struct thread *thread, bool relevant)
 {
     const struct frame *top = thread->failing ? thread_top_frame(thread) : NULL, *callee = NULL;
+    bool interruption_shown = shows_interruption(thread);
     vector_for_each (frame, &thread->frames) {
         if (frame->inlined) {
             top += top == frame;
@@ -71,7 +82,8 @@ static void gather_thread(struct gathering *gathering, struct thread *thread, bo
         if (is_machine_code(frame) && frame->module)
             *add_sighting(gathering, frame->module) = (struct sighting){
                 .frame = frame,
-                .kind = kind_of(frame, callee, gathering->report->signal.name),
+                .callee = callee,
+                .kind = kind_of(frame, callee, interruption_shown),
                 .faulted = frame == top,
                 .relevant = relevant && !frame->handler,
             };

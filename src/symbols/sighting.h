@@ -15,6 +15,7 @@ enum address_kind {
 
 struct sighting {
     struct frame *frame;
+    const struct frame *callee; /* the frame before it, or NULL */
     enum address_kind kind;
     bool faulted;  /* it is the innermost frame of the failing thread */
     bool relevant; /* it is among the frames that the report is about */
