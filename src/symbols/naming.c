@@ -63,7 +63,8 @@ static void take_source(struct naming *naming, const struct sighting *sighting,
     if (frame->language == LANGUAGE_UNKNOWN || language == LANGUAGE_JULIA)
         frame->language = language ?: language_of_file(source->file);
     frame->file = arena_string(arena, source->file) ?: frame->file;
-    frame->line = source->file ? source->line : 0;
+    /* For generated code, Julia gives line -1. */
+    frame->line = source->file && source->line <= INT32_MAX ? source->line : 0;
     if (sighting->relevant)
         quoter_quote(&naming->quoter, frame, module_file(sighting->module));
 }
