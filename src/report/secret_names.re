@@ -37,7 +37,8 @@ enum secrecy secrecy_of_name(struct slice name)
         end = [\x00];
         about = "file" | "path" | "dir" | "name" | "type" | "len" | "length" | "size" | "count"
               | "stdin" | "prompt" | "policy" | "provider" | "enabled" | "error" | "exception";
-        ordinary = "sort" | "primary" | "foreign" | "cache" | "hash" | "partition" | "public";
+        ordinary = "sort" | "primary" | "foreign" | "cache" | "hash" | "partition" | "public"
+                 | "min" | "max";
         strong = "password" | "passwd" | "passphrase" | "secret" | "credential";
         strong_end = ("api" | "access" | "private" | "account" | "signing") " "? "key"
                    | ("api" | "access" | "auth" | "refresh" | "session") " "? "token"

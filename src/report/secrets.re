@@ -87,12 +87,15 @@ static struct slice value_after(const struct secret_scanner *scanner, struct sli
         (assign gdb_pointer? | compare) opening { goto quoted; }
         sentence {
             /* "MissingKey: no such setting" */
-            return secrecy == SECRECY_WEAK ? SLICE("") : bare_value(scanner, name, name.data + name.size + 2, secrecy);
+            value = name.data + name.size + strlen(": ");
+            return secrecy == SECRECY_WEAK ? SLICE("") : bare_value(scanner, name, value, secrecy);
         }
-        assign @value [^\x00=: \t"']            { return bare_value(scanner, name, value, secrecy); }
-        space+ opening                          { if (is_flag) goto quoted; return SLICE(""); }
-        space+ @value [^\x00 \t-]               { return is_flag ? text_until(value, VALUE_ENDS) : SLICE(""); }
-        *                                       { return SLICE(""); }
+        assign @value [^\x00=: \t"'] { return bare_value(scanner, name, value, secrecy); }
+        space+ opening               { if (is_flag) goto quoted; return SLICE(""); }
+        space+ @value [^\x00 \t-] {
+            return is_flag ? text_until(value, VALUE_ENDS) : SLICE("");
+        }
+        * { return SLICE(""); }
     */
 quoted:
     return YYCURSOR[-2] == '\\' ? escaped_quoted_text(YYCURSOR) : quoted_text(YYCURSOR);
@@ -182,6 +185,11 @@ static bool looks_random(struct slice word)
     return false;
 }
 
+static struct slice passed(const struct secret_scanner *scanner, const char *start)
+{
+    return slice_between(start, scanner->cursor);
+}
+
 /* Passes one token, and returns the secret that it is or that it introduces, if any. */
 static struct slice scan_token(struct secret_scanner *scanner)
 {
@@ -203,22 +211,21 @@ static struct slice scan_token(struct secret_scanner *scanner)
         password = [^\x00 \t\r\n"':@/]+;
         server = "tcp(" | w+ "." [A-Za-z] | w+ ":" [0-9];
 
-        issued                                         { return slice_between(start, scanner->cursor); }
-        private_key @from [^\x00"']+                   { return slice_between(from, scanner->cursor); }
-        webhook @from (w | "/")+                       { return slice_between(from, scanner->cursor); }
+        issued                        { return passed(scanner, start); }
+        private_key @from [^\x00"']+  { return passed(scanner, from); }
+        webhook @from (w | "/")+      { return passed(scanner, from); }
         ('bearer' | 'basic') " "+ @from (w | [.~+/=]){8,} {
-            struct slice value = slice_between(from, scanner->cursor);
+            struct slice value = passed(scanner, from);
             scanner->cursor = from;
             return looks_random(value) ? value : SLICE("");
         }
-        ":" @from password @to "@" server { return slice_between(from, to); }
-        ":thin:" w+ "/" @from password @to "@" {
-            return slice_between(from, to);
-        }
-        "://"                                          { return secret_in_authority(scanner->cursor); }
-        w+                                             { return secret_after_word(scanner, slice_between(start, scanner->cursor)); }
-        ["']                                           { return secret_after_quote(scanner, *start); }
-        "\\" ["'\\nrt] | [^]                            { return SLICE(""); }
+        ":" @from password @to "@" server      { return slice_between(from, to); }
+        ":thin:" w+ "/" @from password @to "@" { return slice_between(from, to); }
+
+        "://"                 { return secret_in_authority(scanner->cursor); }
+        w+                    { return secret_after_word(scanner, passed(scanner, start)); }
+        ["']                  { return secret_after_quote(scanner, *start); }
+        "\\" ["'\\nrt] | [^]  { return SLICE(""); }
     */
 }
 
