@@ -150,6 +150,8 @@ CYCLE = {"auditor": ("Python RLock", "Account.guard", "depositor"),
     ("timed", CYCLE, False),
     ("join", {"supervisor": ("Python thread", "worker", "worker"),
               "worker": ("Python RLock", "registry", "supervisor")}, True),
+    ("reacquire", {"consumer": ("Python RLock", "Condition._lock", "producer"),
+                   "producer": ("Python thread", "consumer", "consumer")}, True),
     ("plain", {"waiter": ("Python Lock", "gate", None)}, False),
     ("abandoned", {"waiter": ("Python RLock", "registry", None)}, True),
 ])

@@ -134,12 +134,14 @@ static const char *name_lock(struct cpython *python, const cpython_frames *frame
 static struct lock wait_for_lock(struct cpython *python, const struct cpython_threads *threads,
                                  const struct stack *stack, uint64_t futex)
 {
+    const cpython_frames *frames = cpython_frames_of(threads, stack->thread);
     uint64_t object = find_lock(python, stack, futex);
-    if (!object)
-        return (struct lock){0};
     bool reentrant = is_rlock(python, object);
+    /* A Condition sleeps on a private Lock, which would mean nothing to the reader. */
+    if (!object || (!reentrant && cpython_frame_is_threading(&frames->items[0], "wait")))
+        return (struct lock){0};
     struct lock lock = make_lock(python, reentrant ? "Python RLock" : "Python Lock", object);
-    lock.name = name_lock(python, cpython_frames_of(threads, stack->thread), object);
+    lock.name = name_lock(python, frames, object);
     if (reentrant)
         set_owner(threads, &lock, cpython_word(python, object + python->at.object_body + WORD));
     return lock;
@@ -165,8 +167,7 @@ static struct lock find_wait(struct cpython *python, const struct cpython_thread
                              const struct stack *stack, uint64_t futex)
 {
     const cpython_frames *frames = cpython_frames_of(threads, stack->thread);
-    /* A Condition sleeps on a private lock, which nobody would know. */
-    if (frames->count == 0 || cpython_frame_is_threading(&frames->items[0], "wait"))
+    if (frames->count == 0)
         return (struct lock){0};
     const struct cpython_frame *caller = &frames->items[0];
     if (frames->count > 1 && cpython_frame_is_threading(caller, "_wait_for_tstate_lock"))

@@ -121,6 +121,7 @@ static bool fit_layout(struct ruby *ruby)
     if (!variable)
         return false;
     ruby->vm = ruby_word(ruby, variable);
+    ruby->zjit_entry = target_symbol(ruby->module, "rb_zjit_entry");
 
     struct report *report = ruby->inspection->report;
     ruby->symbol_chunks = find_variable(ruby, holds_symbol_chunks);

@@ -167,7 +167,7 @@ bool ruby_step_yjit(struct ruby *ruby, const struct ruby_thread *thread,
 {
     static const int saved[] = {X86_64_R13, X86_64_R12, X86_64_RBX};
     if (registers->cpu != &cpu_x86_64 || registers_get(registers, X86_64_R12) != thread->context ||
-        ruby_word(ruby, target_symbol(ruby->module, "rb_zjit_entry")))
+        ruby_word(ruby, ruby->zjit_entry))
         return false;
 
     uint64_t sp = registers_sp(registers), slot = sp + sizeof(uint64_t[COUNT_OF(saved)]);

@@ -1,8 +1,5 @@
 #include "runtimes/ruby/locks.h"
 
-#include "runtimes/ruby/object.h"
-#include "runtimes/ruby/receiver.h"
-
 #include <inttypes.h>
 
 enum { MOST_LISTED_MUTEXES = 64 };
@@ -28,7 +25,10 @@ static struct lock vm_lock(struct ruby *ruby, const struct ruby_thread *source)
 static struct lock mutex_lock(struct ruby *ruby, const struct ruby_threads *threads, uint64_t mutex)
 {
     const struct map_entry *holder = map_find(&threads->mutex_holders, mutex);
-    return make_lock(ruby, "Ruby Mutex", mutex, holder ? holder->pointer : NULL);
+    const struct map_entry *name = map_find(&threads->mutex_names, mutex);
+    struct lock lock = make_lock(ruby, "Ruby Mutex", mutex, holder ? holder->pointer : NULL);
+    lock.name = name ? name->pointer : NULL;
+    return lock;
 }
 
 static struct lock find_wait(struct ruby *ruby, const struct ruby_threads *threads,
@@ -47,17 +47,13 @@ static struct lock find_wait(struct ruby *ruby, const struct ruby_threads *threa
 
     unsigned status =
         target_u8(ruby->target, source->address + ruby->at.thread_status) & STATUS_MASK;
-    uint64_t object = ruby_word(ruby, source->address + ruby->at.thread_wanted_mutex);
-    uint64_t mutex = ruby_typed_data(ruby, object, "mutex");
-    struct lock lock = {0};
-    if (mutex && status == STATUS_STOPPED_FOREVER) {
-        lock = mutex_lock(ruby, threads, mutex);
-        lock.name = ruby_name_receiver(ruby, &source->frames, object);
-    } else if (source->joins && (status == STATUS_STOPPED || status == STATUS_STOPPED_FOREVER)) {
-        lock = make_lock(ruby, "Ruby thread", source->joins->address, source->joins);
-        lock.name = ruby_thread_name(ruby, source->joins);
-        lock.timed = status == STATUS_STOPPED;
-    }
+    if (source->wanted_mutex && status == STATUS_STOPPED_FOREVER)
+        return mutex_lock(ruby, threads, source->wanted_mutex);
+    if (!source->joins || (status != STATUS_STOPPED && status != STATUS_STOPPED_FOREVER))
+        return (struct lock){0};
+    struct lock lock = make_lock(ruby, "Ruby thread", source->joins->address, source->joins);
+    lock.name = ruby_thread_name(ruby, source->joins);
+    lock.timed = status == STATUS_STOPPED;
     return lock;
 }
 

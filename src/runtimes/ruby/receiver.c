@@ -86,7 +86,7 @@ static bool takes_a_lock(const char *label)
            string_ends_with(label, "enter");
 }
 
-const char *ruby_name_receiver(struct ruby *ruby, const struct ruby_frames *frames, uint64_t mutex)
+char *ruby_name_receiver(struct ruby *ruby, const struct ruby_frames *frames, uint64_t mutex)
 {
     const char *callee = NULL;
     vector_for_each (frame, &frames->list) {

@@ -4,4 +4,4 @@
 #include "runtimes/ruby/frames.h"
 
 /* A variable or constant, in the report's arena; or NULL. */
-const char *ruby_name_receiver(struct ruby *ruby, const struct ruby_frames *frames, uint64_t mutex);
+char *ruby_name_receiver(struct ruby *ruby, const struct ruby_frames *frames, uint64_t mutex);

@@ -1,6 +1,7 @@
 #include "runtimes/ruby/threads.h"
 
 #include "runtimes/ruby/object.h"
+#include "runtimes/ruby/receiver.h"
 
 enum {
     MOST_NODES = 1 << 20,
@@ -118,7 +119,8 @@ uint64_t ruby_next_held_mutex(struct ruby *ruby, const struct ruby_thread *threa
     return ruby_word(ruby, mutex ? mutex + link : thread->address + ruby->at.thread_held_mutexes);
 }
 
-static void read_ties(struct ruby *ruby, struct ruby_threads *threads, struct ruby_thread *thread)
+static void read_held_mutexes(struct ruby *ruby, struct ruby_threads *threads,
+                              struct ruby_thread *thread)
 {
     uint64_t mutex = ruby_next_held_mutex(ruby, thread, 0);
     while (mutex && !find(&threads->mutex_holders, mutex) &&
@@ -126,8 +128,24 @@ static void read_ties(struct ruby *ruby, struct ruby_threads *threads, struct ru
         map_insert(&threads->mutex_holders, mutex, NULL)->pointer = thread;
         mutex = ruby_next_held_mutex(ruby, thread, mutex);
     }
+}
 
-    /* An entry of the list is its link and then the thread that waits. */
+static void read_wanted_mutex(struct ruby *ruby, struct ruby_threads *threads,
+                              struct ruby_thread *thread)
+{
+    uint64_t object = ruby_word(ruby, thread->address + ruby->at.thread_wanted_mutex);
+    thread->wanted_mutex = ruby_typed_data(ruby, object, "mutex");
+    if (!thread->wanted_mutex)
+        return;
+    struct map_entry *name = map_insert(&threads->mutex_names, thread->wanted_mutex, NULL);
+    if (!name->pointer)
+        name->pointer = ruby_name_receiver(ruby, &thread->frames, object);
+}
+
+/* An entry of the list is its link and then the thread that waits. */
+static void read_joiners(struct ruby *ruby, struct ruby_threads *threads,
+                         const struct ruby_thread *thread)
+{
     uint64_t entry = ruby_word(ruby, thread->address + ruby->at.thread_joiners);
     for (; entry; entry = ruby_word(ruby, entry)) {
         struct ruby_thread *joiner = find(&threads->by_address, ruby_word(ruby, entry + RUBY_WORD));
@@ -143,9 +161,13 @@ void ruby_threads_read(struct ruby *ruby, struct ruby_threads *threads)
         report_add_note(
             ruby->inspection->report,
             "Ruby frames may be missing: its list of threads is corrupt or half written.");
-    if (ruby->threads_fit)
-        vector_for_each (thread, &threads->list)
-            read_ties(ruby, threads, *thread);
+    if (!ruby->threads_fit)
+        return;
+    vector_for_each (thread, &threads->list) {
+        read_held_mutexes(ruby, threads, *thread);
+        read_wanted_mutex(ruby, threads, *thread);
+        read_joiners(ruby, threads, *thread);
+    }
 }
 
 void ruby_threads_free(struct ruby_threads *threads)
@@ -153,6 +175,7 @@ void ruby_threads_free(struct ruby_threads *threads)
     map_free(&threads->by_address);
     map_free(&threads->by_id);
     map_free(&threads->mutex_holders);
+    map_free(&threads->mutex_names);
     *threads = (struct ruby_threads){0};
 }
 

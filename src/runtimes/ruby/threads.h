@@ -13,7 +13,8 @@ struct ruby_thread {
 
     uint64_t vm_lock;
     const struct ruby_thread *vm_lock_holder;
-    bool queued; /* for the VM lock */
+    bool queued;           /* for the VM lock */
+    uint64_t wanted_mutex; /* a rb_mutex_t */
     const struct ruby_thread *joins;
 };
 
@@ -21,6 +22,7 @@ struct ruby_threads {
     VECTOR(struct ruby_thread *) list; /* in the scratch arena */
     struct map by_address, by_id;
     struct map mutex_holders; /* from a rb_mutex_t to its ruby_thread */
+    struct map mutex_names;   /* of those that are waited for */
 };
 
 /* Adds a note for what is corrupt. */

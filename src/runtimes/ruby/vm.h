@@ -22,6 +22,7 @@ struct ruby {
 
     uint64_t vm;
     uint64_t symbol_chunks; /* the variable that holds the array of symbols' names; or 0 */
+    uint64_t zjit_entry;    /* a variable that is set once ZJIT has started; or 0 */
     uint32_t class_path, class_attached; /* offsets in a class; 0 if not needed or not found */
     bool threads_fit;                    /* the offsets from `thread_status` on can be trusted */
 

@@ -52,6 +52,23 @@ def join():
     start("supervisor", supervise)
 
 
+def reacquire():
+    changed, asleep = threading.Condition(registry), threading.Event()
+
+    def consume():
+        with changed:
+            asleep.set()
+            changed.wait()
+
+    def produce(consumer):
+        asleep.wait()
+        with changed:
+            changed.notify()
+            consumer.join()
+
+    start("producer", produce, start("consumer", consume))
+
+
 def plain():
     def wait_for(gate):
         gate.acquire()
