@@ -96,7 +96,8 @@ static bool input_found_saved(void *context, struct report *report)
 static bool input_found_in_log(void *context, struct report *report)
 {
     const struct input *input = context;
-    report->source.path = arena_string(&report->arena, input->path);
+    if (!report->fingerprint) /* a saved report on a line of the log keeps its own */
+        report->source.path = arena_string(&report->arena, input->path);
     return input_found_saved(context, report);
 }
 
@@ -204,7 +205,10 @@ static void read_content(struct input *input, struct stream *source)
     if (inner) {
         read_unpacked(*input, inner);
     } else if (archive_detect(stream)) {
-        if (!archive_visit(stream, read_member, input, &error) && !stream_failure(stream))
+        /* A member that could not be read to its end has had its line. */
+        size_t failures = input->inputs->failures;
+        if (!archive_visit(stream, read_member, input, &error) && !stream_failure(stream) &&
+            input->inputs->failures == failures)
             input_fail(input, error.message);
     } else if (is_core(stream_peek(stream, sizeof(Elf64_Ehdr)))) {
         read_core(input, stream);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "logs/pattern.h"
 #include "logs/signals.h"
+#include "names/roles.h"
 
 enum {
     NEAR_LINES = 3,
@@ -70,6 +71,30 @@ void context_add_telling_lines(struct log_reader *reader)
         report_add_message(reader->report, MESSAGE_NEARBY, telling[--count]);
 }
 
+/* Pastes lack the last newline too, so a name that a stack would end in is taken to be whole. */
+static bool looks_whole(const struct frame *frame, struct slice name)
+{
+    return strchr(")>]", name.data[name.size - 1]) || frame_is_startup(frame) ||
+           slice_ends_with(name, "main") || slice_is(name, "_bootstrap");
+}
+
+void context_forget_cut_name(struct log_reader *reader)
+{
+    const struct queued_line *line = queue_at(reader->queue, reader->kept_index);
+    if (!line || !line->unterminated)
+        return;
+    vector_for_each (thread, &reader->report->threads) {
+        struct frame *last = vector_last(&thread->frames);
+        const char *name = last ? last->symbol ?: last->function : NULL;
+        if (name && *name && slice_ends_with(line->text, name) &&
+            !looks_whole(last, slice_of(name))) {
+            report_add_note(reader->report, "The log ends within a name, after \"%s\".", name);
+            last->function = last->symbol = NULL;
+            reader->report->source.truncated = true;
+        }
+    }
+}
+
 struct obituary {
     const char *signal;
     int64_t pid;
@@ -117,9 +142,12 @@ static bool read_launcher_line(struct slice text, struct obituary *obituary)
 
 static void obituary_apply(struct report *report, const struct obituary *obituary)
 {
-    /* A runtime ends any crash with an abort, so that signal says nothing of how this one began. */
+    /* A runtime or a handler ends any crash with an abort, which says nothing of how it began. */
+    const struct thread *thread = report_failing_thread(report);
+    bool unhandled = string_equals(report->source.format, "backtrace") && thread &&
+                     thread->frames.count > 0 && !thread->frames.items[0].handler;
     if (!report->signal.name && report->kind == KIND_CRASH &&
-        (!string_equals(obituary->signal, "SIGABRT") || report->messages.count == 0))
+        (unhandled || !string_equals(obituary->signal, "SIGABRT")))
         report->signal.name = obituary->signal;
     /* The pid may be a wrapper's, so it does not overrule the log's own. */
     report->process.pid = report->process.pid ?: obituary->pid;

@@ -77,6 +77,7 @@ static bool undo_string_escapes(struct slice text, struct buffer *out)
     struct slice lead = slice_before(text, "\\n");
     if (slice_contains(lead, "=0x") || slice_contains(lead, " = 0x") ||
         slice_contains(lead, ":\\") || slice_contains(lead, "write(") ||
+        slice_contains(lead, "{\"schema\":") || slice_contains(lead, "\" : \"") ||
         table_find_marker(text) == SLICE_NOT_FOUND)
         return false;
     return respell(text, '\\',
@@ -225,20 +226,34 @@ static bool undo_characters(struct slice text, struct buffer *out)
     return true;
 }
 
-static bool drop_known_suffixes(struct slice text, struct buffer *out)
+/* Ray adds "[repeated 3x across cluster]" to a line, the first time with advice in parentheses. */
+static bool drop_repeat_counts(struct slice text, struct buffer *out)
 {
-    struct slice kept = slice_trim_end(text);
-    if (slice_ends_with(kept, " across cluster]") || slice_ends_with(kept, "more options.)"))
-        kept = slice_before(kept, " [repeated "); /* Ray */
-    else if (!slice_drop_suffix(&kept, "^M"))
+    if (!slice_contains(text, "x across cluster]"))
         return false;
-    buffer_add_slice(out, kept);
+    for (struct slice before; slice_take_until(&text, " [repeated ", &before);) {
+        buffer_add_slice(out, before);
+        slice_skip_past(&text, "]");
+        if (slice_starts_with(text, " (Ray deduplicates"))
+            slice_skip_past(&text, ")");
+    }
+    buffer_add_slice(out, text);
+    return true;
+}
+
+/* What an editor shows for a carriage return. */
+static bool drop_visible_return(struct slice text, struct buffer *out)
+{
+    if (!slice_drop_suffix(&text, "^M"))
+        return false;
+    buffer_add_slice(out, text);
     return true;
 }
 
 static decode_step *const steps[] = {
-    undo_syslog_escapes, undo_string_escapes,  drop_spans,      undo_markup,         undo_entities,
-    undo_fences,         undo_visible_colours, undo_characters, drop_known_suffixes,
+    undo_syslog_escapes, undo_string_escapes, drop_spans,           undo_markup,
+    undo_entities,       undo_fences,         undo_visible_colours, undo_characters,
+    drop_repeat_counts,  drop_visible_return,
 };
 
 bool decode_detect_quoted_printable(struct slice head)

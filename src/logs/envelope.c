@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "logs/shape.h"
 #include "report/json.h"
 
 static const char *const message_keys[] = {
@@ -80,7 +81,7 @@ static json_t *member_parse(struct slice text)
     return record_parse(buffer_slice(&object));
 }
 
-bool envelope_unpack(struct slice line, struct buffer *message, struct envelope *envelope)
+static bool json_unpack_line(struct slice line, struct buffer *message, struct envelope *envelope)
 {
     line = slice_trim(line);
     slice_drop_suffix(&line, ",");
@@ -102,4 +103,54 @@ bool envelope_unpack(struct slice line, struct buffer *message, struct envelope 
     }
     *envelope = (struct envelope){record_writer(record), record_time(record)};
     return true;
+}
+
+/* time=... level=info msg="...", where the fields before the message remain as its prefix. */
+static bool logfmt_unpack(struct slice line, struct buffer *message)
+{
+    static const char *const keys[] = {" msg=\"", " message=\"", " log=\"", " line=\""};
+    array_for_each (key, keys) {
+        size_t start = slice_find(line, *key);
+        if (start == SLICE_NOT_FOUND || !slice_contains(slice_head(line, start), "="))
+            continue;
+        struct slice quoted = slice_from(line, start + strlen(*key) - 1);
+        AUTO_JSON json_t *text =
+            json_loadb(quoted.data, quoted.size, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
+        if (!text)
+            return false;
+        buffer_format(message, "%.*s: %s", SLICE_ARGUMENTS(slice_head(line, start)),
+                      json_string_value(text));
+        return true;
+    }
+    return false;
+}
+
+/* A row of an export: a time first, and the message in quotes last. */
+static bool csv_unpack(struct slice line, struct buffer *message)
+{
+    struct slice time = slice_before(line, ","), text = line;
+    slice_skip(&time, "\"");
+    if (!char_is_digit(slice_at(time, 0)) || !shape_has_clock(time) ||
+        !slice_drop_suffix(&text, "\""))
+        return false;
+    /* Quotes within the field are doubled, so it opens where a run of them has odd length. */
+    size_t start = text.size, run = 0;
+    for (; start > 0 && (text.data[start - 1] == '"' || run % 2 == 0); start--)
+        run = text.data[start - 1] == '"' ? run + 1 : 0;
+    if (start == 0 || text.data[start - 1] != ',')
+        return false;
+
+    buffer_add_slice(message, slice_head(text, start));
+    text = slice_from(text, start + 1);
+    for (struct slice before; slice_take_until(&text, "\"\"", &before);)
+        buffer_format(message, "%.*s\"", SLICE_ARGUMENTS(before));
+    buffer_add_slice(message, text);
+    return true;
+}
+
+bool envelope_unpack(struct slice line, struct buffer *message, struct envelope *envelope)
+{
+    return json_unpack_line(line, message, envelope) ||
+           (memchr(line.data, '"', line.size) &&
+            (logfmt_unpack(line, message) || csv_unpack(line, message)));
 }

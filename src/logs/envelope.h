@@ -1,4 +1,5 @@
-/* Lines that a logging system has put into JSON records: Docker's, journald's and their like. */
+/* Lines that a logging system has put into records: JSON as Docker and journald write it, logfmt,
+ * or CSV. */
 #pragma once
 
 #include "base/buffer.h"

@@ -55,6 +55,9 @@ struct log_format {
     /* How many lines in a row may go unkept before the incident is taken to have ended. */
     unsigned patience;
 
+    /* The parser gives a finished report, to which the engine adds and joins nothing. */
+    bool complete;
+
     /* Optional, for lines that were run together: the length of the first of the format's lines in
      * `text`, which is all of it as a rule. The engine hands over the rest as the next line. */
     size_t (*first_line_length)(struct slice text);

@@ -93,6 +93,8 @@ static bool follows_on(const struct piece *earlier, const struct piece *later)
 static bool belong_together(const struct piece *earlier, const struct piece *later)
 {
     int64_t pid = earlier->report->process.pid, other = later->report->process.pid;
+    if (earlier->format->complete || later->format->complete)
+        return false;
     if (earlier->formats & later->formats)
         return !earlier->closed && later->format->continues &&
                (later->previous_serial == earlier->serial || (pid && pid == other)) &&

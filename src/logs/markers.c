@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-enum { GROUP = 4, STRIDE = 2, SHORTEST_MARKER = GROUP - 1, UNROLLED = 4 };
+enum { GROUP = 4, STRIDE = 2, SHORTEST_MARKER = GROUP - 1, UNROLLED = 8 };
 
 static uint32_t group_load(const char *bytes)
 {
@@ -18,8 +18,7 @@ static uint32_t group_hash(uint32_t group, int bits)
 
 static void group_insert(struct markers *markers, struct marker_group group)
 {
-    uint32_t bit = group_hash(group.bytes, MARKER_FILTER_BITS);
-    markers->filter[bit / 64] |= UINT64_C(1) << bit % 64;
+    markers->filter[group_hash(group.bytes, MARKER_FILTER_BITS)] = true;
     uint32_t *bucket = &markers->buckets[group_hash(group.bytes, MARKER_BUCKET_BITS)];
     group.next = *bucket;
     vector_append(NULL, &markers->groups, group);
@@ -77,19 +76,18 @@ void markers_add(struct markers *markers, const char *marker, uint32_t tags)
         group_add(markers, text, offset + i, tags);
 }
 
-static uint64_t filter_test(const struct markers *markers, const char *bytes)
+static bool filter_test(const struct markers *markers, const char *bytes)
 {
-    uint32_t bit = group_hash(group_load(bytes), MARKER_FILTER_BITS);
-    return markers->filter[bit / 64] >> bit % 64 & 1;
+    return markers->filter[group_hash(group_load(bytes), MARKER_FILTER_BITS)];
 }
 
 /* The first position from `at` on that the filter lets through, or that is near the end. */
 static size_t filter_skip(const struct markers *markers, struct slice text, size_t at)
 {
     for (; at + (size_t)UNROLLED * STRIDE + GROUP <= text.size; at += (size_t)UNROLLED * STRIDE) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t i = 0; i < UNROLLED; i++)
-            if (__builtin_expect(filter_test(markers, text.data + at + i * STRIDE) != 0, false))
+            if (__builtin_expect(filter_test(markers, text.data + at + i * STRIDE), false))
                 return at + i * STRIDE;
     }
     return at;

@@ -3,7 +3,7 @@
  * are.
  *
  * Only every second position of the text is looked at. Each marker puts two neighbouring groups of
- * four bytes, its rarest, into a bitmap, so wherever it stands one of them is met. Where the bitmap
+ * four bytes, its rarest, into a filter, so wherever it stands one of them is met. Where the filter
  * has a group of the text, the few markers that share the group are compared.
  */
 #pragma once
@@ -22,7 +22,7 @@ struct marker_group {
 
 /* A zeroed struct has no markers. */
 struct markers {
-    uint64_t filter[(1 << MARKER_FILTER_BITS) / 64];
+    bool filter[1 << MARKER_FILTER_BITS]; /* bits would take twice the instructions to test */
     uint32_t buckets[1 << MARKER_BUCKET_BITS];
     VECTOR(struct marker_group) groups;
 };

@@ -13,6 +13,7 @@ enum { PREFIX_FIELD_LIMIT = 24, PREFIX_LOOKAHEAD = 256 };
 struct prefix_field {
     struct slice model;
     bool any;    /* it differs on every line */
+    bool glued;  /* the line's own text follows without a space */
     bool counts; /* its numbers never come back, so they are no identity */
 };
 
@@ -41,6 +42,14 @@ void prefix_learn(struct prefix *prefix, struct arena *arena, struct queue *queu
                   size_t offset, int64_t deadline);
 
 struct prefix_match prefix_match(const struct prefix *prefix, const struct queued_line *line);
+
+/* The identity that the opening line has in its first `count` fields. */
+uint64_t prefix_identity(const struct prefix *prefix, size_t count);
+
+/* After a delimiter, the line's own text may follow without a space. */
+bool prefix_is_delimiter(char c);
+/* The field's last character if it is such a one, or NUL. */
+char prefix_field_closer(const struct prefix_field *field);
 
 /* Takes off the end of a line what goes with the prefix: a table's bars, a closing quote. */
 struct slice prefix_drop_suffix(const struct prefix *prefix, struct slice text);

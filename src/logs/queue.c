@@ -31,6 +31,19 @@ void queue_close(struct queue *queue)
     window_close(&queue->window);
 }
 
+/* The bars that close a table's row, or the backtick that closes a span, would hide the end of an
+ * opening line before the prefix is known. */
+static struct slice without_closing_marks(struct slice text)
+{
+    char mark = slice_at(text, text.size - 1);
+    if (mark != '|' && mark != '`')
+        return text;
+    struct slice kept = text;
+    while (kept.size > 0 && (kept.data[kept.size - 1] == mark || kept.data[kept.size - 1] == ' '))
+        kept.size--;
+    return memchr(kept.data, mark, kept.size) ? kept : text;
+}
+
 static struct queued_line *line_new(struct slice text)
 {
     struct queued_line *line = xmalloc(sizeof *line + text.size);
@@ -50,7 +63,7 @@ static struct queued_line *line_new(struct slice text)
         text = slice_from(text, end);
     }
     line->text = (struct slice){line->storage, length};
-    line->opening = table_find_opening(line->text, 0);
+    line->opening = table_find_opening(without_closing_marks(line->text), 0);
     return line;
 }
 
@@ -105,6 +118,7 @@ static bool queue_add_raw_line(struct queue *queue, int64_t deadline)
         struct queued_line *line = line_new(text);
         line->number = raw.number;
         line->envelope = envelope;
+        line->unterminated = raw.unterminated && rest.size == 0;
         line->after_blank = EXCHANGE(queue->after_blank, false);
         vector_append(NULL, &queue->lines, line);
         queue->bytes += line->size;

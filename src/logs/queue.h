@@ -19,7 +19,7 @@ struct queued_line {
     uint64_t claimed_by;    /* an incident's serial number, or 0 */
     struct slice unclaimed; /* what follows the incident, where lines were run together */
     uint32_t wide_gaps;     /* bit 0: it was indented; bit n: its nth space stands for more */
-    bool after_blank;
+    bool after_blank, unterminated;
     size_t size;
     char storage[];
 };

@@ -243,7 +243,7 @@ void reader_open(struct log_reader *reader, struct queue *queue, size_t index,
 
     struct prefix_match match = prefix_match(&reader->prefix, line);
     reader->identity = reader->earlier_identity = match.identity;
-    reader->current = line_unwrap(reader, line, opening.offset);
+    reader->current = line_unwrap(reader, line, MAX(opening.offset, match.length));
     reader->current.opens = opening.format;
     reader_split(reader);
     reader->opening = reader->current;

@@ -24,7 +24,6 @@ struct scan {
 static void scan_release(struct scan *scan, uint64_t line)
 {
     for (struct report *report; (report = join_take_complete(&scan->waiting, line));) {
-        platform_infer(report);
         if (scan->stopped)
             report_free(report);
         else
@@ -47,6 +46,12 @@ static struct piece piece_complete(struct log_reader *reader, format_set format,
 {
     struct report *report = reader->report;
     struct piece piece = {report, reader->format, format, .serial = reader->serial};
+    if (reader->format->complete) {
+        piece.last_line = reader->last_line;
+        return piece;
+    }
+    platform_infer(report);
+    context_forget_cut_name(reader);
     context_add_telling_lines(reader);
     piece.closed = context_read_obituary(reader);
     piece.last_line = reader->last_line;

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { EPOCH_DIGITS = 10, SHORTEST_HEX_ID = 6 };
+enum { EPOCH_DIGITS = 10, SHORTEST_HEX_ID = 4 };
 
 /* Words that stand for one another. */
 static const char *const *const word_classes[] = {
@@ -106,4 +106,21 @@ bool shape_has_clock(struct slice field)
         if ((i == 0 || !is_alphanumeric(field.data[i - 1])) && starts_clock(slice_from(field, i)))
             return true;
     return false;
+}
+
+bool shape_begins_alike(struct slice text, struct slice model)
+{
+    while (model.size > 0) {
+        if (is_alphanumeric(model.data[0])) {
+            slice_take_while(&model, is_alphanumeric);
+            if (slice_take_while(&text, is_alphanumeric).size == 0)
+                return false;
+        } else if (slice_at(text, 0) == model.data[0]) {
+            model = slice_from(model, 1);
+            text = slice_from(text, 1);
+        } else {
+            return false;
+        }
+    }
+    return true;
 }

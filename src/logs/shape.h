@@ -14,3 +14,6 @@ struct slice shape_take_field(struct slice *text);
 bool shape_take(struct slice *text, struct slice model, uint64_t *identity);
 
 bool shape_has_clock(struct slice field);
+
+/* Whether the text begins with the punctuation of the model, with any words between. */
+bool shape_begins_alike(struct slice text, struct slice model);

@@ -6,11 +6,11 @@
 
 /* Where two formats open at one place, the earlier has it. */
 #define FORMATS(X)                                                                                 \
-    X(hotspot)                                                                                     \
-    X(openj9) X(javacore) X(jstack) X(ruby) X(python) X(cuda) X(kernel) X(systemd) X(apple)        \
-        X(apple_ips) X(gdb) X(strace) X(glibc) X(backtrace) X(julia)
+    X(saved)                                                                                       \
+    X(hotspot) X(openj9) X(javacore) X(jstack) X(ruby) X(python) X(cuda) X(kernel) X(systemd)      \
+        X(apple) X(apple_ips) X(gdb) X(strace) X(glibc) X(backtrace) X(julia)
 
-#define DECLARE(name) extern const struct log_format name##_format __attribute__((weak));
+#define DECLARE(name) extern const struct log_format name##_format;
 #define ADDRESS(name) &name##_format,
 
 FORMATS(DECLARE)
@@ -22,9 +22,8 @@ static struct markers markers;
 static void markers_gather(void)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i])
-            for (const char *const *marker = formats[i]->markers; *marker; marker++)
-                markers_add(&markers, *marker, 1U << i);
+        for (const char *const *marker = formats[i]->markers; *marker; marker++)
+            markers_add(&markers, *marker, 1U << i);
 }
 
 static const struct markers *table_markers(void)

@@ -23,16 +23,18 @@ void window_close(struct window *window)
 
 static uint64_t count_newlines(const char *bytes, size_t size)
 {
-    /* A byte-wide counter over a run of fixed length is what compilers vectorise best. */
-    enum { RUN = 128 };
+    typedef uint8_t lanes __attribute__((vector_size(16)));
     uint64_t count = 0;
     size_t i = 0;
-    for (; i + RUN <= size; i += RUN) {
-        uint8_t in_run = 0;
-#pragma GCC unroll 8
-        for (size_t j = 0; j < RUN; j++)
-            in_run += bytes[i + j] == '\n';
-        count += in_run;
+    while (i + sizeof(lanes) <= size) {
+        lanes sums = {0}, chunk;
+        size_t end = MIN(size, i + UINT8_MAX * sizeof chunk);
+        for (; i + sizeof chunk <= end; i += sizeof chunk) {
+            memcpy(&chunk, bytes + i, sizeof chunk);
+            sums -= (lanes)(chunk == '\n'); /* a lane that is equal holds -1 */
+        }
+        for (size_t lane = 0; lane < sizeof sums; lane++)
+            count += sums[lane];
     }
     for (; i < size; i++)
         count += bytes[i] == '\n';
@@ -104,7 +106,8 @@ bool window_take_line(struct window *window, int64_t deadline, struct raw_line *
     if (lines.size == 0)
         return false;
     const char *newline = memchr(lines.data, '\n', lines.size);
-    *line = (struct raw_line){newline ? slice_between(lines.data, newline) : lines, window->line};
+    *line = (struct raw_line){newline ? slice_between(lines.data, newline) : lines, window->line,
+                              !newline};
     window->next += line->text.size + (newline != NULL);
     window->line += newline != NULL;
     return true;

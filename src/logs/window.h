@@ -13,6 +13,7 @@ enum { LOG_LINE_LIMIT = 1 * MIB };
 struct raw_line {
     struct slice text; /* valid until the window is next used */
     uint64_t number;
+    bool unterminated;
 };
 
 struct window {

@@ -1,6 +1,7 @@
 #include "logs/formats/backtrace/backtrace.h"
 
 #include "base/clock.h"
+#include "logs/facts.h"
 #include "logs/formats/backtrace/frames.h"
 #include "logs/formats/backtrace/headers.h"
 #include "logs/native_frame.h"
@@ -21,6 +22,8 @@ static const char *const closing_lines[] = {
     "=================================",
     "@ ... and at least",
     "===================",
+    "@ 0x0 (unknown)",
+    "@ (nil) (unknown)",
     NULL,
 };
 
@@ -50,8 +53,7 @@ static bool starts_another_stack(const struct thread *thread, const struct trace
         return false;
     if (next->position.known && last_position.known && next->position.value != last_position.value)
         return next->position.value < last_position.value;
-    /* glog ends a stack with a null address. */
-    return (stack_is_complete(thread) && next->frame.address.value != 0) ||
+    return stack_is_complete(thread) ||
            (after_gap && frames_are_alike(thread->frames.items, &next->frame));
 }
 
@@ -70,6 +72,8 @@ void backtrace_read_frames(struct log_reader *reader, const struct log_line *lin
     struct number last_position = {0};
     for (unsigned gap = 0; line; line = log_next(reader)) {
         struct trace_frame next;
+        if (thread->frames.count > 1 && slice_starts_with_any(line->text, closing_lines))
+            break;
         if (trace_frame_read(report, line->text, announced, &next)) {
             if (starts_another_stack(thread, &next, last_position, gap > 0))
                 break;
@@ -77,7 +81,6 @@ void backtrace_read_frames(struct log_reader *reader, const struct log_line *lin
             log_add_frame(report, thread, next.frame);
         } else if (gap > 0 || !read_place(report, thread, line->text)) {
             if (++gap > FRAME_PATIENCE || line->text.data[0] == '=' ||
-                slice_starts_with_any(line->text, closing_lines) ||
                 log_signal_mentioned(slice_head(line->text, 200)))
                 break;
             continue;
@@ -86,6 +89,25 @@ void backtrace_read_frames(struct log_reader *reader, const struct log_line *lin
         gap = 0;
     }
     log_unread(reader);
+}
+
+/* The first frames of a bare trace may be too plain to have opened it. Returns how many there were.
+ */
+static size_t read_earlier_frames(struct log_reader *reader, struct report *report,
+                                  struct thread *thread)
+{
+    size_t count = 0;
+    struct trace_frame read;
+    for (const struct log_line *line; (line = log_before(reader, count + 1)) &&
+                                      trace_frame_read(report, line->text, false, &read);)
+        count++;
+    for (size_t distance = count; distance > 0; distance--) {
+        const struct log_line *line = log_before(reader, distance);
+        trace_frame_read(report, line->text, false, &read);
+        log_add_frame(report, thread, read.frame);
+        log_keep(reader, line);
+    }
+    return count;
 }
 
 /* Returns the line of the first frame. glog and Abseil give the faulting frame apart, as "PC:". */
@@ -141,8 +163,9 @@ static void read_failed_check(struct log_reader *reader, struct report *report)
     for (size_t distance = 1; distance <= FRAME_PATIENCE && (line = log_before(reader, distance));
          distance++) {
         struct match match;
-        if (pattern_find(line->text, "F%d %d:%d:%d.%d %d %s", &match)) {
-            report_add_message(report, MESSAGE_FATAL, match.text[6]);
+        if (pattern_find(line->text, "F%d %d:%d:%d.%d %d %w] %s", &match)) {
+            report_add_message(report, MESSAGE_FATAL, match.text[7]);
+            log_add_detail(report, "check", match.text[6]);
             log_keep(reader, line);
             return;
         }
@@ -157,19 +180,22 @@ static bool backtrace_parse(struct log_reader *reader, const struct log_line *op
     struct frame faulting = {0};
     bool announced = trace_header_read(report, opening);
     const struct log_line *line = announced ? read_header(reader, report, &faulting) : opening;
+    if (!announced)
+        trace_header_read_home_made(reader, report, read_earlier_frames(reader, report, thread));
     backtrace_read_frames(reader, line, report, thread, announced);
     if ((line = log_next(reader)) && slice_starts_with_any(line->text, closing_lines))
         log_keep(reader, line);
 
     const char *handler = pairs_get(&report->details, HANDLER_DETAIL);
-    if (!announced)
-        trace_header_read_home_made(reader, report);
     if (string_equals(handler, "glog check"))
         read_failed_check(reader, report);
     else if (string_is_any(handler, "glog", "Abseil"))
         mark_glog_handler(report, thread, faulting);
     else if (!string_equals(handler, "AddressSanitizer"))
         log_mark_handler(thread);
+
+    if (!report->signal.name) /* a sanitizer found the bad access before any signal could */
+        report->fault.address = EXCHANGE(report->signal.address, (struct number){0});
 
     if (announced)
         return thread->frames.count > 0 || report->signal.name || report->messages.count > 0;
@@ -210,10 +236,9 @@ static bool backtrace_continues(const struct report *earlier, const struct repor
 
 const struct log_format backtrace_format = {
     .name = "backtrace",
-    .markers = WORDS(")[0x", ") [0x", "[0x4", "[0x5", "[0x7f", "[0x8", "(unknown)",
-                     " google::", " 0x0000000", " 0x00007ff", "*** Process received",
-                     "Caught signal ", "==== backtrace", "*** Aborted at", "*** SIG",
-                     "*** Check failure", "Program received signal", " received SIG",
+    .markers = WORDS(")[0x", ") [0x", "(unknown)", " google::", " 0x0000000", " 0x00007ff",
+                     "*** Process received", "Caught signal ", "==== backtrace", "*** Aborted at",
+                     "*** SIG", "*** Check failure", "Program received signal", " received SIG",
                      "AddressSanitizer: ", "PLEASE submit", " SEGV_", "Native stack trace"),
     .opens = backtrace_opens,
     .parse = backtrace_parse,

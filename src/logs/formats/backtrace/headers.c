@@ -185,19 +185,23 @@ bool trace_header_continue(struct report *report, struct slice line)
     return true;
 }
 
-void trace_header_read_home_made(struct log_reader *reader, struct report *report)
+void trace_header_read_home_made(struct log_reader *reader, struct report *report,
+                                 size_t frame_lines)
 {
     size_t first = 0;
     const struct log_line *line;
-    for (size_t distance = 1;
-         distance <= FAR_LINES && !first && (line = log_before(reader, distance)); distance++) {
-        if (distance <= NEAR_LINES || pattern_find_any(line->text, signal_announcements, NULL))
+    for (size_t distance = frame_lines + 1;
+         distance <= frame_lines + FAR_LINES && !first && (line = log_before(reader, distance));
+         distance++) {
+        if (distance <= frame_lines + NEAR_LINES ||
+            pattern_find_any(line->text, signal_announcements, NULL))
             read_signal(report, line->text);
         first = report->signal.name ? distance : 0;
     }
     if (!first)
         return;
     log_keep(reader, log_before(reader, first));
-    for (size_t distance = first; distance > 0 && distance + NEAR_LINES > first; distance--)
+    for (size_t distance = first; distance > frame_lines && distance + NEAR_LINES > first;
+         distance--)
         read_facts(report, log_before(reader, distance)->text);
 }

@@ -214,7 +214,8 @@ void session_conclude(struct session *session)
         read_wait(report, thread);
         /* The main thread's id is the process's. */
         vector_for_each (frame, &thread->frames)
-            if (!report->process.pid && string_starts_with(frame->function, "__libc_start_main"))
+            if (!report->process.pid && string_is_any(frame->function, "main", "__libc_start_main",
+                                                      "__libc_start_main_impl"))
                 report->process.pid = thread->id;
     }
 

@@ -434,9 +434,9 @@ static bool gdb_parse(struct log_reader *reader, const struct log_line *opening,
 
 const struct log_format gdb_format = {
     .name = "gdb",
-    .markers = WORDS("#0 ", "#1 ", " () from ", " () at ", " in ?? (", "received signal SIG",
-                     "signal EXC_", "Program terminated with", " (Thread ", " (LWP ", " (process ",
-                     "Core was generated", "Attaching to process"),
+    .markers = WORDS("#0 ", "#1 0x", "#1  0x", " () from ", " () at ", " in ?? (",
+                     "received signal SIG", "signal EXC_", "Program terminated with", " (Thread ",
+                     " (LWP ", " (process ", "Core was generated", "Attaching to process"),
     .opens = gdb_opens,
     .parse = gdb_parse,
     .patience = PATIENCE,
