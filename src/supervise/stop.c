@@ -62,18 +62,22 @@ static struct held_thread plan_stop(struct stopping *stopping, pid_t id)
     return thread;
 }
 
+/* A thread that is stopped after an exec refuses every request until its stop is collected. */
 static bool may_yet_stop(pid_t id, int64_t waited_ms)
 {
     struct proc_status status;
-    return proc_read_status(id, &status) && status.has_memory &&
-           waited_ms < (status.state == 'D' ? SLEEPER_PATIENCE_MS : RUNNABLE_PATIENCE_MS);
+    if (!proc_read_status(id, &status) || !status.has_memory)
+        return false;
+    bool stuck = status.state == 'D' || status.state == 't';
+    return waited_ms < (stuck ? SLEEPER_PATIENCE_MS : RUNNABLE_PATIENCE_MS);
 }
 
 static bool await_stop(struct held_thread *thread, int64_t start)
 {
-    while (!tracee_get_registers(thread->id, &thread->registers)) {
-        if (!may_yet_stop(thread->id, clock_monotonic_ms() - start))
+    for (bool hopeful = true; !tracee_get_registers(thread->id, &thread->registers);) {
+        if (!hopeful)
             return false;
+        hopeful = may_yet_stop(thread->id, clock_monotonic_ms() - start);
         usleep(POLL_INTERVAL_US);
     }
     restart_after_stop(thread->id, &thread->registers);
