@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import resource
 import shlex
 import shutil
 import signal
@@ -19,6 +20,10 @@ from support import (INQUEST, ROOT, SANITIZED, compile_program, execute, failing
 
 KIB, MIB = 1 << 10, 1 << 20
 SEGFAULT = -signal.SIGSEGV
+CORES_GO_TO_FILES = (Path("/proc/sys/kernel/core_pattern").read_text() == "core\n"
+                     and resource.getrlimit(resource.RLIMIT_CORE)[1] != 0)
+# A sanitized inquest would turn cores off for its command too.
+KEEP_CORE_LIMIT = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":disable_coredump=0"}
 
 
 @pytest.fixture(scope="module")
@@ -139,10 +144,10 @@ def test_the_report_arrives_as_pid_1_on_a_read_only_root_without_tmp(tools, tmp_
     command = ["chroot", ".", *run_json("/trouble", "crash", program="/inquest",
                                         flags=["--output=/out", "--save=/saved"])]
     report = only_report(confined(script, command, "--pid", "--fork", "--mount-proc"),
-                         128 + signal.SIGSEGV, cores=True)
+                         128 + signal.SIGSEGV, cores=True, env=KEEP_CORE_LIMIT)
     assert report["process"]["parent_pid"] == 1
     assert failing_thread(report)["frames"][0]["function"] == "crash"
-    if Path("/proc/sys/kernel/core_pattern").read_text() == "core\n":
+    if CORES_GO_TO_FILES:
         assert "read-only" in report["surroundings"]["dumps"][0]["failure"]
 
 
@@ -208,9 +213,9 @@ def test_a_full_dev_shm_is_recorded(trouble):
 
 @pytest.mark.parametrize("cores", [False, True])
 def test_the_core_is_found_or_its_absence_explained(trouble, tmp_path, cores):
-    if Path("/proc/sys/kernel/core_pattern").read_text() != "core\n":
+    if not CORES_GO_TO_FILES:
         pytest.skip("needs cores to be written to the working directory")
-    report = only_report(run_json(trouble, "crash"), cwd=tmp_path, cores=cores)
+    report = only_report(run_json(trouble, "crash"), cwd=tmp_path, cores=cores, env=KEEP_CORE_LIMIT)
     [dump] = report["surroundings"]["dumps"]
     if cores:
         assert Path(dump["path"]).stat().st_size > 0 and "failure" not in dump
