@@ -108,7 +108,9 @@ def test_damage_invents_no_frame(command, tmp_path, seed):
 
 
 def parse_stack(line):
-    return [(name, int(number)) for name, number in (word.split(":") for word in line.split())]
+    """JDK 8 gives a hidden method, which has no lines, a million plus its bytecode index."""
+    return [(name, int(number) if int(number) < 1_000_000 else 0)
+            for name, number in (word.split(":") for word in line.split())]
 
 
 def read_stack(report):

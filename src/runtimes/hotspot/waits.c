@@ -9,8 +9,7 @@ enum {
     LOCK_STACK_LIMIT = 64,
     CALL_DEPTH = 8, /* of Java frames, from a wait up to the method that the program called */
     INITIALIZER_WORDS =
-        512,            /* of stack, from a wait for a class up to the VM's frame that has it */
-    MIRROR_BYTES = 160, /* of a java.lang.Class, before its statics */
+        512, /* of stack, from a wait for a class up to the VM's frame that has it */
 };
 
 static struct lock lock_on(struct vm *vm, const char *kind, uint64_t object)
@@ -98,8 +97,9 @@ static bool class_has_init_lock(struct vm *vm, const struct java_class *class, u
     uint64_t mirror = object_from_root(vm, class->address, vm->layout.klass.mirror);
     if (object_mirrored_class(vm, mirror) != class)
         mirror = vm_word(vm, mirror, 0);
-    for (uint64_t offset = VM_WORD; offset < MIRROR_BYTES; offset += sizeof(uint32_t))
-        if (object_referenced_at(vm, mirror + offset) == lock)
+    uint64_t end = MIN(object_end(vm, mirror), mirror + KIB);
+    for (uint64_t slot = mirror + VM_WORD; slot < end; slot += sizeof(uint32_t))
+        if (object_referenced_at(vm, slot) == lock)
             return true;
     return false;
 }
