@@ -32,7 +32,7 @@ MESSAGES = [
 
 def sample_crashes() -> bytes:
     samples = sorted((ROOT / "tests" / "logs").glob("*.log"))
-    return b"".join(path.read_bytes() + b"\nrestarting\n" * 20 for path in samples)
+    return b"".join(path.read_bytes() + b"\nrestarting" * 210 for path in samples)
 
 
 def ordinary_lines(size: int) -> bytes:

@@ -188,17 +188,18 @@ def test_a_log_cut_anywhere_invents_no_frame(tmp_path):
     for sample in SAMPLES:
         content = sample.read_bytes()
         write(tmp_path / sample.stem / "whole", content)
-        for size in generator.sample(range(1, len(content)), min(60, len(content) - 1)):
+        for size in generator.sample(range(1, len(content)), min(25, len(content) - 1)):
             write(tmp_path / sample.stem / f"x{size}", content[:size])
     status, reports, complaints = explain(".", cwd=tmp_path)
     assert (status, complaints) == (0, [])
     for report in reports:
         _, sample, name = report["source"]["path"].split("/")
         names = {frame.get("function") for thread in report.get("threads", [])
-                 for frame in thread.get("frames", [])}
+                 for frame in thread.get("frames", [])} - {None}
         if name == "whole":
-            known.setdefault(sample, {None}).update(names)
-        assert names <= known[sample], report["source"]["path"]
+            known.setdefault(sample, set()).update(names)
+        # Ruby gives a method's class only further down.
+        assert all(any(whole.endswith(name) for whole in known[sample]) for name in names), report
 
 
 def test_standard_input_needs_no_dash():

@@ -84,6 +84,7 @@ def test_strace_of_a_fault_that_is_handled():
     ("backtrace-glog-check", "backtrace", "SIGABRT", "assertion", "google::LogMessage::Fail"),
     ("backtrace-mpi", "backtrace", "SIGBUS", "mapped-file-fault", "__memmove_avx_unaligned_erms"),
     ("backtrace-ray", "python", "SIGSEGV", "unknown", "fold::Chain::energy"),
+    ("backtrace-x-server", "backtrace", "SIGSEGV", "null-dereference", None),
 ])
 def test_handlers(name, format, signal, cause, top):
     [report] = explain(sample(name))

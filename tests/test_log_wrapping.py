@@ -8,14 +8,13 @@ import lzma
 import quopri
 import random
 import re
+from pathlib import Path
 
 import pytest
 
 from support import TESTS, explain_reports, failing_thread, functions
 
 SAMPLES = sorted((TESTS / "logs").glob("*.log"))
-GAP = ["restarting"] * 20
-LINES = [line for path in SAMPLES for line in path.read_text().splitlines() + GAP]
 CRASH = (TESTS / "logs" / "backtrace-glog.log").read_text().splitlines()[1:]
 
 
@@ -57,7 +56,7 @@ FORMS = {
     "utf-16": lambda lines: "\r\n".join(lines).encode("utf-16"),
     "utf-16-unmarked": lambda lines: "\n".join(lines).encode("utf-16-be"),
     "gzip-in-parts": lambda lines: b"".join(
-        gzip.compress(joined(part)) for part in (lines[:25], lines[25:])),
+        gzip.compress(joined(part)) for part in (lines[:3], lines[3:])),
     "xz": lambda lines: lzma.compress(joined(lines), preset=0),
     "after-a-hole": lambda lines: bytes(10000) + joined(lines),
     "buildkit": prefixed(lambda n: f"2025-03-04T{clock(n)}.{n:07}Z #10 {9 + n / 50:.3f} "),
@@ -78,17 +77,14 @@ FORMS = {
     "web-page": lambda lines: joined(re.sub(r"\s+", " ", line).strip() for line in lines if line),
     "html": each(lambda line: html.escape(line).replace("  ", " &nbsp;") + "<br>"),
     "quoted-printable": lambda lines: (b"Content-Transfer-Encoding: quoted-printable\n\n"
-                                       + quopri.encodestring(joined(lines[:60])) + b"".join(
-                                           line.replace(b"=", b"=3D") + b"\n"
-                                           for line in joined(lines[60:]).splitlines())),
+                                       + quopri.encodestring(joined(lines))),
     "rsyslog": lambda lines: joined(["Mar  4 09:00:00 n7 app[1]: " + "#012".join(lines)]),
     "docker": each(lambda line: json.dumps({"log": line + "\n", "stream": "stderr"})),
-    "journald-bytes": each(lambda line: json.dumps({"MESSAGE": list(f"\x1b[0m{line}".encode())})
-                           if line.startswith("\t") else json.dumps({"MESSAGE": line})),
+    "journald-bytes": each(lambda line: json.dumps(
+        {"MESSAGE": list(f"\x1b[0m{line}".encode()) if line.startswith("\t") else line})),
     "one-record": lambda lines: joined([json.dumps({"level": "error", "msg": "\n".join(lines)})]),
     "logfmt": each(lambda line: f"level=info msg={json.dumps(line)} app=web"),
     "csv": each(lambda line: '1741078802000,"' + line.replace('"', '""') + '"'),
-    "suffix": each(lambda line: f"INFO {line} app=web"),
     "containers": among_others(fixed("api-1  | "), fixed("api-2  | "), fixed("cache  | ")),
     "ranks": among_others(fixed("[1,3]<stderr>:"), fixed("[1,4]<stderr>:"), fixed("[1,3]<stdout>:")),
     "syslog-processes": among_others(lambda n: f"Mar  4 {clock(n)} n7 app[812]: ",
@@ -104,23 +100,33 @@ def essence(report):
             report.get("process", {}).get("pid"), report["diagnosis"]["cause"], stacks)
 
 
+def by_file(reports):
+    found = {}
+    for report in reports:
+        found.setdefault(Path(report["source"]["path"]).name, []).append(essence(report))
+    return found
+
+
 def explain(content):
     return explain_reports("-", input=content)
 
 
 @pytest.fixture(scope="module")
 def bare():
-    return [essence(report) for report in explain(joined(LINES))]
+    return by_file(explain_reports(*SAMPLES))
 
 
 def test_samples_in_one_file_give_what_they_give_apart(bare):
-    assert len(bare) >= len(SAMPLES)
-    assert bare == [essence(report) for report in explain_reports(*SAMPLES)]
+    gap = b"\nrestarting" * 210 + b"\n"
+    reports = explain(gap.join(sample.read_bytes() for sample in SAMPLES))
+    assert list(map(essence, reports)) == [report for found in bare.values() for report in found]
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_wrapping_changes_nothing(form, bare):
-    assert [essence(report) for report in explain(FORMS[form](LINES))] == bare
+def test_wrapping_changes_nothing(form, bare, tmp_path):
+    for sample in SAMPLES:
+        (tmp_path / sample.name).write_bytes(FORMS[form](sample.read_text().splitlines()))
+    assert by_file(explain_reports(tmp_path)) == bare
 
 
 def test_crashes_of_many_ranks_are_unwoven():
@@ -145,6 +151,11 @@ def test_json_records_of_two_streams_are_kept_apart():
 def test_header_without_the_prefix_of_its_lines(lead):
     [report] = explain(joined([lead + CRASH[0], *(f"api-1  | {line}" for line in CRASH[1:])]))
     assert functions(failing_thread(report))[:2] == ["mesh::Face::normal", "mesh::Surface::smooth"]
+
+
+def test_fields_at_the_end_of_each_line():
+    [report] = explain(joined(f"INFO {line} app=web zone=b" for line in CRASH))
+    assert essence(report) == essence(explain(joined(CRASH))[0])
 
 
 def test_latin_1_is_converted():

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "logs/pattern.h"
 #include "logs/signals.h"
-#include "names/roles.h"
 
 enum {
     NEAR_LINES = 3,
@@ -43,8 +42,18 @@ static const char *const failure_words[] = {
     "assert", "check failed", "fatal", "panic", "error", "exception", "corrupt", "overflow", NULL,
 };
 
+/* A log that was pasted into an issue lies among people's sentences and their options. */
+static bool is_prose(struct slice text)
+{
+    return slice_starts_with_any(text,
+                                 WORDS("I ", "I'", "We ", "It's ", "Hi ", "Here", "When ", "-X")) ||
+           slice_contains_any(text, WORDS(" I ", " I'", " we ", " my ", "following", " anyone "));
+}
+
 static bool is_telling(const struct report *report, struct slice text, size_t distance)
 {
+    if (is_prose(text))
+        return false;
     if (slice_contains_any(text, exhaustion_words))
         return true;
     if (report->kind != KIND_CRASH || distance > NEAR_LINES)
@@ -72,10 +81,10 @@ void context_add_telling_lines(struct log_reader *reader)
 }
 
 /* Pastes lack the last newline too, so a name that a stack would end in is taken to be whole. */
-static bool looks_whole(const struct frame *frame, struct slice name)
+static bool looks_whole(struct slice name)
 {
-    return strchr(")>]", name.data[name.size - 1]) || frame_is_startup(frame) ||
-           slice_ends_with(name, "main") || slice_is(name, "_bootstrap");
+    return strchr(")>]", name.data[name.size - 1]) || slice_ends_with(name, "main") ||
+           slice_is_any(name, WORDS("_bootstrap", "_start", "clone", "__clone", "thread_start"));
 }
 
 void context_forget_cut_name(struct log_reader *reader)
@@ -86,8 +95,7 @@ void context_forget_cut_name(struct log_reader *reader)
     vector_for_each (thread, &reader->report->threads) {
         struct frame *last = vector_last(&thread->frames);
         const char *name = last ? last->symbol ?: last->function : NULL;
-        if (name && *name && slice_ends_with(line->text, name) &&
-            !looks_whole(last, slice_of(name))) {
+        if (name && *name && slice_ends_with(line->text, name) && !looks_whole(slice_of(name))) {
             report_add_note(reader->report, "The log ends within a name, after \"%s\".", name);
             last->function = last->symbol = NULL;
             reader->report->source.truncated = true;

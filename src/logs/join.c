@@ -14,12 +14,17 @@ static bool is_format(const struct piece *piece, const char *name)
     return string_equals(piece->format->name, name);
 }
 
+static size_t frame_count(const struct report *report)
+{
+    size_t count = 0;
+    vector_for_each (thread, &report->threads)
+        count += thread->frames.count;
+    return count;
+}
+
 static bool has_stack(const struct report *report)
 {
-    vector_for_each (thread, &report->threads)
-        if (thread->frames.count > 0)
-            return true;
-    return false;
+    return frame_count(report) > 0;
 }
 
 static bool is_death(const struct report *report)
@@ -62,6 +67,10 @@ static bool are_same_process(const struct piece *earlier, const struct piece *la
         return is_death(a) ? signals_agree(a, b) &&
                                  !(earlier->closed && has_stack(b) && !is_format(later, "systemd"))
                            : is_format(earlier, "strace") || is_format(later, "strace");
+    /* `coredumpctl debug` goes on into gdb. */
+    if (is_format(earlier, "systemd") && is_format(later, "gdb") && b->process.command.count > 0)
+        return !b->process.pid &&
+               string_equals(a->process.name, path_basename(b->process.command.items[0]));
     /* The kernel names the thread that faulted, and systemd the process. */
     return is_format(earlier, "kernel") && is_format(later, "systemd") && a->process.name &&
            string_equals(a->process.name, b->process.name);
@@ -111,7 +120,9 @@ static int piece_rank(const struct piece *piece)
         return 6;
     if (!has_stack(piece->report))
         return !string_is_any(name, "kernel", "strace");
-    if (string_is_any(name, "backtrace", "glibc", "strace"))
+    /* Unasked, gdb shows one frame. */
+    if (string_is_any(name, "backtrace", "glibc", "strace") ||
+        (string_equals(name, "gdb") && frame_count(piece->report) == 1))
         return 2;
     if (string_is_any(name, "systemd", "python"))
         return string_equals(name, "systemd") ? 3 : 4;

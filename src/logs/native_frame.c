@@ -18,9 +18,10 @@ void native_frame_set_symbol(struct report *report, struct frame *frame, struct 
 {
     symbol = slice_trim(symbol);
     struct number offset = take_offset(&symbol);
-    if (symbol.size == 0)
+    /* In place of a name, the X server gives the module's base. */
+    if (symbol.size == 0 || pattern_match(symbol, "0x%x%$", NULL))
         frame->module_offset = offset.known ? offset : frame->module_offset;
-    else if (!pattern_match(symbol, "0x%x%$", NULL))
+    else
         frame_set_symbol(&report->arena, frame, symbol);
     if (frame->function)
         frame->symbol_offset = offset;

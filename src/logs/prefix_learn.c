@@ -118,9 +118,13 @@ static bool learn_field(struct prefix *prefix, const struct sample *sample, stru
     if (model.size == 0 || prefix->count == PREFIX_FIELD_LIMIT)
         return false;
     struct prefix_field *field = &prefix->fields[prefix->count++];
-    *field = (struct prefix_field){.model = model};
+    /* Stacked prefixes may have no space between them: "[1,3]<stderr>:[rank3]:". */
+    size_t tag = MIN(slice_find(model, ">:"), slice_find(model, "]:"));
+    bool stacked = tag < model.size - 2 && model.size > 2;
+    *field = (struct prefix_field){.model = stacked ? slice_head(model, tag + 2) : model,
+                                   .glued = stacked};
 
-    bool varies = prefix_field_closer(field) && !sample_has(sample, prefix, NULL) &&
+    bool varies = !stacked && prefix_field_closer(field) && !sample_has(sample, prefix, NULL) &&
                   learn_varying_field(prefix, sample);
     if (!varies && learn_constant_field(prefix, sample, model.size == lead->size)) {
         learn_whether_it_counts(prefix, sample);
@@ -140,7 +144,7 @@ static void learn_glued_field(struct prefix *prefix, const struct sample *sample
     if (word.size == 0 || prefix->count == PREFIX_FIELD_LIMIT || slice_starts_with(word, "#"))
         return;
     prefix->fields[prefix->count++] = (struct prefix_field){.model = word};
-    if (learn_shorter_field(prefix, sample, true) && sample_line(sample, NEIGHBOURS))
+    if (learn_shorter_field(prefix, sample, true) && sample_line(sample, FEWEST_ALIKE + 1))
         learn_whether_it_counts(prefix, sample);
     else
         prefix->count--;
@@ -179,8 +183,10 @@ static bool next_lines_agree(const struct sample *sample, const struct prefix *p
 }
 
 /* The opening line may have lost its prefix, to a carriage return or to a selection that began at
- * the header. Then what the next lines share counts, up to a clock or a delimiter. */
-static void learn_from_body(struct prefix *prefix, struct arena *arena, const struct sample *sample)
+ * the header, or have a longer one. Then what the next lines share counts, up to a clock or a
+ * delimiter. */
+static void learn_from_body(struct prefix *prefix, struct arena *arena, const struct sample *sample,
+                            struct slice opening_lead)
 {
     const struct queued_line *next = sample_line(sample, 1);
     if (!next)
@@ -193,7 +199,9 @@ static void learn_from_body(struct prefix *prefix, struct arena *arena, const st
         if (field->model.size == 0 || !next_lines_agree(sample, prefix))
             break;
         char closer = prefix_field_closer(field);
-        if (shape_has_clock(field->model) || closer == '|' || (closer && firm))
+        if (shape_has_clock(field->model) || closer == '|' ||
+            (closer && (firm || memmem(opening_lead.data, opening_lead.size, field->model.data,
+                                       field->model.size))))
             firm = prefix->count;
     }
     prefix->count = firm;
@@ -228,7 +236,7 @@ void prefix_learn(struct prefix *prefix, struct arena *arena, struct queue *queu
     learn_from_opening(prefix, &sample, slice_copy(arena, slice_head(line, LONGEST_PREFIX)),
                        offset);
     if (prefix->count == 0)
-        learn_from_body(prefix, arena, &sample);
+        learn_from_body(prefix, arena, &sample, slice_head(line, offset));
     if (prefix->count > 0)
         learn_suffix(
             prefix, &sample,

@@ -155,7 +155,8 @@ struct queued_line *queue_peek(struct queue *queue, size_t index, int64_t deadli
 bool queue_seek_opening(struct queue *queue, int64_t deadline)
 {
     struct window *window = &queue->window;
-    if (!window_seek_marker(window, deadline))
+    /* Quoted-printable may break a marker anywhere, and mail is short. */
+    if (!queue->decoder.quoted_printable && !window_seek_marker(window, deadline))
         return false;
     uint64_t start = window_position(window);
     AUTO_BUFFER struct buffer joined = {0};

@@ -131,6 +131,14 @@ static const struct log_line *read_header(struct log_reader *reader, struct repo
     return NULL;
 }
 
+static void read_trailer(struct log_reader *reader, struct report *report)
+{
+    const struct log_line *line = log_next(reader);
+    if (line && (slice_starts_with_any(line->text, closing_lines) ||
+                 (!report->signal.name && trace_trailer_read(report, line->text))))
+        log_keep(reader, line);
+}
+
 /* These stacks have no modules, so the trampoline is the unnamed frame after the handler's. The
  * faulting frame follows it, unless the unwinder went by frame pointers and skipped that. */
 static void mark_glog_handler(struct report *report, struct thread *thread, struct frame faulting)
@@ -183,8 +191,7 @@ static bool backtrace_parse(struct log_reader *reader, const struct log_line *op
     if (!announced)
         trace_header_read_home_made(reader, report, read_earlier_frames(reader, report, thread));
     backtrace_read_frames(reader, line, report, thread, announced);
-    if ((line = log_next(reader)) && slice_starts_with_any(line->text, closing_lines))
-        log_keep(reader, line);
+    read_trailer(reader, report);
 
     const char *handler = pairs_get(&report->details, HANDLER_DETAIL);
     if (string_equals(handler, "glog check"))

@@ -185,6 +185,15 @@ bool trace_header_continue(struct report *report, struct slice line)
     return true;
 }
 
+bool trace_trailer_read(struct report *report, struct slice line)
+{
+    if (!pattern_find_any(line, WORDS(" at address 0x%x%$", "). Server aborting"), NULL) ||
+        !log_signal_mentioned(line))
+        return false;
+    read_facts(report, line);
+    return true;
+}
+
 void trace_header_read_home_made(struct log_reader *reader, struct report *report,
                                  size_t frame_lines)
 {
