@@ -3,17 +3,14 @@
 
 #include "cli/options.h"
 
-#define NOT_YET_LANDED __attribute__((weak))
-extern const struct command run_command NOT_YET_LANDED, attach_command NOT_YET_LANDED,
-    explain_command NOT_YET_LANDED, group_command NOT_YET_LANDED, symbolize_command NOT_YET_LANDED,
-    send_command NOT_YET_LANDED, schema_command, manual_command, completion_command;
+extern const struct command run_command, attach_command, explain_command, group_command,
+    symbolize_command, send_command, schema_command, manual_command, completion_command;
 
 extern const struct command *const commands[];
 extern const size_t command_count;
 #define commands_for_each(command)                                                                 \
     for (const struct command *const *command = commands; command < commands + command_count;      \
-         command++)                                                                                \
-        if (*command)
+         command++)
 
 /* NULL if there is none of that name. */
 const struct command *command_find(const char *name);

@@ -193,6 +193,41 @@ bool publish_report(struct report *report)
     return delivered;
 }
 
+const char *publish_path(struct report *report, const char *path)
+{
+    struct report stand_in = {.source.path = path};
+    if (redact)
+        report_remove_identities(&stand_in);
+    arena_adopt(&report->arena, &stand_in.arena);
+    return stand_in.source.path;
+}
+
+static bool flush_to_output(struct buffer *bytes)
+{
+    if (!stream_write(output, buffer_slice(bytes))) {
+        complain("cannot write to %s: %s", output_path ?: "standard output", strerror(errno));
+        return false;
+    }
+    buffer_truncate(bytes, 0);
+    return true;
+}
+
+bool publish_survey(const struct survey *survey)
+{
+    const struct output_format *chosen = output_formats[format];
+    AUTO_BUFFER struct buffer bytes = {0};
+    if (chosen->add_survey)
+        chosen->add_survey(&bytes, survey, &style);
+    vector_for_each (problem, &survey->problems) {
+        chosen->add_problem(&bytes, survey, problem, &style);
+        if (bytes.size > 64 * KIB && !flush_to_output(&bytes))
+            return false;
+    }
+    if (chosen->add_survey_end)
+        chosen->add_survey_end(&bytes, survey, &style);
+    return flush_to_output(&bytes);
+}
+
 int64_t publish_patience_ms(void)
 {
     return receivers_patience_ms();

@@ -7,6 +7,7 @@
 #include "cli/options.h"
 #include "cli/receivers.h"
 #include "report/report.h"
+#include "group/survey.h"
 
 extern const struct option_group output_options, keeping_options;
 #define PUBLISH_OPTIONS &output_options, &keeping_options, &receiver_options
@@ -26,6 +27,12 @@ void publish_prepare(struct report *report);
  * number of forked workers may call it at once.
  */
 bool publish_report(struct report *report);
+
+/* The path of the file that a report came from, as --redact would have it. */
+const char *publish_path(struct report *report, const char *path);
+
+/* Writes a survey to the output. Says why, and returns false, if that fails. */
+bool publish_survey(const struct survey *survey);
 
 /* How long the delivery of one report may take. */
 int64_t publish_patience_ms(void);

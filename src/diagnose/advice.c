@@ -45,7 +45,7 @@ void culprit_advice(struct inquiry *inquiry)
     const struct diagnosis *diagnosis = &report->diagnosis;
     const struct frame *blamed = inquiry->blamed;
     if (!diagnosis->culprit || diagnosis->cause == CAUSE_HEAP_CORRUPTION ||
-        frame_is_managed(blamed))
+        diagnosis->cause == CAUSE_STACK_OVERFLOW || frame_is_managed(blamed))
         return;
 
     enum role role = frame_owner(blamed).role;

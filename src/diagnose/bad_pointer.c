@@ -38,7 +38,14 @@ static void cite_instruction(struct inquiry *inquiry)
 
 static void cite_garbage(struct inquiry *inquiry, uint64_t pointer)
 {
+    enum { ADDRESS_BITS = 48, SIGNATURE_BITS = 7 };
+    uint64_t high_bits = pointer >> ADDRESS_BITS;
     const char *garbage = describe_garbage(inquiry, pointer);
+    if (string_equals(inquiry->report->process.arch, "aarch64") && !garbage && high_bits &&
+        high_bits < 1U << SIGNATURE_BITS)
+        add_evidence(inquiry,
+                     "Only the bits of a pointer-authentication signature are wrong in it: code "
+                     "that switches stacks may have been built without support for that.");
     if (garbage)
         add_evidence(inquiry,
                      "The pointer %#" PRIx64
@@ -202,6 +209,43 @@ static bool judge_by_frames(struct inquiry *inquiry)
     return false;
 }
 
+/* Some libraries abort by writing through a null pointer. */
+static bool blame_failed_check(struct inquiry *inquiry)
+{
+    const char *message =
+        find_message(inquiry, MESSAGE_UNKNOWN, WORDS("Assert", "assert", "ASSERT", "Check failed"));
+    return message &&
+           conclude(inquiry, CAUSE_ASSERTION, CONFIDENCE_LIKELY,
+                    "%s faulted at address 0, probably on purpose, after a check failed: %s",
+                    inquiry->actor, message);
+}
+
+/* Text in the registers of a general-protection fault is a hint, though not that it was the
+ * pointer. */
+static bool doubt_for_text(struct inquiry *inquiry)
+{
+    const struct frame *top = inquiry->top;
+    if (!top || (top == inquiry->blamed && !frame_is_allocator(top) &&
+                 !string_contains_any(top->function, "alloc", "free")))
+        return false;
+    vector_for_each (known, &inquiry->thread->registers) {
+        const char *garbage =
+            address_is_noncanonical(known->value) ? describe_garbage(inquiry, known->value) : NULL;
+        if (string_starts_with(garbage, "the text") &&
+            string_is_any(known->name, "rax", "rdx", "rcx", "rdi", "rsi")) {
+            add_evidence(inquiry,
+                         "%s holds %s, and for a pointer like that the system reports address 0.",
+                         known->name, garbage);
+            suggest_guard(inquiry);
+            return conclude(
+                inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_POSSIBLE,
+                "%s used either a null pointer, or one that had been overwritten with text.",
+                inquiry->actor);
+        }
+    }
+    return false;
+}
+
 /* A log may give address 0 and no code, which leaves a general-protection fault open. */
 static bool zero_is_doubtful(const struct inquiry *inquiry)
 {
@@ -223,7 +267,8 @@ bool bad_pointer_verdict(struct inquiry *inquiry)
     if (!address.known)
         return judge_by_frames(inquiry);
     if (address.value == 0 && zero_is_doubtful(inquiry))
-        return blame_first_argument(inquiry) || conclude_null(inquiry, 0, CONFIDENCE_LIKELY);
+        return blame_first_argument(inquiry) || blame_failed_check(inquiry) ||
+               doubt_for_text(inquiry) || conclude_null(inquiry, 0, CONFIDENCE_LIKELY);
     if (address.value < NULL_PAGE_END)
         return conclude_null(inquiry, address.value, CONFIDENCE_CERTAIN);
     return blame_alignment(inquiry, address.value) || conclude_wild(inquiry, address.value);

@@ -19,6 +19,13 @@ static void record_link(struct report *report, size_t index, const struct thread
     };
 }
 
+static void record_cycle(struct report *report, const thread_indexes *cycle)
+{
+    for (size_t i = 0; i < cycle->count; i++)
+        record_link(report, cycle->items[i],
+                    &report->threads.items[cycle->items[(i + 1) % cycle->count]]);
+}
+
 static bool runs_signal_handler(const struct thread *thread)
 {
     vector_for_each (frame, &thread->frames)
@@ -115,8 +122,7 @@ static bool conclude_cycles(struct inquiry *inquiry, struct wait_graph *graph,
     struct report *report = inquiry->report;
     struct thread *threads = report->threads.items;
     const thread_indexes *cycle = &cycles->items[0];
-    for (size_t i = 0; i < cycle->count; i++)
-        record_link(report, cycle->items[i], &threads[cycle->items[(i + 1) % cycle->count]]);
+    record_cycle(report, cycle);
     for (size_t i = 1; i < cycles->count; i++) {
         vector_for_each (index, &cycles->items[i])
             threads[*index].failing = true;
@@ -169,4 +175,25 @@ bool deadlock_verdict(struct inquiry *inquiry)
             return conclude_owner_gone(inquiry, &graph, i);
     }
     return false;
+}
+
+/* A watchdog, or a user who wants a core, kills a process because it hangs. */
+void deadlock_advice(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    if (report->diagnosis.cause != CAUSE_KILLED)
+        return;
+    AUTO_WAIT_GRAPH struct wait_graph graph = wait_graph_build(report);
+    cycle_list cycles = wait_graph_find_cycles(&graph, report);
+    if (cycles.count == 0)
+        return;
+
+    const thread_indexes *cycle = &cycles.items[0];
+    record_cycle(report, cycle);
+    inquiry_focus(inquiry, &report->threads.items[cycle->items[0]]);
+    inquiry->headline = "Killed while deadlocked";
+    add_evidence(inquiry, "It was in a deadlock at the time, which is probably why.");
+    report->diagnosis.next_steps.count = 0;
+    if (cycle->count > 1)
+        advise_on_order(inquiry);
 }

@@ -31,15 +31,15 @@ static verdict_rule *const death_verdicts[] = {
 };
 
 static advice_rule *const advice[] = {
-    jvm_advice,     contention_advice, input_advice, culprit_advice,
-    context_advice, limits_advice,     dumps_advice, next_time_advice,
+    jvm_advice,     deadlock_advice, contention_advice, input_advice,     culprit_advice,
+    context_advice, limits_advice,   dumps_advice,      next_time_advice,
 };
 
 static void reach_verdict(struct inquiry *inquiry)
 {
     verdict_rule *const *rule =
         report_is_snapshot(inquiry->report) ? snapshot_verdicts : death_verdicts;
-    while (!*rule || !(*rule)(inquiry))
+    while (!(*rule)(inquiry))
         rule++;
 }
 
@@ -56,6 +56,8 @@ static const char *name_culprit(const struct inquiry *inquiry)
     const char *module = path_basename(frame->module);
     if (owner.name)
         return owner.name;
+    if (frame_hides_native_code(inquiry, frame))
+        return NULL;
     if (frame_is_managed(frame))
         return say(inquiry, "%s code", language_title(frame->language));
     if (string_contains_any(module, ".so", ".dll", ".dylib", ".bundle", ".jnilib", ".node", ".pyd"))
@@ -85,8 +87,7 @@ void diagnose(struct report *report)
     reach_verdict(&inquiry);
     diagnosis->culprit = name_culprit(&inquiry);
     array_for_each (rule, advice)
-        if (*rule)
-            (*rule)(&inquiry);
+        (*rule)(&inquiry);
 
     diagnosis->thread = inquiry.thread->id;
     if (!diagnosis->title) {

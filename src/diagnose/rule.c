@@ -3,6 +3,12 @@
 #include "names/labels.h"
 #include "names/roles.h"
 
+bool frame_hides_native_code(const struct inquiry *inquiry, const struct frame *frame)
+{
+    return frame == inquiry->top && inquiry->report->kind == KIND_CRASH &&
+           (frame->language == LANGUAGE_PYTHON || frame->language == LANGUAGE_RUBY);
+}
+
 void inquiry_focus(struct inquiry *inquiry, const struct thread *thread)
 {
     static const struct thread no_thread;
@@ -15,7 +21,9 @@ void inquiry_focus(struct inquiry *inquiry, const struct thread *thread)
         inquiry->blamed = thread_blamed_frame(inquiry->thread);
 
     const struct frame *frame = inquiry->blamed ?: inquiry->top;
-    if (frame && frame->function)
+    if (frame && frame->function && frame_hides_native_code(inquiry, frame))
+        inquiry->actor = say(inquiry, "Native code under %s", frame->function);
+    else if (frame && frame->function)
         inquiry->actor = label_function(&inquiry->report->arena, frame);
     else if (frame && frame->module)
         inquiry->actor = say(inquiry, "Code in %s", path_basename(frame->module));

@@ -30,6 +30,10 @@ typedef void advice_rule(struct inquiry *inquiry);
 /* Turns the inquiry to a thread, which may be NULL: sets `thread`, `top`, `blamed` and `actor`. */
 void inquiry_focus(struct inquiry *inquiry, const struct thread *thread);
 
+/* Whether this is an interpreter's frame at the top of a crash: the log has left out what it
+ * called. */
+bool frame_hides_native_code(const struct inquiry *inquiry, const struct frame *frame);
+
 /* Sets the cause, the confidence and the summary. Returns true, for `return conclude(...)`. */
 PRINTF_LIKE(4)
 bool conclude(struct inquiry *inquiry, enum cause cause, enum confidence confidence,
@@ -66,5 +70,5 @@ const char *say_path(const struct inquiry *inquiry, const char *path);
 const char *say_run_line(const struct inquiry *inquiry, const char *flags);
 
 /* The rules of diagnose/jvm/: its verdicts come before the general ones, its advice after. */
-__attribute__((weak)) verdict_rule jvm_verdict;
-__attribute__((weak)) advice_rule jvm_advice;
+verdict_rule jvm_verdict;
+advice_rule jvm_advice;

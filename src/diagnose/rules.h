@@ -12,12 +12,13 @@ verdict_rule stack_overflow_verdict, smashed_stack_verdict;       /* stack.c */
 verdict_rule mapped_file_verdict;                                 /* mapped_file.c */
 verdict_rule bad_pointer_verdict;                                 /* bad_pointer.c */
 verdict_rule killed_verdict, instruction_verdict, arithmetic_verdict,
-    unknown_verdict;                            /* signal.c */
-__attribute__((weak)) verdict_rule gpu_verdict; /* gpu.c */
+    unknown_verdict;      /* signal.c */
+verdict_rule gpu_verdict; /* gpu.c */
 
 /* For a deadlock that began with heap corruption. */
 advice_rule heap_explain_damage; /* heap.c */
 
+advice_rule deadlock_advice;   /* deadlock.c */
 advice_rule contention_advice; /* contention.c */
 advice_rule input_advice, culprit_advice, context_advice, limits_advice, dumps_advice,
     next_time_advice; /* advice.c */

@@ -101,14 +101,15 @@ bool stack_overflow_verdict(struct inquiry *inquiry)
                         inquiry->actor);
     }
 
-    inquiry->blamed = &inquiry->thread->frames.items[index];
+    struct thread round = {.frames = {&inquiry->thread->frames.items[index], deepest.period}};
+    inquiry->blamed = thread_user_frame(&round) ?: round.frames.items;
     add_next_step(inquiry,
                   "Limit the depth of this recursion. If that depth is legitimate, enlarge the "
                   "stack with %s.",
                   say_how_to_enlarge(inquiry));
     return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "The stack ran out after %s of %s.",
                     text_count((uint64_t)deepest.times, "round").text,
-                    say_round(inquiry, inquiry->blamed, deepest.period));
+                    say_round(inquiry, round.frames.items, deepest.period));
 }
 
 static bool blame_canary(struct inquiry *inquiry)

@@ -7,36 +7,13 @@
 
 #include <inttypes.h>
 
-enum { FRAMES_OF_A_CRASH = 5, FRAMES_OF_A_WAITER = 3, MOST_FRAMES_SEARCHED = 256 };
-
-/*
- * The frames from `first` on that tell one problem from another. The system's differ with the CPU
- * (__memmove_avx512), and a runtime's with what it has compiled by then; so those count only when
- * the runtime is itself at fault, or there is nothing else.
- */
-static struct thread telling_frames(struct arena *arena, const struct thread *thread,
-                                    const struct frame *first)
-{
-    struct thread telling = {0};
-    first = first ?: thread->frames.items;
-    bool runtime_at_fault = first && frame_owner(first).role != ROLE_USER;
-    vector_for_each (frame, &thread->frames) {
-        if (frame < first || telling.frames.count == MOST_FRAMES_SEARCHED)
-            continue;
-        enum role role = frame_owner(frame).role;
-        runtime_at_fault &= role != ROLE_USER;
-        if (role == ROLE_USER || runtime_at_fault)
-            vector_append(arena, &telling.frames, *frame);
-    }
-    return telling;
-}
+enum { FRAMES_OF_A_CRASH = 5, FRAMES_OF_A_WAITER = 3 };
 
 static uint64_t hash_stack(uint64_t hash, const struct thread *thread, const struct frame *first,
                            size_t depth)
 {
     AUTO_ARENA struct arena arena = {0};
-    struct thread telling = telling_frames(&arena, thread, first);
-    string_list names = signature_of_thread(&arena, &telling, depth);
+    string_list names = signature_of_thread(&arena, thread, first, depth);
     vector_for_each (name, &names)
         hash = hash_string(hash, *name);
     return hash;
@@ -59,7 +36,7 @@ static uint64_t hash_recursion(uint64_t hash, const struct frame *first, size_t 
 {
     AUTO_ARENA struct arena arena = {0};
     struct thread round = {.frames = {(struct frame *)first, period}};
-    string_list names = signature_of_thread(&arena, &round, period);
+    string_list names = signature_of_thread(&arena, &round, NULL, period);
     uint64_t sum = 0;
     vector_for_each (name, &names)
         sum += hash_string(HASH_START, *name);
@@ -83,18 +60,22 @@ static uint64_t hash_words(uint64_t hash, const struct report *report)
     return hash_slice(hash_string(hash, report->signal.name), buffer_slice(&plain));
 }
 
-/* A wild pointer is null now and then, so the two are one problem. */
-static const char *family_of(enum cause cause)
+/* A wild pointer is null now and then, and a log may not give the address at all. */
+const char *fingerprint_family(struct report *report)
 {
-    return cause_name(cause == CAUSE_NULL_DEREFERENCE ? CAUSE_BAD_ADDRESS : cause);
+    enum cause cause = report->diagnosis.cause;
+    if (cause == CAUSE_NULL_DEREFERENCE || (cause == CAUSE_UNKNOWN && report->kind == KIND_CRASH))
+        cause = CAUSE_BAD_ADDRESS;
+    return report->exception.type
+               ? arena_format(&report->arena, "%s %s", cause_name(cause), report->exception.type)
+               : cause_name(cause);
 }
 
-static uint64_t hash_report(const struct report *report)
+static uint64_t hash_report(struct report *report)
 {
     const struct diagnosis *diagnosis = &report->diagnosis;
     const struct thread *thread = diagnosis->subject;
-    uint64_t start =
-        hash_string(hash_string(HASH_START, family_of(diagnosis->cause)), report->exception.type);
+    uint64_t start = hash_string(HASH_START, fingerprint_family(report));
     if (diagnosis->cycle.count > 0)
         return hash_cycle(start, report);
     /* A process that is killed stops wherever it happens to be. */

@@ -12,3 +12,6 @@ enum { FINGERPRINT_VERSION = 1 };
 
 /* Sets the fingerprint of a diagnosed report. */
 void fingerprint_report(struct report *report);
+
+/* The part of it that is not the stack: reports of different families are different problems. */
+const char *fingerprint_family(struct report *report);

@@ -39,25 +39,36 @@ static const char *signature_of_address(struct arena *arena, const struct frame 
     return arena_slice(arena, buffer_slice(&name));
 }
 
-const char *signature_of_frame(struct arena *arena, const struct frame *frame)
+static const char *signature_of_name(struct arena *arena, const char *function)
 {
-    if (frame->trampoline || frame->found_by == FOUND_BY_SCAN || frame_is_abort_path(frame) ||
-        frame_is_allocator(frame) || frame_is_startup(frame))
-        return NULL;
-    if (!frame->function)
-        return frame->module && module_owner(frame->module).role != ROLE_SYSTEM
-                   ? signature_of_address(arena, frame)
-                   : NULL;
-    if (!strchr(frame->function, '<') && !name_is_generated(frame->function))
-        return frame->function;
+    if (string_starts_with(function, "IA__")) /* GLib's alias for calls from within a library */
+        function += strlen("IA__");
+    if (!strchr(function, '<') && !name_is_generated(function))
+        return function;
 
     AUTO_BUFFER struct buffer plain = {0};
     AUTO_BUFFER struct buffer name = {0};
-    name_add_without_templates(&plain, frame->function, "");
+    name_add_without_templates(&plain, function, "");
     if (!name_is_generated(buffer_string(&plain)))
         return arena_slice(arena, buffer_slice(&plain));
     signature_add_without_numbers(&name, buffer_slice(&plain));
     return arena_slice(arena, buffer_slice(&name));
+}
+
+static bool frame_is_machinery(const struct frame *frame)
+{
+    return frame->trampoline || frame->found_by == FOUND_BY_SCAN || frame_is_abort_path(frame) ||
+           frame_is_allocator(frame) || frame_is_startup(frame);
+}
+
+/*
+ * Generated code moves. An address with no module counts only at the top: further out it is likely
+ * to be garbage from a debugger that has lost its way.
+ */
+static bool frame_is_identifiable(const struct frame *frame, bool leading)
+{
+    return frame->function || (frame->module && frame->language != LANGUAGE_JIT) ||
+           (frame->address.known && frame->language != LANGUAGE_JIT && leading);
 }
 
 static bool list_has(const string_list *names, const char *name)
@@ -68,13 +79,26 @@ static bool list_has(const string_list *names, const char *name)
     return false;
 }
 
-string_list signature_of_thread(struct arena *arena, const struct thread *thread, size_t most)
+string_list signature_of_thread(struct arena *arena, const struct thread *thread,
+                                const struct frame *first, size_t most)
 {
+    enum { MOST_FRAMES_SEARCHED = 512 };
     string_list names = {0};
-    for (size_t i = 0; i < thread->frames.count && names.count < most; i++) {
-        const struct frame *frame = &thread->frames.items[i];
-        const char *name = frame->handler ? NULL : signature_of_frame(arena, frame);
-        if (name && !list_has(&names, name))
+    first = first ?: thread_top_frame(thread);
+    size_t count = first ? thread->frames.count - (size_t)(first - thread->frames.items) : 0;
+    bool in_runtime = true;
+    bool leading = true;
+    for (size_t i = 0; i < MIN(count, MOST_FRAMES_SEARCHED) && names.count < most; i++) {
+        const struct frame *frame = &first[i];
+        enum role role =
+            frame_is_identifiable(frame, leading) ? frame_owner(frame).role : ROLE_SYSTEM;
+        if (role == ROLE_SYSTEM || (role != ROLE_USER && !in_runtime) || frame_is_machinery(frame))
+            continue;
+        leading &= !frame->function && !frame->module;
+        in_runtime &= role != ROLE_USER;
+        const char *name = frame->function ? signature_of_name(arena, frame->function)
+                                           : signature_of_address(arena, frame);
+        if (!list_has(&names, name))
             vector_append(arena, &names, name);
     }
     return names;

@@ -23,7 +23,9 @@ bool frame_is_abort_path(const struct frame *frame)
                            "std::rethrow_exception", "os::abort", "os::die", "die", "fatal_error",
                            "fatal_error_exit", "qFatal", "qAbort", "qt_message_fatal",
                            "QMessageLogger::fatal", "qt_assert", "qt_assert_x", "rust_panic",
-                           "rust_begin_unwind")) ||
+                           "g_log", "g_logv", "g_log_structured", "g_log_structured_standard",
+                           "g_log_structured_array", "g_log_writer_default", "g_log_abort",
+                           "g_assert_warning", "rust_begin_unwind")) ||
            slice_starts_with_any(
                name, WORDS("pthread_kill", "assert_fail", "assert_perror_fail", "assert_rtn",
                            "fortify_fail", "stack_chk_fail", "std::__throw_",

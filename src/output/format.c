@@ -1,5 +1,6 @@
 #include "output/format.h"
 
+#include "group/survey_json.h"
 #include "report/json.h"
 
 #include <sys/ioctl.h>
@@ -10,7 +11,14 @@ static void add_json(struct buffer *out, const struct report *report,
     report_write_json(out, report);
 }
 
-const struct output_format json_output = {.add_report = add_json};
+static void add_json_problem(struct buffer *out, UNUSED const struct survey *survey,
+                             const struct problem *problem, UNUSED const struct output_style *style)
+{
+    AUTO_REPORT struct report *example = problem_example(problem);
+    problem_write_json(out, problem, example);
+}
+
+const struct output_format json_output = {.add_report = add_json, .add_problem = add_json_problem};
 
 const struct output_format *const output_formats[] = {
     [FORMAT_TEXT] = &text_output,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "report/report.h"
+#include "group/survey.h"
 
 struct output_style {
     bool full; /* fold nothing away */
@@ -21,6 +21,14 @@ struct output_format {
     void (*add_opening)(struct buffer *out); /* may be NULL */
     void (*add_report)(struct buffer *out, const struct report *report,
                        const struct output_style *style);
+
+    /* A survey is the opening, `add_survey`, each problem in turn, and `add_survey_end`. */
+    void (*add_survey)(struct buffer *out, const struct survey *survey,
+                       const struct output_style *style); /* may be NULL */
+    void (*add_problem)(struct buffer *out, const struct survey *survey,
+                        const struct problem *problem, const struct output_style *style);
+    void (*add_survey_end)(struct buffer *out, const struct survey *survey,
+                           const struct output_style *style); /* may be NULL */
 };
 
 enum output_format_index { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_HTML };

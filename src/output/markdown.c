@@ -1,8 +1,9 @@
 /* --format markdown, to paste into a bug report. */
-#include "output/markdown.h"
-
 #include "base/text.h"
+#include "output/problem_view.h"
 #include "output/terminal.h"
+
+#include <inttypes.h>
 
 static void add_literal(struct buffer *out, struct slice text)
 {
@@ -22,7 +23,8 @@ static void add_literal(struct buffer *out, struct slice text)
     }
 }
 
-void markdown_add_text(struct buffer *out, const char *text)
+/* Text that can make no link, tag, mention or table cell. What is in backquotes stays code. */
+static void markdown_add_text(struct buffer *out, const char *text)
 {
     AUTO_BUFFER struct buffer escaped = {0};
     text_add_escaped(&escaped, slice_of(text));
@@ -43,7 +45,7 @@ void markdown_add_text(struct buffer *out, const char *text)
 }
 
 /* No line of a stack begins with a backquote, so none can close the fence. */
-void markdown_add_stack(struct buffer *out, const struct stack_view *stack)
+static void markdown_add_stack(struct buffer *out, const struct stack_view *stack)
 {
     struct terminal terminal = terminal_open(out, &(struct output_style){0});
     buffer_add(out, "```text\n");
@@ -101,4 +103,36 @@ static void add_markdown(struct buffer *out, const struct report *report,
     buffer_add_char(out, '\n');
 }
 
-const struct output_format markdown_output = {.add_report = add_markdown};
+static void add_markdown_survey(struct buffer *out, const struct survey *survey,
+                                UNUSED const struct output_style *style)
+{
+    AUTO_ARENA struct arena arena = {0};
+    add_line(out, "## ", survey_headline(&arena, survey),
+             "\n\n| Reports | Problem | |\n| --: | --- | --- |\n");
+    vector_for_each (problem, &survey->problems) {
+        buffer_format(out, "| %" PRIu64, problem->count.value);
+        add_line(out, " | ", problem->title, " | ");
+        add_line(out, NULL, problem_status_name(problem->status), " |\n");
+    }
+}
+
+static void add_markdown_problem(struct buffer *out, const struct survey *survey,
+                                 const struct problem *problem, const struct output_style *style)
+{
+    if (!problem_is_detailed(survey, problem, style->full))
+        return;
+    AUTO_REPORT struct report *example = problem_example(problem);
+    AUTO_VIEW struct view view = problem_view_build(problem, example, style->full);
+    add_line(out, "\n### ", view.verdict, "\n\n");
+    add_line(out, NULL, view.subject, ".");
+    vector_for_each (reason, &view.reasons)
+        add_line(out, " ", *reason, NULL);
+    buffer_add(out, "\n\n");
+    vector_for_each (stack, &view.stacks)
+        markdown_add_stack(out, stack);
+    add_table(out, "Facts", &view.facts);
+}
+
+const struct output_format markdown_output = {.add_report = add_markdown,
+                                              .add_survey = add_markdown_survey,
+                                              .add_problem = add_markdown_problem};

@@ -1,5 +1,6 @@
 /* --format text */
 #include "base/text.h"
+#include "output/problem_view.h"
 #include "output/terminal.h"
 
 enum { INDENT = 2, FACT_COLUMN = 16, VERDICT_WIDTH = 84 };
@@ -43,6 +44,16 @@ static void write_open_files(struct terminal *terminal, const pair_list *files)
     }
 }
 
+static void write_facts(struct terminal *terminal, const pair_list *facts, size_t indent)
+{
+    vector_for_each (fact, facts) {
+        terminal_move_to(terminal, indent);
+        if (fact == facts->items || !string_equals(fact->name, fact[-1].name))
+            terminal_write(terminal, INK_FAINT, fact->name);
+        terminal_write_wrapped(terminal, FACT_COLUMN, fact->value);
+    }
+}
+
 static void write_footer(struct terminal *terminal, const struct view *view)
 {
     if (view->next_steps.count > 0 || view->facts.count > 0)
@@ -51,11 +62,7 @@ static void write_footer(struct terminal *terminal, const struct view *view)
         terminal_write(terminal, INK_BOLD, step == view->next_steps.items ? "Next" : "Then");
         terminal_write_wrapped(terminal, FACT_COLUMN, *step);
     }
-    vector_for_each (fact, &view->facts) {
-        if (fact == view->facts.items || !string_equals(fact->name, fact[-1].name))
-            terminal_write(terminal, INK_FAINT, fact->name);
-        terminal_write_wrapped(terminal, FACT_COLUMN, fact->value);
-    }
+    write_facts(terminal, &view->facts, 0);
 }
 
 static void add_text(struct buffer *out, const struct report *report,
@@ -82,4 +89,39 @@ static void add_text(struct buffer *out, const struct report *report,
     terminal_end_line(&terminal);
 }
 
-const struct output_format text_output = {.add_report = add_text};
+static void add_text_survey(struct buffer *out, const struct survey *survey,
+                            const struct output_style *style)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct terminal terminal = terminal_open(out, style);
+    terminal_write(&terminal, INK_BOLD, survey_headline(&arena, survey));
+    buffer_add(out, "\n\n");
+}
+
+static void add_text_problem(struct buffer *out, const struct survey *survey,
+                             const struct problem *problem, const struct output_style *style)
+{
+    bool detailed = problem_is_detailed(survey, problem, style->full);
+    AUTO_REPORT struct report *example = detailed ? problem_example(problem) : NULL;
+    AUTO_VIEW struct view view = problem_view_build(problem, example, style->full);
+    struct terminal terminal = terminal_open(out, style);
+    terminal_write(&terminal, INK_ALARM, view.subject);
+    terminal_move_to(&terminal, FACT_COLUMN);
+    terminal_write(&terminal, INK_BOLD, view.verdict);
+    if (view.badge)
+        terminal_move_to(&terminal, 0);
+    terminal_write(&terminal, problem->status == STATUS_NEW ? INK_ALARM : INK_FAINT, view.badge);
+    terminal_end_line(&terminal);
+    if (!detailed)
+        return;
+
+    vector_for_each (reason, &view.reasons)
+        terminal_write_wrapped(&terminal, INDENT, *reason);
+    vector_for_each (stack, &view.stacks)
+        terminal_write_stack(&terminal, stack);
+    write_facts(&terminal, &view.facts, INDENT);
+    terminal_end_line(&terminal);
+}
+
+const struct output_format text_output = {
+    .add_report = add_text, .add_survey = add_text_survey, .add_problem = add_text_problem};

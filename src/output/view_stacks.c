@@ -59,7 +59,7 @@ static void add_set(struct view *view, const struct report *report, const struct
 {
     const struct thread *thread = set->threads.items[0];
     bool subject = thread == report->diagnosis.subject;
-    bool crashed = subject && !report_is_snapshot(report);
+    bool crashed = subject && !report_is_snapshot(report) && report->diagnosis.cycle.count == 0;
     struct folding folding = {
         .none = full,
         .keep_handler = report_is_snapshot(report),

@@ -1,0 +1,62 @@
+/* The result of sorting many reports: the distinct problems, the most frequent first. */
+#pragma once
+
+#include "base/error.h"
+#include "report/report.h"
+
+enum problem_status { STATUS_NONE, STATUS_NEW, STATUS_STILL_THERE, STATUS_GONE };
+
+/* What a problem's reports have in common, and the others do not. */
+struct shared_trait {
+    const char *name; /* "hotspot", "libfoo.so", "host", "CPU" */
+    string_list values;
+    const char
+        *since; /* the oldest of the values, where they are versions and the rest are older */
+};
+
+struct relation {
+    const char *fingerprint, *title, *reason;
+};
+
+struct period {
+    const char *start;
+    int64_t count;
+    size_t index; /* among the survey's periods; not saved */
+};
+
+struct problem {
+    const char *fingerprint, *title, *cause;
+    struct number count;
+    enum problem_status status;
+    const char *first_seen, *last_seen;
+    VECTOR(struct period) over_time; /* those with any reports */
+    VECTOR(struct shared_trait) shared;
+    VECTOR(struct relation) related;
+    string_list fingerprints, sources;
+    const char *family; /* with the signature, what a later run compares its problems to */
+    string_list signature;
+    struct slice example; /* packed; empty for a problem that is gone */
+};
+
+struct survey {
+    VECTOR(struct problem) problems; /* on the heap */
+    size_t reports, files, unreadable;
+    int64_t start_ms, period_ms; /* the periods that span all the reports with a time */
+    size_t period_count;
+    bool has_baseline;
+    struct arena arena;
+};
+
+void survey_free(struct survey *survey);
+#define AUTO_SURVEY AUTO(survey_free)
+
+size_t survey_count(const struct survey *survey, enum problem_status status);
+
+/* The most telling of its reports, cut down to the threads that failed; or NULL. Free it. */
+struct report *problem_example(const struct problem *problem);
+
+/* "only with hotspot 21.0.2", "only since openj9 0.46" */
+const char *shared_trait_phrase(struct arena *arena, const struct shared_trait *trait);
+const char *problem_status_name(enum problem_status status);
+
+extern const struct record problem_record;

@@ -1,0 +1,18 @@
+/* What people are shown of a survey and its problems, apart from any layout. */
+#pragma once
+
+#include "group/survey.h"
+#include "output/view.h"
+
+/* "1,251 reports in 40 files: 209 problems (2 new, 1 gone). 1 file could not be read." */
+const char *survey_headline(struct arena *arena, const struct survey *survey);
+
+/* Whether a problem gets more than its one line: the first twenty do, and new ones. */
+bool problem_is_detailed(const struct survey *survey, const struct problem *problem, bool full);
+
+/*
+ * A problem as a view: its status is the badge, its count and times are the subject, and it has the
+ * top of its example's stacks. The example may be NULL.
+ */
+struct view problem_view_build(const struct problem *problem, const struct report *example,
+                               bool full);
