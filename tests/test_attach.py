@@ -171,6 +171,14 @@ def test_seccomp_is_named(refusal):
                                env=NO_LEAK_CHECK), "seccomp")
 
 
+def test_a_reader_that_has_gone_ends_it_quietly():
+    gone, output = os.pipe()
+    os.close(gone)
+    with playing("reads") as process, open(output, "w") as pipe:
+        result = inquest("attach", process.pid, stdout=pipe)
+    assert (result.returncode, result.stderr) == (-signal.SIGPIPE, "")
+
+
 def test_a_zombie_is_refused():
     with started(["true"]) as process:
         wait_for_state(process.pid, "Z")

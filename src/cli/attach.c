@@ -1,11 +1,9 @@
 /*
  * inquest attach
  *
- * A worker examines the process: ours, or one of its supervisor's if it is under `inquest run`.
- * Either way the answer comes back as JSON, so only the analysis is under the deadline, and not the
- * user's pager.
+ * A worker makes each report, so that nothing in the process's memory or files can hang the
+ * command. The deadline ends with the analysis: writing may take as long as the user's pager does.
  */
-#include "base/clock.h"
 #include "cli/commands.h"
 #include "cli/inspect.h"
 #include "cli/publish.h"
@@ -16,7 +14,6 @@
 #include "supervise/worker.h"
 
 #include <fcntl.h>
-#include <sys/wait.h>
 
 static bool with_children;
 
@@ -30,29 +27,26 @@ static const struct option_group process_options = {
         },
 };
 
-static enum outcome examine(int channel, void *context)
+struct attachment {
+    pid_t pid;
+    bool may_be_gone; /* a descendant may well have ended since it was listed */
+};
+
+/* Returns whether the failure does not matter. */
+static bool excuse(const struct attachment *attachment, const struct error *error)
 {
-    struct subject subject = subject_of(OCCASION_REQUEST, *(const pid_t *)context);
-    subject.client = channel;
-    subject.detail = inspect_detail();
-    struct holder holder = holder_alone(subject.pid);
-    return inspect_answer(&subject, &holder) ? OUTCOME_REPORTED : OUTCOME_FAILED;
+    if (attachment->may_be_gone && !proc_live_thread(attachment->pid))
+        return true;
+    complain("cannot attach to process %d: %s", attachment->pid, error->message);
+    return false;
 }
 
-static bool ask_worker(pid_t pid, struct buffer *answer, struct error *error)
+static struct report *read_answer(int supervisor, struct error *error)
 {
-    struct worker worker;
-    if (!worker_start(&worker, inspect_deadline_ms(), examine, &pid, error))
-        return false;
-    bool answered = request_read_answer(worker.channel, worker.deadline, answer, error);
-    if (!answered && clock_ms_until(worker.deadline) == 0) {
-        worker_abandon(&worker, error);
-        return false;
-    }
-    int status = 0;
-    waitpid(worker.pid, &status, 0);
-    enum outcome outcome;
-    return worker_finish(&worker, status, &outcome, error) && answered;
+    AUTO_BUFFER struct buffer answer = {0};
+    return request_read_answer(supervisor, &answer, error)
+               ? report_read_json(buffer_slice(&answer), error)
+               : NULL;
 }
 
 static bool may_read(pid_t thread)
@@ -61,38 +55,58 @@ static bool may_read(pid_t thread)
     return memory >= 0 || (errno != EACCES && errno != EPERM);
 }
 
-static bool ask(pid_t pid, struct buffer *answer, struct error *error)
+static struct report *take_snapshot(pid_t pid, struct module_set *modules, struct error *error)
+{
+    struct subject subject = subject_of(OCCASION_REQUEST, pid);
+    subject.detail = inspect_detail();
+    struct holder holder = holder_alone(pid);
+    AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
+    return inspect(&subject, &holder, modules, report, error) == INSPECTION_DONE ? TAKE(report)
+                                                                                 : NULL;
+}
+
+static struct report *make_report(pid_t pid, struct module_set *modules, struct error *error)
 {
     struct proc_status status;
     pid_t thread = proc_live_thread(pid);
-    if (!proc_read_status(thread, &status))
-        return error_set(error, "it has exited, or is a kernel thread");
-
+    if (!proc_read_status(thread, &status)) {
+        error_set(error, "it has exited, or is a kernel thread");
+        return NULL;
+    }
     AUTO_CLOSE int supervisor = request_send(status.tracer, pid, inspect_detail());
-    if (supervisor < 0)
-        return may_read(thread) ? ask_worker(pid, answer, error) : blocker_explain(thread, error);
-    int64_t deadline = clock_monotonic_ms() + inspect_deadline_ms();
-    if (request_read_answer(supervisor, deadline, answer, error))
-        return true;
+    struct report *answer = supervisor >= 0 ? read_answer(supervisor, error) : NULL;
+    if (answer)
+        return answer;
 
-    /* A supervisor in a user namespace cannot tell the host's root from a stranger. */
-    buffer_truncate(answer, 0);
-    return clock_ms_until(deadline) > 0 && may_read(thread) && ask_worker(pid, answer, error);
+    /* Even after a refusal: in a user namespace, the host's root looks like a stranger. */
+    if (may_read(thread))
+        return take_snapshot(pid, modules, error);
+    if (supervisor < 0)
+        blocker_explain(thread, error);
+    return NULL;
 }
 
-/* A descendant may well have ended since it was listed. */
-static bool attach_to(pid_t pid, bool may_be_gone)
+static enum outcome work(int channel, void *context)
 {
-    AUTO_BUFFER struct buffer answer = {0};
+    const struct attachment *attachment = context;
+    AUTO_MODULE_SET struct module_set *modules = inspect_new_modules();
     struct error error;
-    AUTO_REPORT struct report *report =
-        ask(pid, &answer, &error) ? report_read_json(buffer_slice(&answer), &error) : NULL;
-    if (report)
-        return publish_report(report);
-    if (may_be_gone && !proc_live_thread(pid))
-        return true;
-    complain("cannot attach to process %d: %s", pid, error.message);
-    return false;
+    AUTO_REPORT struct report *report = make_report(attachment->pid, modules, &error);
+    worker_lift_deadline(channel);
+    if (!report)
+        return excuse(attachment, &error) ? OUTCOME_NOTHING : OUTCOME_FAILED;
+    return publish_report(report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
+}
+
+static bool attach_to(struct attachment attachment)
+{
+    struct worker worker;
+    struct error error;
+    enum outcome outcome;
+    if (worker_start(&worker, inspect_deadline_ms(), work, &attachment, &error) &&
+        worker_await(&worker, &outcome, &error))
+        return outcome != OUTCOME_FAILED;
+    return excuse(&attachment, &error);
 }
 
 static int attach_main(int count, char **operands)
@@ -129,7 +143,7 @@ static int attach_main(int count, char **operands)
     bool succeeded = true;
     vector_for_each (pid, &family)
         if (*pid == root || *pid != getpid())
-            succeeded &= attach_to(*pid, *pid != root);
+            succeeded &= attach_to((struct attachment){*pid, .may_be_gone = *pid != root});
     return succeeded ? 0 : EXIT_TROUBLE;
 }
 

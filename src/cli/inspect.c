@@ -1,15 +1,12 @@
 #include "cli/inspect.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/stage.h"
 #include "capture/capture.h"
 #include "cli/inspect_unstopped.h"
 #include "cli/publish.h"
 #include "cli/symbol_options.h"
-#include "report/json.h"
 #include "supervise/identity.h"
-#include "supervise/request.h"
 #include "target/live.h"
 
 #include <sys/wait.h>
@@ -166,18 +163,4 @@ enum inspection_result inspect(const struct subject *subject, const struct holde
     examination.capture = capture_prepare(examination.target, report, &options);
     return subject_is_dying(subject) ? examine_dying(&examination, holder, error)
                                      : examine_running(&examination, holder, error);
-}
-
-bool inspect_answer(const struct subject *subject, const struct holder *holder)
-{
-    AUTO_MODULE_SET struct module_set *modules = inspect_new_modules();
-    AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
-    struct error error;
-    if (inspect(subject, holder, modules, report, &error) != INSPECTION_DONE) {
-        request_refuse(subject->client, error.message);
-        return false;
-    }
-    AUTO_BUFFER struct buffer json = {0};
-    report_write_json(&json, report);
-    return file_write_all(subject->client, buffer_slice(&json));
 }

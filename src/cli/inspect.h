@@ -28,6 +28,3 @@ struct module_set *inspect_new_modules(void);
 enum inspection_result inspect(const struct subject *subject, const struct holder *holder,
                                struct module_set *modules, struct report *report,
                                struct error *error);
-
-/* Answers a request with a snapshot as JSON, or with the reason that there is none. */
-bool inspect_answer(const struct subject *subject, const struct holder *holder);

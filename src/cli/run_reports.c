@@ -1,12 +1,15 @@
 #include "cli/run_reports.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "capture/surroundings/surroundings.h"
 #include "cli/inspect.h"
 #include "cli/publish.h"
 #include "diagnose/diagnose.h"
+#include "report/json.h"
 #include "supervise/relay.h"
+#include "supervise/request.h"
 
 #include <sys/wait.h>
 
@@ -152,10 +155,24 @@ static enum outcome examine_running(const struct subject *subject, const struct 
     return OUTCOME_REPORTED;
 }
 
+static enum outcome answer_request(const struct subject *subject, const struct holder *holder)
+{
+    AUTO_MODULE_SET struct module_set *modules = inspect_new_modules();
+    AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
+    struct error error;
+    if (inspect(subject, holder, modules, report, &error) != INSPECTION_DONE) {
+        request_refuse(subject->client, error.message);
+        return OUTCOME_FAILED;
+    }
+    AUTO_BUFFER struct buffer json = {0};
+    report_write_json(&json, report);
+    return file_write_all(subject->client, buffer_slice(&json)) ? OUTCOME_REPORTED : OUTCOME_FAILED;
+}
+
 enum outcome run_examine(const struct subject *subject, const struct holder *holder)
 {
     if (subject->occasion == OCCASION_REQUEST)
-        return inspect_answer(subject, holder) ? OUTCOME_REPORTED : OUTCOME_FAILED;
+        return answer_request(subject, holder);
     return subject_is_dying(subject) ? examine_death(subject, holder)
                                      : examine_running(subject, holder);
 }

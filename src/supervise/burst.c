@@ -1,6 +1,7 @@
 #include "supervise/burst.h"
 
 #include "base/clock.h"
+#include "supervise/system.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -14,14 +15,6 @@ static void on_child_signal(UNUSED int number, siginfo_t *info, UNUSED void *con
 {
     if (info->si_code == SI_TIMER)
         time_is_up = true;
-}
-
-static void mask_child_signal(int how)
-{
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, SIGCHLD);
-    sigprocmask(how, &only, NULL);
 }
 
 bool burst_begin(struct burst *burst)
@@ -38,7 +31,7 @@ bool burst_begin(struct burst *burst)
     struct sigaction action = {.sa_sigaction = on_child_signal,
                                .sa_flags = SA_SIGINFO | SA_NOCLDSTOP};
     sigaction(SIGCHLD, &action, NULL);
-    mask_child_signal(SIG_UNBLOCK);
+    signal_mask_one(SIG_UNBLOCK, SIGCHLD);
     /* It repeats, since a tick that comes just before waitpid() does not interrupt it. */
     struct timespec length = {.tv_nsec = BURST_NS};
     timer_settime(burst->timer, 0, &(struct itimerspec){length, length}, NULL);
@@ -53,6 +46,6 @@ pid_t burst_wait(int *status, int options)
 void burst_end(const struct burst *burst)
 {
     timer_delete(burst->timer);
-    mask_child_signal(SIG_BLOCK);
+    signal_mask_one(SIG_BLOCK, SIGCHLD);
     signal(SIGCHLD, SIG_DFL);
 }

@@ -1,6 +1,7 @@
 #include "supervise/relay.h"
 
 #include "base/clock.h"
+#include "supervise/system.h"
 
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -125,13 +126,10 @@ void relay_note_stop(struct relay *relay, int signal)
 /* Takes the default action of a signal. PID 1 is immune to it. */
 static void suffer(int number)
 {
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
     signal(number, SIG_DFL);
     raise(number);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    sigprocmask(SIG_BLOCK, &only, NULL);
+    signal_mask_one(SIG_UNBLOCK, number);
+    signal_mask_one(SIG_BLOCK, number);
 }
 
 void relay_follow_stop(struct relay *relay)

@@ -5,9 +5,9 @@
 #include "base/file.h"
 #include "supervise/census.h"
 #include "supervise/identity.h"
+#include "supervise/system.h"
 #include "supervise/witness.h"
 
-#include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -53,11 +53,6 @@ static struct ucred peer_of(int connection)
     return peer;
 }
 
-static bool await_input(int connection, int timeout_ms)
-{
-    return TEMP_FAILURE_RETRY(poll(&(struct pollfd){connection, POLLIN, 0}, 1, timeout_ms)) > 0;
-}
-
 int request_listen(void)
 {
     struct address address = address_of(getpid(), getpid());
@@ -83,7 +78,7 @@ bool request_accept(int listener, struct subject *subject)
         return false;
     }
     struct request request;
-    if (!await_input(client, REQUEST_PATIENCE_MS) ||
+    if (!socket_await_input(client, REQUEST_PATIENCE_MS) ||
         recv(client, &request, sizeof request, 0) != sizeof request)
         return false;
     *subject = subject_of(OCCASION_REQUEST, request.pid);
@@ -166,17 +161,15 @@ int request_send(pid_t tracer, pid_t pid, struct detail detail)
     return connection;
 }
 
-bool request_read_answer(int connection, int64_t deadline, struct buffer *answer,
-                         struct error *error)
+bool request_read_answer(int connection, struct buffer *answer, struct error *error)
 {
     for (ssize_t size = 1; size > 0 && answer->size < ANSWER_LIMIT;) {
-        if (!await_input(connection, clock_ms_until(deadline)))
-            return error_set(error, "there was no answer in time");
+        socket_await_input(connection, -1);
         size = recv(connection, buffer_reserve(answer, READ_SIZE), READ_SIZE, 0);
         buffer_commit(answer, (size_t)MAX(size, 0));
     }
     struct slice text = buffer_slice(answer);
     if (slice_skip(&text, REFUSAL_MARK))
         return error_set(error, "%.*s", SLICE_ARGUMENTS(text));
-    return text.size > 0 || error_set(error, "there was no answer");
+    return text.size > 0 || error_set(error, "its supervisor gave no answer");
 }

@@ -24,6 +24,5 @@ pid_t request_find_command(pid_t pid);
 /* Returns the connection on which the answer will come, or -1 if `tracer` is no supervisor. */
 int request_send(pid_t tracer, pid_t pid, struct detail detail);
 
-/* Reads an answer to its end. False for a refusal, or for none by the deadline. */
-bool request_read_answer(int connection, int64_t deadline, struct buffer *answer,
-                         struct error *error);
+/* Reads an answer to its end. Fails for a refusal. */
+bool request_read_answer(int connection, struct buffer *answer, struct error *error);

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "supervise/census.h"
+#include "supervise/system.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -17,16 +17,9 @@ struct question {
     pid_t pid;
 };
 
-static bool is_readable(int channel, int timeout_ms)
-{
-    return TEMP_FAILURE_RETRY(poll(&(struct pollfd){channel, POLLIN, 0}, 1, timeout_ms)) > 0;
-}
-
 static bool take_signal(int signal, pid_t sender)
 {
-    sigset_t wanted;
-    sigemptyset(&wanted);
-    sigaddset(&wanted, signal);
+    sigset_t wanted = signal_set_of(signal);
     for (siginfo_t info; sigtimedwait(&wanted, &info, &(struct timespec){0}) == signal;)
         if (info.si_pid == sender)
             return true;
@@ -45,7 +38,7 @@ static bool is_still_stopped(pid_t pid)
 /* It goes on until the next question, as one SIGCONT could come before the supervisor stops. */
 static void watch(int channel, pid_t command)
 {
-    while (!is_readable(channel, WATCH_INTERVAL_MS))
+    while (!socket_await_input(channel, WATCH_INTERVAL_MS))
         if (!is_still_stopped(command))
             kill(getppid(), SIGCONT);
 }
@@ -117,11 +110,11 @@ bool witness_heard(struct witness *witness, int signal, pid_t sender)
     if (!witness_ask(witness, (struct question){signal, sender}))
         return false;
     /* SIGSTOP cannot be blocked, and a SIGCONT for the supervisor alone leaves it in force. */
-    if (!is_readable(witness->channel, ANSWER_PATIENCE_MS))
+    if (!socket_await_input(witness->channel, ANSWER_PATIENCE_MS))
         tgkill(witness->pid, witness->pid, SIGCONT);
 
     bool heard = false;
-    if (!is_readable(witness->channel, STOP_PATIENCE_MS) ||
+    if (!socket_await_input(witness->channel, STOP_PATIENCE_MS) ||
         recv(witness->channel, &heard, sizeof heard, 0) <= 0)
         witness_dismiss(witness);
     return heard;

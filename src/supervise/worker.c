@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "supervise/system.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -95,4 +96,23 @@ bool worker_finish(struct worker *worker, int status, enum outcome *outcome, str
         return error_set(error, "the analysis was killed, perhaps for lack of memory");
     return error_set(error, "the analysis crashed (%s)",
                      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "unexpected exit");
+}
+
+bool worker_await(struct worker *worker, enum outcome *outcome, struct error *error)
+{
+    if (!socket_await_input(worker->channel, clock_ms_until(worker->deadline))) {
+        worker_abandon(worker, error);
+        return false;
+    }
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(worker->pid, &status, 0));
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE)
+        raise(SIGPIPE);
+    return worker_finish(worker, status, outcome, error);
+}
+
+void worker_lift_deadline(int channel)
+{
+    shutdown(channel, SHUT_WR);
+    signal_mask_one(SIG_UNBLOCK, SIGPIPE);
 }

@@ -34,3 +34,12 @@ bool worker_start(struct worker *worker, int64_t time_limit_ms, worker_function 
  */
 void worker_abandon(struct worker *worker, struct error *error);
 bool worker_finish(struct worker *worker, int status, enum outcome *outcome, struct error *error);
+
+/* For a parent with nothing else to do: waits, and then does one of the above. */
+bool worker_await(struct worker *worker, enum outcome *outcome, struct error *error);
+
+/*
+ * In a worker that is being awaited: what remains is writing, which has no deadline, and which a
+ * reader that goes away ends as it would the parent's.
+ */
+void worker_lift_deadline(int channel);
