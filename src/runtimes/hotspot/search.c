@@ -122,12 +122,23 @@ static bool try_registers(struct vm *vm, const struct java_frame *frame,
     return false;
 }
 
+/* The JIT records neither its calls of leaf stubs nor the handlers to which some stubs return. */
+static bool try_stub_return(struct vm *vm, uint64_t slot, uint64_t fp, struct java_frame *found)
+{
+    if (try_slot(vm, slot, fp, found))
+        return true;
+    if (!found->blob || found->blob->kind != BLOB_COMPILED)
+        return false;
+    struct java_frame caller = java_frame_caller(vm, found);
+    return search_confirms(vm, &caller);
+}
+
 /* Only words that were pushed may be scanned: those that were merely reserved hold stale frames. */
 static bool scan(struct vm *vm, const struct java_frame *frame, int words, struct java_frame *found)
 {
     uint64_t slot = frame->sp;
     for (int i = 0; i < words; i++, slot += VM_WORD)
-        if (try_slot(vm, slot, frame->fp, found) || try_slot_over_saved_fp(vm, slot, found))
+        if (try_stub_return(vm, slot, frame->fp, found) || try_slot_over_saved_fp(vm, slot, found))
             return true;
     return false;
 }
@@ -153,17 +164,6 @@ static bool leave_call_stub(struct vm *vm, const struct java_frame *frame, struc
             returns_to_native(vm, frame->fp + VM_WORD, vm_word(vm, frame->fp, 0), found)) ||
            returns_to_native(vm, frame->sp, frame->fp, found) ||
            returns_to_native(vm, frame->sp + VM_WORD, frame->fp, found);
-}
-
-/* A stub that handles an exception returns to the handler, a place that the JIT does not record. */
-static bool try_stub_return(struct vm *vm, uint64_t slot, uint64_t fp, struct java_frame *found)
-{
-    if (try_slot(vm, slot, fp, found))
-        return true;
-    if (!found->blob || found->blob->kind != BLOB_COMPILED)
-        return false;
-    struct java_frame caller = java_frame_caller(vm, found);
-    return search_confirms(vm, &caller);
 }
 
 static bool leave_stub(struct vm *vm, const struct java_frame *frame, struct java_frame *found)
