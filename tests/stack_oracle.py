@@ -35,7 +35,7 @@ def check_samples(process, samples, parse, read):
     whole = 0
     for _ in range(samples):
         time.sleep(0.005)
-        # Stopped while it is read, the program does not take a whole CPU for the length of the test.
+        # Stopped while it is read, the program does not take a CPU for the whole test.
         process.send_signal(signal.SIGSTOP)
         report = attach_report(process.pid)
         process.send_signal(signal.SIGCONT)

@@ -84,11 +84,27 @@ def test_fault_in_compiled_code(command, tmp_path):
                            "-XX:CompileCommand=dontinline,probe.Crash::compiledCaller",
                            "probe.Crash", "compiled")
     frames = [frame for frame in java_frames(thread) if frame["function"].startswith("probe.")]
-    assert [(frame["function"].split(".")[-1], frame.get("inlined", False)) for frame in frames] == [
+    methods = [(frame["function"].split(".")[-1], frame.get("inlined", False)) for frame in frames]
+    assert methods == [
         ("peek", False), ("inlinedCaller", True), ("compiledCaller", False),
         ("faultInCompiledCode", False), ("main", False)]
     assert frames[0]["compiled"]
     assert_marked_lines(thread, "inlinedCaller", "compiledCaller", "faultInCompiledCode")
+
+
+@slow
+def test_foreign_calls_interleave(command, tmp_path):
+    require_flags(command, ["--illegal-native-access=allow"])  # newer than the foreign function API
+    _, thread = crash(command, tmp_path, SOURCES / "foreign" / "Foreign.java")
+    names = functions(thread)
+    assert in_order(["Foreign.compare", "bsearch", "Foreign.main"], names)
+
+
+def test_deep_recursion_is_counted(command, tmp_path):
+    _, thread = crash(command, tmp_path, "probe.Crash", "deep")
+    names = [frame["function"] for frame in java_frames(thread)]
+    assert (names[0], names[-1]) == ("probe.Crash.fault", "probe.Crash.main")
+    assert any(frame.get("recursion", {}).get("times") == 3000 for frame in thread["frames"])
 
 
 def test_java_frames_outlast_a_lost_native_stack(command, tmp_path):
@@ -103,8 +119,9 @@ def test_damage_invents_no_frame(command, tmp_path, seed):
     _, thread = crash(command, tmp_path, "-XX:+SuppressFatalErrorMessage", "probe.Crash", seed)
     assert "Java_probe_Crash_damageAndFault" in functions(thread)
     names = [frame["function"] for frame in java_frames(thread)]
-    assert set(names) <= {"probe.Crash.damageAndFault", "probe.Crash.recurse", "probe.Crash.main"}
-    assert len(names) <= 23
+    real = r"probe\.Crash(\.damageAndFault|\.lambda\$main\$0|\$\$Lambda.*|\.recurse|\.main)"
+    assert all(re.fullmatch(real, name) for name in names)
+    assert len(names) <= 25
 
 
 def parse_stack(line):
@@ -179,10 +196,13 @@ def waits(threads):
             for name, lock in locks.items()}
 
 
-@pytest.mark.parametrize("flags", [[], *(pytest.param(flags.split(), marks=slow, id=flags) for flags in (
+HEAPS = [pytest.param(flags.split(), marks=slow, id=flags) for flags in (
     "-XX:-UseCompressedOops", "-XX:-UseCompressedClassPointers", "-XX:+UseCompactObjectHeaders",
     "-XX:-CompactStrings", "-XX:LockingMode=1", "-XX:+UseG1GC", "-XX:+UseShenandoahGC",
-    "-XX:+UseZGC", "-XX:+UseZGC -XX:+ZGenerational", "-Xmx20g"))])
+    "-XX:+UseZGC", "-XX:+UseZGC -XX:+ZGenerational", "-Xmx20g")]
+
+
+@pytest.mark.parametrize("flags", [[], *HEAPS])
 def test_every_kind_of_wait_has_its_owner(command, flags):
     require_flags(command, flags)
     with started([*command, *flags, "probe.Locks", "stuck"]) as process:

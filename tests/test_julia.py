@@ -62,6 +62,16 @@ def test_code_without_debug_info_keeps_its_names(command, tmp_path):
                     functions(failing_thread(report)))
 
 
+@slow
+def test_package_image(command, tmp_path):
+    environment = {"JULIA_DEPOT_PATH": f"{tmp_path}:", "JULIA_LOAD_PATH": str(SOURCES)}
+    _, [report] = run_reports([*command, "-e", "using Packaged; Packaged.read!(8)"], tmp_path,
+                              env=environment)
+    thread = failing_thread(report)
+    assert_marked_lines(thread, "Packaged.jl", "peek", "read!")
+    assert julia_frames(thread)[0]["module"].startswith(f"{tmp_path}/compiled/")
+
+
 def test_damaged_runtime_keeps_its_stack(command, tmp_path):
     _, [report] = run_reports([*command, "--handle-signals=no", SOURCES / "crash.jl", "damage"],
                               tmp_path)

@@ -98,6 +98,14 @@ static bool is_julia_loader(const struct frame *frame)
                          "client.jl", "Base_compiler.jl");
 }
 
+/* The classes that the JVM generates to carry a call, which Java's own stack traces hide. */
+static bool is_java_adapter(const struct frame *frame)
+{
+    return string_contains(frame->function, "$$Lambda") ||
+           (string_starts_with(frame->function, "java.lang.invoke.") &&
+            string_contains_any(frame->function, "LambdaForm$", "$Holder."));
+}
+
 struct code_owner frame_owner(const struct frame *frame)
 {
     if (frame->language == LANGUAGE_JULIA &&
@@ -105,6 +113,8 @@ struct code_owner frame_owner(const struct frame *frame)
         return (struct code_owner){ROLE_RUNTIME, "Julia"};
     if (frame->language == LANGUAGE_JULIA && is_julia_loader(frame))
         return (struct code_owner){ROLE_RUNTIME, "Julia"};
+    if (frame->language == LANGUAGE_JAVA && is_java_adapter(frame))
+        return (struct code_owner){ROLE_RUNTIME, "the JVM"};
     if (frame_is_managed(frame))
         return (struct code_owner){ROLE_USER};
     if (frame->language == LANGUAGE_JIT && !frame->file && frame->found_by != FOUND_BY_CONTEXT &&

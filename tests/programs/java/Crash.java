@@ -47,10 +47,10 @@ public class Crash {
             compiledCaller(i < 30_000 ? address : 8); // faultInCompiledCode
     }
 
-    static void recurse(int depth, int seed) {
+    static void recurse(int depth, Runnable last) {
         if (depth == 0)
-            damageAndFault(seed);
-        recurse(depth - 1, seed);
+            last.run();
+        recurse(depth - 1, last);
     }
 
     public static void main(String[] args) throws InterruptedException {
@@ -62,7 +62,9 @@ public class Crash {
             faultInCompiledCode();
         else if (args[0].equals("lost"))
             faultWithoutUnwindInfo();
+        else if (args[0].equals("deep"))
+            recurse(3000, Crash::fault);
         else
-            recurse(20, Integer.parseInt(args[0]));
+            recurse(20, () -> damageAndFault(Integer.parseInt(args[0])));
     }
 }

@@ -20,7 +20,7 @@ JNIEXPORT void JNICALL Java_probe_Crash_callBack(JNIEnv *env, jclass class)
     abort();
 }
 
-JNIEXPORT void JNICALL Java_probe_Crash_fault(JNIEnv *env, jclass class)
+JNIEXPORT void JNICALL Java_probe_Crash_fault(void)
 {
     *nowhere = 1;
 }
@@ -37,7 +37,9 @@ __asm__(
     ".size Java_probe_Crash_faultWithoutUnwindInfo, . - Java_probe_Crash_faultWithoutUnwindInfo");
 
 /* Shuffles the Java frames above it, and the JavaThread around `env`: loops, and plausible junk. */
-JNIEXPORT void JNICALL Java_probe_Crash_damageAndFault(JNIEnv *env, jclass class, jint seed)
+JNIEXPORT void JNICALL Java_probe_Crash_damageAndFault(JNIEnv *env,
+                                                       __attribute__((unused)) jclass class,
+                                                       jint seed)
 {
     enum { WORDS = 200 };
     volatile uintptr_t *stack = (uintptr_t *)__builtin_frame_address(0) + 2;
