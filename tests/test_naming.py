@@ -174,7 +174,8 @@ def test_a_named_frame_places_the_bare_addresses_of_gdb(app, tmp_path):
     tool("strip", app / "liborders.so")
     transcript = execute(["gdb", "-nx", "-batch", "-ex", "run", "-ex", "bt", app / "shop"]).stdout
     assert "in ?? () from" in transcript
-    assert places(explain("--symbols", tmp_path / "liborders.so", "-", input=transcript)) == EXPECTED
+    report = explain("--symbols", tmp_path / "liborders.so", "-", input=transcript)
+    assert places(report) == EXPECTED
 
 
 def test_bare_return_addresses_give_away_the_load_address(app, rebuilt):

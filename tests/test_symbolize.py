@@ -227,12 +227,20 @@ def test_debuginfod(library, tmp_path, addresses, answers):
         symbolize(unknown, addresses, env=client, complaint="debuginfod does not have it")
 
 
-def test_a_silent_debuginfod_runs_out_of_time(library, tmp_path, addresses):
+def test_a_silent_debuginfod_shows_progress_and_runs_out_of_time(library, tmp_path):
     tool("strip", library)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        assert "place_order" in symbolize(
-            library, addresses, "--debuginfod-timeout=100ms", complaint="ran out of time",
-            env=debuginfod_client(tmp_path, silent.getsockname()[1]))
+    screen, terminal = os.openpty()
+    with socket.create_server(("127.0.0.1", 0)) as silent, open(screen, "rb") as shown:
+        client = debuginfod_client(tmp_path, silent.getsockname()[1])
+        result = inquest("symbolize", "--debuginfod-timeout=4s", "-fe", library, "place_order",
+                         stderr=terminal, env={**client, "TERM": "xterm"})
+        os.close(terminal)
+        text = b""
+        with suppress(OSError):
+            while piece := shown.read1():
+                text += piece
+    assert result.stdout.startswith("place_order\n")
+    assert b"Downloading symbols for liborders.so" in text and b"ran out of time" in text
 
 
 @pytest.mark.parametrize("make, cause", [

@@ -2,8 +2,8 @@
 
 #include "base/cstring.h"
 #include "base/file.h"
-#include "base/memory.h"
 
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares it, wrongly */
 #include <libiberty/demangle.h>
 
 enum {
@@ -75,7 +75,9 @@ static size_t find_frames(struct module *module, uint64_t address,
     size_t count = module_source_frames(module, address, frames);
     struct symbol symbol;
     const char *file;
-    if (!module_symbol_nearest(module, address, &symbol, &file))
+    bool has_name = count > 0 && frames[count - 1].function;
+    if (!module_symbol_nearest(module, address, OWN_SYMBOLS, &symbol, &file) &&
+        (has_name || !module_symbol_nearest(module, address, DEBUG_SYMBOLS, &symbol, &file)))
         return count;
     if (count == 0)
         frames[count++] = (struct source_frame){0};
@@ -108,12 +110,13 @@ static int compare_questions(const void *a, const void *b)
 /* In order of address, the tables are read from end to end, and not at random: twice as quick. */
 static void look_up_all(struct batch *batch, const uint64_t *addresses, size_t count)
 {
-    AUTO_FREE struct question *questions = xcalloc(count, sizeof *questions);
+    AUTO_ARENA struct arena scratch = {0};
+    struct question *questions = arena_array(&scratch, count, sizeof *questions);
     for (size_t i = 0; i < count; i++)
         questions[i] = (struct question){addresses[i], i};
     qsort(questions, count, sizeof *questions, compare_questions);
 
-    AUTO_FREE uint64_t *sorted = xcalloc(count, sizeof *sorted);
+    uint64_t *sorted = arena_array(&scratch, count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
         sorted[i] = questions[i].address;
     module_prepare(batch->module, sorted, count);
@@ -204,7 +207,8 @@ bool addr2line_answer(struct addr2line *style, struct module *module, const uint
 {
     if (count == 0)
         return true;
-    AUTO_FREE struct answer *answers = xcalloc(count, sizeof *answers);
+    AUTO_ARENA struct arena scratch = {0};
+    struct answer *answers = arena_array(&scratch, count, sizeof *answers);
     struct batch batch = {.style = style, .module = module, .answers = answers};
     look_up_all(&batch, addresses, count);
     bool written = write_all(&batch, addresses, count, descriptor);

@@ -12,6 +12,7 @@ struct module {
     struct elf_file *file, *debug_file, *embedded_file;
     struct finder *finder, *own_finder;
     struct symbol_table *exported, *symbols;
+    bool is_stripped; /* so `symbols` are another file's */
     Dwarf_CFI *eh_frame;
     Dwarf *libdw;
     struct dwarf_index *index;
@@ -118,8 +119,10 @@ static struct symbol_table *all_symbols(struct module *module)
 {
     if (module->symbols || EXCHANGE(module->symbols_sought, true))
         return module->symbols;
-    module->symbols = symbol_table_open(module->file, SHT_SYMTAB)
-                          ?: symbol_table_open(richest_file(module), SHT_SYMTAB);
+    module->symbols = symbol_table_open(module->file, SHT_SYMTAB);
+    module->is_stripped = !module->symbols;
+    if (module->is_stripped)
+        module->symbols = symbol_table_open(richest_file(module), SHT_SYMTAB);
     if (!module->symbols && !module->embedded_file &&
         (module->embedded_file = debug_file_embedded(module->file)))
         module->symbols = symbol_table_open(module->embedded_file, SHT_SYMTAB);
@@ -151,14 +154,13 @@ bool module_symbol_at(struct module *module, uint64_t address, struct symbol *sy
     return true;
 }
 
-bool module_symbol_nearest(struct module *module, uint64_t address, struct symbol *symbol,
-                           const char **file)
+bool module_symbol_nearest(struct module *module, uint64_t address, enum symbol_scope scope,
+                           struct symbol *symbol, const char **file)
 {
     struct symbol_table *symbols = all_symbols(module);
-    bool found = symbol_table_nearest(symbols, address, symbol, file);
-    if ((found && symbol->size > 0) || (symbols && !module->embedded_file))
-        return found;
-    return symbol_table_nearest(module->exported, address, symbol, file) || found;
+    if (scope == OWN_SYMBOLS && module->is_stripped)
+        symbols = module->exported;
+    return symbol_table_nearest(symbols, address, symbol, file);
 }
 
 /* Costly where the sections are compressed, since libdw expands them all. */

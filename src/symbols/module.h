@@ -63,9 +63,13 @@ bool module_symbol_named(struct module *module, const char *name, struct symbol 
 bool module_symbol_at(struct module *module, uint64_t address, struct symbol *symbol);
 /* Looks in the dynamic symbols only, which is cheap enough to ask of every module of a process. */
 bool module_symbol_exported(struct module *module, const char *name, struct symbol *symbol);
-/* What stands in for addr2line wants the tables' own choice; see symbol_table_nearest(). */
-bool module_symbol_nearest(struct module *module, uint64_t address, struct symbol *symbol,
-                           const char **file);
+
+/* They differ for a stripped file: what it exports, and what was stripped from it. */
+enum symbol_scope { OWN_SYMBOLS, DEBUG_SYMBOLS };
+
+/* The symbol that llvm-symbolizer would name; see symbol_table_nearest(). */
+bool module_symbol_nearest(struct module *module, uint64_t address, enum symbol_scope scope,
+                           struct symbol *symbol, const char **file);
 
 /* The unwinding rules at `address`, from .eh_frame or else .debug_frame, to free(); or NULL. */
 Dwarf_Frame *module_unwind_rules(struct module *module, uint64_t address);

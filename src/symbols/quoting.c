@@ -13,6 +13,7 @@
 enum {
     MAX_FILES = 64,
     MAX_FILE_SIZE = 16 * MIB,
+    MAX_LINES = 500 * 1000,
     MAX_LINE_SIZE = 240,
     NOBODY = 65534,
     /* Copying a folder gives its files times a little apart, in any order. */
@@ -20,14 +21,12 @@ enum {
 };
 
 struct source_file {
-    struct buffer text;
+    VECTOR(struct slice) lines;
     int64_t modified_ms;
 };
 
 void quoter_free(struct quoter *quoter)
 {
-    map_for_each (entry, &quoter->files)
-        buffer_free(&((struct source_file *)entry->pointer)->text);
     map_free(&quoter->files);
     arena_free(&quoter->arena);
 }
@@ -63,8 +62,24 @@ static int open_source(const struct quoter *quoter, const struct place *place,
                    process->gid.known ? (gid_t)process->gid.value : NOBODY);
 }
 
-static void read_source(const struct quoter *quoter, const char *path,
-                        const struct elf_file *binary, struct source_file *source)
+static void read_lines(struct arena *arena, int descriptor, struct source_file *source)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) < 0)
+        return;
+    source->modified_ms = status.st_mtim.tv_sec * SECOND_MS;
+    /* The files of /proc count as regular, but have no size. */
+    size_t size = MIN((size_t)status.st_size, MAX_FILE_SIZE);
+    char *text = arena_array(arena, size + 1, 1);
+    if (!file_read_at(descriptor, text, size, 0) || memchr(text, '\0', size))
+        return;
+    for (struct slice rest = {text, size}, line;
+         source->lines.count < MAX_LINES && slice_take_field(&rest, '\n', &line);)
+        vector_append(arena, &source->lines, line);
+}
+
+static void read_source(struct quoter *quoter, const char *path, const struct elf_file *binary,
+                        struct source_file *source)
 {
     AUTO_PLACES struct places places = {0};
     const char *directory = quoter->report->process.directory;
@@ -76,13 +91,10 @@ static void read_source(const struct quoter *quoter, const char *path,
 
     vector_for_each (place, &places.list) {
         AUTO_CLOSE int descriptor = open_source(quoter, place, binary);
-        struct stat status;
-        if (descriptor < 0 || fstat(descriptor, &status) < 0)
-            continue;
-        /* The files of /proc count as regular, but have no size. */
-        file_read_rest(descriptor, MIN((size_t)status.st_size, MAX_FILE_SIZE), &source->text);
-        source->modified_ms = status.st_mtim.tv_sec * SECOND_MS;
-        return;
+        if (descriptor >= 0) {
+            read_lines(&quoter->arena, descriptor, source);
+            return;
+        }
     }
 }
 
@@ -103,15 +115,10 @@ void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_f
     if (!frame->file || frame->line <= 0 || frame->source_line)
         return;
     const struct source_file *source = find_source(quoter, frame->file, binary);
-    if (!source)
+    if (!source || (uint64_t)frame->line > source->lines.count)
         return;
 
-    struct slice rest = buffer_slice(&source->text), line = {0};
-    for (int64_t number = 0; number < frame->line; number++)
-        if (!slice_take_field(&rest, '\n', &line))
-            return;
-    if (line.size == 0 || memchr(line.data, '\0', line.size))
-        return;
+    struct slice line = source->lines.items[frame->line - 1];
     frame->source_line = report_text(quoter->report, utf8_head(slice_trim(line), MAX_LINE_SIZE));
     if (binary && binary->mapped && source->modified_ms > binary->modified_ms + COPYING_TIME)
         report_add_note(quoter->report, "%s is newer than %s, so its quoted lines may be wrong.",

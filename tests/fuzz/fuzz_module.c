@@ -15,7 +15,7 @@ static void look_up(struct module *module, uint64_t address)
     const char *file;
     if (module_symbol_at(module, address, &symbol))
         module_symbol_named(module, symbol.name, &symbol);
-    if (module_symbol_nearest(module, address, &symbol, &file))
+    if (module_symbol_nearest(module, address, OWN_SYMBOLS, &symbol, &file))
         touch(file);
 
     struct source_frame frames[SOURCE_FRAMES_MAX];
