@@ -166,7 +166,7 @@ def test_a_huge_stack_keeps_both_ends():
     kept = failing_thread(report)["frames"]
     assert (kept[0]["function"], kept[-1]["function"]) == ("f0", "f29999")
     assert len(kept) + sum(frame.get("omitted_after", 0) for frame in kept) == 30000
-    assert any("limit of 20,000 frames" in note for note in report["notes"])
+    assert any("limit of 10,000 frames" in note for note in report["notes"])
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer keeps freed memory")

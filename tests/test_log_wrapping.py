@@ -158,6 +158,12 @@ def test_fields_at_the_end_of_each_line():
     assert essence(report) == essence(explain(joined(CRASH))[0])
 
 
+def test_the_first_word_of_repeated_incidents_is_no_prefix():
+    reports = explain(joined(f"kernel: app[{pid}]: segfault at 0 ip 401000 sp 7ffc1c2b8410 error 4"
+                             for pid in range(10, 20)))
+    assert [report["process"]["pid"] for report in reports] == list(range(10, 20))
+
+
 def test_latin_1_is_converted():
     [report] = explain("app: caf\xe9.c:7: main: Assertion `ok' failed.\n".encode("latin-1"))
     assert "café.c:7" in report["messages"][0]["text"]

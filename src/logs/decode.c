@@ -86,17 +86,25 @@ static bool undo_string_escapes(struct slice text, struct buffer *out)
                    out);
 }
 
+/* Drops everything from each `opener` through the next `closer`. */
+static bool drop_between(struct slice text, const char *opener, const char *closer,
+                         struct buffer *out)
+{
+    struct slice rest = text, before;
+    bool dropped = false;
+    while (slice_take_until(&rest, opener, &before) && slice_skip_past(&rest, closer)) {
+        buffer_add_slice(out, before);
+        text = rest;
+        dropped = true;
+    }
+    if (dropped)
+        buffer_add_slice(out, text);
+    return dropped;
+}
+
 static bool drop_spans(struct slice text, struct buffer *out)
 {
-    if (slice_contains(text, "<span")) {
-        for (struct slice before; slice_take_until(&text, "<span", &before);) {
-            buffer_add_slice(out, before);
-            slice_skip_past(&text, ">");
-        }
-        buffer_add_slice(out, text);
-        return true;
-    }
-    return false;
+    return drop_between(text, "<span", ">", out);
 }
 
 static bool undo_markup(struct slice text, struct buffer *out)
@@ -226,19 +234,15 @@ static bool undo_characters(struct slice text, struct buffer *out)
     return true;
 }
 
-/* Ray adds "[repeated 3x across cluster]" to a line, the first time with advice in parentheses. */
+/* Ray adds "[repeated 3x across cluster]" to a line, the first time with advice after it. */
 static bool drop_repeat_counts(struct slice text, struct buffer *out)
 {
-    if (!slice_contains(text, "x across cluster]"))
-        return false;
-    for (struct slice before; slice_take_until(&text, " [repeated ", &before);) {
-        buffer_add_slice(out, before);
-        slice_skip_past(&text, "]");
-        if (slice_starts_with(text, " (Ray deduplicates"))
-            slice_skip_past(&text, ")");
-    }
-    buffer_add_slice(out, text);
-    return true;
+    return drop_between(text, " [repeated ", "x across cluster]", out);
+}
+
+static bool drop_repeat_advice(struct slice text, struct buffer *out)
+{
+    return drop_between(text, " (Ray deduplicates", ")", out);
 }
 
 /* What an editor shows for a carriage return. */
@@ -253,7 +257,7 @@ static bool drop_visible_return(struct slice text, struct buffer *out)
 static decode_step *const steps[] = {
     undo_syslog_escapes, undo_string_escapes, drop_spans,           undo_markup,
     undo_entities,       undo_fences,         undo_visible_colours, undo_characters,
-    drop_repeat_counts,  drop_visible_return,
+    drop_repeat_counts,  drop_repeat_advice,  drop_visible_return,
 };
 
 bool decode_detect_quoted_printable(struct slice head)

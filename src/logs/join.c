@@ -7,6 +7,7 @@ enum {
     LAST_WORDS_GAP = 12,
     WAITING_LIMIT = 64,
     WAITING_BYTE_LIMIT = 8 * MIB,
+    REPEAT_BYTE_LIMIT = 1 * MIB,
 };
 
 static bool is_format(const struct piece *piece, const char *name)
@@ -132,7 +133,12 @@ static int piece_rank(const struct piece *piece)
 static void piece_absorb(struct piece *earlier, struct piece later)
 {
     bool later_leads = piece_rank(&later) > piece_rank(earlier);
-    earlier->report = reports_merge(earlier->report, later.report, later_leads);
+    /* An error that repeats without end has nothing more to say. */
+    if (!later_leads && earlier->report->arena.total > REPEAT_BYTE_LIMIT &&
+        earlier->formats & later.formats)
+        report_free(later.report);
+    else
+        earlier->report = reports_merge(earlier->report, later.report, later_leads);
     earlier->format = later_leads ? later.format : earlier->format;
     earlier->formats |= later.formats;
     earlier->serial = later.serial;

@@ -37,9 +37,9 @@ struct prefix_match {
     uint64_t identity; /* a hash of the numbers in them that may name a writer */
 };
 
-/* Learns from the line at `index`, in which the format's own text begins at `offset`. */
+/* Learns from the line at `index`, on which an incident opens. */
 void prefix_learn(struct prefix *prefix, struct arena *arena, struct queue *queue, size_t index,
-                  size_t offset, int64_t deadline);
+                  struct opening opening, int64_t deadline);
 
 struct prefix_match prefix_match(const struct prefix *prefix, const struct queued_line *line);
 

@@ -14,6 +14,7 @@ enum {
 struct sample {
     struct queue *queue;
     size_t index;
+    const struct log_format *format;
     int64_t deadline;
 };
 
@@ -138,13 +139,17 @@ static bool learn_field(struct prefix *prefix, const struct sample *sample, stru
 
 /* A format cannot tell where a file's name begins if a prefix is glued to it, so it takes the whole
  * word for its own. The next lines show how much of that word is prefix. */
-static void learn_glued_field(struct prefix *prefix, const struct sample *sample, struct slice word)
+static void learn_glued_field(struct prefix *prefix, const struct sample *sample, struct slice own)
 {
-    word = slice_before(slice_before(word, "/"), "(");
-    if (word.size == 0 || prefix->count == PREFIX_FIELD_LIMIT || slice_starts_with(word, "#"))
+    struct slice word = slice_before(slice_before(slice_before(own, " "), "/"), "(");
+    if (word.size == 0 || prefix->count == PREFIX_FIELD_LIMIT ||
+        !sample_line(sample, FEWEST_ALIKE + 1))
         return;
-    prefix->fields[prefix->count++] = (struct prefix_field){.model = word};
-    if (learn_shorter_field(prefix, sample, true) && sample_line(sample, FEWEST_ALIKE + 1))
+    struct prefix_field *field = &prefix->fields[prefix->count++];
+    *field = (struct prefix_field){.model = word};
+    /* Repeated one-line incidents share their own first word too, and need it. */
+    if (learn_shorter_field(prefix, sample, true) && slice_at(own, field->model.size) != ' ' &&
+        sample->format->opens(slice_from(own, field->model.size)))
         learn_whether_it_counts(prefix, sample);
     else
         prefix->count--;
@@ -153,13 +158,11 @@ static void learn_glued_field(struct prefix *prefix, const struct sample *sample
 static void learn_from_opening(struct prefix *prefix, const struct sample *sample,
                                struct slice line, size_t offset)
 {
-    struct slice lead = slice_head(line, offset), own = slice_from(line, offset);
+    struct slice lead = slice_head(line, offset);
     while (learn_field(prefix, sample, &lead))
         continue;
-    if (lead.size == 0 && (offset == 0 || slice_at(line, offset - 1) == ' ')) {
-        struct slice word = shape_take_field(&own);
-        learn_glued_field(prefix, sample, slice_head(word, word.size - 1));
-    }
+    if (lead.size == 0 && (offset == 0 || slice_at(line, offset - 1) == ' '))
+        learn_glued_field(prefix, sample, slice_from(line, offset));
     /* Any word fits a bare word that varies, so a firmer field has to follow it. */
     while (prefix->count > 0 && prefix->fields[prefix->count - 1].any &&
            !prefix_field_closer(&prefix->fields[prefix->count - 1]))
@@ -226,17 +229,17 @@ static void learn_suffix(struct prefix *prefix, const struct sample *sample, str
 }
 
 void prefix_learn(struct prefix *prefix, struct arena *arena, struct queue *queue, size_t index,
-                  size_t offset, int64_t deadline)
+                  struct opening opening, int64_t deadline)
 {
-    const struct queued_line *opening = queue_at(queue, index);
-    const struct sample sample = {queue, index, deadline};
-    *prefix = (struct prefix){.writer = opening->envelope.writer};
-    struct slice line = opening->text;
+    const struct queued_line *queued = queue_at(queue, index);
+    const struct sample sample = {queue, index, opening.format, deadline};
+    *prefix = (struct prefix){.writer = queued->envelope.writer};
+    struct slice line = queued->text;
 
     learn_from_opening(prefix, &sample, slice_copy(arena, slice_head(line, LONGEST_PREFIX)),
-                       offset);
+                       opening.offset);
     if (prefix->count == 0)
-        learn_from_body(prefix, arena, &sample, slice_head(line, offset));
+        learn_from_body(prefix, arena, &sample, slice_head(line, opening.offset));
     if (prefix->count > 0)
         learn_suffix(
             prefix, &sample,

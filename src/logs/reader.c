@@ -238,7 +238,7 @@ void reader_open(struct log_reader *reader, struct queue *queue, size_t index,
     const struct queued_line *line = queue_at(queue, index);
     int64_t deadline = clock_monotonic_ms() + PATIENT_WAIT_MS;
     queue_peek(queue, index + 1, deadline);
-    prefix_learn(&reader->prefix, &reader->arena, queue, index, opening.offset,
+    prefix_learn(&reader->prefix, &reader->arena, queue, index, opening,
                  clock_monotonic_ms() + BRIEF_WAIT_MS);
 
     struct prefix_match match = prefix_match(&reader->prefix, line);

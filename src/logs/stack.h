@@ -6,7 +6,7 @@
 
 #include "report/report.h"
 
-enum { LOG_THREAD_LIMIT = 50000, LOG_FRAME_LIMIT = 20000 };
+enum { LOG_THREAD_LIMIT = 50000, LOG_FRAME_LIMIT = 10000 };
 
 /* Past the limit, each new thread takes the place of the last, unless that one failed. */
 __attribute__((returns_nonnull)) struct thread *log_add_thread(struct report *report);
