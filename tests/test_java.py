@@ -89,7 +89,7 @@ def test_fault_in_compiled_code(command, tmp_path):
         ("peek", False), ("inlinedCaller", True), ("compiledCaller", False),
         ("faultInCompiledCode", False), ("main", False)]
     assert frames[0]["compiled"]
-    assert_marked_lines(thread, "inlinedCaller", "compiledCaller", "faultInCompiledCode")
+    assert_marked_lines(thread, "peek", "inlinedCaller", "compiledCaller", "faultInCompiledCode")
 
 
 @slow

@@ -172,7 +172,7 @@ int java_method_line(const struct vm *vm, const struct java_method *method, int6
 {
     enum { ESCAPE = 0xff, LINE_BITS = 3 };
     struct vm_stream stream = vm_stream_over(vm, method->code_end, method->lines_end);
-    int64_t start = 0, line = 0, best_start = 0, best_line = 0;
+    int64_t start = 0, line = 0, best_start = 0, best_line = 0, entries = 0;
     for (uint8_t step; (step = vm_stream_byte(&stream));) {
         start += step == ESCAPE ? vm_stream_signed(&stream) : step >> LINE_BITS;
         line += step == ESCAPE ? vm_stream_signed(&stream) : step & ((1 << LINE_BITS) - 1);
@@ -182,6 +182,9 @@ int java_method_line(const struct vm *vm, const struct java_method *method, int6
         }
         if (start == index)
             break;
+        entries++;
     }
+    if (index < 0 && entries == 1)
+        best_line = line;
     return stream.failed || best_line < 0 || best_line > UINT16_MAX ? 0 : (int)best_line;
 }

@@ -32,5 +32,5 @@ const struct java_method *java_method_at(struct vm *vm, uint64_t address);
 /* Where an instance keeps the field, or 0. */
 uint32_t java_class_field(struct vm *vm, struct java_class *class, const char *name);
 
-/* The source line of a bytecode index, or 0. */
+/* The source line of a bytecode index, or 0. With an index of -1, the only line that it has. */
 int java_method_line(const struct vm *vm, const struct java_method *method, int64_t index);

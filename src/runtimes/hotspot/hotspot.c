@@ -75,8 +75,8 @@ static void hotspot_begin(void *state)
     code_cache_read(vm);
     java_threads_read(vm);
     if (vm->now.call_stub_return && vm->now.threads.count == 0)
-        report_add_note(vm->report, "Java's thread names and locks are missing: the JVM's list of "
-                                    "threads is empty or damaged.");
+        report_add_note(vm->report, "Java's thread names and locks are missing: the JVM is still "
+                                    "starting, or its list of threads is damaged.");
 }
 
 static bool hotspot_step(void *state, const struct stack *stack, struct registers *registers)

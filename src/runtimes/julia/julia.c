@@ -10,6 +10,8 @@
 #include "runtimes/julia/tasks.h"
 #include "runtimes/julia/waits.h"
 
+#include <inttypes.h>
+
 static void *julia_detect(struct inspection *inspection)
 {
     const struct target_module *internal =
@@ -89,16 +91,25 @@ static void julia_list_tasks(void *state)
         tasks_list(julia);
 }
 
-/* The outermost named function, not counting the closure in which @async or @spawn wraps it. */
-static const char *task_function(const struct thread *task)
+/*
+ * A task's outermost named function outside Base, whose files have relative paths. Failing that,
+ * the place of the closure that @async or @spawn made.
+ */
+static const char *task_title(struct report *report, const struct thread *task)
 {
+    const char *place = NULL;
     for (size_t i = task->frames.count; i--;) {
         const struct frame *frame = &task->frames.items[i];
-        if (frame->language == LANGUAGE_JULIA && frame->file && frame->function &&
-            frame->function[0] != '#' && !string_equals(frame->function, "macro expansion"))
+        if (frame->language != LANGUAGE_JULIA || !frame->file || !frame->function)
+            continue;
+        if (frame->file[0] == '/' &&
+            !string_starts_with_any(frame->function, "#", "macro expansion"))
             return frame->function;
+        if (!place)
+            place = arena_format(&report->arena, "%s:%" PRId64, path_basename(frame->file),
+                                 frame->line);
     }
-    return NULL;
+    return place;
 }
 
 static void julia_finish(void *state)
@@ -106,7 +117,7 @@ static void julia_finish(void *state)
     const struct julia *julia = state;
     vector_for_each (thread, &julia->report->threads)
         if (thread->task && !thread->name)
-            thread->name = task_function(thread);
+            thread->name = task_title(julia->report, thread);
 }
 
 static void julia_destroy(void *state)

@@ -49,8 +49,8 @@ void julia_threads_read(struct julia *julia)
             add_thread(julia, state, i + 1);
     }
     if (count && julia->now.threads.count == 0)
-        report_add_note(julia->report, "Julia's tasks and locks are missing: its "
-                                       "list of threads cannot be matched with the process's.");
+        report_add_note(julia->report, "Julia's tasks and locks are missing: it is still starting, "
+                                       "or its list of threads is damaged.");
 }
 
 static const struct julia_thread *find_thread(const struct julia *julia, const struct map *threads,

@@ -30,7 +30,7 @@ public class Crash {
     }
 
     static int peek(long address) {
-        return unsafe.getInt(address);
+        return unsafe.getInt(address); // peek
     }
 
     static int inlinedCaller(long address) {
