@@ -122,6 +122,15 @@ static bool try_registers(struct vm *vm, const struct java_frame *frame,
     return false;
 }
 
+/* The interpreter's first push, once it has set rbp, is the caller's sp. */
+static bool leave_new_frame(struct vm *vm, const struct java_frame *frame, struct java_frame *found)
+{
+    if (frame->fp <= frame->sp || frame->fp > frame->sp + (uint64_t)-SLOT_BYTECODE * VM_WORD)
+        return false;
+    *found = java_frame_caller(vm, frame);
+    return search_confirms(vm, found);
+}
+
 /* The JIT records neither its calls of leaf stubs nor the handlers to which some stubs return. */
 static bool try_stub_return(struct vm *vm, uint64_t slot, uint64_t fp, struct java_frame *found)
 {
@@ -180,7 +189,7 @@ bool search_nearest_frame(struct vm *vm, const struct java_frame *frame,
     if (java_frame_is_barrier(frame))
         return scan(vm, frame, SCRATCH_WORDS, found);
     if (frame->blob->kind == BLOB_INTERPRETER)
-        return try_registers(vm, frame, registers, found);
+        return try_registers(vm, frame, registers, found) || leave_new_frame(vm, frame, found);
     return leave_stub(vm, frame, found) || try_registers(vm, frame, registers, found) ||
            scan(vm, frame, PUSHED_WORDS, found);
 }

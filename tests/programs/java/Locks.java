@@ -137,6 +137,7 @@ public class Locks {
             getStuck(args.length > 1 ? Integer.parseInt(args[1]) : 0);
         else
             compete();
+        System.gc(); // so that what the threads refer to has moved
         System.out.println("ready");
     }
 }
