@@ -1,5 +1,7 @@
 #include "runtimes/cpython/python.h"
 
+#define COOKIE "xdebugpy"
+
 enum {
     FIRST_PUBLISHING_MINOR = 13,
     PUBLISHED_FREE_THREADED = 16, /* after the cookie and the version, in every version */
@@ -76,38 +78,34 @@ static struct version read_version(struct cpython *python)
 }
 
 /* Private structures move between patch releases, so the process's own word goes first. */
-static bool adopt_published_offsets(struct cpython *python, const struct cpython_layout *layout)
+static bool adopt_published_offsets(struct cpython *python, const char *build)
 {
-    enum { FIELDS = sizeof(struct cpython_offsets) / sizeof(uint32_t) };
-    uint32_t offsets[FIELDS], positions[FIELDS];
-    memcpy(offsets, &layout->offsets, sizeof offsets);
-    memcpy(positions, &layout->published, sizeof positions);
-    for (size_t i = 0; i < FIELDS; i++) {
-        if (!positions[i])
-            continue;
-        uint64_t offset = cpython_word(python, python->runtime + positions[i]);
+    struct cpython_offsets positions;
+    if (!layout_table_select(&cpython_published, build, &positions))
+        return true;
+    for (size_t i = 0; i < cpython_published.row_count; i++) {
+        const struct layout_row *row = &cpython_published.rows[i];
+        uint64_t offset = cpython_word(python, python->runtime + *layout_field(&positions, row));
         if (offset > LARGEST_OFFSET)
             return false;
-        offsets[i] = (uint32_t)offset;
+        *layout_field(&python->at, row) = (uint32_t)offset;
     }
-    memcpy(&python->at, offsets, sizeof offsets);
     return true;
 }
 
 static bool choose_layout(struct cpython *python)
 {
     if (python->minor >= FIRST_PUBLISHING_MINOR) {
-        if (!string_equals(target_text(python->target, python->runtime, 8, &python->scratch),
-                           "xdebugpy"))
+        const char *cookie =
+            target_text(python->target, python->runtime, strlen(COOKIE), &python->scratch);
+        if (!string_equals(cookie, COOKIE))
             return false;
         python->free_threaded = cpython_word(python, python->runtime + PUBLISHED_FREE_THREADED);
     }
-    for (size_t i = 0; i < cpython_layout_count; i++) {
-        const struct cpython_layout *layout = &cpython_layouts[i];
-        if (layout->minor == python->minor && layout->free_threaded == python->free_threaded)
-            return adopt_published_offsets(python, layout);
-    }
-    return false;
+    const char *build =
+        arena_format(&python->scratch, "3.%u%s", python->minor, python->free_threaded ? "t" : "");
+    return layout_table_select(&cpython_layouts, build, &python->at) &&
+           adopt_published_offsets(python, build);
 }
 
 bool cpython_identify(struct cpython *python, struct inspection *inspection)

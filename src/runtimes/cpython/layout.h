@@ -1,11 +1,10 @@
 /*
- * Where CPython keeps what inquest reads, in bytes from the start of each structure. There is one
- * table for each minor version and its free-threaded build; tools/layouts writes them, and has the
- * C name of every field. A field that a version lacks is 0.
+ * Where CPython keeps what inquest reads, in bytes from the start of each structure. tools/layouts
+ * has the C name of every field.
  */
 #pragma once
 
-#include "base/macros.h"
+#include "runtimes/layout_table.h"
 
 struct cpython_offsets {
     uint32_t runtime_interpreters, runtime_gil, runtime_current_thread;
@@ -32,13 +31,8 @@ struct cpython_offsets {
     uint32_t dict_keys, dict_values, keys_size, keys_kind, keys_count, keys_indices, values_items;
 };
 
-struct cpython_layout {
-    unsigned minor;
-    bool free_threaded;
-    struct cpython_offsets offsets;
-    /* From 3.13 on a process states some offsets itself: these say where in _PyRuntime. */
-    struct cpython_offsets published;
-};
+/* Versions are "3.13", and "3.13t" for a free-threaded build. */
+extern const struct layout_table cpython_layouts;
 
-extern const struct cpython_layout cpython_layouts[];
-extern const size_t cpython_layout_count;
+/* From 3.13 on a process states some offsets itself: this table says where in _PyRuntime. */
+extern const struct layout_table cpython_published;

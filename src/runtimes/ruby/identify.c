@@ -15,15 +15,9 @@ static bool choose_layout(struct ruby *ruby, struct slice version)
     if (!slice_take_decimal(&version, &major) || !slice_skip(&version, ".") ||
         !slice_take_decimal(&version, &minor))
         return false;
-    for (size_t i = 0; i < ruby_layout_count; i++) {
-        const struct ruby_layout *layout = &ruby_layouts[i];
-        if (layout->major == major && layout->minor == minor) {
-            ruby->version = RUBY_VERSION(layout->major, layout->minor);
-            ruby->at = layout->offsets;
-            return true;
-        }
-    }
-    return false;
+    ruby->version = (unsigned)RUBY_VERSION(major, minor);
+    const char *series = arena_format(&ruby->scratch, "%u.%u", (unsigned)major, (unsigned)minor);
+    return layout_table_select(&ruby_layouts, series, &ruby->at);
 }
 
 static bool points_to_heap(const struct ruby *ruby, uint64_t value)

@@ -1,11 +1,10 @@
 /*
- * Where Ruby keeps what inquest reads, in bytes from the start of each structure. There is one
- * table for each minor version; tools/layouts writes them, and has the C name of every field. A
- * field that a version lacks is 0. What moves between patch releases is found by its shape instead.
+ * Where Ruby keeps what inquest reads, in bytes from the start of each structure. tools/layouts has
+ * the C name of every field. What moves between patch releases is found by its shape instead.
  */
 #pragma once
 
-#include "base/macros.h"
+#include "runtimes/layout_table.h"
 
 struct ruby_offsets {
     uint32_t nil; /* the value of Qnil */
@@ -30,10 +29,5 @@ struct ruby_offsets {
     uint32_t string_embedded, data_type, data_pointer;
 };
 
-struct ruby_layout {
-    unsigned major, minor;
-    struct ruby_offsets offsets;
-};
-
-extern const struct ruby_layout ruby_layouts[];
-extern const size_t ruby_layout_count;
+/* Versions are such as "3.4". */
+extern const struct layout_table ruby_layouts;

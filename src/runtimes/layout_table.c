@@ -1,0 +1,15 @@
+#include "runtimes/layout_table.h"
+
+#include "base/cstring.h"
+
+bool layout_table_select(const struct layout_table *table, const char *version, void *offsets)
+{
+    for (size_t column = 0; column < LAYOUT_MOST_VERSIONS; column++) {
+        if (!string_equals(table->versions[column], version))
+            continue;
+        for (size_t i = 0; i < table->row_count; i++)
+            *layout_field(offsets, &table->rows[i]) = table->rows[i].values[column];
+        return true;
+    }
+    return false;
+}
