@@ -83,7 +83,8 @@ static void shift_thread_fields(struct ruby *ruby, uint32_t shift)
 static bool fit_threads(struct ruby *ruby)
 {
     uint64_t group = ruby_word(ruby, ruby->vm + ruby->at.vm_main_thread) + ruby->at.thread_group;
-    for (int shift = -LARGEST_SHIFT; shift <= LARGEST_SHIFT; shift += RUBY_WORD) {
+    /* Nearest first: 0, -8, 8, -16 and so on. */
+    for (int shift = 0; shift <= LARGEST_SHIFT; shift = shift < 0 ? -shift : -shift - RUBY_WORD) {
         if (ruby_typed_data(ruby, ruby_word(ruby, group + (uint64_t)shift), "thgroup")) {
             shift_thread_fields(ruby, (uint32_t)shift);
             return true;
