@@ -211,6 +211,7 @@ def test_every_kind_of_wait_has_its_owner(command, flags):
     assert waits(threads) == WAITS
     assert threads["patient"]["waits_for"]["timed"]
     assert threads["orphan"]["waits_for"]["owner_state"] == "exited"
+    assert [lock["name"] for lock in threads["has-lock"]["holds"]] == [REENTRANT]
     assert threads["has-lock"]["state"] == "BLOCKED"
     assert threads["Finalizer"]["daemon"]
     assert report["diagnosis"]["cause"] == "deadlock"

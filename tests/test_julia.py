@@ -137,6 +137,7 @@ def test_every_kind_of_wait_has_its_owner(command):
     assert waits(threads) == WAITS
     assert all(threads[name]["task"] for name in WAITS)
     assert threads["orphan"]["waits_for"]["owner_state"] == "exited"
+    assert [lock["name"] for lock in threads["wants_cache"]["holds"]] == ["index_lock"]
     assert_marked_lines(threads["wants_cache"], "tasks.jl", "lock_both")
     assert_marked_lines(threads["main task"], "tasks.jl", "get_stuck", "top-level scope")
     assert report["diagnosis"]["cause"] == "deadlock"

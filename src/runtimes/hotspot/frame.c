@@ -47,7 +47,7 @@ bool java_frame_is_barrier(const struct java_frame *frame)
 struct scope interpreted_scope(struct vm *vm, const struct java_frame *frame, uint64_t live_pointer)
 {
     const struct java_method *method = NULL;
-    if (frame->fp >= frame->sp + (uint64_t)-SLOT_BYTECODE * VM_WORD)
+    if (frame->fp >= frame->sp + INTERPRETED_FRAME_BYTES)
         method = java_method_at(vm, vm_word(vm, frame->fp, SLOT_METHOD));
     if (!method || method->native)
         return (struct scope){method, -1};

@@ -19,6 +19,9 @@ enum {
     SLOT_CALL_WRAPPER = -6, /* in the call stub's frame */
 };
 
+/* The least that lies between rbp and rsp in an interpreted frame that is built. */
+enum { INTERPRETED_FRAME_BYTES = -SLOT_BYTECODE * VM_WORD };
+
 struct java_frame {
     uint64_t pc, sp, fp;
     const struct blob *blob; /* NULL outside the code cache */

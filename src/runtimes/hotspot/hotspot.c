@@ -3,6 +3,7 @@
  * VM's own tables (layout.h), but for the shape of its frames on x86-64 (frame.h).
  */
 #include "base/memory.h"
+#include "runtimes/holders.h"
 #include "runtimes/hotspot/code.h"
 #include "runtimes/hotspot/object.h"
 #include "runtimes/hotspot/waits.h"
@@ -103,6 +104,12 @@ static void hotspot_describe(void *state, const struct stack *stack, struct thre
     }
 }
 
+static void hotspot_finish(void *state)
+{
+    const struct vm *vm = state;
+    holders_list_awaited(vm->report, WORDS("Java monitor", "Java lock", "class initialization"));
+}
+
 const struct runtime hotspot_runtime = {
     .detect = hotspot_detect,
     .begin = hotspot_begin,
@@ -110,5 +117,6 @@ const struct runtime hotspot_runtime = {
     .recover = hotspot_recover,
     .add_frames = hotspot_add_frames,
     .describe = hotspot_describe,
+    .finish = hotspot_finish,
     .destroy = hotspot_destroy,
 };

@@ -136,6 +136,8 @@ static const struct wanted wanted[] = {
     WANT(klass.source_index, "InstanceKlass::_source_file_name_index"),
     WANT(klass.field_array, "InstanceKlass::_fields"),
     WANT(klass.field_stream, "InstanceKlass::_fieldinfo_stream"),
+    WANT(klass.state, "InstanceKlass::_init_state"),
+    WANT(klass.initializing, "InstanceKlass::being_initialized"),
     WANT(klass.initializing_thread, "InstanceKlass::_init_thread"),
     WANT(klass.instance_size, "Klass::_layout_helper"),
     WANT(klass.mirror, "Klass::_java_mirror"),

@@ -66,7 +66,7 @@ struct vm_layout {
     } symbol;
     struct {
         struct vm_entry name, super, pool, source_index, field_array, field_stream;
-        struct vm_entry mirror, in_mirror, instance_size, initializing_thread;
+        struct vm_entry mirror, in_mirror, instance_size, state, initializing, initializing_thread;
     } klass;
     struct {
         struct vm_entry base, shift, class_base, class_shift, header_class_shift, handle;

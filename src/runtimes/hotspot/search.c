@@ -3,11 +3,11 @@
 enum {
     CONVINCING_DEPTH = 48,
     FRAME_ALIGNMENT = 16,
-    SCRATCH_WORDS = 64,    /* pushed by a slow path within a compiled method */
-    STUB_WORDS = 512,      /* taken by a stub that saves every vector register */
-    ADAPTER_WORDS = 32,    /* taken by the arguments that an adapter copies for compiled code */
-    PUSHED_WORDS = 8,      /* saved by a stub that has no frame */
-    CALL_STUB_REACH = 256, /* bytes of its code on each side of its call */
+    SCRATCH_BYTES = 512,   /* pushed by a slow path within a compiled method */
+    STUB_BYTES = 4096,     /* taken by a stub that saves every vector register */
+    ADAPTER_BYTES = 256,   /* taken by the arguments that an adapter copies for compiled code */
+    PUSHED_BYTES = 64,     /* saved by a stub that has no frame */
+    CALL_STUB_REACH = 256, /* of its code on each side of its call */
     OPCODE_PUSH_RBP = 0x55,
     OPCODE_POP_RBP = 0x5d,
 };
@@ -19,7 +19,7 @@ enum {
 static bool called_from_here(const struct vm *vm, const struct java_frame *frame)
 {
     uint64_t call_sp = interpreted_call_sp(vm, frame);
-    return !call_sp || call_sp <= frame->sp + (uint64_t)ADAPTER_WORDS * VM_WORD;
+    return !call_sp || call_sp <= frame->sp + ADAPTER_BYTES;
 }
 
 bool search_confirms(struct vm *vm, const struct java_frame *frame)
@@ -84,7 +84,7 @@ bool search_method_caller(struct vm *vm, const struct java_frame *frame, struct 
     uint64_t slot = frame->sp + frame->blob->frame_size - VM_WORD;
     if (fp_is_about_to_be_saved(vm, frame->pc) && try_slot(vm, slot, frame->fp, caller))
         return true;
-    for (int i = 0; i < SCRATCH_WORDS; i++, slot += VM_WORD)
+    for (uint64_t end = slot + SCRATCH_BYTES; slot < end; slot += VM_WORD)
         if (try_slot_over_saved_fp(vm, slot, caller))
             return true;
     return false;
@@ -113,7 +113,7 @@ static bool try_registers(struct vm *vm, const struct java_frame *frame,
             pc = vm_word(vm, fp, 1);
             fp = vm_word(vm, fp, 0);
         }
-        if (sp < frame->sp || sp > frame->sp + (uint64_t)STUB_WORDS * VM_WORD)
+        if (sp < frame->sp || sp > frame->sp + STUB_BYTES)
             continue;
         *found = java_frame_make(vm, pc, sp, fp);
         if (search_confirms(vm, found))
@@ -125,7 +125,7 @@ static bool try_registers(struct vm *vm, const struct java_frame *frame,
 /* The interpreter's first push, once it has set rbp, is the caller's sp. */
 static bool leave_new_frame(struct vm *vm, const struct java_frame *frame, struct java_frame *found)
 {
-    if (frame->fp <= frame->sp || frame->fp > frame->sp + (uint64_t)-SLOT_BYTECODE * VM_WORD)
+    if (frame->fp <= frame->sp || frame->fp > frame->sp + INTERPRETED_FRAME_BYTES)
         return false;
     *found = java_frame_caller(vm, frame);
     return search_confirms(vm, found);
@@ -143,10 +143,10 @@ static bool try_stub_return(struct vm *vm, uint64_t slot, uint64_t fp, struct ja
 }
 
 /* Only words that were pushed may be scanned: those that were merely reserved hold stale frames. */
-static bool scan(struct vm *vm, const struct java_frame *frame, int words, struct java_frame *found)
+static bool scan(struct vm *vm, const struct java_frame *frame, uint64_t bytes,
+                 struct java_frame *found)
 {
-    uint64_t slot = frame->sp;
-    for (int i = 0; i < words; i++, slot += VM_WORD)
+    for (uint64_t slot = frame->sp; slot < frame->sp + bytes; slot += VM_WORD)
         if (try_stub_return(vm, slot, frame->fp, found) || try_slot_over_saved_fp(vm, slot, found))
             return true;
     return false;
@@ -160,8 +160,7 @@ static bool returns_to_native(struct vm *vm, uint64_t slot, uint64_t fp, struct 
 
 static bool has_own_frame(struct vm *vm, const struct java_frame *frame)
 {
-    return frame->fp - frame->sp < (uint64_t)STUB_WORDS * VM_WORD &&
-           !interpreted_scope(vm, frame, 0).method;
+    return frame->fp - frame->sp < STUB_BYTES && !interpreted_scope(vm, frame, 0).method;
 }
 
 /* The call stub reserves its frame long before it fills it, and its caller is the VM. */
@@ -169,7 +168,7 @@ static bool leave_call_stub(struct vm *vm, const struct java_frame *frame, struc
 {
     if (frame->pc - vm->now.call_stub_return + CALL_STUB_REACH > 2 * CALL_STUB_REACH)
         return false;
-    return (frame->fp - frame->sp < (uint64_t)SCRATCH_WORDS * VM_WORD &&
+    return (frame->fp - frame->sp < SCRATCH_BYTES &&
             returns_to_native(vm, frame->fp + VM_WORD, vm_word(vm, frame->fp, 0), found)) ||
            returns_to_native(vm, frame->sp, frame->fp, found) ||
            returns_to_native(vm, frame->sp + VM_WORD, frame->fp, found);
@@ -187,9 +186,9 @@ bool search_nearest_frame(struct vm *vm, const struct java_frame *frame,
                           const struct registers *registers, struct java_frame *found)
 {
     if (java_frame_is_barrier(frame))
-        return scan(vm, frame, SCRATCH_WORDS, found);
+        return scan(vm, frame, SCRATCH_BYTES, found);
     if (frame->blob->kind == BLOB_INTERPRETER)
         return try_registers(vm, frame, registers, found) || leave_new_frame(vm, frame, found);
     return leave_stub(vm, frame, found) || try_registers(vm, frame, registers, found) ||
-           scan(vm, frame, PUSHED_WORDS, found);
+           scan(vm, frame, PUSHED_BYTES, found);
 }

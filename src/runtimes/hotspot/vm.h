@@ -65,8 +65,7 @@ static inline uint64_t vm_word(const struct vm *vm, uint64_t base, int64_t index
     return target_u64(vm->target, base + (uint64_t)(index * VM_WORD));
 }
 
-/* The coding of numbers changed in JDK 20; of the supported versions, 21 first has field streams.
- */
+/* The coding changed in JDK 20; the nearest thing that shows is the field streams of JDK 21. */
 static inline struct vm_stream vm_stream_over(const struct vm *vm, uint64_t start, uint64_t end)
 {
     return (struct vm_stream){vm->target, start, end, vm->layout.klass.field_stream.present, false};

@@ -7,9 +7,8 @@
 enum {
     ANONYMOUS_OWNER = 1,
     LOCK_STACK_LIMIT = 64,
-    CALL_DEPTH = 8, /* of Java frames, from a wait up to the method that the program called */
-    INITIALIZER_WORDS =
-        512, /* of stack, from a wait for a class up to the VM's frame that has it */
+    CALL_DEPTH = 8,          /* Java frames, from a wait up to what the program called */
+    INITIALIZER_WORDS = 512, /* of stack, from a wait up to the frame with the class */
 };
 
 static struct lock lock_on(struct vm *vm, const char *kind, uint64_t object)
@@ -17,7 +16,9 @@ static struct lock lock_on(struct vm *vm, const char *kind, uint64_t object)
     struct arena *arena = &vm->report->arena;
     const struct java_class *class = object_class(vm, object);
     const struct java_class *mirrored = object_mirrored_class(vm, object);
-    struct lock lock = {.kind = kind, .id = arena_format(arena, "0x%" PRIx64, object)};
+    struct lock lock = {.kind = kind};
+    if (object)
+        lock.id = arena_format(arena, "0x%" PRIx64, object);
     if (class)
         lock.name = mirrored ? arena_format(arena, "%s.class", mirrored->name) : class->name;
     return lock;
@@ -112,6 +113,8 @@ static struct lock initialization_wait(struct vm *vm, const struct stack *stack,
 {
     for (int i = 0; stack->frames.count && i < INITIALIZER_WORDS; i++) {
         uint64_t klass = vm_word(vm, stack->frames.items[0].sp, i);
+        if (vm_field(vm, klass, vm->layout.klass.state) != vm->layout.klass.initializing.value)
+            continue;
         const struct java_thread *owner =
             java_thread_at(vm, vm_field(vm, klass, vm->layout.klass.initializing_thread));
         const struct java_class *class = owner ? java_class_at(vm, klass) : NULL;

@@ -21,8 +21,7 @@ static struct java_frame frame_of(struct vm *vm, const struct native_frame *nati
     return java_frame_make(vm, native->pc, native->sp, native->fp);
 }
 
-/* The innermost Java frame beyond the first `count` frames, as the VM recorded it on calling out.
- */
+/* The innermost Java frame beyond the first `count` frames, as recorded when it called out. */
 static struct java_frame anchored_frame(struct vm *vm, const struct stack *stack, size_t count)
 {
     while (count--) {
@@ -35,8 +34,7 @@ static struct java_frame anchored_frame(struct vm *vm, const struct stack *stack
                                   thread ? thread->address + vm->layout.thread.anchor.value : 0);
 }
 
-/* An interpreted frame that is in a call is still the one at rbp while its callee's is being built.
- */
+/* An interpreted frame in a call is still the one at rbp while its callee's is being built. */
 static bool is_in_method(struct vm *vm, const struct native_frame *native,
                          const struct java_frame *frame)
 {
@@ -54,8 +52,7 @@ static bool is_in_method(struct vm *vm, const struct native_frame *native,
     }
 }
 
-/* `frame` is the stack's frame `index`. Where an anchor records it, it takes the anchor's values.
- */
+/* `frame` is the stack's frame `index`. If an anchor records it, it takes the anchor's values. */
 static enum standing judge_frame(struct vm *vm, const struct stack *stack, size_t index,
                                  struct java_frame *frame)
 {

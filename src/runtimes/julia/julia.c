@@ -4,6 +4,7 @@
  * adds is the rest: top-level code, tasks, and what they wait for.
  */
 #include "base/memory.h"
+#include "runtimes/holders.h"
 #include "runtimes/julia/globals.h"
 #include "runtimes/julia/interpreter.h"
 #include "runtimes/julia/jit.h"
@@ -118,6 +119,7 @@ static void julia_finish(void *state)
     vector_for_each (thread, &julia->report->threads)
         if (thread->task && !thread->name)
             thread->name = task_title(julia->report, thread);
+    holders_list_awaited(julia->report, WORDS("ReentrantLock"));
 }
 
 static void julia_destroy(void *state)
