@@ -5,6 +5,7 @@ import pytest
 from support import INQUEST, execute, prepare_incident, started, wait_until_ready
 
 DAMAGE = INQUEST.parent / "test_capture_damage"
+COMPILE_SOME = ["-Xcomp", "-XX:CompileCommand=compileonly,shop.Warehouse::*Unit"]
 RUBY = """
 lock = Mutex.new
 lock.lock
@@ -14,7 +15,9 @@ Fiber.new { 2.times.map { puts "ready"; $stdout.flush; sleep } }.resume
 """
 
 
-@pytest.mark.parametrize("rounds", [40, pytest.param(2000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("first_seed, rounds", [
+    (0, 40), *(pytest.param(seed, 250, marks=pytest.mark.slow) for seed in range(40, 2000, 250)),
+])
 @pytest.mark.parametrize("program", [
     "malloc-self-deadlock",
     pytest.param("python-gil-deadlock", marks=pytest.mark.runtime("python")),
@@ -22,12 +25,14 @@ Fiber.new { 2.times.map { puts "ready"; $stdout.flush; sleep } }.resume
     pytest.param("ruby", marks=pytest.mark.runtime("ruby")),
     pytest.param("julia-stuck-tasks", marks=pytest.mark.runtime("julia")),
 ])
-def test_damaged_memory_is_read_safely(request, tmp_path, program, rounds):
+def test_damaged_memory_is_read_safely(request, tmp_path, program, first_seed, rounds):
     if program == "ruby":
         command = [request.getfixturevalue("ruby"), "-e", RUBY]
     else:
         command = prepare_incident(program, tmp_path)
+    if program.startswith("java"):
+        command[1:1] = COMPILE_SOME
     with started(command, cwd=tmp_path) as process:
         wait_until_ready(process)
-        result = execute([DAMAGE, process.pid, rounds])
+        result = execute([DAMAGE, process.pid, first_seed, rounds])
     assert result.returncode == 0, result.stdout + result.stderr

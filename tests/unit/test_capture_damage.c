@@ -3,7 +3,7 @@
  * crashes or goes on for ever. It examines a child of its own; tests/test_damage.py gives it a
  * process of each runtime instead:
  *
- *     test_capture_damage PID ROUNDS
+ *     test_capture_damage PID FIRST_SEED ROUNDS
  */
 #include "unit.h"
 
@@ -25,7 +25,7 @@ struct held_thread {
 };
 
 static pid_t pid;
-static uint64_t rounds = 200, seed;
+static uint64_t first_seed, rounds = 200, seed;
 static VECTOR(struct held_thread) threads;
 static bool (*read_intact)(struct target *target, uint64_t address, void *buffer, size_t size);
 
@@ -110,7 +110,7 @@ TEST(damaged_memory_is_read_safely)
     assert_true(intact > threads.count);
 
     read_intact = EXCHANGE(target->source->read, read_damaged);
-    for (seed = 0; seed < rounds; seed++) {
+    for (seed = first_seed; seed < first_seed + rounds; seed++) {
         alarm(ROUND_SECONDS);
         target->objects.count = 0; /* so that generated objects are read, and damaged, afresh */
         changed += count_frames(target, seed % 16 == 0) != intact;
@@ -124,12 +124,14 @@ TEST(damaged_memory_is_read_safely)
 
 int main(int argc, char **argv)
 {
-    bool own_child = argc < 3;
+    bool own_child = argc < 4;
     pid = own_child ? fork() : (pid_t)strtol(argv[1], NULL, 10);
     if (pid == 0)
         _exit((int)sleep(ROUND_SECONDS));
-    if (!own_child)
-        rounds = strtoull(argv[2], NULL, 10);
+    if (!own_child) {
+        first_seed = strtoull(argv[2], NULL, 10);
+        rounds = strtoull(argv[3], NULL, 10);
+    }
 
     const struct CMUnitTest tests[] = {cmocka_unit_test(damaged_memory_is_read_safely)};
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
