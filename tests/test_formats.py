@@ -17,7 +17,8 @@ SAMPLES = {
     "hotspot-21-c2-compiler": [{
         "time": "2025-03-04T09:15:02+01:00", "host": "shop-7", "process.uptime_ms": 61250,
         "runtimes.0.version": "21.0.3+9", "fault.instruction": "mov edx, dword ptr [rax + 0x2c]",
-        "threads.0.frames.0.line": 5942, "threads.0.frames.0.module": "/opt/jdk/lib/server/libjvm.so",
+        "threads.0.frames.0.line": 5942,
+        "threads.0.frames.0.module": "/opt/jdk/lib/server/libjvm.so",
         "threads.1.name": "main", "threads.2.name": "VM Thread", "modules.0.base": "0x7f3a1ba00000",
         "process.command.3": "-jar", "diagnosis.cause": "null-dereference",
         "stack": ["PhaseIdealLoop::build_loop_late_post_work", "Compile::Optimize",
@@ -71,11 +72,14 @@ SAMPLES = {
         "stack": ["java.util.ArrayList.grow", "shop.Cache.fill"], "advice": ["0001.phd"]}],
     "javacore-gpf": [{
         "signal.name": "SIGSEGV", "time": "2025-03-04T08:15:02.250", "process.uptime_ms": 2250,
-        "runtimes.0.version": "17.0.12+7", "threads.1.id": 91, "diagnosis.cause": "null-dereference",
+        "runtimes.0.version": "17.0.12+7", "threads.1.id": 91,
+        "diagnosis.cause": "null-dereference",
         "stack": ["Java_media_Codec_decode", "media.Codec.decode", "media.Main.main"]}],
     "javacore-6-unannounced-deadlock": [{
         "diagnosis.cause": "deadlock", "process.pid": 7340, "process.os": "aix",
         "threads.0.failing": None, "threads.2.name": 'the "right" one', "threads.3": None}],
+    "javacore-1.4-flat-locks": [{
+        "diagnosis.cause": "deadlock", "process.arch": "x86", "threads.0.id": 0x10}],
     "javacore-out-of-memory": [{
         "kind": "out-of-memory", "threads.0.failing": None, "advice": ["another thread"]}],
     "ruby-2.0-untitled-backtrace": [{
@@ -94,7 +98,8 @@ SAMPLES = {
         "signal.name": "SIGBUS", "process.os": "macos",
         "stack": ["mesh::Grid::refine", "*", "refine!", "top-level scope"]}],
     "julia-sigterm-threads": [{
-        "diagnosis.cause": "killed", "threads.2.frames.1.line": 550, "stack": ["fit!", "start_task"]}],
+        "diagnosis.cause": "killed", "threads.2.frames.1.line": 550,
+        "stack": ["fit!", "start_task"]}],
     "julia-unreachable": [{"signal.code": "ILL_ILLOPN", "advice": ["deliberate trap"]}],
     "cuda-pytorch-assertion": [{
         "diagnosis.cause": "gpu-kernel-exception", "threads.0.frames.0.line": 250,
@@ -112,7 +117,8 @@ SAMPLES = {
         "signal": None, "diagnosis.cause": "abort", "threads.0.state": "garbage-collecting"}],
     "python-windows": [
         {"kind": "dump", "process.os": "windows"},
-        {"diagnosis.cause": "stack-overflow", "threads.0.failing": None, "stack": ["walk", "walk"]}],
+        {"diagnosis.cause": "stack-overflow", "threads.0.failing": None,
+         "stack": ["walk", "walk"]}],
     "kernel-faults": [
         {"process.name": "Web Content", "fault.instruction": "mov dword ptr [rdi + 8], eax",
          "threads.0.frames.0.module_offset": "0x21a2b4"},

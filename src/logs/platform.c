@@ -34,7 +34,7 @@ static const struct spellings processors[] = {
     {"riscv64", {"riscv64"}},
     {"loongarch64", {"loongarch64"}},
     {"ia64", {"ia64"}},
-    {"x86", {"x86", "i386", "i486", "i586", "i686", "80386"}},
+    {"x86", {"x86", "i386", "i486", "i586", "i686", "80386", "windows 32"}},
     {"arm", {"aarch32", "arm"}},
 };
 

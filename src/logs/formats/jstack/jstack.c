@@ -22,13 +22,13 @@ struct jstack {
     struct deadlock_section deadlocks;
 };
 
-static const char *const titles[] = {"Full thread dump %w %s(%s)",
+static const char *const titles[] = {"Full thread dump %w %s(%s)", "Full thread dump:%$",
                                      "Found one Java-level deadlock:%$", NULL};
 
 static bool is_thread_header(struct slice line)
 {
     return pattern_match(line, "\"%S\" %s", NULL) &&
-           pattern_find_any(line, WORDS(" tid=%x", " prio=%d "), NULL);
+           pattern_find_any(line, WORDS(" tid=%x", " prio=%d ", "- Thread t@%d"), NULL);
 }
 
 static const char *opens(struct slice line)

@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-enum { NANOSECONDS_PER_MS = 1000000 };
+enum { NANOSECONDS_PER_MS = 1000000, IDENT_USE_LIMIT = 1024 };
 
 static const struct {
     const char *code, *state;
@@ -153,17 +153,46 @@ static void read_thread_line(struct javacore_threads *threads, struct report *re
     }
 }
 
+static void read_owner(struct javacore_threads *threads, struct report *report, struct slice text)
+{
+    struct match m;
+    if (!read_object(report, text, true, &threads->monitor))
+        return;
+    if (!pattern_find(text, "by thread ident %x", &m))
+        add_use(threads, report, text, true);
+    else if (threads->by_ident.count < IDENT_USE_LIMIT)
+        vector_append(&report->arena, &threads->by_ident,
+                      ((struct monitor_use){.thread = m.number[0], .lock = threads->monitor}));
+}
+
+/* ident 0x08 "Thread-1" (0x10DD9048) ee 0x10DD8E70 */
+static void read_ident(struct javacore_threads *threads, struct report *report, struct slice text)
+{
+    struct match m;
+    if (!pattern_match(text, "ident %x", &m))
+        return;
+    vector_for_each (use, &threads->by_ident) {
+        if (use->thread == m.number[0]) {
+            threads->monitor = use->lock;
+            add_use(threads, report, text, true);
+        }
+    }
+}
+
 /* A deadlock reads: a thread, the object that it waits for, the thread that owns that, and so on.
  */
 static void read_lock_line(struct javacore_threads *threads, struct report *report,
                            struct slice tag, struct slice text)
 {
     if (slice_is_any(tag, WORDS("2LKMONINUSE", "2LKREGMON", "1LKDEADLOCK"))) {
+        struct match m;
         threads->monitor = (struct lock){0};
+        threads->is_flat = pattern_find(text, "infl_mon_t: %x", &m) && m.number[0] == 0;
     } else if (slice_is(tag, "3LKMONOBJECT") && !slice_contains(text, "<unowned>")) {
-        if (read_object(report, text, true, &threads->monitor))
-            add_use(threads, report, text, true);
-    } else if (slice_is(tag, "3LKWAITER")) {
+        read_owner(threads, report, text);
+    } else if (slice_is(tag, "2LKFLATMON")) {
+        read_ident(threads, report, text);
+    } else if (slice_is(tag, "3LKWAITER") || (threads->is_flat && slice_is(tag, "3LKWAITNOTIFY"))) {
         add_use(threads, report, text, false);
     } else if (slice_is(tag, "2LKDEADLOCKTHR")) {
         add_use(threads, report, text, true);

@@ -20,9 +20,11 @@ struct javacore_threads {
     struct thread java;    /* its Java frames, which are printed before the native ones */
     const char *released;  /* the monitor that it gave up in Object.wait() */
     bool in_current, has_current;
-    struct lock monitor;    /* that the LOCKS section is describing */
+    struct lock monitor; /* that the LOCKS section is describing */
+    bool is_flat; /* Object.wait() inflates a monitor, so all who wait on a flat one want it */
     const char *deadlocked; /* the words for the last thread that a deadlock named */
     VECTOR(struct monitor_use) uses;
+    VECTOR(struct monitor_use) by_ident; /* 1.4.2 numbers the owners, and explains that later */
 };
 
 void javacore_threads_read(struct javacore_threads *threads, struct report *report,

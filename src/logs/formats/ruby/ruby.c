@@ -241,7 +241,7 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
         report_find_runtime(report, "ruby") || log.stack.control.count > 0 ||
         log.thread->frames.count > 0 ||
         (log.place.file && (report->signal.name || string_ends_with(log.place.file, ".rb"))) ||
-        log.address.known;
+        (log.address.known && pattern_find(opening->text, " at 0x%x%$", NULL));
     report_add_runtime(report, "ruby", SLICE(""));
     finish(&log);
     find_command(report, reader);
