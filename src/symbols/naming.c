@@ -108,10 +108,10 @@ static void name_file_only(struct naming *naming, const struct sighting *sightin
         frame->file = arena_string(&naming->report->arena, sources[count - 1].file);
 }
 
-/* A frame with a file has been through this stage, or the like of it, and has its inlined calls. */
+/* Any other frame has been through this stage already, or through the like of it. */
 static bool lacks_source(const struct sighting *sighting)
 {
-    return !sighting->frame->file && !sighting->frame->trampoline;
+    return !sighting->frame->file && !sighting->has_inlined && !sighting->frame->trampoline;
 }
 
 static void add_sources(struct naming *naming, const struct module_sightings *group)

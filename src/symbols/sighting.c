@@ -84,6 +84,7 @@ static void gather_thread(struct gathering *gathering, struct thread *thread, bo
                 .frame = frame,
                 .callee = callee,
                 .kind = kind_of(frame, callee, interruption_shown),
+                .has_inlined = frame > thread->frames.items && frame[-1].inlined,
                 .faulted = frame == top,
                 .relevant = relevant && !frame->handler,
             };

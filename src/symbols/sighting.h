@@ -17,8 +17,9 @@ struct sighting {
     struct frame *frame;
     const struct frame *callee; /* the frame before it, or NULL */
     enum address_kind kind;
-    bool faulted;  /* it is the innermost frame of the failing thread */
-    bool relevant; /* it is among the frames that the report is about */
+    bool has_inlined; /* the report has the calls that are inlined into it */
+    bool faulted;     /* it is the innermost frame of the failing thread */
+    bool relevant;    /* it is among the frames that the report is about */
 
     /* Once the module is known: */
     struct module *module;
