@@ -77,7 +77,7 @@ def test_zsh_completes_on_a_terminal(tmp_path):
     result = execute(["zsh", "-f", "-c", """
         zmodload zsh/zpty
         zpty shell zsh -f -i
-        zpty -w shell 'fpath=(. $fpath); autoload compinit; compinit -u -D'
+        zpty -w shell 'fpath=($PWD $fpath); autoload compinit; compinit -u -D'
         zpty -w shell 'inquest() { print -r "got:$*:"end }'
         zpty -w shell $'inquest exp\\t--form\\tmark\\t'
         zpty -r shell line '*got:*:end*' && print -r $line"""], cwd=tmp_path)

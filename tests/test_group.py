@@ -6,29 +6,12 @@ import tarfile
 
 import pytest
 
-from support import explain_reports, inquest, prepare_incident, run_reports
-
-
-def crash(*names, address="0x8", module="/app/libapp.so", **fields):
-    """A saved report of a fault under these functions, innermost first."""
-    frames = [name if isinstance(name, dict) else {"function": name, "module": module}
-              for name in names]
-    return {"schema": 1, "kind": "crash", "source": {"format": "live"},
-            "signal": {"name": "SIGSEGV", "code": "SEGV_MAPERR", "address": address},
-            "threads": [{"id": 7, "failing": True, "frames": frames}], **fields}
-
-
-def abort(*names):
-    libc = [{"function": name, "module": "/lib/libc.so.6"} for name in ["raise", "abort"]]
-    return {**crash(*libc, *names), "signal": {"name": "SIGABRT"}}
-
-
-def lines(reports):
-    return "".join(json.dumps(report) + "\n" for report in reports)
+from reports import abort, crash, explained, lines, snapshot, waiter
+from support import inquest, prepare_incident, run_reports
 
 
 def fingerprints(*reports):
-    return [report["fingerprint"] for report in explain_reports("-", input=lines(reports))]
+    return [report["fingerprint"] for report in explained(*reports)]
 
 
 def group(reports, *flags, status=0):
@@ -41,15 +24,6 @@ def unnamed(offset, base):
     return {"module": "/app/libapp.so", "module_offset": hex(offset), "address": hex(base + offset)}
 
 
-def waiter(number, function, wanted, held):
-    return {"id": number, "frames": [{"function": function, "module": "/app/app"}],
-            "waits_for": {"kind": "mutex", "id": wanted}, "holds": [{"kind": "mutex", "id": held}]}
-
-
-def hang(*threads):
-    return {"schema": 1, "kind": "dump", "source": {"format": "live"}, "threads": list(threads)}
-
-
 @pytest.mark.parametrize("one, other", [
     (crash({"function": "parse", "line": 3}, "main"), crash({"function": "parse", "line": 9}, "main")),
     (crash("walk", "walk", "main"), crash(*["walk"] * 7, "main")),
@@ -60,8 +34,8 @@ def hang(*threads):
     (crash({"function": "__memmove_avx512", "module": "libc.so.6"}, "f"),
      crash({"function": "__memmove_sse2", "module": "libc.so.6"}, "f")),
     (crash(unnamed(0x1234, 0x7f00000000)), crash(unnamed(0x1234, 0x7e12345000))),
-    (hang(waiter(1, "a", "x", "y"), waiter(2, "b", "y", "x")),
-     hang(waiter(8, "b", "p", "q"), waiter(9, "a", "q", "p"))),
+    (snapshot(waiter(1, "a", "x", "y"), waiter(2, "b", "y", "x")),
+     snapshot(waiter(8, "b", "p", "q"), waiter(9, "a", "q", "p"))),
 ])
 def test_one_problem_has_one_fingerprint(one, other):
     first, second = fingerprints(one, other)
@@ -131,7 +105,7 @@ def test_related_problems():
 
     process = {"process": {"pid": 12}, "host": "c"}
     problems = group([bus_error("load", "a"), bus_error("store", "a"), bus_error("far", "b"),
-                      crash("fail", **process), {**hang(waiter(1, "wait", "x", "x")), **process}])
+                      crash("fail", **process), {**snapshot(waiter(1, "wait", "x", "x")), **process}])
     related = {problem["title"].split()[-1]: [other["title"].split()[-1]
                                               for other in problem.get("related", [])]
                for problem in problems}

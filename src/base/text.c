@@ -84,10 +84,9 @@ struct slice utf8_head(struct slice text, size_t size)
     return slice_head(text, size);
 }
 
-/* C1 controls, line separators, and the marks that reorder the text around them. */
-static bool is_invisible_control(uint32_t character)
+bool character_is_control(uint32_t character)
 {
-    return (character >= 0x80 && character < 0xa0) ||
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
            (character >= 0x2028 && character <= 0x202e) ||
            (character >= 0x2066 && character <= 0x2069);
 }
@@ -101,7 +100,7 @@ void text_add_escaped(struct buffer *out, struct slice text)
             buffer_add(out, character == '\n' ? "\\n" : "\\t");
         else if (character < 0x80 || character == UTF8_INVALID)
             buffer_format(out, "\\x%02x", first);
-        else if (is_invisible_control(character))
+        else if (character_is_control(character))
             buffer_format(out, "\\u%04" PRIx32, character);
         else
             utf8_add(out, character);

@@ -20,6 +20,9 @@ size_t utf8_length(struct slice text);
 /* At most `size` bytes, ending between characters. */
 struct slice utf8_head(struct slice text, size_t size);
 
+/* Controls, line separators, and the marks that reorder the text around them. */
+bool character_is_control(uint32_t character);
+
 /* Adds the text with whatever could act on a terminal spelled out, as \n, \x1b or \u202e. */
 void text_add_escaped(struct buffer *out, struct slice text);
 /*

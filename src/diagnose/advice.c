@@ -23,11 +23,37 @@ static const char *likely_input(const struct inquiry *inquiry)
     return latest ? say_path(inquiry, latest->path) : NULL;
 }
 
+/* A quoted string that ends like a file's name: 'scan.tiff'. */
+static bool names_a_file(const char *value)
+{
+    const char *extension = strrchr(value, '.');
+    return strchr(value, '\'') && extension && char_is_letter(extension[1]) &&
+           strlen(extension) <= sizeof ".parquet'" && !strchr(value, ' ');
+}
+
+static void suggest_argument(struct inquiry *inquiry)
+{
+    vector_for_each (frame, &inquiry->thread->frames) {
+        vector_for_each (argument, &frame->arguments) {
+            if (frame_is_managed(frame) && frame->function && names_a_file(argument->value) &&
+                !string_contains(frame->file, "/lib/python3")) {
+                add_first_step(inquiry, "Try the input that %s was given on its own: %s=%s",
+                               frame->function, argument->name, argument->value);
+                return;
+            }
+        }
+    }
+}
+
 void input_advice(struct inquiry *inquiry)
 {
-    const char *input = input_may_matter(inquiry->report) ? likely_input(inquiry) : NULL;
+    if (!input_may_matter(inquiry->report))
+        return;
+    const char *input = likely_input(inquiry);
     if (input)
         add_first_step(inquiry, "Try the input that was open at the time on its own: %s", input);
+    else
+        suggest_argument(inquiry);
 }
 
 static const struct frame *managed_caller(const struct inquiry *inquiry)
@@ -56,9 +82,9 @@ void culprit_advice(struct inquiry *inquiry)
                       "first; then try its latest release, and report it there.",
                       diagnosis->culprit);
     else if (role != ROLE_RUNTIME && caller)
-        add_next_step(inquiry, "Check what %s passes to %s at %s.",
-                      label_function(&report->arena, caller), diagnosis->culprit,
-                      label_place(&report->arena, caller) ?: "that call");
+        (is_memory_fault(inquiry) ? add_first_step : add_next_step)(
+            inquiry, "Check what %s passes to %s at %s.", label_function(&report->arena, caller),
+            diagnosis->culprit, label_place(&report->arena, caller) ?: "that call");
     else if (diagnosis->cause == CAUSE_NULL_DEREFERENCE && blamed->file)
         add_next_step(inquiry, "Find out why the pointer used at %s is null.",
                       label_place(&report->arena, blamed));
@@ -84,8 +110,8 @@ void context_advice(struct inquiry *inquiry)
         return;
     size_t cited = 0;
     vector_for_each (message, &report->messages)
-        if (message->text && !is_cited(&report->diagnosis, message->text) &&
-            cited++ < MOST_NEARBY_LINES)
+        if (message->text && cited++ < MOST_NEARBY_LINES &&
+            !is_cited(&report->diagnosis, message->text))
             add_evidence(inquiry, "%s: %s",
                          message->origin == MESSAGE_NEARBY ? "Just before" : "It said",
                          message->text);

@@ -48,8 +48,7 @@ static void cite_garbage(struct inquiry *inquiry, uint64_t pointer)
                      "that switches stacks may have been built without support for that.");
     if (garbage)
         add_evidence(inquiry,
-                     "The pointer %#" PRIx64
-                     " is really %s: it was overwritten, freed or never set.",
+                     "The pointer %#" PRIx64 " is %s: it was overwritten, freed or never set.",
                      pointer, garbage);
 }
 
@@ -129,8 +128,8 @@ static bool conclude_wild(struct inquiry *inquiry, uint64_t address)
                         "%s jumped to %#" PRIx64 ", where there is no code.", inquiry->actor,
                         address);
     return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_CERTAIN,
-                    "%s %s at %#" PRIx64 ", which is not valid for that.", inquiry->actor,
-                    say_access(inquiry), address);
+                    "%s %s at the bad address %#" PRIx64 ".", inquiry->actor, say_access(inquiry),
+                    address);
 }
 
 /*

@@ -32,7 +32,8 @@ void contention_advice(struct inquiry *inquiry)
         struct queue *queue = &queues[roots[i]];
         queue->holder = roots[i];
         queue->length += roots[i] != i;
-        if (roots[i] != i && graph.holders[i].items[0] == roots[i])
+        if (roots[i] != i && graph.holders[i].items[0] == roots[i] &&
+            (!queue->lock || !queue->lock->name))
             queue->lock = &report->threads.items[i].waits_for;
     }
     qsort(queues, graph.count, sizeof *queues, compare_queues);

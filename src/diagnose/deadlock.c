@@ -73,7 +73,7 @@ static void advise_on_order(struct inquiry *inquiry)
     const struct lock *first = &diagnosis->cycle.items[0].lock;
     const struct lock *second = &diagnosis->cycle.items[1].lock;
     vector_for_each (link, &diagnosis->cycle) {
-        if (string_is_any(link->lock.kind, "GIL", "VM lock")) {
+        if (lock_is_interpreters(&link->lock)) {
             add_next_step(inquiry,
                           "Release %s before waiting for %s, or do not call back into the "
                           "interpreter while holding that.",

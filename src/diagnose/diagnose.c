@@ -31,8 +31,8 @@ static verdict_rule *const death_verdicts[] = {
 };
 
 static advice_rule *const advice[] = {
-    jvm_advice,     deadlock_advice, contention_advice, input_advice,     culprit_advice,
-    context_advice, limits_advice,   dumps_advice,      next_time_advice,
+    jvm_advice,     deadlock_advice, contention_advice, culprit_advice, input_advice,
+    context_advice, limits_advice,   next_time_advice,  dumps_advice,
 };
 
 static void reach_verdict(struct inquiry *inquiry)
@@ -49,7 +49,9 @@ static const char *name_culprit(const struct inquiry *inquiry)
     enum cause cause = inquiry->report->diagnosis.cause;
     if (!frame || report_is_snapshot(inquiry->report) || cause == CAUSE_KILLED ||
         cause == CAUSE_OUT_OF_MEMORY || cause == CAUSE_MAPPED_FILE_FAULT ||
-        cause == CAUSE_GPU_KERNEL_EXCEPTION)
+        cause == CAUSE_GPU_KERNEL_EXCEPTION ||
+        (cause == CAUSE_HEAP_CORRUPTION &&
+         !string_equals(inquiry->report->heap.allocator, "guard")))
         return NULL;
 
     struct code_owner owner = frame_owner(frame);

@@ -65,11 +65,9 @@ static const char *describe_double(const struct inquiry *inquiry, uint64_t word)
         return NULL;
 
     char digits[32];
-    snprintf(digits, sizeof digits, "%.12g", value);
-    double rounded = strtod(digits, NULL);
     snprintf(digits, sizeof digits, "%.6g", value);
-    bool round = strtod(digits, NULL) == rounded;
-    return say(inquiry, "%s double %s", round ? "the" : "what may be the", digits);
+    bool round = strtod(digits, NULL) == value;
+    return say(inquiry, round ? "the double %s" : "perhaps a double, near %s", digits);
 }
 
 const char *describe_garbage(const struct inquiry *inquiry, uint64_t word)

@@ -154,7 +154,7 @@ static void suggest_guard(struct inquiry *inquiry)
                       say_run_line(inquiry, flags));
 }
 
-void heap_explain_damage(struct inquiry *inquiry)
+static void explain_damage(struct inquiry *inquiry)
 {
     cite_walk(inquiry);
     add_evidence(inquiry, "The stack shows where the damage was found, not where it was done.");
@@ -177,6 +177,12 @@ static const char *summarize_damage(const struct inquiry *inquiry, const char *c
                    : "The allocator found its heap damaged: something overran a block, freed one "
                      "twice, or used one after freeing it.";
     }
+}
+
+void heap_explain_damage(struct inquiry *inquiry)
+{
+    add_evidence(inquiry, "%s", summarize_damage(inquiry, find_allocator_complaint(inquiry)));
+    explain_damage(inquiry);
 }
 
 static bool failed_inside_allocator(const struct inquiry *inquiry)
@@ -212,7 +218,7 @@ bool heap_verdict(struct inquiry *inquiry)
     inquiry->headline = "Heap corruption, found";
     if (complaint)
         add_evidence(inquiry, "The allocator said: %s", complaint);
-    heap_explain_damage(inquiry);
+    explain_damage(inquiry);
     return conclude(inquiry, CAUSE_HEAP_CORRUPTION, proven ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
                     "%s", summarize_damage(inquiry, complaint));
 }

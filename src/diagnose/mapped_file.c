@@ -70,10 +70,11 @@ static bool conclude_without_measurements(struct inquiry *inquiry, const char *p
             "The disk is probably full: %s touched a page of %s for which there was no space.",
             inquiry->actor, path);
     }
-    add_next_step(inquiry,
-                  "Check the free space behind %s (`df`, also for /tmp and /dev/shm), and whether "
-                  "anything truncated or rewrote it.",
-                  path);
+    add_next_step(
+        inquiry,
+        "Check the free space where %s lies (`df`, also for /tmp and /dev/shm), and whether "
+        "anything truncated or rewrote it.",
+        path);
     return conclude(inquiry, CAUSE_MAPPED_FILE_FAULT,
                     signal_code_is(inquiry, "BUS_ADRERR") ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
                     "%s touched a page of %s that the system could not supply: the disk is full, "

@@ -60,7 +60,9 @@ static const struct thread *principal_thread(const struct report *report)
 {
     const struct thread *marked = report_failing_thread(report);
     const struct thread *main_thread = report_find_thread(report, report->process.pid);
-    if (marked || (main_thread && thread_user_frame(main_thread)))
+    if (marked ||
+        (main_thread && (thread_user_frame(main_thread) ||
+                         (main_thread->frames.count == 0 && main_thread->system_call.name))))
         return marked ?: main_thread;
     vector_for_each (thread, &report->threads)
         if (string_is_any(thread->name, "main", "MainThread") && thread->frames.count > 0)
@@ -102,10 +104,11 @@ static void advise_on_wait(struct inquiry *inquiry, const struct thread *thread)
     if (lock->owner_state == OWNER_OTHER_PROCESS && lock->owner)
         add_next_step(inquiry, "See what the holder is doing: `inquest attach %" PRId64 "`.",
                       lock->owner);
-    else if (lock->kind)
+    else if (lock->kind && report_is_first_hand(inquiry->report))
         add_next_step(inquiry, "Find which thread or task should have released or notified it; the "
                                "other stacks show where each one is.");
-    else if (string_contains_any(thread->system_call.object, "pid ", "child", "process ") &&
+    else if (!lock->kind &&
+             string_contains_any(thread->system_call.object, "pid ", "child", "process ") &&
              inquiry->report->process.pid)
         add_next_step(inquiry,
                       "See what the other process is doing: `inquest attach --children %" PRId64

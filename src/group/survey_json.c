@@ -5,12 +5,13 @@
 void problem_write_json(struct buffer *out, const struct problem *problem,
                         const struct report *example)
 {
-    AUTO_JSON json_t *json = record_to_json(&problem_record, problem);
-    if (problem->sources.count == 0)
-        json_object_set_new(json, "sources", json_array());
+    buffer_add_char(out, '{');
+    record_write_members(out, &problem_record, problem);
+    /* A problem that is gone has neither sources nor an example. */
+    buffer_add(out, example ? "\"example\":" : "\"sources\":[]");
     if (example)
-        json_object_set_new(json, "example", record_to_json(&report_record, example));
-    json_write_line(out, json);
+        record_write_json(out, &report_record, example);
+    buffer_add(out, "}\n");
 }
 
 static bool read_problem(struct survey *survey, const json_t *json, struct error *error)

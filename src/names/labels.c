@@ -75,9 +75,12 @@ const char *label_thread(struct arena *arena, const struct report *report,
 const char *label_lock(struct arena *arena, const struct lock *lock)
 {
     const char *kind = lock->kind ?: "lock";
-    if (string_is_any(kind, "GIL", "VM lock"))
+    if (lock_is_interpreters(lock))
         return arena_format(arena, "the %s", kind);
-    if (lock->name && (string_contains(lock->name, kind) || string_starts_with(lock->name, "the ")))
+    if (string_contains(kind, "join") && lock->name)
+        return arena_format(arena, "the end of thread \"%s\"", lock->name);
+    if (lock->name && (slice_contains_ignoring_case(slice_of(lock->name), kind) ||
+                       string_starts_with(lock->name, "the ")))
         return lock->name;
     const char *which = lock->name ?: lock->id;
     return which ? arena_format(arena, "%s %s", kind, which) : arena_format(arena, "a %s", kind);

@@ -82,17 +82,18 @@ bool frame_is_waiting(const struct frame *frame)
                                              "mach_msg", "workq_kernreturn", "semaphore_wait"));
 }
 
-/* The standard libraries' templates and managed methods are nobody's own code either. */
-static bool frame_is_library_code(const struct frame *frame)
+bool frame_is_library_code(const struct frame *frame)
 {
     if (frame->language == LANGUAGE_JAVA)
         return string_starts_with_any(frame->function, "java.", "jdk.", "sun.");
     if (frame->language == LANGUAGE_PYTHON)
-        return string_ends_with(frame->file, "/threading.py");
+        return string_contains(frame->file, "/lib/python3") &&
+               string_is_any(path_basename(frame->file), "threading.py", "queue.py");
     if (frame->language == LANGUAGE_JULIA)
-        return string_is_any(path_basename(frame->file), "task.jl", "lock.jl", "condition.jl",
-                             "channels.jl", "locks-mt.jl", "asyncevent.jl", "boot.jl", "client.jl",
-                             "Base.jl", "Base_compiler.jl", "loading.jl", "essentials.jl");
+        return string_starts_with(frame->file, "./") ||
+               string_contains(frame->file, "/share/julia/") ||
+               string_is_any(frame->file, "task.jl", "lock.jl", "condition.jl", "channels.jl",
+                             "asyncevent.jl");
     if (frame->language == LANGUAGE_RUBY)
         return frame->native_method || string_starts_with(frame->file, "<internal:");
     return string_starts_with_any(frame->function, "std::", "__gnu_cxx::", "__gthread_") ||

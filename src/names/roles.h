@@ -31,6 +31,9 @@ bool frame_is_startup(const struct frame *frame);
 /* futex, poll, pthread_cond_wait, Object.wait, park: a thread that has nothing to do now. */
 bool frame_is_waiting(const struct frame *frame);
 
+/* A standard library's templates, and its managed methods for locks, tasks and threads. */
+bool frame_is_library_code(const struct frame *frame);
+
 /*
  * The innermost frame outside the handler that is neither the system's nor on the way to abort:
  * the one that called strlen or free. The second also passes over runtimes and glue. Each may

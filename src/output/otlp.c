@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/event.h"
-#include "report/json.h"
+#include "output/json_values.h"
 
 #include <inttypes.h>
 

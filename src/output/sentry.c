@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "names/roles.h"
 #include "output/event.h"
-#include "report/json.h"
+#include "output/json_values.h"
 
 #include <inttypes.h>
 

@@ -107,8 +107,23 @@ static void choose_innermost(struct folder *folder, size_t first)
             called = i;
     }
     folder->shown[called] = true;
-    if (!folder->folding.keep_handler && !frame_is_abort_path(&frames[first]))
+    if (!folder->folding.keep_handler && !frame_is_abort_path(&frames[first]) &&
+        (frames[first].function || frames[first].interrupted))
         folder->shown[first] = true;
+}
+
+/* Of a wait in a language's own library, only the method that the user called says anything. */
+static size_t skip_library_wait(struct folder *folder, size_t first)
+{
+    const struct thread thread = {.frames = *folder->frames};
+    const struct frame *frames = folder->frames->items;
+    const struct frame *user = thread_user_frame(&thread);
+    if (!user || !frame_is_managed(user))
+        return first;
+    for (const struct frame *frame = &frames[first]; frame < user; frame++)
+        if (frame->trampoline)
+            return first;
+    return (size_t)(user - frames) - (user > frames && frame_is_managed(user - 1));
 }
 
 /* Returns the index of the first frame that is worth a row. */
@@ -121,6 +136,8 @@ static size_t choose_frames(struct folder *folder)
         first++;
     if (first == count)
         first = 0;
+    if (folder->folding.waiting)
+        first = skip_library_wait(folder, first);
 
     for (size_t i = first; i < count; i++)
         folder->shown[i] = frame_is_users(&frames[i]) && !frames[i].trampoline;
@@ -147,7 +164,8 @@ static void add_fold(struct folder *folder, const struct frame *first, size_t co
     size_t named = 0;
     for (size_t i = 0; i < count && named < MOST_OWNERS; i++) {
         const char *owner = frame_owner(&first[i]).name;
-        if (owner && !slice_is_any(slice_of(owner), owners))
+        if (owner && (first[i].language != LANGUAGE_JIT || count == 1) &&
+            !slice_is_any(slice_of(owner), owners))
             owners[named++] = owner;
     }
 
@@ -221,21 +239,43 @@ static void add_all(struct folder *folder, size_t first)
     add_range(folder, done, folder->frames->count);
 }
 
+/* A fold says nothing at the end, inside one language, or as the insides of the next row's
+ * function. */
+static bool fold_is_needless(const stack_rows *rows, size_t index)
+{
+    if (rows->items[index].kind != ROW_FOLD || rows->count == 1)
+        return false;
+    if (index + 1 == rows->count)
+        return true;
+    const struct frame *inner = index > 0 ? rows->items[index - 1].frame : NULL;
+    const struct frame *outer = rows->items[index + 1].frame;
+    if (outer && frame_owner(outer).role == ROLE_SYSTEM)
+        return !inner;
+    return inner && outer && frame_is_managed(inner) && inner->language == outer->language;
+}
+
+static void drop_needless_folds(stack_rows *rows)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (!fold_is_needless(rows, i))
+            rows->items[kept++] = rows->items[i];
+    rows->count = kept;
+}
+
 /* Keeps the innermost rows, where it happened, and the outermost, which say what it was for. */
 static void shorten(struct folder *folder)
 {
     stack_rows *rows = &folder->rows;
     size_t most = folder->folding.most_rows;
-    if (rows->count > 1 && rows->items[rows->count - 1].kind == ROW_FOLD)
-        rows->count--;
-    if (rows->count > 1 && rows->items[0].kind == ROW_FOLD && rows->items[1].frame &&
-        frame_owner(rows->items[1].frame).role == ROLE_SYSTEM)
-        vector_remove(rows, 0, 1); /* the insides of the function that the next row names */
+    drop_needless_folds(rows);
     if (rows->count <= most + 1)
         return;
 
     size_t start = most - most / 4;
-    size_t excess = rows->count - most;
+    start -= rows->items[start - 1].kind == ROW_FOLD;
+    size_t excess = rows->count - most / 4 - start;
+    excess += rows->items[start + excess].kind == ROW_FOLD;
     const struct frame *first = NULL;
     size_t count = 0;
     for (const struct stack_row *row = &rows->items[start]; row < &rows->items[start + excess];

@@ -25,6 +25,7 @@ typedef VECTOR(struct stack_row) stack_rows;
 
 struct folding {
     bool none;                  /* show every frame, with addresses and whole paths */
+    bool waiting;               /* the thread is asleep, and how it got to sleep is no news */
     bool keep_handler;          /* in a hang, the handler is the story */
     const struct frame *blamed; /* always shown, with its source line; may be NULL */
     size_t most_rows;

@@ -21,7 +21,9 @@ static enum importance importance_of(const struct report *report, const struct t
         if (lock->id && map_find_text(wanted_locks, slice_of(lock->id)))
             return IMPORTANCE_HOLDER;
     bool in_user_code = thread_user_frame(thread) != NULL;
-    if (thread->waits_for.kind && (in_user_code || thread->waits_for.owner))
+    if (thread->waits_for.kind &&
+        (in_user_code ||
+         (thread->waits_for.owner && !string_contains(thread->waits_for.kind, "join"))))
         return IMPORTANCE_WAITER;
     return in_user_code || !thread_is_waiting(thread) ? IMPORTANCE_ACTIVE : IMPORTANCE_IDLE;
 }

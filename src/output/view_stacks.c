@@ -62,6 +62,7 @@ static void add_set(struct view *view, const struct report *report, const struct
     bool crashed = subject && !report_is_snapshot(report) && report->diagnosis.cycle.count == 0;
     struct folding folding = {
         .none = full,
+        .waiting = !crashed && thread_is_waiting(thread),
         .keep_handler = report_is_snapshot(report),
         .blamed = subject ? report->diagnosis.frame : NULL,
         .most_rows = set->importance == IMPORTANCE_FAILING ? MOST_ROWS : MOST_ROWS_OF_OTHERS,
@@ -73,6 +74,8 @@ static void add_set(struct view *view, const struct report *report, const struct
         .rows = stack_rows_build(&view->arena, &thread->frames, folding),
         .registers = full && set->importance == IMPORTANCE_FAILING ? &thread->registers : NULL,
     };
+    if (crashed && !full)
+        stack.remarks.count = 0;
     if (stack.rows.count > 0 || stack.remarks.count > 0 || full)
         vector_append(&view->arena, &view->stacks, stack);
 }

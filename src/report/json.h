@@ -25,13 +25,9 @@ json_t *report_json_schema(void);
 /* For other JSON that inquest writes and reads. */
 
 /* An object with the known fields of any struct that has a record. */
-json_t *record_to_json(const struct record *record, const void *object);
+void record_write_json(struct buffer *out, const struct record *record, const void *object);
+/* Only its members, each with a comma after it, for a caller that adds more. */
+void record_write_members(struct buffer *out, const struct record *record, const void *object);
 bool record_from_json(struct arena *arena, const struct record *record, void *object,
                       const json_t *json, struct error *error);
 json_t *record_json_schema(const struct record *record, const char *title);
-
-/* A string from any bytes, with U+FFFD for those that are not UTF-8. NULL gives NULL. */
-json_t *json_text(const char *text);
-json_t *json_address(uint64_t address);
-/* Adds the value, compactly, and a newline. */
-void json_write_line(struct buffer *out, const json_t *json);

@@ -1,122 +1,129 @@
+/*
+ * Writes straight from the field tables. Building Jansson's tree first would cost several times
+ * the whole capture of a process with thousands of threads.
+ */
 #include "report/json.h"
 
 #include "base/text.h"
 #include "report/fields.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-json_t *json_text(const char *text)
+static bool needs_no_escape(char c)
 {
-    json_t *string = json_string(text);
-    if (string || !text)
-        return string;
-    AUTO_BUFFER struct buffer repaired = {0};
-    utf8_add_repaired(&repaired, slice_of(text));
-    return json_string(buffer_string(&repaired));
+    return char_is_printable(c) && c != '"' && c != '\\';
 }
 
-json_t *json_address(uint64_t address)
+/* Controls are escaped even where JSON allows them, since a terminal may show this too. */
+static void write_text(struct buffer *out, const char *text)
 {
-    char text[sizeof "0xffffffffffffffff"];
-    snprintf(text, sizeof text, "0x%" PRIx64, address);
-    return json_string_nocheck(text);
+    struct slice rest = slice_of(text);
+    buffer_add_char(out, '"');
+    while (buffer_add_slice(out, slice_take_while(&rest, needs_no_escape)), rest.size > 0) {
+        uint32_t character = utf8_take(&rest);
+        if (character == '"' || character == '\\')
+            buffer_format(out, "\\%c", (char)character);
+        else if (character == '\n' || character == '\t')
+            buffer_add(out, character == '\n' ? "\\n" : "\\t");
+        else if (character_is_control(character))
+            buffer_format(out, "\\u%04" PRIx32, character);
+        else
+            utf8_add(out, character);
+    }
+    buffer_add_char(out, '"');
 }
 
-/* Sets a member whose name came from the target, and so may not be UTF-8. */
-static void set_foreign_member(json_t *object, const char *name, json_t *value)
+static void write_address(struct buffer *out, uint64_t address)
 {
-    AUTO_JSON json_t *key = json_text(name);
-    json_object_set_new_nocheck(object, json_string_value(key), value);
+    buffer_format(out, "\"0x%" PRIx64 "\"", address);
 }
 
-static json_t *texts_to_json(const string_list *texts)
+/* Every value is followed by a comma, which the closing bracket then takes the place of. */
+static void write_closing(struct buffer *out, char bracket)
 {
-    json_t *array = json_array();
-    vector_for_each (text, texts)
-        json_array_append_new(array, json_text(*text));
-    return array;
+    buffer_truncate(out, out->size - (out->data[out->size - 1] == ','));
+    buffer_add_char(out, bracket);
 }
 
-static json_t *pairs_to_json(const pair_list *pairs)
+static void write_key(struct buffer *out, const char *name)
 {
-    json_t *object = json_object();
-    vector_for_each (pair, pairs)
-        set_foreign_member(object, pair->name, json_text(pair->value));
-    return object;
+    write_text(out, name);
+    buffer_add_char(out, ':');
 }
 
-static json_t *registers_to_json(const register_list *registers)
+static void write_item(struct buffer *out, const struct field *field, const void *list,
+                       size_t index)
 {
-    json_t *object = json_object();
-    vector_for_each (known, registers)
-        set_foreign_member(object, known->name, json_address(known->value));
-    return object;
+    if (field->type == FIELD_TEXTS) {
+        write_text(out, ((const string_list *)list)->items[index]);
+    } else if (field->type == FIELD_PAIRS) {
+        const struct pair *pair = &((const pair_list *)list)->items[index];
+        write_key(out, pair->name);
+        write_text(out, pair->value);
+    } else if (field->type == FIELD_REGISTERS) {
+        const struct register_value *known = &((const register_list *)list)->items[index];
+        write_key(out, known->name);
+        write_address(out, known->value);
+    } else {
+        record_write_json(out, field->record,
+                          ((const any_vector *)list)->items + index * field->record->size);
+    }
 }
 
-static json_t *records_to_json(const struct record *record, const any_vector *vector)
+static void write_list(struct buffer *out, const struct field *field, const any_vector *list)
 {
-    json_t *array = json_array();
-    for (size_t i = 0; i < vector->count; i++)
-        json_array_append_new(array, record_to_json(record, vector->items + i * record->size));
-    return array;
+    bool named = field->type == FIELD_PAIRS || field->type == FIELD_REGISTERS;
+    buffer_add_char(out, named ? '{' : '[');
+    for (size_t i = 0; i < list->count; i++) {
+        write_item(out, field, list, i);
+        buffer_add_char(out, ',');
+    }
+    write_closing(out, named ? '}' : ']');
 }
 
-/* The value of a field that field_is_known(). */
-static json_t *field_to_json(const struct field *field, const void *member)
+static void write_value(struct buffer *out, const struct field *field, const void *member)
 {
     const struct number *number = member;
     switch (field->type) {
     case FIELD_TEXT:
-        return json_text(*(const char *const *)member);
+        return write_text(out, *(const char *const *)member);
     case FIELD_FLAG:
-        return json_true();
+        return buffer_add(out, "true");
     case FIELD_INTEGER:
-        return json_integer(*(const int64_t *)member);
+        return buffer_format(out, "%" PRId64, *(const int64_t *)member);
     case FIELD_NUMBER:
-        return json_integer((json_int_t)MIN(number->value, INT64_MAX));
+        return buffer_format(out, "%" PRIu64, MIN(number->value, INT64_MAX));
     case FIELD_ADDRESS:
-        return json_address(number->value);
+        return write_address(out, number->value);
     case FIELD_CHOICE:
-        return json_string_nocheck(field->choices[*(const unsigned *)member]);
-    case FIELD_TEXTS:
-        return texts_to_json(member);
-    case FIELD_PAIRS:
-        return pairs_to_json(member);
-    case FIELD_REGISTERS:
-        return registers_to_json(member);
+        return write_text(out, field->choices[*(const unsigned *)member]);
     case FIELD_RECORD:
-        return record_to_json(field->record, member);
-    case FIELD_RECORDS:
-        return records_to_json(field->record, member);
+        return record_write_json(out, field->record, member);
+    default:
+        return write_list(out, field, member);
     }
-    return NULL;
 }
 
-json_t *record_to_json(const struct record *record, const void *object)
+void record_write_members(struct buffer *out, const struct record *record, const void *object)
 {
-    json_t *json = json_object();
-    record_for_each (field, record)
-        if (field_is_known(field, object))
-            json_object_set_new_nocheck(json, field->name,
-                                        field_to_json(field, FIELD_IN(void, object, field)));
-    return json;
+    record_for_each (field, record) {
+        if (field_is_known(field, object)) {
+            write_key(out, field->name);
+            write_value(out, field, FIELD_IN(void, object, field));
+            buffer_add_char(out, ',');
+        }
+    }
 }
 
-static int add_piece(const char *piece, size_t size, void *out)
+void record_write_json(struct buffer *out, const struct record *record, const void *object)
 {
-    buffer_add_bytes(out, piece, size);
-    return 0;
-}
-
-void json_write_line(struct buffer *out, const json_t *json)
-{
-    json_dump_callback(json, add_piece, out, JSON_COMPACT);
-    buffer_add_char(out, '\n');
+    buffer_add_char(out, '{');
+    record_write_members(out, record, object);
+    write_closing(out, '}');
 }
 
 void report_write_json(struct buffer *out, const struct report *report)
 {
-    AUTO_JSON json_t *json = record_to_json(&report_record, report);
-    json_write_line(out, json);
+    record_write_json(out, &report_record, report);
+    buffer_add_char(out, '\n');
 }

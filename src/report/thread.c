@@ -174,6 +174,11 @@ bool frame_is_managed(const struct frame *frame)
     return frame->language >= LANGUAGE_PYTHON && frame->language <= LANGUAGE_JULIA;
 }
 
+bool lock_is_interpreters(const struct lock *lock)
+{
+    return string_equals(lock->kind, "GIL") || string_ends_with(lock->kind, "VM lock");
+}
+
 const char *language_title(enum language language)
 {
     return language_titles[language];

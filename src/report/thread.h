@@ -135,6 +135,9 @@ const struct frame *thread_top_frame(const struct thread *thread);
 /* Whether the frame is in a language with a runtime of its own: Python, Java, Ruby or Julia. */
 bool frame_is_managed(const struct frame *frame);
 
+/* Whether it is the one lock that an interpreter's threads take turns with. */
+bool lock_is_interpreters(const struct lock *lock);
+
 /* "C++", "Python", or "native" where the language is not known. */
 const char *language_title(enum language language);
 

@@ -1,0 +1,147 @@
+"""The general rules, on reports that hold just the facts in question."""
+
+import pytest
+
+from reports import abort, crash, explained, frame, libc, snapshot, waiter
+
+LOG = {"format": "ruby"}
+STACK = {"registers": {"rsp": "0x7f0000001000"}, "stack_start": "0x7f0000001000",
+         "stack_end": "0x7f0000101000"}
+BUS = {"name": "SIGBUS", "code": "BUS_ADRERR", "address": "0x7f0000005000"}
+
+
+def segv(address, code="SEGV_MAPERR"):
+    return {"name": "SIGSEGV", "address": address, **({"code": code} if code else {})}
+
+
+def mapped(**facts):
+    return {"mapped_file": {"path": "/data/segment", "offset": 8192, **facts}}
+
+
+def verdict(report):
+    [explanation] = explained(report)
+    diagnosis = explanation["diagnosis"]
+    words = [diagnosis["title"], diagnosis["summary"], *diagnosis.get("evidence", []),
+             *diagnosis.get("next_steps", [])]
+    return diagnosis["cause"], diagnosis["confidence"], " ".join(words)
+
+
+@pytest.mark.parametrize("report, cause, confidence, words", [
+    (crash("f", signal=segv("0xffff")), "null-dereference", "certain", "at offset 0xffff"),
+    (crash("f", signal=segv("0x10000")), "bad-address", "certain", "0x10000"),
+    (crash({"address": "0x0"}, "f", signal=segv("0x0"), fault={"access": "execute"}),
+     "null-dereference", "certain", "f called a null function pointer"),
+    (crash(*libc("strlen"), "f"), "null-dereference", "certain", "to which f passed the pointer"),
+    (crash("f", signal=segv("0x0", "SI_KERNEL")), "bad-address", "likely", "general-protection"),
+    (crash("f", signal=segv("0x0", "SI_KERNEL"), fault={"address": "0x5a5a5a5a5a5a5a62"}),
+     "bad-address", "certain", "jemalloc's filler for freed memory"),
+    (crash("f", signal=segv("0x0", "SI_KERNEL"), fault={"address": "0x7f0000000008", "size": 16}),
+     "bad-address", "likely", "not aligned"),
+    (crash(frame("f", symbol_offset="0x4"), signal=segv("0x0", None), source=LOG,
+           thread={"registers": {"rdi": "0xc000000000000008"}}),
+     "bad-address", "likely", "first argument, rdi"),
+    (crash(frame("f", symbol_offset="0x4"), signal=segv("0x0", None), source=LOG,
+           thread={"registers": {"rdi": "0x7f0000001000", "r13": "0x588501ae2dc700ff"}}),
+     "null-dereference", "likely", "null pointer"),
+    (crash("f", signal={"name": "SIGSEGV"}, source=LOG), "unknown", "possible", "`inquest run -- "),
+    (crash("f", signal=segv("0x7f0000000ff8"), thread=STACK),
+     "stack-overflow", "certain", "large local array"),
+    (crash(*["a", "b"] * 50, signal={"name": "SIGSEGV"}, source=LOG),
+     "stack-overflow", "likely", "50 rounds of b → a"),
+    (crash(*["a", "b"] * 50), "null-dereference", "certain", "null pointer"),
+    (crash("f", signal=segv("0x0", "SI_KERNEL"),
+           fault={"instruction": "ret", "address": "0x4141414141414141"}),
+     "stack-corruption", "certain", 'the text "AAAAAAAA"'),
+    (abort("f", said="*** stack smashing detected ***: terminated"),
+     "stack-corruption", "certain", "stack protector"),
+    (abort(*libc("free"), "f", said="free(): invalid size"),
+     "heap-corruption", "certain", "--guard-heap"),
+    (abort("f", said="a.c:3: f: Assertion `n > 0' failed."), "assertion", "certain", "n > 0"),
+    (abort("f", exception={"type": "std::out_of_range", "message": "at"}),
+     "uncaught-exception", "certain", "Nothing caught std::out_of_range: at."),
+    (abort("f", said="pure virtual method called"), "abort", "certain", "after its destruction"),
+    (abort("f"), "abort", "certain", "f called abort()"),
+    (crash("f", signal={"name": "SIGFPE", "code": "FPE_INTDIV"}, fault={"divisor": "0x0"}),
+     "arithmetic", "certain", "by zero"),
+    (crash("f", signal={"name": "SIGFPE", "code": "FPE_INTDIV"}, fault={"divisor": "0xffffffff"}),
+     "arithmetic", "certain", "does not fit"),
+    (crash("f", signal={"name": "SIGILL"}, fault={"instruction": "ud2"}),
+     "illegal-instruction", "certain", "deliberate trap"),
+    (crash("f", signal={"name": "SIGILL"}), "illegal-instruction", "certain", "newer CPU"),
+    (crash("f", signal={"name": "SIGSEGV", "code": "SI_USER", "sender_pid": 9,
+                        "sender_command": "kill"}, process={"pid": 7}),
+     "killed", "certain", "Process 9 (kill) sent SIGSEGV"),
+    (crash("f", signal=BUS, surroundings=mapped(size=4096)),
+     "mapped-file-fault", "certain", "shorter than its mapping"),
+    (crash("f", signal=BUS, surroundings=mapped(size=65536, filesystem={"free": 0})),
+     "mapped-file-fault", "certain", "The disk is full"),
+    (crash("f", signal=BUS, messages=[{"origin": "nearby", "text": "No space left on device"}]),
+     "mapped-file-fault", "likely", "probably full"),
+    (crash("f", signal={"name": "SIGBUS", "address": "0x10dfd14f0"}, process={"os": "macos"}),
+     "bad-address", "certain", "0x10dfd14f0"),
+    (crash("f", signal={"name": "SIGKILL"}, surroundings={"memory": {
+        "oom_killed": True, "group_limit_hit": True, "limit": 1 << 30}}),
+     "out-of-memory", "certain", "limit of 1 GiB"),
+    (crash("f", source=LOG, surroundings={"dumps": [{"kind": "core", "failure": "disabled"}]}),
+     "null-dereference", "certain", "`ulimit -c unlimited`"),
+    (crash("f", surroundings={"limits": [{"name": "descriptors", "limit": 1024, "used": 1023}]}),
+     "null-dereference", "certain", "1023 of 1024"),
+])
+def test_deaths(report, cause, confidence, words):
+    found_cause, found_confidence, text = verdict(report)
+    assert (found_cause, found_confidence) == (cause, confidence)
+    assert words in text
+
+
+def test_a_cycle_leaves_out_those_who_only_wait_behind_it():
+    [report] = explained(snapshot(waiter(1, "late", "a"), waiter(2, "f", "b", "a"),
+                                  waiter(3, "g", "c", "b"), waiter(4, "h", "a", "c")))
+    links = [(link["thread"], link["lock"]["id"], link["holder"])
+             for link in report["diagnosis"]["cycle"]]
+    assert (report["kind"], links) == ("hang", [(2, "b", 3), (3, "c", 4), (4, "a", 2)])
+    assert [thread["id"] for thread in report["threads"] if thread.get("failing")] == [2, 3, 4]
+
+
+def test_a_very_long_cycle():
+    count = 50_000
+    threads = [waiter(n + 1, "f", f"{(n + 1) % count}", f"{n}") for n in range(count)]
+    [report] = explained(snapshot(*threads))
+    assert len(report["diagnosis"]["cycle"]) == count
+
+
+READER = {"id": 1, "waits_for": {"kind": "rwlock", "id": "a", "shared": True},
+          "holds": [{"kind": "rwlock", "id": "a", "shared": True}]}
+
+
+@pytest.mark.parametrize("threads, cause, words", [
+    ([waiter(1, "f", "a", "a")], "deadlock", "its own thread holds"),
+    ([waiter(1, "f", "a", owner=5, owner_state="exited")], "deadlock", "has exited"),
+    ([waiter(1, "f", "a", owner=5, owner_state="lost-in-fork")], "deadlock", "fork left behind"),
+    ([waiter(1, "f", "a", "b", timed=True), waiter(2, "g", "b", "a")], "unknown", "Nothing in"),
+    ([READER], "blocked", "rwlock"),
+    ([waiter(1, "f", "a"), {**waiter(2, "g", None, "a"), "state": "running"}],
+     "unknown", "behind thread 2, which is in g"),
+    ([waiter(1, "f", "a"), {**waiter(2, "g", None, "a"),
+                            "system_call": {"name": "read", "object": "pipe 9"}}],
+     "blocked", "g is blocked in read on pipe 9"),
+    ([{"id": 1, "frames": [frame("step"), frame("spin")],
+       "samples": {"taken": 4, "running": 4, "steady_frames": 1}}], "busy-loop", "inside spin"),
+])
+def test_snapshots(threads, cause, words):
+    found, _, text = verdict(snapshot(*threads))
+    assert found == cause and words in text
+
+
+def test_a_process_that_is_killed_in_a_deadlock_shows_the_cycle():
+    report = {**snapshot(waiter(1, "f", "a", "b"), waiter(2, "g", "b", "a")), "kind": "crash",
+              "signal": {"name": "SIGABRT", "code": "SI_USER", "sender_pid": 1}}
+    diagnosis = explained(report)[0]["diagnosis"]
+    assert (diagnosis["cause"], len(diagnosis["cycle"])) == ("killed", 2)
+
+
+@pytest.mark.parametrize("module, culprit", [
+    ("/app/server", "the program"), ("/usr/lib/libpng16.so.16", "libpng16.so.16"),
+    ("/jdk/lib/server/libjvm.so", "the JVM")])
+def test_whose_code_failed(module, culprit):
+    [report] = explained(crash(*libc("memcpy"), frame("f", module)))
+    assert report["diagnosis"]["culprit"] == culprit
