@@ -60,8 +60,8 @@ def invent(chance, schema, root):
 
 def test_any_report_survives_reading_and_writing():
     schema, chance = json.loads(inquest("schema").stdout), random.Random(1)
-    reports = [{**invent(chance, schema, schema), "schema": 1, "kind": "exception"}
-               for _ in range(300)]
+    head = {"schema": 1, "kind": "exception"}
+    reports = [head | invent(chance, schema, schema) | head for _ in range(300)]
     once = explained(*reports)
     assert list(map(facts, once)) == list(map(facts, reports))
     assert explained(*once) == once
