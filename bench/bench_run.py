@@ -53,7 +53,7 @@ def measure_crash(name: str) -> None:
     with workspace() as folder:
         command = prepare_incident(name, folder)
         bare, ours, theirs = (time_command([*prefix, *command], runs=runs, cwd=folder).wall
-                              for prefix, runs in [([], 10), (RUN, 10), (gdb, 3)])
+                              for prefix, runs in [([], 10), (RUN, 10), (gdb, 2)])
     compare(f"time added to {name}", ours - bare, "gdb", theirs - bare, at_most=0.2)
 
 
