@@ -1,6 +1,7 @@
 """Native stacks and the facts of a fault, from real crashes under `inquest run`."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -141,6 +142,14 @@ def test_a_flat_mapping_of_a_module_is_not_taken_for_it(crash):
 ])
 def test_other_ways_of_building_unwind(crash, flags):
     assert stack(crash("null_read", *flags))[:3] == ["load", "null_read", "main"]
+
+
+def test_an_entry_point_without_cfi_ends_the_stack(build, tmp_path):
+    program = tmp_path / "faults"
+    subprocess.run(["objcopy", "--remove-section=.eh_frame", "--remove-section=.eh_frame_hdr",
+                    build("faults.c", "-O0"), program], check=True)
+    _, [report] = run_reports([program, "null_read"], tmp_path)
+    assert stack(report)[-1] == "_start" and "notes" not in report
 
 
 def test_a_static_program_unwinds(crash):

@@ -150,7 +150,7 @@ struct capture *capture_prepare(struct target *target, struct report *report,
         .options = *options,
     };
     for (size_t i = 0; i < runtime_count; i++) {
-        void *state = runtime_table[i] ? runtime_table[i]->detect(&capture->inspection) : NULL;
+        void *state = runtime_table[i]->detect(&capture->inspection);
         if (state)
             vector_append(&capture->arena, &capture->runtimes,
                           ((struct active_runtime){runtime_table[i], state}));

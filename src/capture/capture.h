@@ -1,6 +1,5 @@
 /*
- * Fills a report from a target, in three phases, so that a live process is held only for the
- * second:
+ * Fills a report from a target, in three phases. A live process is held only for the second:
  *
  *     capture_prepare                      symbols and layouts; the process may be running
  *     capture_crash or capture_snapshot    unwinds and walks; the process is stopped

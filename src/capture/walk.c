@@ -88,8 +88,7 @@ static bool step_without_cfi(struct walk *walk, const struct native_frame *frame
             return move_to(walk, &caller, FOUND_BY_FRAME_POINTER);
         return recover(walk, frame->pc);
     }
-    /* A call through a bad pointer has made no frame yet, so the rule for a function's entry holds.
-     */
+    /* A call through a bad pointer has made no frame yet, as at any function's entry. */
     if (guess_at_entry(walk->target, 0, &caller))
         return move_to(walk, &caller, FOUND_BY_CFI);
     uint64_t popped;

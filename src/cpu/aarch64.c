@@ -25,14 +25,14 @@ static const struct syscall_name syscalls[] = {
     {4, "io_getevents"}, {22, "epoll_pwait"}, {25, "fcntl"}, {32, "flock"}, {56, "openat"},
     {63, "read"}, {64, "write"}, {65, "readv"}, {66, "writev"}, {67, "pread64"}, {68, "pwrite64"},
     {71, "sendfile"}, {72, "pselect6"}, {73, "ppoll"}, {76, "splice"}, {82, "fsync"},
-    {83, "fdatasync"}, {94, "exit_group"},
-    {95, "waitid"}, {98, "futex"}, {101, "nanosleep"}, {115, "clock_nanosleep"},
-    {128, "restart_syscall"}, {133, "rt_sigsuspend"}, {137, "rt_sigtimedwait"},
-    {182, "mq_timedsend"}, {183, "mq_timedreceive"}, {188, "msgrcv"}, {189, "msgsnd"},
-    {192, "semtimedop"}, {193, "semop"}, {202, "accept"}, {203, "connect"}, {206, "sendto"},
-    {207, "recvfrom"}, {211, "sendmsg"}, {212, "recvmsg"}, {220, "clone"}, {227, "msync"},
-    {242, "accept4"}, {243, "recvmmsg"}, {260, "wait4"}, {269, "sendmmsg"}, {426, "io_uring_enter"},
-    {435, "clone3"}, {441, "epoll_pwait2"}, {449, "futex_waitv"}, {0, NULL},
+    {83, "fdatasync"}, {94, "exit_group"}, {95, "waitid"}, {98, "futex"}, {101, "nanosleep"},
+    {115, "clock_nanosleep"}, {128, "restart_syscall"}, {133, "rt_sigsuspend"},
+    {137, "rt_sigtimedwait"}, {182, "mq_timedsend"}, {183, "mq_timedreceive"}, {188, "msgrcv"},
+    {189, "msgsnd"}, {192, "semtimedop"}, {193, "semop"}, {202, "accept"}, {203, "connect"},
+    {206, "sendto"}, {207, "recvfrom"}, {211, "sendmsg"}, {212, "recvmsg"}, {220, "clone"},
+    {227, "msync"}, {242, "accept4"}, {243, "recvmmsg"}, {260, "wait4"}, {269, "sendmmsg"},
+    {426, "io_uring_enter"}, {435, "clone3"}, {441, "epoll_pwait2"}, {449, "futex_waitv"},
+    {0, NULL},
 };
 /* clang-format on */
 

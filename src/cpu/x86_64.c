@@ -35,16 +35,14 @@ static const struct syscall_name syscalls[] = {
     {128, "rt_sigtimedwait"}, {130, "rt_sigsuspend"}, {202, "futex"}, {208, "io_getevents"},
     {219, "restart_syscall"}, {220, "semtimedop"}, {230, "clock_nanosleep"}, {231, "exit_group"},
     {232, "epoll_wait"}, {242, "mq_timedsend"}, {243, "mq_timedreceive"}, {247, "waitid"},
-    {257, "openat"},
-    {270, "pselect6"}, {271, "ppoll"}, {275, "splice"}, {281, "epoll_pwait"}, {288, "accept4"},
-    {299, "recvmmsg"}, {307, "sendmmsg"}, {426, "io_uring_enter"}, {435, "clone3"},
-    {441, "epoll_pwait2"}, {449, "futex_waitv"}, {0, NULL},
+    {257, "openat"}, {270, "pselect6"}, {271, "ppoll"}, {275, "splice"}, {281, "epoll_pwait"},
+    {288, "accept4"}, {299, "recvmmsg"}, {307, "sendmmsg"}, {426, "io_uring_enter"},
+    {435, "clone3"}, {441, "epoll_pwait2"}, {449, "futex_waitv"}, {0, NULL},
 };
 /* clang-format on */
 
-static struct syscall read_syscall(const uint64_t *regset, const uint8_t *code)
+static struct syscall read_syscall(const uint64_t *regset, UNUSED const uint8_t *code)
 {
-    (void)code;
     struct syscall syscall = {
         .name = cpu_syscall_name(&cpu_x86_64, (long)regset[REGSET_ORIG_RAX]),
         .result = (int64_t)regset[REGSET_RAX],

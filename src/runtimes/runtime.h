@@ -118,6 +118,6 @@ struct runtime {
     void (*destroy)(void *state);
 };
 
-/* Every runtime, in the order in which they are asked. An entry is NULL if it is not built in. */
+/* Every runtime, in the order in which they are asked. */
 extern const struct runtime *const runtime_table[];
 extern const size_t runtime_count;

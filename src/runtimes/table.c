@@ -1,10 +1,10 @@
 #include "runtimes/runtime.h"
 
-extern const struct runtime cpython_runtime __attribute__((weak));
-extern const struct runtime ruby_runtime __attribute__((weak));
-extern const struct runtime hotspot_runtime __attribute__((weak));
-extern const struct runtime openj9_runtime __attribute__((weak));
-extern const struct runtime julia_runtime __attribute__((weak));
+extern const struct runtime cpython_runtime;
+extern const struct runtime ruby_runtime;
+extern const struct runtime hotspot_runtime;
+extern const struct runtime openj9_runtime;
+extern const struct runtime julia_runtime;
 extern const struct runtime gdb_jit_runtime;
 extern const struct runtime perf_map_runtime;
 extern const struct runtime cxx_runtime;

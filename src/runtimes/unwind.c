@@ -1,6 +1,6 @@
 #include "runtimes/unwind.h"
 
-#include <dwarf.h>
+#include <gelf.h>
 
 #include "runtimes/expression.h"
 
@@ -100,6 +100,17 @@ bool unwind_read_signal_context(struct target *target, uint64_t sp,
                        REGSET_WORD_LIMIT * sizeof *context);
 }
 
+/* An old crt1.o has no CFI for `_start`, the few instructions at the program's entry point. */
+static bool is_at_entry_point(const struct target *target, uint64_t address)
+{
+    enum { START_SIZE = 44 };
+    const struct target_module *module = target_module_at(target, address);
+    GElf_Ehdr header;
+    return module && !module->generated && module == target->modules.items[0] && module->file &&
+           gelf_getehdr(module_elf(module->file), &header) &&
+           address - module->bias - header.e_entry < START_SIZE;
+}
+
 enum unwind_result unwind_step(struct target *target, uint64_t address, struct registers *registers)
 {
     /* Known by its code, since not every C library gives the trampoline CFI. */
@@ -111,5 +122,7 @@ enum unwind_result unwind_step(struct target *target, uint64_t address, struct r
         return UNWIND_SIGNAL_FRAME;
     }
     const struct rules *rules = rules_at(target, address);
-    return rules ? apply_rules(target, rules, registers) : UNWIND_NO_CFI;
+    if (rules)
+        return apply_rules(target, rules, registers);
+    return is_at_entry_point(target, address) ? UNWIND_OUTERMOST : UNWIND_NO_CFI;
 }

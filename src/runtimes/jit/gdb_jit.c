@@ -30,17 +30,23 @@ struct gdb_jit {
     bool listed;
 };
 
+/* A program need not export what it defines, so its own symbols are searched too. */
+static uint64_t find_descriptor(const struct target_module *module, bool is_program)
+{
+    const char *name = "__jit_debug_descriptor";
+    struct symbol symbol;
+    bool may_have_it =
+        is_program || (module->file && module_symbol_exported(module->file, name, &symbol));
+    return may_have_it ? target_symbol(module, name) : 0;
+}
+
 static void *detect(struct inspection *inspection)
 {
     struct gdb_jit jit = {.target = inspection->target};
-    vector_for_each (entry, &jit.target->modules) {
-        const struct target_module *module = *entry;
-        struct symbol symbol;
-        /* A program need not export what it defines. */
-        if (module->file &&
-            (entry == jit.target->modules.items ? module_symbol_named : module_symbol_exported)(
-                module->file, "__jit_debug_descriptor", &symbol))
-            vector_append(NULL, &jit.descriptors, symbol.address + module->bias);
+    vector_for_each (module, &jit.target->modules) {
+        uint64_t descriptor = find_descriptor(*module, module == jit.target->modules.items);
+        if (descriptor)
+            vector_append(NULL, &jit.descriptors, descriptor);
     }
     return jit.descriptors.count ? memcpy(xmalloc(sizeof jit), &jit, sizeof jit) : NULL;
 }
