@@ -11,6 +11,7 @@ import subprocess
 import tarfile
 import zipfile
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -129,7 +130,8 @@ def test_a_saved_report_within_a_log():
 
 def test_a_damaged_saved_report_costs_no_other(tmp_path):
     line = json.dumps(explain_reports("-", input=CRASH)[0]).encode()
-    status, reports, [complaint] = explain(write(tmp_path / "a", b"\n".join([line, line[:99], line])))
+    path = write(tmp_path / "a", b"\n".join([line, line[:99], line]))
+    status, reports, [complaint] = explain(path)
     assert (status, len(reports)) == (2, 2) and "line 2" in complaint
 
 
@@ -171,12 +173,12 @@ def test_a_huge_stack_keeps_both_ends():
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer keeps freed memory")
 def test_memory_does_not_grow_with_the_file(tmp_path):
-    path = write(tmp_path / "a", (CRASH + b"a request was served, as they mostly are\n" * 900) * 1500)
+    path = write(tmp_path / "a", (CRASH + b"a request was served in good time\n" * 900) * 1500)
     with started([INQUEST, "explain", "--format=json", "--output=/dev/null", path]) as process:
         peak = 0
         with suppress(OSError, IndexError):
             while process.poll() is None:
-                status = open(f"/proc/{process.pid}/status").read()
+                status = Path(f"/proc/{process.pid}/status").read_text()
                 peak = int(status.split("VmHWM:")[1].split()[0])
                 select.select([], [], [], 0.01)
     assert 0 < peak < 32 * 1024

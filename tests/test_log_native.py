@@ -54,7 +54,8 @@ def test_gdb_shows_one_stack_in_many_ways(dying):
     assert functions(thread) == ["read_through", "main"]
     assert thread["frames"][0]["file"].endswith("dying.cpp")
     assert int(thread["registers"]["rip"], 16) > 0
-    assert (report["signal"]["address"], report["diagnosis"]["cause"]) == ("0x0", "null-dereference")
+    assert report["signal"]["address"] == "0x0"
+    assert report["diagnosis"]["cause"] == "null-dereference"
 
 
 def test_last_words_and_gdb_are_one_incident(dying):

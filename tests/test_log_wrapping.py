@@ -62,7 +62,7 @@ FORMS = {
     "buildkit": prefixed(lambda n: f"2025-03-04T{clock(n)}.{n:07}Z #10 {9 + n / 50:.3f} "),
     "syslog-and-uptime": prefixed(lambda n: f"Mar  4 {clock(n)} n7 app: [{9990 + n / 9:12.6f}] "),
     "changing-level": prefixed(
-        lambda n: f"2025-03-04 {clock(n)},{n % 1000:03} {['INFO ', 'ERROR'][n % 2]} [main] Pump - "),
+        lambda n: f"2025-03-04 {clock(n)},{n % 1000:03} {['INFO ', 'ERROR'][n % 2]} [a] Pump - "),
     "request-ids": prefixed(lambda n: f"{clock(n)} {n * 2654435761 % 2**32:08x} "),
     "line-numbers": prefixed(lambda n: f"{n + 1:6}\t"),
     "grep": prefixed(lambda n: f"app.log:{n + 95}:"),
@@ -86,7 +86,8 @@ FORMS = {
     "logfmt": each(lambda line: f"level=info msg={json.dumps(line)} app=web"),
     "csv": each(lambda line: '1741078802000,"' + line.replace('"', '""') + '"'),
     "containers": among_others(fixed("api-1  | "), fixed("api-2  | "), fixed("cache  | ")),
-    "ranks": among_others(fixed("[1,3]<stderr>:"), fixed("[1,4]<stderr>:"), fixed("[1,3]<stdout>:")),
+    "ranks": among_others(fixed("[1,3]<stderr>:"), fixed("[1,4]<stderr>:"),
+                          fixed("[1,3]<stdout>:")),
     "syslog-processes": among_others(lambda n: f"Mar  4 {clock(n)} n7 app[812]: ",
                                      lambda n: f"Mar  4 {clock(n)} n7 app[99]: ",
                                      lambda n: f"Mar  4 {clock(n)} n7 cron: "),

@@ -64,7 +64,8 @@ bool j9_fault_read(struct j9_fault *fault, struct report *report, struct slice k
         report->jvm.compiler = "JIT";
         report->jvm.compile_task = java_method_name(report, value);
     } else if (slice_is_any(key, WORDS("Compiled_method", "Compiled method"))) {
-        fault->compiled_method = java_method_name(report, value);
+        if (slice_contains(value, "(")) /* or else the name was cut short */
+            fault->compiled_method = java_method_name(report, value);
     } else {
         return read_number(fault, report, key, value) ||
                slice_starts_with_any(key, WORDS("J9Generic_Signal", "Handler", "Error_Value",
