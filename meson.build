@@ -51,13 +51,20 @@ guard = shared_library('guard', run_command(list_files, 'guard', check: true).st
   link_args: ['-Wl,-z,now', '-Wl,--strip-debug'],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'optimization=2'])
-guard_image = custom_target('guard_image.o', input: guard, output: 'guard_image.o',
+
+html_opening = custom_target('opening.html',
+  input: ['src/output/html/page.html', 'src/output/html/page.css', 'src/output/html/page.js'],
+  output: 'opening.html',
+  command: [find_program('tools/build-page'), '@INPUT@', '@OUTPUT@'])
+
+# Each file's bytes lie between the symbols _binary_NAME_start and _binary_NAME_end.
+embedded = custom_target('embedded.o', input: [guard, html_opening], output: 'embedded.o',
   command: ['ld', '--relocatable', '-z', 'noexecstack', '--format=binary', '@INPUT@', '-o', '@OUTPUT@'])
 
 core = static_library('inquest',
   run_command(list_files, 'library', check: true).stdout().split(),
   matchers,
-  guard_image,
+  embedded,
   include_directories: includes,
   dependencies: libraries,
   gnu_symbol_visibility: 'hidden')

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 
 enum { SECOND_MS = 1000, MINUTE_MS = 60 * SECOND_MS, HOUR_MS = 60 * MINUTE_MS };
+#define DAY_MS (24 * (int64_t)HOUR_MS)
 
 /* Since some fixed moment; never set back. */
 int64_t clock_monotonic_ms(void);

@@ -4,8 +4,6 @@
 
 enum { MOST_PERIODS = 60 };
 
-#define DAY_MS (24 * (int64_t)HOUR_MS)
-
 static void choose_periods(struct survey *survey, int64_t first, int64_t last)
 {
     static const int64_t lengths[] = {

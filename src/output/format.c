@@ -24,7 +24,7 @@ const struct output_format *const output_formats[] = {
     [FORMAT_TEXT] = &text_output,
     [FORMAT_JSON] = &json_output,
     [FORMAT_MARKDOWN] = &markdown_output,
-    [FORMAT_HTML] = &json_output,
+    [FORMAT_HTML] = &html_output,
 };
 
 const char *const output_format_names[] = {

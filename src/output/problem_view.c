@@ -1,8 +1,9 @@
 #include "output/problem_view.h"
 
-#include "base/text.h"
+#include "base/clock.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
     PROBLEMS_DETAILED = 20,
@@ -33,7 +34,7 @@ bool problem_is_detailed(const struct survey *survey, const struct problem *prob
            (problem->status != STATUS_GONE && problem < survey->problems.items + PROBLEMS_DETAILED);
 }
 
-static const char *describe_time(struct arena *arena, const char *time)
+const char *survey_time_label(struct arena *arena, const char *time)
 {
     char *minutes = arena_slice(arena, slice_head(slice_of(time), MINUTES_LENGTH));
     char *separator = strchr(minutes, 'T');
@@ -42,10 +43,33 @@ static const char *describe_time(struct arena *arena, const char *time)
     return minutes;
 }
 
+const char *survey_period_label(struct arena *arena, const struct survey *survey, size_t index)
+{
+    const char *time = clock_format(arena, survey->start_ms + (int64_t)index * survey->period_ms);
+    return survey->period_ms < DAY_MS ? survey_time_label(arena, time)
+                                      : arena_slice(arena, slice_before(slice_of(time), "T"));
+}
+
+struct phrase survey_period_name(const struct survey *survey)
+{
+    int64_t length = survey->period_ms;
+    int64_t unit = length >= DAY_MS ? DAY_MS : length >= HOUR_MS ? HOUR_MS : MINUTE_MS;
+    const char *noun = unit == DAY_MS ? "day" : unit == HOUR_MS ? "hour" : "minute";
+    struct phrase name = text_count((uint64_t)(length / unit), noun);
+    if (length == unit)
+        snprintf(name.text, sizeof name.text, "%s", noun);
+    return name;
+}
+
+const char *problem_status_label(enum problem_status status)
+{
+    return status == STATUS_STILL_THERE ? "still there" : problem_status_name(status);
+}
+
 static void add_times(struct view *view, const struct problem *problem)
 {
-    const char *first = describe_time(&view->arena, problem->first_seen);
-    const char *last = describe_time(&view->arena, problem->last_seen);
+    const char *first = survey_time_label(&view->arena, problem->first_seen);
+    const char *last = survey_time_label(&view->arena, problem->last_seen);
     if (!string_equals(first, last))
         view_add_fact(view, "Seen", "from %s to %s UTC", first, last);
     else if (*first)

@@ -183,7 +183,9 @@ static void add_fold(struct folder *folder, const struct frame *first, size_t co
 static void add_frame(struct folder *folder, const struct frame *frame)
 {
     if (frame->trampoline && !folder->folding.none) {
-        add_remark(folder, "a signal interrupted the frames below");
+        add_remark(folder, folder->folding.outermost_first
+                               ? "a signal interrupted the frames above"
+                               : "a signal interrupted the frames below");
         return;
     }
     struct stack_row row = stack_row_for_frame(folder->arena, frame, folder->folding.none);
@@ -229,10 +231,11 @@ static void add_all(struct folder *folder, size_t first)
             continue;
         }
         add_range(folder, done, i + repetition.period);
-        add_remark(folder, arena_format(folder->arena, "the %s above, %s in a row",
+        add_remark(folder, arena_format(folder->arena, "the %s %s, %s in a row",
                                         repetition.period == 1
                                             ? "frame"
                                             : text_count(repetition.period, "frame").text,
+                                        folder->folding.outermost_first ? "below" : "above",
                                         text_count((uint64_t)repetition.times, "time").text));
         done = i += repetition.span;
     }
@@ -268,7 +271,6 @@ static void shorten(struct folder *folder)
 {
     stack_rows *rows = &folder->rows;
     size_t most = folder->folding.most_rows;
-    drop_needless_folds(rows);
     if (rows->count <= most + 1)
         return;
 
@@ -292,12 +294,44 @@ static void shorten(struct folder *folder)
         .text = arena_string(folder->arena, text_count(count, "more frame").text)};
 }
 
+static stack_rows in_reading_order(struct folder *folder)
+{
+    struct stack_row *rows = folder->rows.items;
+    size_t count = folder->rows.count;
+    for (size_t i = 0; folder->folding.outermost_first && i < count / 2; i++)
+        rows[i] = EXCHANGE(rows[count - 1 - i], rows[i]);
+    return folder->rows;
+}
+
 stack_rows stack_rows_build(struct arena *arena, const frame_list *frames, struct folding folding)
 {
     struct folder folder = {arena, frames, folding,
                             arena_array(arena, frames->count, sizeof(bool))};
-    add_all(&folder, folding.none ? 0 : choose_frames(&folder));
+    size_t first = folding.none ? 0 : choose_frames(&folder);
+    if (folding.keep_folds && first > 0)
+        vector_append(arena, &folder.rows,
+                      ((struct stack_row){ROW_FOLD, frames->items, first,
+                                          arena_format(arena, "%s of the crash handler",
+                                                       text_count(first, "frame").text)}));
+    add_all(&folder, first);
+    if (!folding.none && !folding.keep_folds)
+        drop_needless_folds(&folder.rows);
     if (!folding.none)
         shorten(&folder);
-    return folder.rows;
+    return in_reading_order(&folder);
+}
+
+stack_rows stack_rows_unfold(struct arena *arena, const struct stack_row *fold,
+                             bool outermost_first)
+{
+    if (fold->count == 0)
+        return (stack_rows){0};
+    frame_list frames = {(struct frame *)fold->frame, fold->count};
+    struct folder folder = {arena,
+                            &frames,
+                            {.outermost_first = outermost_first},
+                            arena_array(arena, frames.count, sizeof(bool))};
+    memset(folder.shown, true, frames.count);
+    add_all(&folder, 0);
+    return in_reading_order(&folder);
 }

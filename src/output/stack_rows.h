@@ -27,10 +27,15 @@ struct folding {
     bool none;                  /* show every frame, with addresses and whole paths */
     bool waiting;               /* the thread is asleep, and how it got to sleep is no news */
     bool keep_handler;          /* in a hang, the handler is the story */
+    bool keep_folds;            /* they can be opened, so none is needless */
+    bool outermost_first;       /* as in a tree of calls */
     const struct frame *blamed; /* always shown, with its source line; may be NULL */
     size_t most_rows;
 };
 
 stack_rows stack_rows_build(struct arena *arena, const frame_list *frames, struct folding folding);
+/* The rows for which a fold stands. */
+stack_rows stack_rows_unfold(struct arena *arena, const struct stack_row *fold,
+                             bool outermost_first);
 /* The row for one frame. */
 struct stack_row stack_row_for_frame(struct arena *arena, const struct frame *frame, bool full);

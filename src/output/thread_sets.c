@@ -28,15 +28,19 @@ static enum importance importance_of(const struct report *report, const struct t
     return in_user_code || !thread_is_waiting(thread) ? IMPORTANCE_ACTIVE : IMPORTANCE_IDLE;
 }
 
+uint64_t frame_hash(uint64_t hash, const struct frame *frame)
+{
+    hash = hash_number(hash_string(hash, frame->function), (uint64_t)frame->line);
+    return frame->function ? hash
+                           : hash_number(hash, frame->address.value ?: frame->module_offset.value);
+}
+
 static uint64_t hash_thread(const struct thread *thread)
 {
     uint64_t hash = hash_string(HASH_START, thread->waits_for.kind);
     hash = hash_string(hash, thread->waits_for.name ?: thread->waits_for.id);
-    vector_for_each (frame, &thread->frames) {
-        hash = hash_number(hash_string(hash, frame->function), (uint64_t)frame->line);
-        if (!frame->function)
-            hash = hash_number(hash, frame->address.value ?: frame->module_offset.value);
-    }
+    vector_for_each (frame, &thread->frames)
+        hash = frame_hash(hash, frame);
     return hash;
 }
 

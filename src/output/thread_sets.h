@@ -20,5 +20,8 @@ typedef VECTOR(struct thread_set) thread_sets;
 
 thread_sets thread_sets_build(struct arena *arena, const struct report *report);
 
+/* Adds to a hash what makes a frame the same as another thread's. */
+uint64_t frame_hash(uint64_t hash, const struct frame *frame);
+
 /* Whether a thread is asleep, as far as its state, its system call or its top frame show. */
 bool thread_is_waiting(const struct thread *thread);

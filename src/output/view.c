@@ -87,10 +87,13 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
                                   ? "a thread that was lost in a fork"
                               : holder == waiter ? "itself"
                                                  : label_thread(arena, report, holder);
+        struct wait_view wait = {
+            label_thread(arena, report, waiter), label_lock(arena, &link->lock), held_by,
+            link->lock.owner_state == OWNER_EXITED || link->lock.owner_state == OWNER_LOST_IN_FORK};
+        vector_append(arena, &view->waits, wait);
         vector_append(arena, &view->cycle,
-                      arena_format(arena, "%s waits for %s, held by %s",
-                                   label_thread(arena, report, waiter),
-                                   label_lock(arena, &link->lock), held_by));
+                      arena_format(arena, "%s waits for %s, held by %s", wait.waiter, wait.lock,
+                                   wait.holder));
     }
 }
 
@@ -107,25 +110,27 @@ static const char *describe_open_file(struct arena *arena, const struct open_fil
 }
 
 /* The newest are the likeliest to matter, and standard output and error the least. */
-static void add_open_files(struct view *view, const struct process *process, bool full)
+static pair_list list_open_files(struct arena *arena, const struct process *process, bool full)
 {
-    for (size_t i = process->open_files.count;
-         i-- > 0 && (full || view->working_on.count < MOST_FILES);) {
+    pair_list files = {0};
+    for (size_t i = process->open_files.count; i-- > 0 && (full || files.count < MOST_FILES);) {
         const struct open_file *file = &process->open_files.items[i];
         bool standard_output =
             file->descriptor.value == STDOUT_FILENO || file->descriptor.value == STDERR_FILENO;
         if (!file->path || (!full && (standard_output || path_is_runtime_file(file->path))))
             continue;
-        *vector_insert(&view->arena, &view->working_on, 0) =
-            (struct pair){path_relative_to(file->path, process->directory),
-                          describe_open_file(&view->arena, file)};
+        *vector_insert(arena, &files, 0) = (struct pair){
+            path_relative_to(file->path, process->directory), describe_open_file(arena, file)};
     }
+    return files;
 }
 
-struct view view_build(const struct report *report, bool full)
+static struct view build(const struct report *report, bool full, bool unfolds)
 {
+    bool whole = full || unfolds;
     const struct diagnosis *diagnosis = &report->diagnosis;
-    struct view view = {.badge = badge_for(report->kind), .next_steps = diagnosis->next_steps};
+    struct view view = {
+        .unfolds = unfolds, .badge = badge_for(report->kind), .next_steps = diagnosis->next_steps};
     view.subject = describe_subject(&view.arena, report);
     view.verdict = describe_verdict(&view.arena, diagnosis);
     if (diagnosis->cause != CAUSE_UNKNOWN)
@@ -134,14 +139,26 @@ struct view view_build(const struct report *report, bool full)
         vector_append(&view.arena, &view.reasons, diagnosis->summary);
     vector_for_each (sentence, &diagnosis->evidence)
         vector_append(&view.arena, &view.reasons, *sentence);
-    if (!full)
+    if (!whole)
         view.next_steps.count = MIN(view.next_steps.count, MOST_STEPS);
 
-    add_cycle(&view, report, full);
-    add_open_files(&view, &report->process, full);
+    add_cycle(&view, report, whole);
+    view.working_on = list_open_files(&view.arena, &report->process, full && !unfolds);
+    if (unfolds)
+        view.open_files = list_open_files(&view.arena, &report->process, true);
     view_add_stacks(&view, report, full);
-    view_add_facts(&view, report, full);
+    view_add_facts(&view, report, whole);
     return view;
+}
+
+struct view view_build(const struct report *report, bool full)
+{
+    return build(report, full, false);
+}
+
+struct view view_build_unfolding(const struct report *report, bool full)
+{
+    return build(report, full, true);
 }
 
 void view_add_fact(struct view *view, const char *name, const char *format, ...)

@@ -6,23 +6,32 @@
 #pragma once
 
 #include "output/stack_rows.h"
-#include "report/report.h"
+#include "output/thread_sets.h"
 
 struct stack_view {
     const char *title;
     string_list remarks; /* what it holds and waits for */
     stack_rows rows;
-    const register_list *registers; /* in a full view */
+    const register_list *registers; /* in a view that is full or unfolds */
+};
+
+/* One link of a deadlock, in the parts of its sentence. */
+struct wait_view {
+    const char *waiter, *lock, *holder;
+    bool holder_is_gone;
 };
 
 struct view {
+    bool unfolds;           /* the reader can open what is folded, so nothing is left out */
     const char *badge;      /* "CRASH" */
     const char *subject;    /* the command, its pid, the thread, the signal */
     const char *verdict;    /* the title and its place */
     const char *confidence; /* NULL where nothing is claimed */
     string_list reasons;    /* the summary, then the evidence */
     string_list cycle;      /* a sentence for each thread of a deadlock */
-    pair_list working_on;   /* open files */
+    VECTOR(struct wait_view) waits;
+    pair_list working_on; /* open files */
+    pair_list open_files; /* all of them, in a view that unfolds */
     VECTOR(struct stack_view) stacks;
     string_list next_steps;
     pair_list facts; /* a name may repeat */
@@ -33,7 +42,13 @@ struct view {
 #define AUTO_VIEW AUTO(view_free)
 
 struct view view_build(const struct report *report, bool full);
+/* For a page: its stacks are folded unless it is full, and all else is there in any case. */
+struct view view_build_unfolding(const struct report *report, bool full);
 void view_free(struct view *view);
+
+/* A stack's title and remarks, without its rows. */
+struct stack_view view_describe_set(struct arena *arena, const struct report *report,
+                                    const struct thread_set *set, bool full);
 
 /* The parts of view_build() that have files of their own. */
 void view_add_stacks(struct view *view, const struct report *report, bool full);

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "names/labels.h"
-#include "output/thread_sets.h"
 
 enum {
     MOST_ROWS = 20,
@@ -54,6 +53,15 @@ static string_list remarks_on(struct arena *arena, const struct thread *thread, 
     return remarks;
 }
 
+struct stack_view view_describe_set(struct arena *arena, const struct report *report,
+                                    const struct thread_set *set, bool full)
+{
+    return (struct stack_view){
+        .title = title_for_set(arena, report, set, full),
+        .remarks = remarks_on(arena, set->threads.items[0], set->threads.count == 1, full),
+    };
+}
+
 static void add_set(struct view *view, const struct report *report, const struct thread_set *set,
                     bool full)
 {
@@ -64,16 +72,16 @@ static void add_set(struct view *view, const struct report *report, const struct
         .none = full,
         .waiting = !crashed && thread_is_waiting(thread),
         .keep_handler = report_is_snapshot(report),
+        .keep_folds = view->unfolds,
         .blamed = subject ? report->diagnosis.frame : NULL,
         .most_rows = set->importance == IMPORTANCE_FAILING ? MOST_ROWS : MOST_ROWS_OF_OTHERS,
     };
-    struct stack_view stack = {
-        .title =
-            crashed ? "Stack, innermost first" : title_for_set(&view->arena, report, set, full),
-        .remarks = remarks_on(&view->arena, thread, set->threads.count == 1, full),
-        .rows = stack_rows_build(&view->arena, &thread->frames, folding),
-        .registers = full && set->importance == IMPORTANCE_FAILING ? &thread->registers : NULL,
-    };
+    struct stack_view stack = view_describe_set(&view->arena, report, set, full);
+    stack.rows = stack_rows_build(&view->arena, &thread->frames, folding);
+    if (crashed)
+        stack.title = "Stack, innermost first";
+    if ((full || view->unfolds) && set->importance == IMPORTANCE_FAILING)
+        stack.registers = &thread->registers;
     if (crashed && !full)
         stack.remarks.count = 0;
     if (stack.rows.count > 0 || stack.remarks.count > 0 || full)
@@ -106,7 +114,8 @@ static void summarize_others(struct view *view, size_t count, size_t waiting, si
 static void add_heap_call(struct view *view, const char *title, const struct heap_call *call,
                           bool full)
 {
-    struct folding folding = {.none = full, .most_rows = MOST_ROWS_OF_OTHERS};
+    struct folding folding = {
+        .none = full, .keep_folds = view->unfolds, .most_rows = MOST_ROWS_OF_OTHERS};
     if (call->frames.count > 0)
         *vector_push(&view->arena, &view->stacks) = (struct stack_view){
             .title = title, .rows = stack_rows_build(&view->arena, &call->frames, folding)};
@@ -131,6 +140,6 @@ void view_add_stacks(struct view *view, const struct report *report, bool full)
     }
     add_heap_call(view, "The block was freed by", &report->heap.block.freed, full);
     add_heap_call(view, "The block was allocated by", &report->heap.block.allocated, full);
-    if (others > 0)
+    if (others > 0 && !view->unfolds)
         summarize_others(view, others, waiting, unseen);
 }

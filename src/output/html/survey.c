@@ -1,0 +1,163 @@
+/*
+ * A survey as a table. Each problem is a <tbody> of two rows: its line, and its story, which shows
+ * when its link is followed. page.js sorts, searches and pages by the data- attributes.
+ */
+#include "base/text.h"
+#include "names/labels.h"
+#include "output/html/parts.h"
+#include "output/problem_view.h"
+
+/* Later problems go without their folded frames and their large chart, unless they are new. */
+enum { PROBLEMS_WITH_EVERYTHING = 200, DATE_LENGTH = sizeof "2024-05-01" - 1 };
+
+static const struct column {
+    const char *key, *title;
+} columns[] = {
+    {"count", "Reports"},    {"title", "Problem"},  {"trend", "Over time"},
+    {"first", "First seen"}, {"last", "Last seen"}, {"status", "Status"},
+};
+
+static bool column_is_shown(const struct survey *survey, const char *key)
+{
+    if (string_equals(key, "status"))
+        return survey->has_baseline;
+    if (string_equals(key, "trend"))
+        return survey->period_count > 1;
+    return !string_is_any(key, "first", "last") || survey->period_count > 0;
+}
+
+static void add_controls(struct buffer *out, const struct survey *survey)
+{
+    html_add(out, "<div class=\"controls\" role=\"search\" hidden>"
+                  "<input type=\"search\" aria-label=\"Search\" "
+                  "placeholder=\"Search titles, functions, files\">");
+    if (survey->has_baseline) {
+        html_add(out, "<select aria-label=\"Status\"><option value=\"\">Any status</option>");
+        for (enum problem_status status = STATUS_NEW; status <= STATUS_GONE; status++)
+            html_add(out, "<option value=\"%d\">%s (%zu)</option>", status,
+                     problem_status_label(status), survey_count(survey, status));
+        html_add(out, "</select>");
+    }
+    html_add(out, "<output></output></div>\n");
+}
+
+void html_add_survey(struct buffer *out, const struct survey *survey,
+                     UNUSED const struct output_style *style)
+{
+    AUTO_ARENA struct arena arena = {0};
+    html_add(out, "<article class=\"survey\"><h1>%s</h1>\n", survey_headline(&arena, survey));
+    html_add_survey_chart(out, survey);
+    add_controls(out, survey);
+    html_add(out, "<table class=\"card problems\" aria-label=\"Problems\"><thead><tr>");
+    array_for_each (column, columns)
+        if (column_is_shown(survey, column->key))
+            html_add(out, "<th scope=\"col\" class=\"%s\">%s</th>", column->key, column->title);
+    html_add(out, "</tr></thead>\n");
+}
+
+static void add_title(struct buffer *out, struct arena *arena, const struct problem *problem)
+{
+    html_add(out, "<th scope=\"row\" class=\"title\"><a href=\"#problem-%s\">%s</a><p>",
+             problem->fingerprint, problem->title ?: problem->fingerprint);
+    html_add(out, "<span>%s</span>", problem->cause);
+    vector_for_each (trait, &problem->shared)
+        html_add(out, " <span class=\"chip\">%s</span>", shared_trait_phrase(arena, trait));
+    html_add(out, "</p></th>");
+}
+
+static void add_date(struct buffer *out, struct arena *arena, const char *key, const char *time)
+{
+    const char *label = survey_time_label(arena, time);
+    html_add(out, "<td class=\"%s\">%s<small>%s</small></td>", key,
+             arena_slice(arena, slice_head(slice_of(label), DATE_LENGTH)),
+             slice_from(slice_of(label), DATE_LENGTH).data);
+}
+
+static void add_line(struct buffer *out, struct arena *arena, const struct survey *survey,
+                     const struct problem *problem)
+{
+    html_add(out, "<tr class=\"line\"><td class=\"count\">%zu</td>", (size_t)problem->count.value);
+    add_title(out, arena, problem);
+    if (column_is_shown(survey, "trend")) {
+        html_add(out, "<td class=\"trend\">");
+        html_add_sparkline(out, survey, problem);
+        html_add(out, "</td>");
+    }
+    if (column_is_shown(survey, "first")) {
+        add_date(out, arena, "first", problem->first_seen);
+        add_date(out, arena, "last", problem->last_seen);
+    }
+    if (column_is_shown(survey, "status"))
+        html_add(out, "<td class=\"status\"><span class=\"badge\" data-kind=\"%s\">%s</span></td>",
+                 problem_status_name(problem->status), problem_status_label(problem->status));
+    html_add(out, "</tr>\n");
+}
+
+/* The view's facts, with links for the related problems, and without the traits in the line. */
+static void add_facts(struct buffer *out, struct view *view, const struct problem *problem)
+{
+    html_add(out, "<dl class=\"facts\">");
+    if (problem->related.count > 0) {
+        html_add(out, "<dt>Related</dt><dd>");
+        vector_for_each (relation, &problem->related)
+            html_add(out, "<p><a href=\"#problem-%s\">%s</a> (%s)</p>", relation->fingerprint,
+                     relation->title, relation->reason);
+        html_add(out, "</dd>");
+    }
+    pair_list others = {0};
+    vector_for_each (fact, &view->facts)
+        if (!string_is_any(fact->name, "Related", "Occurs"))
+            vector_append(&view->arena, &others, *fact);
+    html_add_definitions(out, &others);
+    html_add(out, "</dl>");
+}
+
+static void add_example(struct buffer *out, struct view *view, const struct report *example,
+                        bool everything)
+{
+    html_add_sentences(out, "ul", "reasons", &view->reasons);
+    for (size_t i = 0; i < view->stacks.count; i++) {
+        if (view->stacks.items[i].rows.count == 0)
+            continue;
+        html_add(out, "<div class=\"card\">");
+        if (view->stacks.count > 1)
+            html_add(out, "<p class=\"locks\">%s</p>",
+                     label_thread(&view->arena, example, &example->threads.items[i]));
+        html_add_stack(out, &view->stacks.items[i], everything ? FOLDS_OPEN : FOLDS_STAY_SHUT);
+        html_add(out, "</div>");
+    }
+    if (everything)
+        html_add_sentences(out, "ol", "steps", &example->diagnosis.next_steps);
+}
+
+void html_add_problem(struct buffer *out, const struct survey *survey,
+                      const struct problem *problem, const struct output_style *style)
+{
+    AUTO_REPORT struct report *example = problem_example(problem);
+    AUTO_VIEW struct view view = problem_view_build(problem, example, style->full);
+    bool everything = problem_is_detailed(survey, problem, style->full) ||
+                      problem - survey->problems.items < PROBLEMS_WITH_EVERYTHING;
+    size_t width = 0;
+    array_for_each (column, columns)
+        width += column_is_shown(survey, column->key);
+
+    html_add(out,
+             "<tbody id=\"problem-%s\" data-count=\"%zu\" data-first=\"%s\" data-last=\"%s\" "
+             "data-status=\"%d\">",
+             problem->fingerprint, (size_t)problem->count.value, problem->first_seen,
+             problem->last_seen, problem->status);
+    add_line(out, &view.arena, survey, problem);
+    html_add(out, "<tr class=\"story\"><td colspan=\"%zu\">", width);
+    if (example)
+        add_example(out, &view, example, everything);
+    if (everything)
+        html_add_problem_chart(out, survey, problem);
+    add_facts(out, &view, problem);
+    html_add(out, "</td></tr></tbody>\n");
+}
+
+void html_add_survey_end(struct buffer *out, UNUSED const struct survey *survey,
+                         UNUSED const struct output_style *style)
+{
+    html_add(out, "</table><button class=\"more\" hidden>Show more</button></article>\n");
+}
