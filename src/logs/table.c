@@ -5,10 +5,11 @@
 #include <pthread.h>
 
 /* Where two formats open at one place, the earlier has it. */
-#define FORMATS(X)                                                                                 \
-    X(saved)                                                                                       \
-    X(hotspot) X(openj9) X(javacore) X(jstack) X(ruby) X(python) X(cuda) X(kernel) X(systemd)      \
-        X(apple) X(apple_ips) X(gdb) X(strace) X(glibc) X(backtrace) X(julia)
+/* clang-format off */
+#define FORMATS(X) \
+    X(saved) X(hotspot) X(openj9) X(javacore) X(jstack) X(ruby) X(python) X(cuda) X(kernel) \
+    X(systemd) X(apple) X(apple_ips) X(gdb) X(strace) X(glibc) X(backtrace) X(julia)
+/* clang-format on */
 
 #define DECLARE(name) extern const struct log_format name##_format;
 #define ADDRESS(name) &name##_format,

@@ -6,13 +6,14 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#define ARCHIVE_FUNCTIONS(X)                                                                       \
-    X(archive_read_new)                                                                            \
-    X(archive_read_free) X(archive_read_support_format_tar)                                        \
-        X(archive_read_support_format_zip_streamable) X(archive_read_open)                         \
-            X(archive_read_next_header) X(archive_read_data) X(archive_error_string)               \
-                X(archive_entry_filetype) X(archive_entry_hardlink) X(archive_entry_pathname)      \
-                    X(archive_entry_pathname_utf8)
+/* clang-format off */
+#define ARCHIVE_FUNCTIONS(X) \
+    X(archive_read_new) X(archive_read_free) X(archive_read_support_format_tar) \
+    X(archive_read_support_format_zip_streamable) X(archive_read_open) \
+    X(archive_read_next_header) X(archive_read_data) X(archive_error_string) \
+    X(archive_entry_filetype) X(archive_entry_hardlink) X(archive_entry_pathname) \
+    X(archive_entry_pathname_utf8)
+/* clang-format on */
 DEFINE_LIBRARY(libarchive, "libarchive.so.13", ARCHIVE_FUNCTIONS)
 
 enum { INPUT_BLOCK = 64 * KIB, TAR_HEADER_SIZE = 512, TAR_MAGIC_OFFSET = 257 };
