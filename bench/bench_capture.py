@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """What a report adds to a crash across languages, beside gdb's backtraces of that crash's core."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +20,12 @@ def dump_core(command: list[str], folder: Path) -> Path:
     if not cores:
         sys.exit("no core was written: this needs a kernel.core_pattern of `core`")
     return cores[0]
+
+
+def executable_of(core: Path) -> str:
+    """The command may begin with a wrapper such as env, and gdb needs the program itself."""
+    report = subprocess.check_output([harness.INQUEST, "explain", "--format=json", core])
+    return str(json.loads(report)["process"]["executable"])
 
 
 def added_time(command: list[str], folder: Path) -> float:
@@ -44,7 +51,7 @@ def main() -> None:
             core = dump_core(command, folder)
             gdb = harness.time_command(
                 [harness.find_program("gdb"), "-nx", "-batch", "-ex", "thread apply all bt",
-                 harness.find_program(command[0]), core], runs=3, cwd=folder)
+                 executable_of(core), core], runs=3, cwd=folder)
             core.unlink()
             harness.compare(f"{name}: time added", added_time(command, folder), "gdb", gdb.wall,
                             at_most=0.1)
