@@ -76,7 +76,7 @@ fuzz:
 
 bench: test-needs all
 	@tools/install-packages bench
-	@tools/install-runtimes py-spy
+	@tools/install-runtimes py-spy pystack
 	@status=0; for script in bench/bench_*.py; do /usr/bin/python3 -B $$script || status=1; done; \
 		exit $$status
 

@@ -10,8 +10,9 @@
 
 #define ROUTED_FUNCTIONS(X)                                                                        \
     X(malloc)                                                                                      \
-    X(calloc) X(realloc) X(reallocarray) X(memalign) X(posix_memalign) X(aligned_alloc) X(valloc)  \
-        X(strdup) X(strndup) X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t)       \
+    X(calloc)                                                                                      \
+    X(realloc) X(reallocarray) X(memalign) X(posix_memalign) X(aligned_alloc) X(valloc) X(strdup)  \
+        X(strndup) X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t)                 \
             X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t)
 
 /* Each of those takes at most three arguments, all in registers. */
@@ -117,7 +118,8 @@ void modules_select(const char *name)
 EXPORTED void *dlopen(const char *file, int mode)
 {
     static typeof(dlopen) *next_dlopen;
-    next_dlopen = next_dlopen ?: dlsym(RTLD_NEXT, "dlopen");
+    if (!next_dlopen)
+        next_dlopen = dlsym(RTLD_NEXT, "dlopen");
 
     /* Julia asks for this, and its libraries would then bind to libc's malloc and free. */
     mode &= ~RTLD_DEEPBIND;
