@@ -115,6 +115,7 @@ def test_a_crash_has_its_verdict_first_and_a_colour_for_each_language(browser, c
 
 def test_folds_open_by_keyboard(browser, crash_page):
     browser.load(crash_page)
+    assert browser.texts(".fold > summary")[0].endswith("of the crash handler")
     assert not {"abort", "_start"} & set(browser.texts(".stack .frame > code"))
     browser.press(Keys.TAB, Keys.TAB, Keys.ENTER)
     assert browser.switch_to.active_element.value_of_css_property("outline-style") == "solid"
@@ -159,6 +160,13 @@ def test_a_lock_whose_holder_is_gone_closes_no_ring(browser, tmp_path):
     browser.load(write_page(tmp_path, [report]))
     assert " ".join(browser.texts(".absent text")) == "a thread that has exited"
     assert len(browser.texts(".arrow")) == 2
+
+
+def test_a_sleeping_thread_has_no_crash_handler(browser, tmp_path):
+    report = deadlock(2)
+    report["threads"][0]["frames"].insert(0, {"function": "futex_wait", "module": "libc.so.6"})
+    browser.load(write_page(tmp_path, [report]))
+    assert browser.texts(".stack .fold > summary") == ["1 frame of libc"]
 
 
 def test_the_tree_shows_shared_frames_once(browser, tmp_path):

@@ -180,6 +180,15 @@ static void add_fold(struct folder *folder, const struct frame *first, size_t co
                            .text = arena_slice(folder->arena, buffer_slice(&text))};
 }
 
+/* What lies above the first frame that is worth a row. */
+static void add_fold_of_top(struct folder *folder, size_t count)
+{
+    add_fold(folder, folder->frames->items, count);
+    if (folder->frames->items[count - 1].handler)
+        folder->rows.items[0].text =
+            arena_format(folder->arena, "%s of the crash handler", text_count(count, "frame").text);
+}
+
 static void add_frame(struct folder *folder, const struct frame *frame)
 {
     if (frame->trampoline && !folder->folding.none) {
@@ -189,7 +198,8 @@ static void add_frame(struct folder *folder, const struct frame *frame)
         return;
     }
     struct stack_row row = stack_row_for_frame(folder->arena, frame, folder->folding.none);
-    if (frame == folder->folding.blamed)
+    row.blamed = frame == folder->folding.blamed;
+    if (row.blamed)
         row.source_line = frame->source_line;
     vector_append(folder->arena, &folder->rows, row);
 }
@@ -309,10 +319,7 @@ stack_rows stack_rows_build(struct arena *arena, const frame_list *frames, struc
                             arena_array(arena, frames->count, sizeof(bool))};
     size_t first = folding.none ? 0 : choose_frames(&folder);
     if (folding.keep_folds && first > 0)
-        vector_append(arena, &folder.rows,
-                      ((struct stack_row){ROW_FOLD, frames->items, first,
-                                          arena_format(arena, "%s of the crash handler",
-                                                       text_count(first, "frame").text)}));
+        add_fold_of_top(&folder, first);
     add_all(&folder, first);
     if (!folding.none && !folding.keep_folds)
         drop_needless_folds(&folder.rows);

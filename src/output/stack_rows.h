@@ -20,6 +20,7 @@ struct stack_row {
     const char *place;     /* "molecule.cpp:11", or the module; may be NULL, like the next two */
     const char *arguments; /* "path='a.mol', retries=3" */
     const char *source_line;
+    bool blamed;
 };
 typedef VECTOR(struct stack_row) stack_rows;
 

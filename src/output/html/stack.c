@@ -13,7 +13,8 @@ static void add_frame(struct buffer *out, const struct stack_row *row)
     if (row->arguments)
         html_add(out, " <code class=\"arguments\">%s</code>", row->arguments);
     if (row->source_line)
-        html_add(out, " <code class=\"source\">%s</code>", row->source_line);
+        html_add(out, " <code class=\"source%s\">%s</code>", row->blamed ? " blamed" : "",
+                 row->source_line);
     html_add(out, "</li>\n");
 }
 
