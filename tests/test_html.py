@@ -164,7 +164,8 @@ def test_a_lock_whose_holder_is_gone_closes_no_ring(browser, tmp_path):
 
 def test_a_sleeping_thread_has_no_crash_handler(browser, tmp_path):
     report = deadlock(2)
-    report["threads"][0]["frames"].insert(0, {"function": "futex_wait", "module": "libc.so.6"})
+    report["threads"][0]["frames"] = [{"function": "pthread_cond_wait", "module": "libc.so.6"},
+                                      {"function": "shop.Stock.take", "language": "java"}]
     browser.load(write_page(tmp_path, [report]))
     assert browser.texts(".stack .fold > summary") == ["1 frame of libc"]
 

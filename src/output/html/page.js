@@ -140,7 +140,8 @@ class Survey {
     const all = counted(this.problems.length, "problem");
     const matches = this.matching.length;
     this.shown = problems;
-    this.table.replaceChildren(this.table.tHead, ...problems.map((problem) => problem.body));
+    for (const body of [...this.table.tBodies]) body.remove(); // the head may have the focus
+    this.table.append(...problems.map((problem) => problem.body));
     this.tally.value =
       matches < this.problems.length ? `${matches.toLocaleString("en")} of ${all}` : all;
     this.more.hidden = problems.length >= matches;
