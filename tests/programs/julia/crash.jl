@@ -18,5 +18,7 @@ const sink = Ref(0)
     sink[] = peek(8)
 end
 
-isempty(ARGS) || @something damage()
+if !isempty(ARGS)
+    @time damage()
+end
 Base.invokelatest(print, Faulty(), Date(2000)) # top-level scope
