@@ -71,7 +71,7 @@ core = static_library('inquest',
 
 executable('inquest', 'src/cli/main.c',
   include_directories: includes,
-  link_whole: core,
+  link_with: core,
   dependencies: libraries,
   link_args: static ? ['-static'] : [])
 
@@ -81,7 +81,7 @@ if cmocka.found() and not static
   foreach source : run_command(list_files, 'units', check: true).stdout().split()
     units += executable(import('fs').stem(source), source,
       include_directories: includes,
-      link_whole: core,
+      link_with: core,
       dependencies: libraries + cmocka,
       build_by_default: false)
   endforeach

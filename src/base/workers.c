@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-struct queue {
+struct job_list {
     void (*job)(void *context, size_t index);
     void *context;
     size_t count;
@@ -15,9 +15,9 @@ struct queue {
 
 static void *work(void *shared)
 {
-    struct queue *queue = shared;
-    for (size_t index; (index = queue->next++) < queue->count;)
-        queue->job(queue->context, index);
+    struct job_list *jobs = shared;
+    for (size_t index; (index = jobs->next++) < jobs->count;)
+        jobs->job(jobs->context, index);
     return NULL;
 }
 
@@ -28,12 +28,12 @@ void workers_run(size_t count, void (*job)(void *context, size_t index), void *c
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
 
     /* This thread works too, so the jobs get done even where no other can be started. */
-    struct queue queue = {job, context, count};
+    struct job_list jobs = {job, context, count};
     AUTO_VECTOR VECTOR(pthread_t) threads = {0};
-    for (pthread_t thread;
-         threads.count + 1 < MIN(cores, count) && pthread_create(&thread, NULL, work, &queue) == 0;)
+    pthread_t thread;
+    while (threads.count + 1 < MIN(cores, count) && pthread_create(&thread, NULL, work, &jobs) == 0)
         vector_append(NULL, &threads, thread);
-    work(&queue);
+    work(&jobs);
     vector_for_each (thread, &threads)
         pthread_join(*thread, NULL);
 }

@@ -6,6 +6,7 @@
  */
 #include "cli/commands.h"
 #include "cli/inspect.h"
+#include "cli/locals_options.h"
 #include "cli/publish.h"
 #include "cli/symbol_options.h"
 #include "report/json.h"
@@ -158,8 +159,9 @@ const struct command attach_command = {
         "On a process under `inquest run` it asks that supervisor. Under a debugger it reads the "
         "blocked threads without stopping them.",
     .exit_status = "0, or 2 on an error.",
-    .groups = (const struct option_group *const[]){&process_options, &inspect_options,
-                                                   &symbol_options, PUBLISH_OPTIONS, NULL},
+    .groups =
+        (const struct option_group *const[]){&process_options, &locals_options, &inspect_options,
+                                             &symbol_options, PUBLISH_OPTIONS, NULL},
     .examples =
         (const struct example[]){
             {"inquest attach 4182", "Say why process 4182 is stuck."},

@@ -2,21 +2,9 @@
 #include "base/progress.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
+#include "cli/locals_options.h"
 #include "cli/publish.h"
 #include "cli/symbol_options.h"
-
-static bool no_locals;
-
-static const struct option_group analysis_options = {
-    .title = "Analysis",
-    .from_environment = true,
-    .options =
-        (const struct command_option[]){
-            {"no-locals", OPTION_FLAG, &no_locals, NULL,
-             "Leave out the values of arguments and local variables."},
-            {0},
-        },
-};
 
 static bool explain_report(void *undelivered, struct report *found, UNUSED const char *path)
 {
@@ -37,7 +25,7 @@ static int explain_main(int count, char **operands)
     struct inputs inputs = {.found = explain_report,
                             .context = &undelivered,
                             .name_frames = true,
-                            .no_locals = no_locals};
+                            .no_locals = !locals_wanted()};
     AUTO_ARENA struct arena arena = {0};
     input_list files = {0};
     for (int i = 0; i < MAX(count, 1); i++)
@@ -70,7 +58,7 @@ const struct command explain_command = {
         "each report comes out as its incident ends.",
     .exit_status = "0 if there was an incident, 1 if there was none, and 2 if a file could not be "
                    "read. The other files are still explained.",
-    .groups = (const struct option_group *const[]){&analysis_options, &symbol_options,
+    .groups = (const struct option_group *const[]){&locals_options, &symbol_options,
                                                    PUBLISH_OPTIONS, NULL},
     .examples =
         (const struct example[]){

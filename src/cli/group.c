@@ -117,12 +117,11 @@ const struct command group_command = {
     .name = "group",
     .summary = "Sort many incidents into distinct problems.",
     .operands = "PATH...",
-    .description = "Reads logs, core files and saved reports, in folders and archives too, and "
-                   "lists the distinct "
-                   "problems, the most frequent first. Each has its count, when it was seen, its "
-                   "best example, and "
-                   "what its reports share that the rest do not.\n"
-                   "With --format json there is one problem a line.",
+    .description =
+        "Reads logs, core files and saved reports, in folders and archives too, and lists the "
+        "distinct problems, the most frequent first. Each has its count, when it was seen, its "
+        "best example, and what its reports share that the rest do not.\n"
+        "With --format json there is one problem a line.",
     .exit_status =
         "0 if there was an incident, 1 if there was none, 2 if a file could not be read, and 3 "
         "if --fail-on-new met a new problem.",

@@ -31,7 +31,7 @@ const struct option_group guard_options = {
             {"guard-module", OPTION_TEXT, &module, "NAME",
              "Guard only what the modules with this in their path allocate themselves."},
             {"guard-budget", OPTION_SIZE, &budget, "SIZE",
-             "The memory that guarded blocks may take in each process (512M)."},
+             "The memory that guarded blocks may take in each process. The default is 512M."},
             {0},
         },
 };

@@ -50,7 +50,7 @@ static void add_options(struct buffer *out, const struct command *command)
 {
     const struct command_option *from_environment = NULL;
     command_for_each_option (group, option, command) {
-        if (option == (*group)->options)
+        if (option_begins_section(command, group, option))
             buffer_format(out, "\n%s:\n", (*group)->title);
         add_option(out, option);
         if ((*group)->from_environment && !from_environment)

@@ -271,8 +271,8 @@ void inputs_list(struct inputs *inputs, const char *path, struct arena *arena, i
         return;
     }
     char *roots[] = {(char *)path, NULL};
-    AUTO(fts_close_at)
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
+    int flags = FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR;
+    AUTO(fts_close_at) FTS *walk = fts_open(roots, flags, compare_names);
     if (!walk)
         inputs_fail(inputs, path, strerror(errno));
     for (FTSENT *entry; walk && (entry = fts_read(walk));) {

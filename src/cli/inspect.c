@@ -4,6 +4,7 @@
 #include "base/stage.h"
 #include "capture/capture.h"
 #include "cli/inspect_unstopped.h"
+#include "cli/locals_options.h"
 #include "cli/publish.h"
 #include "cli/symbol_options.h"
 #include "supervise/identity.h"
@@ -14,7 +15,6 @@
 /* Enough to tell a loop from progress, and short enough not to be felt. */
 enum { SAMPLE_COUNT = 3, SAMPLE_INTERVAL_MS = 8 };
 
-static bool no_locals;
 static int64_t deadline_ms = 30 * SECOND_MS;
 
 const struct option_group inspect_options = {
@@ -22,8 +22,6 @@ const struct option_group inspect_options = {
     .from_environment = true,
     .options =
         (const struct command_option[]){
-            {"no-locals", OPTION_FLAG, &no_locals, NULL,
-             "Do not read the values of arguments and local variables."},
             {"deadline", OPTION_DURATION, &deadline_ms, "DURATION",
              "Give up on a report that takes longer than this. The default is 30s."},
             {0},
@@ -32,7 +30,7 @@ const struct option_group inspect_options = {
 
 struct detail inspect_detail(void)
 {
-    return (struct detail){.no_locals = no_locals, .full = publish_wants_everything()};
+    return (struct detail){.no_locals = !locals_wanted(), .full = publish_wants_everything()};
 }
 
 int64_t inspect_deadline_ms(void)

@@ -84,7 +84,7 @@ static void add_command_page(struct buffer *out, const struct command *command)
     if (command->groups)
         buffer_add(out, ".SH OPTIONS\n");
     command_for_each_option (group, option, command) {
-        if (option == (*group)->options)
+        if (option_begins_section(command, group, option))
             add_line(out, ".SS ", (*group)->title);
         add_option(out, option, (*group)->from_environment);
     }

@@ -216,3 +216,10 @@ int command_run(const struct command *command, int argc, char **argv)
         return help_print_command(command);
     return command->main(argc - optind, argv + optind);
 }
+
+bool option_begins_section(const struct command *command, const struct option_group *const *group,
+                           const struct command_option *option)
+{
+    return option == (*group)->options &&
+           (group == command->groups || strcmp(group[-1]->title, (*group)->title) != 0);
+}

@@ -30,7 +30,7 @@ struct command_option {
 };
 
 struct option_group {
-    const char *title;
+    const char *title; /* neighbours with the same title share a heading */
     const struct command_option *options;
     bool from_environment; /* --some-name may also be given as INQUEST_SOME_NAME */
 };
@@ -57,6 +57,10 @@ enum { EXIT_TROUBLE = 2 };
 #define command_for_each_option(group, option, command)                                            \
     for (const struct option_group *const *group = (command)->groups; group && *group; group++)    \
         for (const struct command_option *option = (*group)->options; option->name; option++)
+
+/* Whether command_for_each_option() has come to the first option under a new title. */
+bool option_begins_section(const struct command *command, const struct option_group *const *group,
+                           const struct command_option *option);
 
 /* Sets the options from the environment and from argv[1] on, and runs the command. */
 int command_run(const struct command *command, int argc, char **argv);

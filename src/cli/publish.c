@@ -4,8 +4,8 @@
 #include "base/progress.h"
 #include "base/stage.h"
 #include "base/text.h"
+#include "deliver/outlet.h"
 #include "deliver/slot.h"
-#include "deliver/stream.h"
 #include "diagnose/diagnose.h"
 #include "group/fingerprint.h"
 #include "output/event.h"
@@ -21,7 +21,7 @@ static uint64_t save_limit = 64 * MIB;
 static bool redact;
 static struct output_style style;
 
-static struct stream *output, *standard_error;
+static struct outlet *output, *standard_error;
 static bool supervising;
 
 const struct option_group output_options = {
@@ -77,7 +77,7 @@ static void complain_in_turn(const char *message)
     text_add_escaped(&line, slice_of(message));
     buffer_add_char(&line, '\n');
     progress_clear();
-    stream_write(standard_error, buffer_slice(&line));
+    outlet_write(standard_error, buffer_slice(&line));
 }
 
 static bool open_output(int usual_stream, struct error *error)
@@ -93,14 +93,14 @@ static bool open_output(int usual_stream, struct error *error)
         fd = STDERR_FILENO;
     }
     int64_t patience_ms = supervising ? publish_patience_ms() : 0;
-    standard_error = stream_share(STDERR_FILENO, patience_ms);
-    output = fd == STDERR_FILENO ? standard_error : stream_share(fd, patience_ms);
+    standard_error = outlet_share(STDERR_FILENO, patience_ms);
+    output = fd == STDERR_FILENO ? standard_error : outlet_share(fd, patience_ms);
     output_style_fit(&style, fd);
 
     AUTO_BUFFER struct buffer opening = {0};
     if (output_formats[format]->add_opening)
         output_formats[format]->add_opening(&opening);
-    stream_set_opening(output, buffer_slice(&opening));
+    outlet_set_opening(output, buffer_slice(&opening));
     return true;
 }
 
@@ -128,11 +128,11 @@ void publish_prepare(struct report *report)
 
 static bool carry_to_output(struct delivery *delivery)
 {
-    if (stream_write(output, buffer_slice(&delivery->bytes)))
+    if (outlet_write(output, buffer_slice(&delivery->bytes)))
         return true;
     error_set_errno(&delivery->error, "cannot write the report to %s", output_path ?: "its reader");
     if (supervising && output != standard_error)
-        stream_write(standard_error, buffer_slice(&delivery->bytes));
+        outlet_write(standard_error, buffer_slice(&delivery->bytes));
     return false;
 }
 
@@ -204,7 +204,7 @@ const char *publish_path(struct report *report, const char *path)
 
 static bool flush_to_output(struct buffer *bytes)
 {
-    if (!stream_write(output, buffer_slice(bytes))) {
+    if (!outlet_write(output, buffer_slice(bytes))) {
         complain("cannot write to %s: %s", output_path ?: "standard output", strerror(errno));
         return false;
     }

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/guard_options.h"
 #include "cli/inspect.h"
+#include "cli/locals_options.h"
 #include "cli/publish.h"
 #include "cli/run_reports.h"
 #include "cli/symbol_options.h"
@@ -62,8 +63,9 @@ const struct command run_command = {
     .exit_status = "The command's own; if a signal killed it, inquest dies of the same one. 124 "
                    "after --timeout, 125 if inquest itself fails, 126 if the command cannot be "
                    "run, and 127 if it is not found.",
-    .groups = (const struct option_group *const[]){&hang_options, &guard_options, &inspect_options,
-                                                   &symbol_options, PUBLISH_OPTIONS, NULL},
+    .groups = (const struct option_group *const[]){&hang_options, &guard_options, &locals_options,
+                                                   &inspect_options, &symbol_options,
+                                                   PUBLISH_OPTIONS, NULL},
     .examples =
         (const struct example[]){
             {"inquest run -- python3 convert.py", "Say why it crashes, if it does."},

@@ -12,13 +12,13 @@
 
 enum { EXIT_SOME_UNSENT = 1 };
 
-struct tally {
+struct send_counts {
     uint64_t sent, unsent;
     struct error last_complaint;
 };
 
 /* A receiver that is down says the same of every report. */
-static void complain_once(struct tally *tally, const struct error *error)
+static void complain_once(struct send_counts *tally, const struct error *error)
 {
     if (error->message[0] && !string_equals(error->message, tally->last_complaint.message)) {
         complain("%s", error->message);
@@ -26,7 +26,7 @@ static void complain_once(struct tally *tally, const struct error *error)
     }
 }
 
-static bool send_report(struct saved_file *file, struct slice json, struct tally *tally)
+static bool send_report(struct saved_file *file, struct slice json, struct send_counts *tally)
 {
     struct error error;
     AUTO_REPORT struct report *report = report_read_json(json, &error);
@@ -46,7 +46,7 @@ static bool send_report(struct saved_file *file, struct slice json, struct tally
     return false;
 }
 
-static void send_file(int folder, const char *name, struct tally *tally)
+static void send_file(int folder, const char *name, struct send_counts *tally)
 {
     AUTO_SAVED_FILE struct saved_file file = SAVED_FILE_NONE;
     AUTO_BUFFER struct buffer json = {0};
@@ -58,7 +58,7 @@ static void send_file(int folder, const char *name, struct tally *tally)
     }
 }
 
-static bool send_folder(const char *path, struct tally *tally, struct error *error)
+static bool send_folder(const char *path, struct send_counts *tally, struct error *error)
 {
     AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
@@ -89,7 +89,7 @@ static int send_main(int count, char **operands)
         return command_usage_error(&send_command, "send where? Give --sentry, --otlp or --exec");
 
     signal(SIGPIPE, SIG_IGN);
-    struct tally tally = {0};
+    struct send_counts tally = {0};
     struct error error;
     if (!receivers_open(&error) || !send_folder(operands[0], &tally, &error)) {
         complain("%s", error.message);

@@ -8,23 +8,24 @@ static struct symbol_search search = {.download_time_ms = 10L * SECOND_MS, .cach
 
 const struct option_group symbol_options = {
     .title = "Symbols",
+    .from_environment = true,
     .options =
         (const struct command_option[]){
             {"symbols", OPTION_TEXTS, &search.folders, "DIR",
-             .help = "Look for binaries and debug files anywhere under DIR, by name and by build "
-                     "id. May be repeated."},
+             "Look for binaries and debug files anywhere under DIR, by name and by build "
+             "id. May be repeated."},
             {"sysroot", OPTION_TEXT, &search.sysroot, "DIR",
-             .help = "Look for the files of another machine or a container at the same paths "
-                     "under DIR."},
+             "Look for the files of another machine or a container at the same paths "
+             "under DIR."},
             {"debuginfod-timeout", OPTION_DURATION, &search.download_time_ms, "DURATION",
-             .help = "Spend at most this long on downloads from the servers in DEBUGINFOD_URLS. "
-                     "The default is 10s."},
+             "Spend at most this long on downloads from the servers in DEBUGINFOD_URLS. "
+             "The default is 10s."},
             {"cache-size", OPTION_SIZE, &search.cache_size, "SIZE",
-             .help = "Keep at most this much in the cache of symbols, or nothing for 0. The "
-                     "default is 512M."},
+             "Keep at most this much in the cache of symbols, or nothing for 0. The "
+             "default is 512M."},
             {0},
         },
-    .from_environment = true,
+
 };
 
 const struct symbol_search *symbol_options_search(void)

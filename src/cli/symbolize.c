@@ -17,7 +17,7 @@ static struct addr2line style;
 
 typedef VECTOR(uint64_t) address_list;
 
-struct session {
+struct answering {
     struct module *module;
     address_list batch;
     bool complained;
@@ -39,22 +39,23 @@ static uint64_t parse_address(struct module *module, struct slice text)
     return symbol.address + strtoull(arena_slice(&scratch, slice_after(text, "+")), NULL, 0);
 }
 
-static bool answer_batch(struct session *session)
+static bool answer_batch(struct answering *answering)
 {
-    size_t count = EXCHANGE(session->batch.count, 0);
-    if (!addr2line_answer(&style, session->module, session->batch.items, count, STDOUT_FILENO))
-        return error_set_errno(&session->error, "cannot write to standard output");
-    const char *problem = module_problem(session->module);
-    if (problem && !EXCHANGE(session->complained, true))
+    size_t count = EXCHANGE(answering->batch.count, 0);
+    if (!addr2line_answer(&style, answering->module, answering->batch.items, count, STDOUT_FILENO))
+        return error_set_errno(&answering->error, "cannot write to standard output");
+    const char *problem = module_problem(answering->module);
+    if (problem && !EXCHANGE(answering->complained, true))
         complain("%s; answering from what can be read", problem);
     return true;
 }
 
-static bool answer_operands(struct session *session, int count, char **operands)
+static bool answer_operands(struct answering *answering, int count, char **operands)
 {
     for (int i = 0; i < count; i++)
-        vector_append(NULL, &session->batch, parse_address(session->module, slice_of(operands[i])));
-    return answer_batch(session);
+        vector_append(NULL, &answering->batch,
+                      parse_address(answering->module, slice_of(operands[i])));
+    return answer_batch(answering);
 }
 
 /*
@@ -75,20 +76,20 @@ static bool read_available(struct buffer *input, bool *ended, struct error *erro
     return true;
 }
 
-static bool answer_input(struct session *session)
+static bool answer_input(struct answering *answering)
 {
     AUTO_BUFFER struct buffer input = {0};
     for (bool ended = false; !ended;) {
-        if (!read_available(&input, &ended, &session->error))
+        if (!read_available(&input, &ended, &answering->error))
             return false;
         struct slice lines = buffer_slice(&input), line;
         const char *newline = memrchr(lines.data, '\n', lines.size);
         if (!ended && (newline || lines.size < MAX_BATCH_SIZE))
             lines = slice_between(lines.data, newline ? newline + 1 : lines.data);
         for (struct slice rest = lines; slice_take_field(&rest, '\n', &line);)
-            vector_append(NULL, &session->batch, parse_address(session->module, line));
+            vector_append(NULL, &answering->batch, parse_address(answering->module, line));
         buffer_drop_front(&input, lines.size);
-        if (!answer_batch(session))
+        if (!answer_batch(answering))
             return false;
     }
     return true;
@@ -107,19 +108,19 @@ static struct module *open_executable(struct module_set *set, struct error *erro
 static int symbolize_main(int count, char **operands)
 {
     AUTO_MODULE_SET struct module_set *set = module_set_new(symbol_options_search());
-    struct session session = {0};
-    bool done = symbol_options_check(&session.error) &&
-                (session.module = open_executable(set, &session.error));
+    struct answering answering = {0};
+    bool done = symbol_options_check(&answering.error) &&
+                (answering.module = open_executable(set, &answering.error));
     if (done) {
-        module_download_dwarf(session.module);
+        module_download_dwarf(answering.module);
         const char *problem = finder_download_problem(module_set_finder(set));
         if (problem)
             complain("no debug file for %s: %s", executable, problem);
-        done = count > 0 ? answer_operands(&session, count, operands) : answer_input(&session);
+        done = count > 0 ? answer_operands(&answering, count, operands) : answer_input(&answering);
     }
     if (!done)
-        complain("%s", session.error.message);
-    vector_free(&session.batch);
+        complain("%s", answering.error.message);
+    vector_free(&answering.batch);
     addr2line_free(&style);
     return done ? EXIT_SUCCESS : EXIT_TROUBLE;
 }

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/cstring.h"
 #include "base/vector.h"
-#include "deliver/stream.h"
+#include "deliver/outlet.h"
 
 #include <fcntl.h>
 #include <paths.h>

@@ -1,5 +1,4 @@
-/* A process that chose to die: over an uncaught exception, a failed assertion, or its own reasons.
- */
+/* A process that chose to die: of an uncaught exception, a failed assertion, or its own will. */
 #include "diagnose/rules.h"
 
 /* A real fault outranks whatever was printed before it. */
@@ -7,13 +6,6 @@ static bool died_of_fault(const struct inquiry *inquiry)
 {
     return (is_memory_fault(inquiry) || signal_is(inquiry, "SIGFPE")) &&
            !signal_code_is(inquiry, "SI_TKILL", "SI_USER");
-}
-
-static const char *say_without_full_stop(const struct inquiry *inquiry, const char *message)
-{
-    struct slice text = slice_of(message);
-    slice_drop_suffix(&text, ".");
-    return say(inquiry, "%.*s", SLICE_ARGUMENTS(text));
 }
 
 bool exception_verdict(struct inquiry *inquiry)
@@ -24,8 +16,9 @@ bool exception_verdict(struct inquiry *inquiry)
                                          "terminating due to uncaught")) ||
                       find_frame(inquiry, WORDS("__cxa_throw", "__cxa_rethrow")) ||
                       signal_is(inquiry, "EXCEPTION_UNCAUGHT_CXX_EXCEPTION", "0xe06d7363");
-    if (died_of_fault(inquiry) || (!exception->type && !terminated) ||
-        (!terminated && !signal_is(inquiry, "SIGABRT") && inquiry->report->signal.name))
+    bool no_other_signal = !inquiry->report->signal.name || signal_is(inquiry, "SIGABRT");
+    bool uncaught = terminated || (exception->type && no_other_signal);
+    if (died_of_fault(inquiry) || !uncaught)
         return false;
 
     if (string_equals(exception->type, "std::bad_alloc"))
@@ -92,8 +85,9 @@ bool abort_verdict(struct inquiry *inquiry)
 {
     const char *message = last_words(inquiry);
     bool aborted = signal_is(inquiry, "SIGABRT");
-    if (!aborted &&
-        (inquiry->report->signal.name || (!message && !find_frame(inquiry, WORDS("abort")))))
+    bool seems_aborted =
+        !inquiry->report->signal.name && (message || find_frame(inquiry, WORDS("abort")));
+    if (!aborted && !seems_aborted)
         return false;
 
     explain_last_words(inquiry);

@@ -65,6 +65,19 @@ static const struct frame *managed_caller(const struct inquiry *inquiry)
     return NULL;
 }
 
+/* After a bad pointer, the call that passed it is the first place to look. */
+static void suggest_call(struct inquiry *inquiry, const struct frame *caller)
+{
+    struct report *report = inquiry->report;
+    const char *step =
+        say(inquiry, "Check what %s passes to %s at %s.", label_function(&report->arena, caller),
+            report->diagnosis.culprit, label_place(&report->arena, caller) ?: "that call");
+    if (is_memory_fault(inquiry))
+        add_first_step(inquiry, "%s", step);
+    else
+        add_next_step(inquiry, "%s", step);
+}
+
 void culprit_advice(struct inquiry *inquiry)
 {
     struct report *report = inquiry->report;
@@ -82,20 +95,16 @@ void culprit_advice(struct inquiry *inquiry)
                       "first; then try its latest release, and report it there.",
                       diagnosis->culprit);
     else if (role != ROLE_RUNTIME && caller)
-        (is_memory_fault(inquiry) ? add_first_step : add_next_step)(
-            inquiry, "Check what %s passes to %s at %s.", label_function(&report->arena, caller),
-            diagnosis->culprit, label_place(&report->arena, caller) ?: "that call");
+        suggest_call(inquiry, caller);
     else if (diagnosis->cause == CAUSE_NULL_DEREFERENCE && blamed->file)
         add_next_step(inquiry, "Find out why the pointer used at %s is null.",
                       label_place(&report->arena, blamed));
 }
 
-static bool is_cited(const struct diagnosis *diagnosis, const char *text)
+static bool is_cited(const struct inquiry *inquiry, const char *text)
 {
-    struct slice words = slice_of(text);
-    slice_drop_suffix(&words, ".");
-    AUTO_ARENA struct arena scratch = {0};
-    const char *needle = arena_slice(&scratch, words);
+    const struct diagnosis *diagnosis = &inquiry->report->diagnosis;
+    const char *needle = say_without_full_stop(inquiry, text);
     vector_for_each (sentence, &diagnosis->evidence)
         if (string_contains(*sentence, needle))
             return true;
@@ -110,8 +119,7 @@ void context_advice(struct inquiry *inquiry)
         return;
     size_t cited = 0;
     vector_for_each (message, &report->messages)
-        if (message->text && cited++ < MOST_NEARBY_LINES &&
-            !is_cited(&report->diagnosis, message->text))
+        if (message->text && cited++ < MOST_NEARBY_LINES && !is_cited(inquiry, message->text))
             add_evidence(inquiry, "%s: %s",
                          message->origin == MESSAGE_NEARBY ? "Just before" : "It said",
                          message->text);
@@ -160,11 +168,10 @@ void dumps_advice(struct inquiry *inquiry)
         return;
     vector_for_each (dump, &inquiry->report->surroundings.dumps) {
         const char *remedy = remedy_for_lost_dump(dump->failure);
-        struct slice reason = slice_of(dump->failure);
-        slice_drop_suffix(&reason, ".");
         if (dump->failure)
-            add_next_step(inquiry, "No %s dump was written: %.*s.%s%s", dump->kind ?: "crash",
-                          SLICE_ARGUMENTS(reason), remedy ? " " : "", remedy ?: "");
+            add_next_step(inquiry, "No %s dump was written: %s.%s%s", dump->kind ?: "crash",
+                          say_without_full_stop(inquiry, dump->failure), remedy ? " " : "",
+                          remedy ?: "");
         else if (dump->path && string_is_any(dump->kind, "core", "javacore", "hs_err") &&
                  !string_equals(dump->kind, inquiry->report->source.format) &&
                  inquiry->thread->frames.count < 2)
@@ -184,7 +191,7 @@ static bool step_mentions(const struct diagnosis *diagnosis, const char *words)
 void next_time_advice(struct inquiry *inquiry)
 {
     const struct report *report = inquiry->report;
-    const char *where = string_equals(report->process.os ?: "linux", "linux") ? "" : ", on Linux";
+    const char *where = say_on_linux(inquiry);
     if (report_is_first_hand(report) || report->kind == KIND_EXCEPTION ||
         step_mentions(&report->diagnosis, "`inquest run"))
         return;

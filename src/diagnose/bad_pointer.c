@@ -4,8 +4,11 @@
 #include "names/labels.h"
 #include "names/roles.h"
 
-/* So near its start, a function can have used little but its arguments. */
-enum { FUNCTION_ENTRY_SIZE = 32 };
+enum {
+    FUNCTION_ENTRY_SIZE = 32, /* so near its start, a function has used little but its arguments */
+    SMALLEST_PAGE = 4 * KIB,
+    SMALLEST_VECTOR = 16,
+};
 
 static bool is_bad_jump(const struct inquiry *inquiry, uint64_t address)
 {
@@ -14,7 +17,7 @@ static bool is_bad_jump(const struct inquiry *inquiry, uint64_t address)
            (counter.known && counter.value == address);
 }
 
-/* "read 8 bytes", "wrote" or "made an access". */
+/* "read 8 bytes", "wrote" or "accessed memory". */
 static const char *say_access(const struct inquiry *inquiry)
 {
     const struct fault *fault = &inquiry->report->fault;
@@ -70,7 +73,7 @@ static void cite_mapping(struct inquiry *inquiry, uint64_t address)
     else if (fault->unmapped && !address_is_noncanonical(address))
         add_evidence(inquiry, "Nothing is mapped there.");
 
-    if (address % (4 * KIB) == 0 && fault->access != ACCESS_EXECUTE &&
+    if (address % SMALLEST_PAGE == 0 && fault->access != ACCESS_EXECUTE &&
         !address_is_noncanonical(address))
         add_evidence(inquiry, "The address is the first byte of a page, as when a loop or a copy "
                               "runs off the end of a buffer.");
@@ -182,9 +185,9 @@ static bool conclude_protection_fault(struct inquiry *inquiry)
 static bool blame_alignment(struct inquiry *inquiry, uint64_t address)
 {
     const struct fault *fault = &inquiry->report->fault;
-    bool refused =
-        signal_code_is(inquiry, "BUS_ADRALN") ||
-        (is_protection_fault(inquiry) && fault->size >= 16 && address % (uint64_t)fault->size);
+    bool refused = signal_code_is(inquiry, "BUS_ADRALN") ||
+                   (is_protection_fault(inquiry) && fault->size >= SMALLEST_VECTOR &&
+                    address % (uint64_t)fault->size);
     if (!refused || address_is_noncanonical(address) || address < NULL_PAGE_END)
         return false;
     inquiry->headline = "Misaligned access";
@@ -219,8 +222,7 @@ static bool blame_failed_check(struct inquiry *inquiry)
                     inquiry->actor, message);
 }
 
-/* Text in the registers of a general-protection fault is a hint, though not that it was the
- * pointer. */
+/* Text in a register hints at a general-protection fault, but need not be the pointer. */
 static bool doubt_for_text(struct inquiry *inquiry)
 {
     const struct frame *top = inquiry->top;

@@ -6,15 +6,15 @@
 
 enum { MOST_HOLDERS_NAMED = 3 };
 
-struct queue {
+struct contention {
     size_t holder, length;
     const struct lock *lock;
 };
 
-static int compare_queues(const void *left, const void *right)
+static int compare_lengths(const void *left, const void *right)
 {
-    const struct queue *a = left;
-    const struct queue *b = right;
+    const struct contention *a = left;
+    const struct contention *b = right;
     return COMPARE(b->length, a->length) ?: COMPARE(a->holder, b->holder);
 }
 
@@ -27,24 +27,25 @@ void contention_advice(struct inquiry *inquiry)
 
     AUTO_WAIT_GRAPH struct wait_graph graph = wait_graph_build(report);
     const size_t *roots = wait_graph_find_roots(&graph);
-    struct queue *queues = arena_array(&graph.arena, graph.count, sizeof *queues);
+    struct contention *queues = arena_array(&graph.arena, graph.count, sizeof *queues);
     for (size_t i = 0; i < graph.count; i++) {
-        struct queue *queue = &queues[roots[i]];
+        struct contention *queue = &queues[roots[i]];
         queue->holder = roots[i];
         queue->length += roots[i] != i;
         if (roots[i] != i && graph.holders[i].items[0] == roots[i] &&
             (!queue->lock || !queue->lock->name))
             queue->lock = &report->threads.items[i].waits_for;
     }
-    qsort(queues, graph.count, sizeof *queues, compare_queues);
+    qsort(queues, graph.count, sizeof *queues, compare_lengths);
 
     for (size_t i = 0; i < MIN(graph.count, MOST_HOLDERS_NAMED) && queues[i].lock; i++) {
         const struct thread *holder = &report->threads.items[queues[i].holder];
         const struct frame *frame = thread_user_frame(holder) ?: thread_top_frame(holder);
+        const char *where =
+            frame ? say(inquiry, ", which is in %s", label_function(&report->arena, frame)) : "";
         add_evidence(
-            inquiry, "%s %s on %s behind %s%s%s.", text_count(queues[i].length, "thread").text,
+            inquiry, "%s %s on %s behind %s%s.", text_count(queues[i].length, "thread").text,
             queues[i].length == 1 ? "waits" : "wait", label_lock(&report->arena, queues[i].lock),
-            label_thread(&report->arena, report, holder), frame ? ", which is in " : "",
-            frame ? label_function(&report->arena, frame) : "");
+            label_thread(&report->arena, report, holder), where);
     }
 }

@@ -43,15 +43,26 @@ static void reach_verdict(struct inquiry *inquiry)
         rule++;
 }
 
+/* Not where the cause lies outside the process, or the damage was done before it was noticed. */
+static bool stack_shows_culprit(const struct report *report)
+{
+    switch (report->diagnosis.cause) {
+    case CAUSE_KILLED:
+    case CAUSE_OUT_OF_MEMORY:
+    case CAUSE_MAPPED_FILE_FAULT:
+    case CAUSE_GPU_KERNEL_EXCEPTION:
+        return false;
+    case CAUSE_HEAP_CORRUPTION:
+        return string_equals(report->heap.allocator, "guard");
+    default:
+        return true;
+    }
+}
+
 static const char *name_culprit(const struct inquiry *inquiry)
 {
     const struct frame *frame = inquiry->blamed;
-    enum cause cause = inquiry->report->diagnosis.cause;
-    if (!frame || report_is_snapshot(inquiry->report) || cause == CAUSE_KILLED ||
-        cause == CAUSE_OUT_OF_MEMORY || cause == CAUSE_MAPPED_FILE_FAULT ||
-        cause == CAUSE_GPU_KERNEL_EXCEPTION ||
-        (cause == CAUSE_HEAP_CORRUPTION &&
-         !string_equals(inquiry->report->heap.allocator, "guard")))
+    if (!frame || report_is_snapshot(inquiry->report) || !stack_shows_culprit(inquiry->report))
         return NULL;
 
     struct code_owner owner = frame_owner(frame);
@@ -84,8 +95,8 @@ void diagnose(struct report *report)
     *diagnosis = (struct diagnosis){0};
 
     struct inquiry inquiry = {.report = report};
-    inquiry_focus(&inquiry, report_failing_thread(report)
-                                ?: (report->threads.count == 1 ? report->threads.items : NULL));
+    const struct thread *only = report->threads.count == 1 ? report->threads.items : NULL;
+    inquiry_focus(&inquiry, report_failing_thread(report) ?: only);
     reach_verdict(&inquiry);
     diagnosis->culprit = name_culprit(&inquiry);
     array_for_each (rule, advice)

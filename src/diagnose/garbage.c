@@ -3,12 +3,17 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { SHORTEST_TEXT = 6 };
+enum {
+    SHORTEST_TEXT = 6,
+    ADDRESS_SIGN_BIT = 47,     /* a canonical address repeats it in all the bits above */
+    LARGEST_OFFSET = 4 * KIB,  /* from a word that is full of poison */
+    LARGEST_HALF_OFFSET = 256, /* from one that has it only in its lower half */
+};
 
 bool address_is_noncanonical(uint64_t address)
 {
-    uint64_t high_bits = address >> 47;
-    return high_bits != 0 && high_bits != 0x1ffff;
+    uint64_t high_bits = address >> ADDRESS_SIGN_BIT;
+    return high_bits != 0 && high_bits != UINT64_MAX >> ADDRESS_SIGN_BIT;
 }
 
 /* A small offset may have been added to the poison, so its lowest bits do not count. */
@@ -35,7 +40,7 @@ static const char *describe_poison(uint64_t word)
     };
     array_for_each (poison, poisons) {
         uint64_t twice = (uint64_t)poison->pattern << 32 | poison->pattern;
-        if (word - twice < 4 * KIB || word - poison->pattern < 256)
+        if (word - twice < LARGEST_OFFSET || word - poison->pattern < LARGEST_HALF_OFFSET)
             return poison->meaning;
     }
     return NULL;

@@ -131,8 +131,7 @@ static void cite_walk(struct inquiry *inquiry)
             heap->allocator);
 }
 
-/* glibc rounds a request up by less than 16 bytes, and may leave another 16 that it cannot split
- * off. */
+/* glibc rounds a request up by less than 16 bytes, and may add 16 that it cannot split off. */
 static void suggest_guard(struct inquiry *inquiry)
 {
     enum { MOST_ROUNDING = 31 };
@@ -149,9 +148,7 @@ static void suggest_guard(struct inquiry *inquiry)
                       text_count(heap->blocks_skipped.value, "block").text);
     else if (!heap->allocator || string_is_any(heap->allocator, "glibc", "guard"))
         add_next_step(inquiry, "Catch the bad access itself, with no rebuild%s: %s",
-                      string_equals(inquiry->report->process.os ?: "linux", "linux") ? ""
-                                                                                     : ", on Linux",
-                      say_run_line(inquiry, flags));
+                      say_on_linux(inquiry), say_run_line(inquiry, flags));
 }
 
 static void explain_damage(struct inquiry *inquiry)

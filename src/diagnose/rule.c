@@ -134,6 +134,18 @@ const char *say(const struct inquiry *inquiry, const char *format, ...)
     return text;
 }
 
+const char *say_without_full_stop(const struct inquiry *inquiry, const char *message)
+{
+    struct slice text = slice_of(message);
+    slice_drop_suffix(&text, ".");
+    return say(inquiry, "%.*s", SLICE_ARGUMENTS(text));
+}
+
+const char *say_on_linux(const struct inquiry *inquiry)
+{
+    return string_equals(inquiry->report->process.os ?: "linux", "linux") ? "" : ", on Linux";
+}
+
 const char *say_path(const struct inquiry *inquiry, const char *path)
 {
     return path_relative_to(path, inquiry->report->process.directory);
@@ -158,7 +170,9 @@ const char *say_run_line(const struct inquiry *inquiry, const char *flags)
     AUTO_BUFFER struct buffer command = {0};
     text_add_command(&command, &process->command);
     if (command.size == 0 || command.size > LONGEST_COMMAND || strchr(command.data, '`')) {
-        const char *program = process->executable ?: process->name ?: usual_program(inquiry->report);
+        const char *program = process->executable ?: process->name;
+        if (!program)
+            program = usual_program(inquiry->report);
         buffer_truncate(&command, 0);
         text_add_shell_word(&command, program ?: "PROGRAM");
         buffer_add(&command, " ARGUMENTS");

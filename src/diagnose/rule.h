@@ -30,8 +30,7 @@ typedef void advice_rule(struct inquiry *inquiry);
 /* Turns the inquiry to a thread, which may be NULL: sets `thread`, `top`, `blamed` and `actor`. */
 void inquiry_focus(struct inquiry *inquiry, const struct thread *thread);
 
-/* Whether this is an interpreter's frame at the top of a crash: the log has left out what it
- * called. */
+/* Whether this is an interpreter's frame at the top of a crash, whose callees the log left out. */
 bool frame_hides_native_code(const struct inquiry *inquiry, const struct frame *frame);
 
 /* Sets the cause, the confidence and the summary. Returns true, for `return conclude(...)`. */
@@ -64,6 +63,10 @@ struct number fault_address(const struct inquiry *inquiry);
 
 /* Text for a sentence, in the report's arena. */
 PRINTF_LIKE(2) const char *say(const struct inquiry *inquiry, const char *format, ...);
+/* A message, to stand inside a sentence. */
+const char *say_without_full_stop(const struct inquiry *inquiry, const char *message);
+/* ", on Linux" after advice that a report from another system cannot follow there; or "". */
+const char *say_on_linux(const struct inquiry *inquiry);
 /* A path, relative to the process's directory if it lies in it. */
 const char *say_path(const struct inquiry *inquiry, const char *path);
 /* `inquest run FLAGS -- COMMAND`, in its backquotes, with as much of the command as is known. */

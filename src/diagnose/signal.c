@@ -50,9 +50,9 @@ bool killed_verdict(struct inquiry *inquiry)
                         never_a_fault(inquiry) ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
                         "The process was sent %s; it made no fault of its own.", signal->name);
     }
-    const char *sender =
-        say(inquiry, "%" PRId64 "%s%s%s", signal->sender_pid, signal->sender_command ? " (" : "",
-            signal->sender_command ?: "", signal->sender_command ? ")" : "");
+    const char *sender = say(inquiry, "%" PRId64, signal->sender_pid);
+    if (signal->sender_command)
+        sender = say(inquiry, "%s (%s)", sender, signal->sender_command);
     add_next_step(inquiry,
                   "Find out why process %s sent it. The stack shows only what was interrupted.",
                   sender);

@@ -55,15 +55,20 @@ bool busy_verdict(struct inquiry *inquiry)
                     label_thread(&report->arena, report, busiest), function);
 }
 
+static bool shows_only_system_call(const struct thread *thread)
+{
+    return thread->frames.count == 0 && thread->system_call.name;
+}
+
 /* The thread that the user would ask about: the main one, unless only another runs their code. */
 static const struct thread *principal_thread(const struct report *report)
 {
     const struct thread *marked = report_failing_thread(report);
     const struct thread *main_thread = report_find_thread(report, report->process.pid);
-    if (marked ||
-        (main_thread && (thread_user_frame(main_thread) ||
-                         (main_thread->frames.count == 0 && main_thread->system_call.name))))
-        return marked ?: main_thread;
+    if (marked)
+        return marked;
+    if (main_thread && (thread_user_frame(main_thread) || shows_only_system_call(main_thread)))
+        return main_thread;
     vector_for_each (thread, &report->threads)
         if (string_is_any(thread->name, "main", "MainThread") && thread->frames.count > 0)
             return thread;

@@ -9,7 +9,10 @@ enum {
     LARGEST_FRAME = 64 * KIB,  /* above the stack pointer, as far as a new frame's accesses reach */
     LONGEST_PROBE = 128 * KIB, /* below it: a JVM touches the stack ahead of its need */
     SHORT_PROBE = 4 * KIB,     /* the red zone, a push, or a compiler's probe */
+    GUARD_ZONE = 16 * KIB,     /* how far from the stack's recorded end its guard pages may lie */
     DEEP_RECURSION = 90,       /* logs cut stacks short, Python's at 100 frames */
+    FEWEST_ROUNDS = 10,
+    RUNAWAY_ROUNDS = 900,
 };
 
 static bool address_is_at_stack_end(const struct inquiry *inquiry, uint64_t address)
@@ -21,12 +24,12 @@ static bool address_is_at_stack_end(const struct inquiry *inquiry, uint64_t addr
         return false;
     if (address >= pointer.value)
         return address - pointer.value < LARGEST_FRAME &&
-               (thread->stack_start.known ? address < thread->stack_start.value + SHORT_PROBE * 4
+               (thread->stack_start.known ? address < thread->stack_start.value + GUARD_ZONE
                                           : address - pointer.value < SHORT_PROBE);
     if (pointer.value - address <= SHORT_PROBE)
         return true;
     return pointer.value - address < LONGEST_PROBE && thread->stack_start.known &&
-           address + SHORT_PROBE * 4 - thread->stack_start.value < LONGEST_PROBE;
+           address + GUARD_ZONE - thread->stack_start.value < LONGEST_PROBE;
 }
 
 static const char *say_round(const struct inquiry *inquiry, const struct frame *first,
@@ -76,11 +79,11 @@ bool stack_overflow_verdict(struct inquiry *inquiry)
 
     size_t index = 0;
     struct repetition deepest = frames_deepest_repetition(&inquiry->thread->frames, &index);
-    bool deep =
-        deepest.times >= DEEP_RECURSION / (int64_t)MAX(deepest.period, 1U) && deepest.times >= 10;
+    bool deep = deepest.times >= DEEP_RECURSION / (int64_t)MAX(deepest.period, 1U) &&
+                deepest.times >= FEWEST_ROUNDS;
     bool at_end = in_guard || (address.known && address_is_at_stack_end(inquiry, address.value));
     bool nothing_against =
-        !address.known || (address.value >= NULL_PAGE_END && deepest.times > 10 * DEEP_RECURSION &&
+        !address.known || (address.value >= NULL_PAGE_END && deepest.times > RUNAWAY_ROUNDS &&
                            !thread_stack_pointer(inquiry->thread).known);
     if (!announced && !at_end && !(deep && nothing_against))
         return false;

@@ -55,17 +55,20 @@ void wait_graph_free(struct wait_graph *graph)
     arena_free(&graph->arena);
 }
 
+struct visit {
+    enum { UNSEEN, ON_PATH, DONE } state;
+    size_t next_edge;
+};
+
 /* A depth-first search with a stack of its own, since a chain may be as long as a log likes. */
-struct search {
-    struct visit {
-        enum { UNSEEN, ON_PATH, DONE } state;
-        size_t next_edge;
-    } * visits;
+struct cycle_search {
+    struct visit *visits; /* for each thread */
     thread_indexes path;
 };
 
 /* Takes the threads from `first` to the end of the path off it, as a cycle. */
-static thread_indexes take_cycle(struct wait_graph *graph, struct search *search, size_t first)
+static thread_indexes take_cycle(struct wait_graph *graph, struct cycle_search *search,
+                                 size_t first)
 {
     size_t start = search->path.count - 1;
     size_t lowest = start;
@@ -84,7 +87,7 @@ static thread_indexes take_cycle(struct wait_graph *graph, struct search *search
     return cycle;
 }
 
-static void search_enter(struct wait_graph *graph, struct search *search, size_t thread)
+static void search_enter(struct wait_graph *graph, struct cycle_search *search, size_t thread)
 {
     if (search->visits[thread].state == UNSEEN) {
         search->visits[thread].state = ON_PATH;
@@ -95,7 +98,7 @@ static void search_enter(struct wait_graph *graph, struct search *search, size_t
 cycle_list wait_graph_find_cycles(struct wait_graph *graph, const struct report *report)
 {
     cycle_list cycles = {0};
-    struct search search = {arena_array(&graph->arena, graph->count, sizeof *search.visits)};
+    struct cycle_search search = {arena_array(&graph->arena, graph->count, sizeof *search.visits)};
     for (size_t origin = 0; origin < graph->count; origin++) {
         search_enter(graph, &search, origin);
         while (search.path.count > 0) {

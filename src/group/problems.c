@@ -8,7 +8,9 @@ static int compare_variants(const void *left, const void *right)
 {
     const struct variant *a = *(struct variant *const *)left;
     const struct variant *b = *(struct variant *const *)right;
-    return COMPARE(b->count, a->count) ?: COMPARE(b->merit, a->merit) ?: strcmp(a->fingerprint, b->fingerprint);
+    if (a->count != b->count)
+        return COMPARE(b->count, a->count);
+    return COMPARE(b->merit, a->merit) ?: strcmp(a->fingerprint, b->fingerprint);
 }
 
 static struct problem problem_led_by(const struct variant *variant)
@@ -48,7 +50,9 @@ static int compare_occurrences(const void *left, const void *right)
 {
     const struct occurrence *a = left;
     const struct occurrence *b = right;
-    return COMPARE(a->variant->problem, b->variant->problem) ?: strcmp(a->path, b->path) ?: COMPARE(a->time_ms, b->time_ms);
+    if (a->variant->problem != b->variant->problem)
+        return COMPARE(a->variant->problem, b->variant->problem);
+    return strcmp(a->path, b->path) ?: COMPARE(a->time_ms, b->time_ms);
 }
 
 static void list_sources(struct survey *survey, const struct fleet *fleet)
@@ -60,19 +64,24 @@ static void list_sources(struct survey *survey, const struct fleet *fleet)
     }
 }
 
+static bool mark_by_fingerprint(struct survey *survey, const struct fleet *fleet,
+                                const char *fingerprint)
+{
+    const struct map_entry *entry = map_find_text(&fleet->variants, slice_of(fingerprint));
+    if (!entry)
+        return false;
+    const struct variant *variant = entry->pointer;
+    survey->problems.items[variant->problem].status = STATUS_STILL_THERE;
+    return true;
+}
+
 /* Marks the problems that an earlier one lives on in: by a fingerprint, or else by its stack. */
 static bool mark_survivors(struct survey *survey, const struct fleet *fleet,
                            const struct stack_index *index, const struct problem *earlier)
 {
-    bool survives = false;
-    for (size_t i = 0; i <= earlier->fingerprints.count; i++) {
-        const char *fingerprint = i ? earlier->fingerprints.items[i - 1] : earlier->fingerprint;
-        const struct map_entry *entry = map_find_text(&fleet->variants, slice_of(fingerprint));
-        if (entry)
-            survey->problems.items[((struct variant *)entry->pointer)->problem].status =
-                STATUS_STILL_THERE;
-        survives |= entry != NULL;
-    }
+    bool survives = mark_by_fingerprint(survey, fleet, earlier->fingerprint);
+    vector_for_each (fingerprint, &earlier->fingerprints)
+        survives |= mark_by_fingerprint(survey, fleet, *fingerprint);
     size_t similar =
         survives ? NO_STACK : stack_index_find(index, earlier->family, &earlier->signature);
     if (similar != NO_STACK)

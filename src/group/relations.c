@@ -73,7 +73,9 @@ static int compare_ends(const void *left, const void *right)
 {
     const struct end *a = left;
     const struct end *b = right;
-    return COMPARE(a->tie.key, b->tie.key) ?: COMPARE(b->snapshot, a->snapshot) ?: COMPARE(a->problem, b->problem);
+    if (a->tie.key != b->tie.key)
+        return COMPARE(a->tie.key, b->tie.key);
+    return COMPARE(b->snapshot, a->snapshot) ?: COMPARE(a->problem, b->problem);
 }
 
 void survey_find_relations(struct survey *survey, const struct fleet *fleet)

@@ -82,6 +82,15 @@ static struct indexed_stack weigh(const struct stack_index *index, const char *f
     return (struct indexed_stack){frames, count, count > 0 && !strchr(signature->items[0], '+')};
 }
 
+/* Which of two lists by name has the next frame of their union: as strcmp() would say. */
+static int compare_next(const struct indexed_stack *a, size_t i, const struct indexed_stack *b,
+                        size_t j)
+{
+    if (i == a->count)
+        return 1;
+    return j == b->count ? -1 : compare_names(&a->frames[i], &b->frames[j]);
+}
+
 /* From 0, for nothing in common, to 1. */
 static double similarity(const struct indexed_stack *a, const struct indexed_stack *b)
 {
@@ -91,9 +100,7 @@ static double similarity(const struct indexed_stack *a, const struct indexed_sta
     size_t i = 0;
     size_t j = 0;
     while (i < a->count || j < b->count) {
-        int order = i == a->count   ? 1
-                    : j == b->count ? -1
-                                    : compare_names(&a->frames[i], &b->frames[j]);
+        int order = compare_next(a, i, b, j);
         double weight =
             (order <= 0 ? a->frames[i++].weight : 0) + (order >= 0 ? b->frames[j++].weight : 0);
         total += weight;
@@ -118,8 +125,9 @@ void stack_index_add(struct stack_index *index, const char *family, const string
     stack.label = label;
     for (const uint64_t *key = keys; *key; key++) {
         struct map_entry *entry = map_insert(&index->postings, *key, NULL);
-        posting_list *posting = entry->pointer =
-            entry->pointer ?: arena_new(&index->arena, posting_list);
+        if (!entry->pointer)
+            entry->pointer = arena_new(&index->arena, posting_list);
+        posting_list *posting = entry->pointer;
         if (posting->count < LONGEST_POSTING)
             vector_append(&index->arena, posting, (uint32_t)index->stacks.count);
     }

@@ -1,5 +1,4 @@
-/* What a problem's reports share that the rest do not: a runtime's version, a build, a host, a CPU.
- */
+/* What a problem's reports share and the rest do not: a version, a build, a host, a CPU. */
 #include "base/hash.h"
 #include "group/fleet.h"
 
@@ -10,14 +9,16 @@ enum { MOST_VALUES = 3, MOST_LIBRARIES = 3, MOST_FRAMES_SEARCHED = 16, SHORT_BUI
 /* A trait is worth telling if chance would line up a problem's reports like that less often. */
 #define SURPRISING 0.02
 
+struct value_count {
+    const char *value;
+    size_t count;
+};
+
 /* How often a name, and each of its values, occurs in a set of reports. */
 struct tally {
     const char *name;
     size_t count;
-    VECTOR(struct value_count {
-        const char *value;
-        size_t count;
-    }) values;
+    VECTOR(struct value_count) values;
 };
 
 struct census {
@@ -51,9 +52,8 @@ pair_list traits_of_report(struct report *report)
 {
     pair_list traits = {0};
     const struct thread *thread = report->diagnosis.subject;
-    for (size_t i = 0; thread && i < MIN(thread->frames.count, MOST_FRAMES_SEARCHED) &&
-                       traits.count < MOST_LIBRARIES;
-         i++) {
+    size_t searched = thread ? MIN(thread->frames.count, MOST_FRAMES_SEARCHED) : 0;
+    for (size_t i = 0; i < searched && traits.count < MOST_LIBRARIES; i++) {
         const struct frame *frame = &thread->frames.items[i];
         if (!frame->handler && (i == 0 || !string_equals(frame->module, frame[-1].module)))
             add_library(report, &traits, frame->module);

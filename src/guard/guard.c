@@ -11,6 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 enum { USUAL_ALIGNMENT = 16, LONGEST_NAME = 255 };
 
@@ -53,6 +55,15 @@ static bool uses_glibc_malloc(void)
            !dlsym(RTLD_DEFAULT, "mi_malloc");
 }
 
+/* Returns why the heap cannot be guarded, or NULL. */
+static const char *open_guard(size_t budget)
+{
+    bool narrowed = *settings.module || settings.smallest > 0 || settings.largest < INT64_MAX;
+    if (!uses_glibc_malloc())
+        return "it has an allocator of its own";
+    return pool_open(budget, narrowed) ? NULL : "it may not reserve 17 GiB of address space";
+}
+
 __attribute__((constructor)) static void start(void)
 {
     char *text = getenv(GUARD_SETTINGS_VARIABLE);
@@ -63,14 +74,10 @@ __attribute__((constructor)) static void start(void)
     size_t budget = strtoul(text, &text, 10);
     strncpy(settings.module, text + strspn(text, " "), LONGEST_NAME);
 
-    bool narrowed = *settings.module || settings.smallest > 0 || settings.largest < INT64_MAX;
-    const char *obstacle = !uses_glibc_malloc() ? "it has an allocator of its own"
-                           : !pool_open(budget, narrowed)
-                               ? "it may not reserve 17 GiB of address space"
-                               : NULL;
+    const char *obstacle = open_guard(budget);
     if (obstacle)
-        dprintf(2, "inquest: the heap of %s is not guarded: %s\n", program_invocation_short_name,
-                obstacle);
+        dprintf(STDERR_FILENO, "inquest: the heap of %s is not guarded: %s\n",
+                program_invocation_short_name, obstacle);
     else if (*settings.module)
         modules_select(settings.module);
     dlerror();
@@ -91,18 +98,16 @@ static bool is_guarded(void *block)
 
 static void *allocate(size_t size, struct caller caller)
 {
-    return allocate_guarded(size, USUAL_ALIGNMENT, caller)
-               ?: find_next() ? next.malloc(size)
-                              : NULL;
+    void *block = allocate_guarded(size, USUAL_ALIGNMENT, caller);
+    return block || !find_next() ? block : next.malloc(size);
 }
 
 static void *allocate_aligned(size_t alignment, size_t size, struct caller caller)
 {
     void *block = NULL;
     if (__builtin_popcountl(alignment) == 1)
-        block = allocate_guarded(size, alignment > USUAL_ALIGNMENT ? alignment : USUAL_ALIGNMENT,
-                                 caller);
-    return block ?: find_next() ? next.memalign(alignment, size) : NULL;
+        block = allocate_guarded(size, MAX(alignment, USUAL_ALIGNMENT), caller);
+    return block || !find_next() ? block : next.memalign(alignment, size);
 }
 
 static void release(void *block, struct caller caller)
@@ -115,7 +120,9 @@ static void release(void *block, struct caller caller)
 
 static size_t usable_size(void *block)
 {
-    return is_guarded(block) ? pool_block_size(block) : find_next() ? next.usable_size(block) : 0;
+    if (is_guarded(block))
+        return pool_block_size(block);
+    return find_next() ? next.usable_size(block) : 0;
 }
 
 /* A guarded block always moves, so that a pointer kept to the old one faults. */
@@ -133,7 +140,7 @@ static void *resize(void *block, size_t size, struct caller caller)
     if (!moved)
         return is_guarded(block) ? NULL : next.realloc(block, size);
     size_t old_size = usable_size(block);
-    memcpy(moved, block, old_size < size ? old_size : size);
+    memcpy(moved, block, MIN(old_size, size));
     release(block, caller);
     return moved;
 }
@@ -152,9 +159,8 @@ EXPORTED void *malloc(size_t size)
 
 EXPORTED void *calloc(size_t nmemb, size_t size)
 {
-    return allocate_guarded(total_size(nmemb, size), USUAL_ALIGNMENT, CALLER)
-               ?: find_next() ? next.calloc(nmemb, size)
-                              : NULL;
+    void *block = allocate_guarded(total_size(nmemb, size), USUAL_ALIGNMENT, CALLER);
+    return block || !find_next() ? block : next.calloc(nmemb, size);
 }
 
 EXPORTED void *realloc(void *ptr, size_t size)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -12,8 +13,7 @@
 enum {
     ORDERS = 64,
     SITES = 4096,
-    /* Past half of the budget, blocks are guarded while their kind is rare, and otherwise sampled.
-     */
+    /* Past half of the budget, blocks of a rare kind are guarded, and the others sampled. */
     RARE_FOR_A_SITE = 16,
     RARE_FOR_A_SIZE = 512,
     SAMPLE_ONE_IN = 64,
@@ -106,8 +106,7 @@ static void record_trace(struct guard_trace *trace, struct caller caller)
 
     /* A fiber's stack may end with this page, so the kernel reads what lies beyond it. */
     size_t in_page = GUARD_PAGE - caller.sp % GUARD_PAGE;
-    memcpy(trace->stack, (void *)caller.sp,
-           in_page < GUARD_TRACE_SIZE ? in_page : GUARD_TRACE_SIZE);
+    memcpy(trace->stack, (void *)caller.sp, MIN(in_page, GUARD_TRACE_SIZE));
     if (in_page < GUARD_TRACE_SIZE) {
         struct iovec to = {trace->stack + in_page, GUARD_TRACE_SIZE - in_page};
         struct iovec from = {(void *)(caller.sp + in_page), to.iov_len};
@@ -178,7 +177,10 @@ static void quarantine(struct guard_slot *slot)
     uint32_t index = (uint32_t)(slot - ledger->slots);
     lock();
     count_live(slot, -1);
-    *(pool.freed_count++ ? &ledger->slots[pool.newest].next : &pool.oldest) = index;
+    if (pool.freed_count++ > 0)
+        ledger->slots[pool.newest].next = index;
+    else
+        pool.oldest = index;
     pool.newest = index;
     pool.freed_bytes += slot->end - slot->start;
     while (pool.freed_count > GUARD_MOST_FREED || pool.freed_bytes > GUARD_POOL_SIZE / 8)
@@ -198,18 +200,25 @@ static struct guard_slot *claim_slot(size_t size, size_t alignment, unsigned sit
         slot->address = (guard_page_of(slot) - (size ?: 1)) & -alignment;
         slot->site = (uint16_t)site;
         count_live(slot, +1);
+        ledger->guarded++;
+    } else {
+        ledger->passed_over++;
     }
-    ++*(slot ? &ledger->guarded : &ledger->passed_over);
     unlock();
     return slot;
+}
+
+/* A hash of who asks and for roughly how much. */
+static unsigned site_of(struct caller caller, size_t size)
+{
+    return (caller.pc * 31 + logarithm(size)) % SITES;
 }
 
 void *pool_allocate(size_t size, size_t alignment, struct caller caller)
 {
     if (inside || size > pool.budget || alignment > pool.budget)
         return NULL;
-    struct guard_slot *slot =
-        claim_slot(size, alignment, (caller.pc * 31 + logarithm(size)) % SITES);
+    struct guard_slot *slot = claim_slot(size, alignment, site_of(caller, size));
     if (!slot)
         return NULL;
 

@@ -1,6 +1,6 @@
 #include "logs/memory_map.h"
 
-#include "logs/pattern.h"
+#include "base/maps_line.h"
 
 enum {
     MODULE_LIMIT = 4096,
@@ -56,21 +56,18 @@ static void look_for_fault(struct memory_map *map, struct report *report,
 
 bool memory_map_read(struct memory_map *map, struct report *report, struct slice line)
 {
-    struct match m;
-    char permissions[sizeof "rwxp"] = "";
-    if (!pattern_match(line, "%x-%x %w %x %x:%x %d%s", &m) ||
-        m.text[2].size != sizeof permissions - 1)
-        return false;
-    memcpy(permissions, m.text[2].data, m.text[2].size);
-
+    struct maps_line parsed;
     /* A shell's last word can be glued to a line that was cut. */
-    struct slice path = slice_trim(slice_before(m.text[7], "Aborted"));
+    if (!maps_line_parse(slice_trim(slice_before(line, "Aborted")), &parsed))
+        return false;
+
+    struct slice path = parsed.path;
     struct mapping mapping = {
-        .start = KNOWN(m.number[0]),
-        .end = KNOWN(m.number[1]),
-        .offset = KNOWN(m.number[3]),
-        .permissions = permissions,
-        .deleted = slice_drop_suffix(&path, " (deleted)"),
+        .start = KNOWN(parsed.start),
+        .end = KNOWN(parsed.end),
+        .offset = KNOWN(parsed.offset),
+        .permissions = parsed.permissions,
+        .deleted = parsed.deleted,
     };
     if (slice_starts_with(path, "/"))
         follow_file(map, report, &mapping, path);
@@ -82,8 +79,7 @@ bool memory_map_read(struct memory_map *map, struct report *report, struct slice
 
 void memory_map_finish(const struct memory_map *map, struct report *report)
 {
-    /* Any other code says that something was mapped there, or that the address is not the real one.
-     */
+    /* Any other code says that something was mapped there, or that the address is not real. */
     const char *code = report->signal.code;
     bool may_be_unmapped =
         code ? string_equals(code, "SEGV_MAPERR")

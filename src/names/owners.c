@@ -85,7 +85,7 @@ static struct code_owner function_owner(const struct frame *frame)
             return row->owner;
     if (frame_is_abort_path(frame) || frame_is_allocator(frame) || frame_is_startup(frame) ||
         string_contains(frame->file, "sysdeps/"))
-        return owners[0].owner;
+        return (struct code_owner){ROLE_SYSTEM, "libc"};
     return (struct code_owner){ROLE_USER};
 }
 
@@ -106,20 +106,30 @@ static bool is_java_adapter(const struct frame *frame)
             string_contains_any(frame->function, "LambdaForm$", "$Holder."));
 }
 
+/* What Julia generates to carry a call between its conventions, or to and from C. */
+static bool is_julia_adapter(const struct frame *frame)
+{
+    return string_starts_with_any(frame->symbol, "jfptr_", "jlcapi_", "jlplt_", "jlcall_", "j_");
+}
+
+/* Generated code with no source, unless the thread stopped in it or a JIT's own map names it. */
+static bool is_generated_stub(const struct frame *frame)
+{
+    if (frame->file || frame->found_by == FOUND_BY_CONTEXT)
+        return false;
+    return !frame->function || frame->found_by == FOUND_BY_RUNTIME ||
+           frame->found_by == FOUND_BY_LOG;
+}
+
 struct code_owner frame_owner(const struct frame *frame)
 {
-    if (frame->language == LANGUAGE_JULIA &&
-        string_starts_with_any(frame->symbol, "jfptr_", "jlcapi_", "jlplt_", "jlcall_", "j_"))
-        return (struct code_owner){ROLE_RUNTIME, "Julia"};
-    if (frame->language == LANGUAGE_JULIA && is_julia_loader(frame))
+    if (frame->language == LANGUAGE_JULIA && (is_julia_adapter(frame) || is_julia_loader(frame)))
         return (struct code_owner){ROLE_RUNTIME, "Julia"};
     if (frame->language == LANGUAGE_JAVA && is_java_adapter(frame))
         return (struct code_owner){ROLE_RUNTIME, "the JVM"};
     if (frame_is_managed(frame))
         return (struct code_owner){ROLE_USER};
-    if (frame->language == LANGUAGE_JIT && !frame->file && frame->found_by != FOUND_BY_CONTEXT &&
-        (!frame->function || frame->found_by == FOUND_BY_RUNTIME ||
-         frame->found_by == FOUND_BY_LOG))
+    if (frame->language == LANGUAGE_JIT && is_generated_stub(frame))
         return (struct code_owner){ROLE_GLUE, "generated code"};
     return frame->module ? module_owner(frame->module) : function_owner(frame);
 }

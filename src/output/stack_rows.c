@@ -9,11 +9,12 @@
 
 enum {
     RUNTIME_FRAMES_SHOWN = 10, /* of a runtime's own, when the trouble is there */
+    LONGEST_SYSTEM_GAP = 8,    /* between frames of one call into the system */
     LONGEST_ARGUMENTS = 100,
     MOST_OWNERS = 4,
 };
 
-struct folder {
+struct row_builder {
     struct arena *arena;
     const frame_list *frames;
     struct folding folding;
@@ -83,40 +84,40 @@ static bool frame_is_users(const struct frame *frame)
  * Above the user's first frame, show where the fault was and what the user's code called. If the
  * trouble lies in a runtime, or there is no user's frame, the runtime's frames are the story.
  */
-static void choose_innermost(struct folder *folder, size_t first)
+static void choose_innermost(struct row_builder *builder, size_t first)
 {
-    const struct frame *frames = folder->frames->items;
+    const struct frame *frames = builder->frames->items;
     size_t end = first;
-    while (end < folder->frames->count && !folder->shown[end])
+    while (end < builder->frames->count && !builder->shown[end])
         end++;
     if (end == first)
         return;
 
-    const struct frame *blamed = folder->folding.blamed;
-    bool runtime_at_fault = end == folder->frames->count || (blamed && blamed < &frames[end]);
+    const struct frame *blamed = builder->folding.blamed;
+    bool runtime_at_fault = end == builder->frames->count || (blamed && blamed < &frames[end]);
     size_t budget = runtime_at_fault ? RUNTIME_FRAMES_SHOWN : 0;
     size_t called = first;
     for (size_t i = first; i < end; i++) {
         bool telling = !frame_is_abort_path(&frames[i]) && !frame_is_startup(&frames[i]);
         if (telling && budget > 0 && (!blamed || &frames[i] >= blamed)) {
-            folder->shown[i] = true;
+            builder->shown[i] = true;
             budget--;
         }
-        if (frames[i].function && frame_owner(&frames[i]).role == ROLE_SYSTEM && called + 8 > i &&
-            !frame_is_startup(&frames[i]))
+        if (frames[i].function && frame_owner(&frames[i]).role == ROLE_SYSTEM &&
+            i - called < LONGEST_SYSTEM_GAP && !frame_is_startup(&frames[i]))
             called = i;
     }
-    folder->shown[called] = true;
-    if (!folder->folding.keep_handler && !frame_is_abort_path(&frames[first]) &&
+    builder->shown[called] = true;
+    if (!builder->folding.keep_handler && !frame_is_abort_path(&frames[first]) &&
         (frames[first].function || frames[first].interrupted))
-        folder->shown[first] = true;
+        builder->shown[first] = true;
 }
 
 /* Of a wait in a language's own library, only the method that the user called says anything. */
-static size_t skip_library_wait(struct folder *folder, size_t first)
+static size_t skip_library_wait(struct row_builder *builder, size_t first)
 {
-    const struct thread thread = {.frames = *folder->frames};
-    const struct frame *frames = folder->frames->items;
+    const struct thread thread = {.frames = *builder->frames};
+    const struct frame *frames = builder->frames->items;
     const struct frame *user = thread_user_frame(&thread);
     if (!user || !frame_is_managed(user))
         return first;
@@ -127,38 +128,39 @@ static size_t skip_library_wait(struct folder *folder, size_t first)
 }
 
 /* Returns the index of the first frame that is worth a row. */
-static size_t choose_frames(struct folder *folder)
+static size_t choose_frames(struct row_builder *builder)
 {
-    const struct frame *frames = folder->frames->items;
-    size_t count = folder->frames->count;
+    const struct frame *frames = builder->frames->items;
+    size_t count = builder->frames->count;
     size_t first = 0;
-    while (!folder->folding.keep_handler && first < count && frames[first].handler)
+    while (!builder->folding.keep_handler && first < count && frames[first].handler)
         first++;
     if (first == count)
         first = 0;
-    if (folder->folding.waiting)
-        first = skip_library_wait(folder, first);
+    if (builder->folding.waiting)
+        first = skip_library_wait(builder, first);
 
     for (size_t i = first; i < count; i++)
-        folder->shown[i] = frame_is_users(&frames[i]) && !frames[i].trampoline;
-    choose_innermost(folder, first);
+        builder->shown[i] = frame_is_users(&frames[i]) && !frames[i].trampoline;
+    choose_innermost(builder, first);
     for (size_t i = first; i < count; i++) {
         /* What the user's code called, where a signal interrupted that or it called back. */
         bool called = i > first && i + 1 < count && frame_is_users(&frames[i + 1]) &&
                       frames[i].function && frame_owner(&frames[i]).role == ROLE_SYSTEM;
-        folder->shown[i] |= called || frames[i].trampoline || &frames[i] == folder->folding.blamed;
+        builder->shown[i] |=
+            called || frames[i].trampoline || &frames[i] == builder->folding.blamed;
     }
     return first;
 }
 
-static void add_remark(struct folder *folder, const char *text)
+static void add_remark(struct row_builder *builder, const char *text)
 {
-    *vector_push(folder->arena, &folder->rows) =
+    *vector_push(builder->arena, &builder->rows) =
         (struct stack_row){.kind = ROW_REMARK, .text = text};
 }
 
 /* "19 frames of the JVM, JPype and CPython" */
-static void add_fold(struct folder *folder, const struct frame *first, size_t count)
+static void add_fold(struct row_builder *builder, const struct frame *first, size_t count)
 {
     const char *owners[MOST_OWNERS + 1] = {0};
     size_t named = 0;
@@ -171,89 +173,96 @@ static void add_fold(struct folder *folder, const struct frame *first, size_t co
 
     AUTO_BUFFER struct buffer text = {0};
     buffer_add(&text, text_count(count, "frame").text);
-    for (size_t i = 0; i < named; i++)
-        buffer_format(&text, "%s%s", i == 0 ? " of " : i + 1 < named ? ", " : " and ", owners[i]);
-    *vector_push(folder->arena, &folder->rows) =
+    for (size_t i = 0; i < named; i++) {
+        const char *joint = i + 1 < named ? ", " : " and ";
+        buffer_format(&text, "%s%s", i == 0 ? " of " : joint, owners[i]);
+    }
+    *vector_push(builder->arena, &builder->rows) =
         (struct stack_row){.kind = ROW_FOLD,
                            .frame = first,
                            .count = count,
-                           .text = arena_slice(folder->arena, buffer_slice(&text))};
+                           .text = arena_slice(builder->arena, buffer_slice(&text))};
 }
 
 /* What lies above the first frame that is worth a row. */
-static void add_fold_of_top(struct folder *folder, size_t count)
+static void add_fold_of_top(struct row_builder *builder, size_t count)
 {
-    add_fold(folder, folder->frames->items, count);
-    if (folder->frames->items[count - 1].handler)
-        folder->rows.items[0].text =
-            arena_format(folder->arena, "%s of the crash handler", text_count(count, "frame").text);
+    add_fold(builder, builder->frames->items, count);
+    if (builder->frames->items[count - 1].handler)
+        builder->rows.items[0].text = arena_format(builder->arena, "%s of the crash handler",
+                                                   text_count(count, "frame").text);
 }
 
-static void add_frame(struct folder *folder, const struct frame *frame)
+static void add_frame(struct row_builder *builder, const struct frame *frame)
 {
-    if (frame->trampoline && !folder->folding.none) {
-        add_remark(folder, folder->folding.outermost_first
-                               ? "a signal interrupted the frames above"
-                               : "a signal interrupted the frames below");
+    if (frame->trampoline && !builder->folding.none) {
+        add_remark(builder, builder->folding.outermost_first
+                                ? "a signal interrupted the frames above"
+                                : "a signal interrupted the frames below");
         return;
     }
-    struct stack_row row = stack_row_for_frame(folder->arena, frame, folder->folding.none);
-    row.blamed = frame == folder->folding.blamed;
+    struct stack_row row = stack_row_for_frame(builder->arena, frame, builder->folding.none);
+    row.blamed = frame == builder->folding.blamed;
     if (row.blamed)
         row.source_line = frame->source_line;
-    vector_append(folder->arena, &folder->rows, row);
+    vector_append(builder->arena, &builder->rows, row);
 }
 
-static void add_range(struct folder *folder, size_t start, size_t end)
+static void add_range(struct row_builder *builder, size_t start, size_t end)
 {
-    const struct frame *frames = folder->frames->items;
+    const struct frame *frames = builder->frames->items;
     for (size_t i = start, hidden = 0; i < end; i++) {
-        bool shown = folder->folding.none || folder->shown[i];
+        bool shown = builder->folding.none || builder->shown[i];
         if (shown)
-            add_frame(folder, &frames[i]);
+            add_frame(builder, &frames[i]);
         else
             hidden++;
-        if (hidden > 0 && (i + 1 == end || folder->shown[i + 1] || frames[i].omitted_after)) {
-            add_fold(folder, &frames[i + 1 - hidden], hidden);
+        if (hidden > 0 && (i + 1 == end || builder->shown[i + 1] || frames[i].omitted_after)) {
+            add_fold(builder, &frames[i + 1 - hidden], hidden);
             hidden = 0;
         }
         if (frames[i].omitted_after > 0)
-            add_remark(folder,
-                       arena_format(folder->arena, "%s left out",
+            add_remark(builder,
+                       arena_format(builder->arena, "%s left out",
                                     text_count((uint64_t)frames[i].omitted_after, "frame").text));
     }
 }
 
-static bool any_shown(const struct folder *folder, size_t start, size_t count)
+static bool any_shown(const struct row_builder *builder, size_t start, size_t count)
 {
-    return folder->folding.none || memchr(folder->shown + start, true, count);
+    return builder->folding.none || memchr(builder->shown + start, true, count);
 }
 
-static void add_all(struct folder *folder, size_t first)
+static void add_repetition(struct row_builder *builder, struct repetition repetition)
+{
+    struct phrase frames = text_count(repetition.period, "frame");
+    struct phrase times = text_count((uint64_t)repetition.times, "time");
+    add_remark(builder,
+               arena_format(builder->arena, "the %s %s, %s in a row",
+                            repetition.period == 1 ? "frame" : frames.text,
+                            builder->folding.outermost_first ? "below" : "above", times.text));
+}
+
+static void add_all(struct row_builder *builder, size_t first)
 {
     size_t done = first;
-    for (size_t i = first; i < folder->frames->count;) {
-        struct repetition repetition = frames_repetition_at(folder->frames, i);
+    for (size_t i = first; i < builder->frames->count;) {
+        struct repetition repetition = frames_repetition_at(builder->frames, i);
         bool spelled_out = repetition.span > repetition.period;
-        if (repetition.period == 0 || (spelled_out && folder->folding.none) ||
-            !any_shown(folder, i, repetition.period)) {
+        if (repetition.period == 0 || (spelled_out && builder->folding.none) ||
+            !any_shown(builder, i, repetition.period)) {
             i += MAX(repetition.span, 1U);
             continue;
         }
-        add_range(folder, done, i + repetition.period);
-        add_remark(folder, arena_format(folder->arena, "the %s %s, %s in a row",
-                                        repetition.period == 1
-                                            ? "frame"
-                                            : text_count(repetition.period, "frame").text,
-                                        folder->folding.outermost_first ? "below" : "above",
-                                        text_count((uint64_t)repetition.times, "time").text));
-        done = i += repetition.span;
+        add_range(builder, done, i + repetition.period);
+        add_repetition(builder, repetition);
+        i += repetition.span;
+        done = i;
     }
-    add_range(folder, done, folder->frames->count);
+    add_range(builder, done, builder->frames->count);
 }
 
-/* A fold says nothing at the end, inside one language, or as the insides of the next row's
- * function. */
+/* A fold says nothing at the end, within one language, or as the insides of the next row. */
 static bool fold_is_needless(const stack_rows *rows, size_t index)
 {
     if (rows->items[index].kind != ROW_FOLD || rows->count == 1)
@@ -277,10 +286,10 @@ static void drop_needless_folds(stack_rows *rows)
 }
 
 /* Keeps the innermost rows, where it happened, and the outermost, which say what it was for. */
-static void shorten(struct folder *folder)
+static void shorten(struct row_builder *builder)
 {
-    stack_rows *rows = &folder->rows;
-    size_t most = folder->folding.most_rows;
+    stack_rows *rows = &builder->rows;
+    size_t most = builder->folding.most_rows;
     if (rows->count <= most + 1)
         return;
 
@@ -301,31 +310,31 @@ static void shorten(struct folder *folder)
         .kind = ROW_FOLD,
         .frame = first,
         .count = count,
-        .text = arena_string(folder->arena, text_count(count, "more frame").text)};
+        .text = arena_string(builder->arena, text_count(count, "more frame").text)};
 }
 
-static stack_rows in_reading_order(struct folder *folder)
+static stack_rows in_reading_order(struct row_builder *builder)
 {
-    struct stack_row *rows = folder->rows.items;
-    size_t count = folder->rows.count;
-    for (size_t i = 0; folder->folding.outermost_first && i < count / 2; i++)
+    struct stack_row *rows = builder->rows.items;
+    size_t count = builder->rows.count;
+    for (size_t i = 0; builder->folding.outermost_first && i < count / 2; i++)
         rows[i] = EXCHANGE(rows[count - 1 - i], rows[i]);
-    return folder->rows;
+    return builder->rows;
 }
 
 stack_rows stack_rows_build(struct arena *arena, const frame_list *frames, struct folding folding)
 {
-    struct folder folder = {arena, frames, folding,
-                            arena_array(arena, frames->count, sizeof(bool))};
-    size_t first = folding.none ? 0 : choose_frames(&folder);
+    struct row_builder builder = {arena, frames, folding,
+                                  arena_array(arena, frames->count, sizeof(bool))};
+    size_t first = folding.none ? 0 : choose_frames(&builder);
     if (folding.keep_folds && first > 0)
-        add_fold_of_top(&folder, first);
-    add_all(&folder, first);
+        add_fold_of_top(&builder, first);
+    add_all(&builder, first);
     if (!folding.none && !folding.keep_folds)
-        drop_needless_folds(&folder.rows);
+        drop_needless_folds(&builder.rows);
     if (!folding.none)
-        shorten(&folder);
-    return in_reading_order(&folder);
+        shorten(&builder);
+    return in_reading_order(&builder);
 }
 
 stack_rows stack_rows_unfold(struct arena *arena, const struct stack_row *fold,
@@ -334,11 +343,11 @@ stack_rows stack_rows_unfold(struct arena *arena, const struct stack_row *fold,
     if (fold->count == 0)
         return (stack_rows){0};
     frame_list frames = {(struct frame *)fold->frame, fold->count};
-    struct folder folder = {arena,
-                            &frames,
-                            {.outermost_first = outermost_first},
-                            arena_array(arena, frames.count, sizeof(bool))};
-    memset(folder.shown, true, frames.count);
-    add_all(&folder, 0);
-    return in_reading_order(&folder);
+    struct row_builder builder = {arena,
+                                  &frames,
+                                  {.outermost_first = outermost_first},
+                                  arena_array(arena, frames.count, sizeof(bool))};
+    memset(builder.shown, true, frames.count);
+    add_all(&builder, 0);
+    return in_reading_order(&builder);
 }

@@ -73,6 +73,17 @@ static const char *describe_verdict(struct arena *arena, const struct diagnosis 
     return arena_slice(arena, buffer_slice(&text));
 }
 
+static const char *describe_holder(struct arena *arena, const struct report *report,
+                                   const struct lock *lock, const struct thread *waiter,
+                                   const struct thread *holder)
+{
+    if (lock->owner_state == OWNER_EXITED)
+        return "a thread that has exited";
+    if (lock->owner_state == OWNER_LOST_IN_FORK)
+        return "a thread that was lost in a fork";
+    return holder == waiter ? "itself" : label_thread(arena, report, holder);
+}
+
 static void add_cycle(struct view *view, const struct report *report, bool full)
 {
     struct arena *arena = &view->arena;
@@ -82,11 +93,7 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
         const struct thread *waiter = &report->threads.items[link->thread_index];
         const struct thread *holder =
             &report->threads.items[cycle->items[(i + 1) % cycle->count].thread_index];
-        const char *held_by = link->lock.owner_state == OWNER_EXITED ? "a thread that has exited"
-                              : link->lock.owner_state == OWNER_LOST_IN_FORK
-                                  ? "a thread that was lost in a fork"
-                              : holder == waiter ? "itself"
-                                                 : label_thread(arena, report, holder);
+        const char *held_by = describe_holder(arena, report, &link->lock, waiter, holder);
         struct wait_view wait = {
             label_thread(arena, report, waiter), label_lock(arena, &link->lock), held_by,
             link->lock.owner_state == OWNER_EXITED || link->lock.owner_state == OWNER_LOST_IN_FORK};
@@ -97,12 +104,19 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
     }
 }
 
+static const char *describe_mode(const char *mode)
+{
+    static const struct pair purposes[] = {
+        {"read", "reading"}, {"write", "writing"}, {"append", "appending"}};
+    array_for_each (purpose, purposes)
+        if (string_equals(purpose->name, mode))
+            return purpose->value;
+    return "reading and writing";
+}
+
 static const char *describe_open_file(struct arena *arena, const struct open_file *file)
 {
-    const char *purpose = string_equals(file->mode, "read")     ? "reading"
-                          : string_equals(file->mode, "write")  ? "writing"
-                          : string_equals(file->mode, "append") ? "appending"
-                                                                : "reading and writing";
+    const char *purpose = describe_mode(file->mode);
     if (!file->offset.known || !file->size.known)
         return arena_format(arena, "open for %s", purpose);
     return arena_format(arena, "open for %s, at byte %" PRIu64 " of %" PRIu64, purpose,

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "names/labels.h"
 
+#include <ctype.h>
+
 enum {
     MOST_ROWS = 20,
     MOST_ROWS_OF_OTHERS = 8,
@@ -19,7 +21,7 @@ static const char *title_for_set(struct arena *arena, const struct report *repor
     AUTO_BUFFER struct buffer title = {0};
     if (set->threads.count == 1) {
         buffer_add(&title, label_thread(arena, report, first));
-        title.data[0] &= ~0x20; /* a capital */
+        title.data[0] = (char)toupper(title.data[0]);
         if (first->state)
             buffer_format(&title, ", %s", first->state);
         return arena_slice(arena, buffer_slice(&title));

@@ -40,8 +40,3 @@ static const struct field fault_fields[] = {
     FIELD(fault, unmapped, FLAG, "Nothing is mapped at the address."),
 };
 const struct record fault_record = RECORD(fault);
-
-const char *access_name(enum access access)
-{
-    return access_names[access];
-}

@@ -41,8 +41,6 @@ struct fault {
     bool unmapped;          /* the memory map is known, and has nothing there */
 };
 
-const char *access_name(enum access access);
-
 /* Linux's names for a signal and for its si_code, or NULL. */
 const char *signal_name(int number);
 const char *signal_code_name(int number, int code);

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/map.h"
 
-#include <dirent.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mount.h>
@@ -55,8 +54,8 @@ bool proc_read_status(pid_t id, struct proc_status *status)
     status->effective_uid = (uid_t)take_decimal(&uids);
     status->gid = (gid_t)take_decimal(&gids);
     status->effective_gid = (gid_t)take_decimal(&gids);
-    for (struct slice ids = proc_value(text, "NSpid:");
-         ids.size > 0 && status->levels < COUNT_OF(status->ids);)
+    struct slice ids = proc_value(text, "NSpid:");
+    while (ids.size > 0 && status->levels < COUNT_OF(status->ids))
         status->ids[status->levels++] = (pid_t)take_decimal(&ids);
     return status->process != 0;
 }
@@ -67,26 +66,12 @@ bool proc_is_alive(pid_t id)
     return proc_read_status(id, &status) && status.has_memory;
 }
 
-void proc_list_numbers(const char *folder, pid_list *numbers)
-{
-    DIR *entries = opendir(folder);
-    if (!entries)
-        return;
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        struct slice name = slice_of(entry->d_name);
-        uint64_t number;
-        if (slice_take_decimal(&name, &number))
-            vector_append(NULL, numbers, (pid_t)number);
-    }
-    closedir(entries);
-}
-
 pid_t proc_live_thread(pid_t pid)
 {
     if (proc_is_alive(pid))
         return pid;
-    AUTO_VECTOR pid_list threads = {0};
-    proc_list_numbers(proc_path(pid, "task").text, &threads);
+    AUTO_ARENA struct arena scratch = {0};
+    number_list threads = proc_list(&scratch, "/proc/%d/task", pid);
     vector_for_each (thread, &threads)
         if (proc_is_alive(*thread))
             return *thread;
@@ -107,10 +92,10 @@ void proc_list_family(pid_t root, pid_t tracer, pid_list *family)
         bool traced;
     };
     AUTO_VECTOR VECTOR(struct relation) relations = {0};
-    AUTO_VECTOR pid_list everyone = {0};
+    AUTO_ARENA struct arena scratch = {0};
     if (!proc_is_ours())
         return;
-    proc_list_numbers("/proc", &everyone);
+    number_list everyone = proc_list(&scratch, "/proc");
     vector_for_each (pid, &everyone) {
         struct proc_status status;
         if (proc_read_status(*pid, &status))

@@ -45,9 +45,6 @@ bool proc_read_status(pid_t id, struct proc_status *status);
 /* Whether a thread exists and has not yet exited. */
 bool proc_is_alive(pid_t id);
 
-/* Adds the entries that are numbers, as those of "task" and "fd" are. */
-void proc_list_numbers(const char *folder, pid_list *numbers);
-
 /* A thread through which the process can be read, since its first may have exited; or 0. */
 pid_t proc_live_thread(pid_t pid);
 

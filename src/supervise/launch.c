@@ -37,8 +37,8 @@ void supervisor_reserve_descriptors(void)
 /* Whatever inquest opened itself closes on exec. A copy of the rest would keep pipes open. */
 static void close_inherited_descriptors(void)
 {
-    AUTO_VECTOR pid_list descriptors = {0};
-    proc_list_numbers("/proc/self/fd", &descriptors);
+    AUTO_ARENA struct arena scratch = {0};
+    number_list descriptors = proc_list(&scratch, "/proc/self/fd");
     vector_for_each (fd, &descriptors)
         if (*fd > STDERR_FILENO && fcntl(*fd, F_GETFD) == 0)
             close(*fd);

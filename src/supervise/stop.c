@@ -24,12 +24,13 @@ struct stopping {
 
 static void list_new_threads(struct stopping *stopping, pid_list *fresh)
 {
-    AUTO_VECTOR pid_list ids = {0};
+    AUTO_ARENA struct arena scratch = {0};
+    number_list ids = {0};
     for (size_t i = 0; i < MIN(stopping->request->count, STOP_CHOICE_LIMIT); i++)
         if (tgkill(stopping->pid, stopping->request->chosen[i], 0) == 0 || errno == EPERM)
-            vector_append(NULL, &ids, stopping->request->chosen[i]);
+            vector_append(&scratch, &ids, stopping->request->chosen[i]);
     if (stopping->request->count == 0)
-        proc_list_numbers(proc_path(stopping->pid, "task").text, &ids);
+        ids = proc_list(&scratch, "/proc/%d/task", stopping->pid);
 
     vector_for_each (id, &ids) {
         bool added;

@@ -14,7 +14,7 @@ enum { POLL_SIGNALS, POLL_LISTENER, POLL_WORKERS, POLL_LIMIT = POLL_WORKERS + MO
 /* WUNTRACED is for a command that is not traced. */
 enum { ANY_EVENT = __WALL | WUNTRACED };
 
-struct event {
+struct wait_result {
     pid_t id;
     int status;
 };
@@ -46,7 +46,7 @@ static int ms_until_next_duty(const struct supervisor *supervisor)
     return next ? clock_ms_until(next) : -1;
 }
 
-static void handle_event(struct supervisor *supervisor, struct event event)
+static void handle_event(struct supervisor *supervisor, struct wait_result event)
 {
     if (event.id != supervisor->relay.witness.pid && !jobs_reap(supervisor, event.id, event.status))
         events_handle(supervisor, event.id, event.status);
@@ -55,8 +55,9 @@ static void handle_event(struct supervisor *supervisor, struct event event)
 /* Collects first: the kernel lists its events in a fixed order, and a busy thread would hog it. */
 static void handle_events(struct supervisor *supervisor)
 {
-    AUTO_VECTOR VECTOR(struct event) events = {0};
-    for (struct event event; (event.id = waitpid(-1, &event.status, WNOHANG | ANY_EVENT)) > 0;)
+    AUTO_VECTOR VECTOR(struct wait_result) events = {0};
+    for (struct wait_result event;
+         (event.id = waitpid(-1, &event.status, WNOHANG | ANY_EVENT)) > 0;)
         vector_append(NULL, &events, event);
     vector_for_each (event, &events)
         handle_event(supervisor, *event);
@@ -71,7 +72,7 @@ static void handle_burst(struct supervisor *supervisor)
 {
     if (!has_only_events(supervisor) || !burst_begin(&supervisor->burst))
         return;
-    for (struct event event;
+    for (struct wait_result event;
          has_only_events(supervisor) && (event.id = burst_wait(&event.status, ANY_EVENT)) > 0;)
         handle_event(supervisor, event);
     burst_end(&supervisor->burst);

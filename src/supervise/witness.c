@@ -12,7 +12,7 @@
 
 enum { WATCH_INTERVAL_MS = 100, ANSWER_PATIENCE_MS = SECOND_MS, STOP_PATIENCE_MS = 10 * SECOND_MS };
 
-struct question {
+struct witness_question {
     int signal; /* 0 asks it to watch `pid` */
     pid_t pid;
 };
@@ -62,7 +62,7 @@ static _Noreturn void witness_main(int channel)
     closefrom(STDIN_FILENO + 1);
     take_own_name();
 
-    for (struct question question; recv(STDIN_FILENO, &question, sizeof question, 0) > 0;) {
+    for (struct witness_question question; recv(STDIN_FILENO, &question, sizeof question, 0) > 0;) {
         if (question.signal) {
             bool heard = take_signal(question.signal, question.pid);
             send(STDIN_FILENO, &heard, sizeof heard, 0);
@@ -99,7 +99,7 @@ void witness_dismiss(struct witness *witness)
     *witness = (struct witness){0};
 }
 
-static bool witness_ask(const struct witness *witness, struct question question)
+static bool witness_ask(const struct witness *witness, struct witness_question question)
 {
     return witness->pid && send(witness->channel, &question, sizeof question, MSG_NOSIGNAL) > 0;
 }
@@ -107,7 +107,7 @@ static bool witness_ask(const struct witness *witness, struct question question)
 /* The kernel signals a group's newest members first, so the witness has it before we do. */
 bool witness_heard(struct witness *witness, int signal, pid_t sender)
 {
-    if (!witness_ask(witness, (struct question){signal, sender}))
+    if (!witness_ask(witness, (struct witness_question){signal, sender}))
         return false;
     /* SIGSTOP cannot be blocked, and a SIGCONT for the supervisor alone leaves it in force. */
     if (!socket_await_input(witness->channel, ANSWER_PATIENCE_MS))
@@ -122,5 +122,5 @@ bool witness_heard(struct witness *witness, int signal, pid_t sender)
 
 void witness_watch(const struct witness *witness, pid_t command)
 {
-    witness_ask(witness, (struct question){.pid = command});
+    witness_ask(witness, (struct witness_question){.pid = command});
 }

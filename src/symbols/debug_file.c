@@ -11,7 +11,7 @@
 enum { MAX_EMBEDDED_SIZE = 256 * MIB };
 
 /* A file's name, and the CRC-32 or id that it must have. */
-struct link {
+struct debug_link {
     const char *name;
     uint32_t checksum;
     struct slice id;
@@ -23,17 +23,17 @@ static struct cursor section_contents(const struct elf_file *file, const char *n
     return cursor_over(bytes.data, bytes.size);
 }
 
-static struct link read_debug_link(const struct elf_file *binary)
+static struct debug_link read_debug_link(const struct elf_file *binary)
 {
     struct cursor cursor = section_contents(binary, ".gnu_debuglink");
-    struct link link = {.name = cursor_string(&cursor)};
+    struct debug_link link = {.name = cursor_string(&cursor)};
     cursor_seek(&cursor, roundup(cursor.position, sizeof link.checksum));
     link.checksum = cursor_u32(&cursor);
-    return cursor.failed ? (struct link){0} : link;
+    return cursor.failed ? (struct debug_link){0} : link;
 }
 
 static bool describes(const struct elf_file *candidate, const struct elf_file *binary,
-                      const struct link *link)
+                      const struct debug_link *link)
 {
     if (!elf_file_has_dwarf(candidate) &&
         !(elf_file_section(candidate, ".symtab") && !elf_file_section(binary, ".symtab")))
@@ -46,7 +46,7 @@ static bool describes(const struct elf_file *candidate, const struct elf_file *b
 
 /* Tries the places, and forgets them. */
 static struct elf_file *first_describing(struct places *places, const struct elf_file *binary,
-                                         const struct link *link)
+                                         const struct debug_link *link)
 {
     size_t count = EXCHANGE(places->list.count, 0);
     for (size_t i = 0; i < count; i++) {
@@ -77,7 +77,7 @@ static void suggest_linked(struct finder *finder, struct places *places,
 
 struct elf_file *debug_file_find(struct finder *finder, const struct elf_file *binary)
 {
-    struct link link = read_debug_link(binary);
+    struct debug_link link = read_debug_link(binary);
     AUTO_PLACES struct places places = {0};
     finder_suggest_debug_file(finder, &places, binary->build_id);
     struct elf_file *found = first_describing(&places, binary, &link);
@@ -114,7 +114,7 @@ struct elf_file *debug_file_embedded(const struct elf_file *binary)
 }
 
 /* In DWARF 5's .debug_sup, a supplement has the same id as the files that use it. */
-static struct link read_supplement_link(const struct elf_file *file)
+static struct debug_link read_supplement_link(const struct elf_file *file)
 {
     struct cursor cursor = section_contents(file, ".debug_sup");
     bool standard = cursor.size > 0;
@@ -122,16 +122,16 @@ static struct link read_supplement_link(const struct elf_file *file)
         cursor_take(&cursor, 3); /* the version, and whether this is the supplement */
     else
         cursor = section_contents(file, ".gnu_debugaltlink");
-    struct link link = {.name = cursor_string(&cursor)};
+    struct debug_link link = {.name = cursor_string(&cursor)};
     link.id.size = standard ? cursor_uleb128(&cursor) : cursor_remaining(&cursor);
     link.id.data = cursor_take(&cursor, link.id.size);
-    return cursor.failed ? (struct link){0} : link;
+    return cursor.failed ? (struct debug_link){0} : link;
 }
 
 struct elf_file *debug_file_supplement(struct finder *finder, const struct elf_file *file,
                                        struct error *error)
 {
-    struct link link = read_supplement_link(file);
+    struct debug_link link = read_supplement_link(file);
     if (!link.name) {
         error_set(error, "its DWARF refers to a supplement, but it names none");
         return NULL;

@@ -41,8 +41,8 @@ static int support_needed(const struct report *report, const struct candidate *c
 }
 
 /* Matching settles what kind some addresses are, and another file may settle it otherwise. */
-static struct match try_module(const struct report *report, const struct module_sightings *group,
-                               struct module *module)
+static struct file_match try_module(const struct report *report,
+                                    const struct module_sightings *group, struct module *module)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct module_sightings copy = {.path = group->path};
@@ -62,7 +62,7 @@ static struct identification choose_candidate(const struct report *report,
         /* A debug file cannot be held against the code, so it is no way round a binary that was. */
         if (result.identity == IDENTITY_CHANGED && !elf_file_has_instructions(file))
             break;
-        struct match match = try_module(report, group, candidate->module);
+        struct file_match match = try_module(report, group, candidate->module);
         if (!match.contradicted && match.support >= support_needed(report, candidate)) {
             match_module(report, group, candidate->module);
             return (struct identification){IDENTITY_FOUND, NULL};

@@ -8,5 +8,5 @@
 #include "symbols/evidence.h"
 
 /* Gives the sightings their module and their positions in it, and weighs the result. */
-struct match match_module(const struct report *report, struct module_sightings *group,
-                          struct module *module);
+struct file_match match_module(const struct report *report, struct module_sightings *group,
+                               struct module *module);

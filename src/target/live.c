@@ -6,6 +6,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/maps_line.h"
 #include "base/memory.h"
 #include "target/proc.h"
 #include "target/source.h"
@@ -75,24 +76,22 @@ static void close_live(struct target_source *source)
     free(live);
 }
 
-/* "7f2c4e000000-7f2c4e021000 rw-p 00000000 00:00 0    [heap]" */
-static void add_mapping(struct target *target, struct slice line)
+static void add_mapping(struct target *target, struct slice text)
 {
-    struct target_mapping mapping = {0};
-    if (!slice_take_hex(&line, &mapping.start) || !slice_skip(&line, "-") ||
-        !slice_take_hex(&line, &mapping.end))
+    struct maps_line line;
+    if (!maps_line_parse(text, &line))
         return;
-    struct slice permissions = slice_take_word(&line), offset = slice_take_word(&line);
-    slice_take_hex(&offset, &mapping.offset);
-    mapping.readable = slice_at(permissions, 0) == 'r';
-    mapping.writable = slice_at(permissions, 1) == 'w';
-    mapping.executable = slice_at(permissions, 2) == 'x';
-    mapping.shared = slice_at(permissions, 3) == 's';
-    slice_take_word(&line); /* device */
-    slice_take_word(&line); /* inode */
-    slice_skip_spaces(&line);
-    mapping.deleted = slice_drop_suffix(&line, " (deleted)");
-    mapping.path = line.size ? arena_slice(&target->arena, line) : "";
+    struct target_mapping mapping = {
+        .start = line.start,
+        .end = line.end,
+        .offset = line.offset,
+        .readable = line.permissions[0] == 'r',
+        .writable = line.permissions[1] == 'w',
+        .executable = line.permissions[2] == 'x',
+        .shared = line.permissions[3] == 's',
+        .deleted = line.deleted,
+        .path = line.path.size ? arena_slice(&target->arena, line.path) : "",
+    };
 
     /* The list of a running process can change between two reads. */
     const struct target_mapping *previous = vector_last(&target->mappings);

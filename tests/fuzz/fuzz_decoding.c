@@ -23,8 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_STREAM struct stream *transcoded = transcode_open(unpacked ?: raw);
     struct slice text = stream_peek(transcoded ?: unpacked ?: raw, MOST_UNPACKED), line;
 
-    AUTO(decoder_free)
-    struct decoder decoder = {.quoted_printable = decode_detect_quoted_printable(text)};
+    bool quoted_printable = decode_detect_quoted_printable(text);
+    AUTO(decoder_free) struct decoder decoder = {.quoted_printable = quoted_printable};
     struct envelope envelope;
     while (slice_take_field(&text, '\n', &line))
         check_clean(decode_line(&decoder, line, &envelope));

@@ -39,7 +39,7 @@ struct cgroup cgroup_find(struct arena *arena, struct slice groups, struct slice
     struct slice own_hierarchy = version_1_path(groups, controller);
     struct cgroup group = {.unified = own_hierarchy.size == 0};
     const char *path =
-        arena_slice(arena, group.unified ? kernel_line(groups, "0::") : own_hierarchy);
+        arena_slice(arena, group.unified ? proc_value(groups, "0::") : own_hierarchy);
     /* A group outside inquest's namespace is shown as "/../name". */
     if (path[0] != '/' || string_starts_with(path, "/.."))
         return group;

@@ -16,10 +16,10 @@ enum { FRESH_MS = 10 * MINUTE_MS };
 /* The pid as the process knew it, which is the last of "NStgid: 4021 7". */
 static const char *inner_pid(struct viewpoint *view)
 {
-    struct slice pids = kernel_line(view->status, "NStgid:");
+    struct slice pids = proc_value(view->status, "NStgid:");
     for (bool more = true; more;)
         more = slice_skip_past(&pids, "\t");
-    return arena_slice(&view->scratch, pids.size ? pids : kernel_line(view->status, "Tgid:"));
+    return arena_slice(&view->scratch, pids.size ? pids : proc_value(view->status, "Tgid:"));
 }
 
 /* Both kinds of name spell the pid %p. What the other specifiers gave is left to a wildcard. */

@@ -17,17 +17,9 @@ struct slice kernel_file(struct arena *arena, int directory, const char *path)
     return (struct slice){arena_slice(arena, buffer_slice(&text)), text.size};
 }
 
-struct slice kernel_line(struct slice text, const char *key)
-{
-    for (struct slice line; slice_take_field(&text, '\n', &line);)
-        if (slice_skip(&line, key))
-            return slice_trim(line);
-    return SLICE("");
-}
-
 struct number kernel_number(struct slice text, const char *key)
 {
-    struct slice line = kernel_line(text, key);
+    struct slice line = proc_value(text, key);
     uint64_t value;
     if (!slice_take_decimal(&line, &value) || value >= NO_LIMIT_FROM)
         return (struct number){0};

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "report/surroundings.h"
+#include "target/proc.h"
 
 #include <sys/types.h>
 
 /* The whole of a file, or nothing. */
 struct slice kernel_file(struct arena *arena, int directory, const char *path);
-
-/* What follows `key` and its spaces, on the line that starts with it; or nothing. */
-struct slice kernel_line(struct slice text, const char *key);
 
 /*
  * The number after `key`, in bytes if "kB" follows it. "" is the key of a file that holds just a

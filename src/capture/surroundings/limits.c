@@ -37,11 +37,10 @@ static void check_descriptors(struct viewpoint *view)
 static uint64_t count_threads_of_user(struct viewpoint *view, uint64_t user)
 {
     uint64_t threads = 0;
-    string_list processes = kernel_numbered(&view->scratch, AT_FDCWD, "/proc");
+    number_list processes = proc_list(&view->scratch, "/proc");
     vector_for_each (pid, &processes) {
         AUTO_ARENA struct arena scratch = {0};
-        struct slice status =
-            kernel_file(&scratch, AT_FDCWD, arena_format(&scratch, "/proc/%s/status", *pid));
+        struct slice status = proc_read(&scratch, *pid, "status");
         if (kernel_number(status, "Uid:").value == user)
             threads += kernel_number(status, "Threads:").value;
     }

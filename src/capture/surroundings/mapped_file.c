@@ -1,43 +1,25 @@
 /* The file behind a bus error, with the facts that tell a full disk from a file cut short. */
 #include "base/file.h"
+#include "base/maps_line.h"
 #include "capture/surroundings/kernel_files.h"
 #include "capture/surroundings/viewpoint.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 
-struct file_mapping {
-    uint64_t start, end, offset, inode;
-    dev_t device;
-    const char *path;
-    bool deleted;
-};
-
-/* "7f31c2a00000-7f31c2e00000 rw-s 00000000 00:2d 4     /spool/segment.dat (deleted)" */
-static bool find_mapping(struct viewpoint *view, uint64_t address, struct file_mapping *found)
+/* The path that it gives lives in the report, and ends with a NUL. */
+static bool find_mapping(struct viewpoint *view, uint64_t address, struct maps_line *found)
 {
     for (struct slice maps = view->maps, line; slice_take_field(&maps, '\n', &line);) {
-        if (!slice_take_hex(&line, &found->start) || !slice_skip(&line, "-") ||
-            !slice_take_hex(&line, &found->end) || address < found->start || address >= found->end)
-            continue;
-        slice_take_word(&line);
-        uint64_t major, minor;
-        if (!slice_skip_spaces(&line) || !slice_take_hex(&line, &found->offset) ||
-            !slice_skip_spaces(&line) || !slice_take_hex(&line, &major) ||
-            !slice_skip(&line, ":") || !slice_take_hex(&line, &minor) ||
-            !slice_skip_spaces(&line) || !slice_take_decimal(&line, &found->inode))
-            return false;
-        found->device = makedev(major, minor);
-        found->deleted = slice_drop_suffix(&line, " (deleted)");
-        found->path = report_text(view->report, line);
-        return string_starts_with(found->path, "/");
+        if (maps_line_parse(line, found) && address >= found->start && address < found->end) {
+            found->path = slice_of(report_text(view->report, found->path));
+            return slice_starts_with(found->path, "/");
+        }
     }
     return false;
 }
 
-static int open_if_mapped(struct viewpoint *view, const char *path,
-                          const struct file_mapping *mapping)
+static int open_if_mapped(struct viewpoint *view, const char *path, const struct maps_line *mapping)
 {
     struct stat status;
     if (fstatat(view->proc, path, &status, 0) < 0 || status.st_ino != mapping->inode)
@@ -46,20 +28,20 @@ static int open_if_mapped(struct viewpoint *view, const char *path,
 }
 
 /* Only the privileged may go through map_files; others reach a deleted file if it is still open. */
-static int open_mapped_file(struct viewpoint *view, const struct file_mapping *mapping)
+static int open_mapped_file(struct viewpoint *view, const struct maps_line *mapping)
 {
     struct arena *scratch = &view->scratch;
     int fd = file_open_regular(view->proc, arena_format(scratch, "map_files/%" PRIx64 "-%" PRIx64,
                                                         mapping->start, mapping->end));
     if (fd < 0)
-        fd = open_if_mapped(view, viewpoint_path(view, mapping->path), mapping);
+        fd = open_if_mapped(view, viewpoint_path(view, mapping->path.data), mapping);
     if (fd >= 0)
         return fd;
 
     string_list descriptors = kernel_numbered(scratch, view->proc, "fd");
     for (size_t i = 0; i < descriptors.count && fd < 0; i++) {
         const char *link = arena_format(scratch, "fd/%s", descriptors.items[i]);
-        if (string_starts_with(file_read_link(scratch, view->proc, link), mapping->path))
+        if (string_starts_with(file_read_link(scratch, view->proc, link), mapping->path.data))
             fd = open_if_mapped(view, link, mapping);
     }
     return fd;
@@ -69,13 +51,13 @@ static int open_mapped_file(struct viewpoint *view, const struct file_mapping *m
  * The device tells the mount, and the path tells bind mounts of one device apart. A file on an
  * overlay may show the device beneath, which leaves the path alone. A memfd is on no mount.
  */
-static struct mount find_mount(struct viewpoint *view, const struct file_mapping *mapping)
+static struct mount find_mount(struct viewpoint *view, const struct maps_line *mapping)
 {
     struct mount mount, best = {0};
     size_t best_score = 0;
     for (struct slice mounts = view->mounts; mount_take(&view->scratch, &mounts, &mount);) {
         size_t score = mount.device == mapping->device ? PATH_MAX : 0;
-        if ((score > 0 || !mapping->deleted) && path_below(mapping->path, mount.point))
+        if ((score > 0 || !mapping->deleted) && path_below(mapping->path.data, mount.point))
             score += strlen(mount.point);
         if (score > 0 && score >= best_score) {
             best = mount;
@@ -101,13 +83,13 @@ void mapped_file_capture(struct viewpoint *view)
 {
     struct report *report = view->report;
     struct number address = report->signal.address;
-    struct file_mapping mapping;
+    struct maps_line mapping;
     if (!string_equals(report->signal.name, "SIGBUS") || !address.known ||
         !find_mapping(view, address.value, &mapping))
         return;
 
     struct mapped_file *file = &report->surroundings.mapped_file;
-    file->path = mapping.path;
+    file->path = mapping.path.data;
     file->deleted = mapping.deleted;
     file->offset = KNOWN(mapping.offset + (address.value - mapping.start));
 

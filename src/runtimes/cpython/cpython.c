@@ -3,12 +3,12 @@
 #include "runtimes/cpython/interleave.h"
 #include "runtimes/cpython/locks.h"
 
-struct state {
+struct cpython_state {
     struct cpython python;
     struct cpython_threads threads;
 };
 
-static void forget_stop(struct state *state)
+static void forget_stop(struct cpython_state *state)
 {
     cpython_threads_free(&state->threads);
     map_free(&state->python.strings);
@@ -26,7 +26,7 @@ static void destroy(void *state)
 
 static void *detect(struct inspection *inspection)
 {
-    struct state *state = heap_new(struct state);
+    struct cpython_state *state = heap_new(struct cpython_state);
     if (cpython_identify(&state->python, inspection))
         return state;
     destroy(state);
@@ -35,14 +35,14 @@ static void *detect(struct inspection *inspection)
 
 static void begin(void *opaque)
 {
-    struct state *state = opaque;
+    struct cpython_state *state = opaque;
     forget_stop(state);
     cpython_threads_read(&state->python, &state->threads);
 }
 
 static void add_frames(void *opaque, struct stack *stack)
 {
-    struct state *state = opaque;
+    struct cpython_state *state = opaque;
     if (stack->thread)
         cpython_interleave(&state->python, cpython_frames_of(&state->threads, stack->thread),
                            stack);
@@ -50,7 +50,7 @@ static void add_frames(void *opaque, struct stack *stack)
 
 static void describe(void *opaque, const struct stack *stack, struct thread *thread)
 {
-    struct state *state = opaque;
+    struct cpython_state *state = opaque;
     struct cpython *python = &state->python;
     if (!stack->thread)
         return;

@@ -34,6 +34,15 @@ bool heap_blame_block(struct heap_walk *walk, enum heap_damage damage, uint64_t 
     return true;
 }
 
+/* Counts the words that equal the damaged one, from `address` on in one direction. */
+static void count_repeats(struct heap_walk *walk, uint64_t address, uint64_t step)
+{
+    struct heap *heap = walk->heap;
+    for (; heap->repeats < MOST_REPEATS && target_u64(walk->target, address) == heap->found.value;
+         address += step)
+        heap->repeats++;
+}
+
 bool heap_blame_word(struct heap_walk *walk, uint64_t address, const char *field,
                      struct number expected)
 {
@@ -44,12 +53,10 @@ bool heap_blame_word(struct heap_walk *walk, uint64_t address, const char *field
     heap->found = KNOWN(target_u64(walk->target, address));
 
     heap->repeats = 1;
-    for (int64_t step = -CHUNK_SIZE; step <= CHUNK_SIZE && heap->found.value;
-         step += 2 * CHUNK_SIZE)
-        for (uint64_t next = address + (uint64_t)step;
-             heap->repeats < MOST_REPEATS && target_u64(walk->target, next) == heap->found.value;
-             next += (uint64_t)step)
-            heap->repeats++;
+    if (heap->found.value) {
+        count_repeats(walk, address - sizeof address, -sizeof address);
+        count_repeats(walk, address + sizeof address, sizeof address);
+    }
     return true;
 }
 
@@ -114,8 +121,11 @@ static void find_block_freed_twice(struct heap_walk *walk, const struct target_t
     for (uint64_t address = sp; address < sp + STACK_SEARCHED; address += sizeof address) {
         uint64_t word = target_u64(walk->target, address);
         uint64_t chunk = map_find(&walk->free_chunks, word) ? word : word - CHUNK_HEADER;
-        if (map_find(&walk->free_chunks, chunk) && chunk != found && EXCHANGE(found, chunk))
+        if (!map_find(&walk->free_chunks, chunk))
+            continue;
+        if (found && found != chunk)
             return;
+        found = chunk;
     }
     if (found)
         heap_blame_block(walk, HEAP_DOUBLE_FREE, found);
@@ -134,12 +144,13 @@ static void name_pointer(struct target *target, struct report *report)
 {
     struct heap *heap = &report->heap;
     const struct target_module *module = target_module_at(target, heap->found.value);
+    if (!module)
+        return;
     uint64_t offset;
-    const char *symbol = module ? target_symbol_at(target, heap->found.value, &offset) : NULL;
-    if (module)
-        heap->points_into = arena_format(
-            &report->arena, "%s%s%s", symbol ? name_native(&report->arena, slice_of(symbol)) : "",
-            symbol ? " in " : "", module->name);
+    const char *symbol = target_symbol_at(target, heap->found.value, &offset);
+    const char *name = name_native(&report->arena, slice_of(symbol));
+    heap->points_into = name ? arena_format(&report->arena, "%s in %s", name, module->name)
+                             : arena_string(&report->arena, module->name);
 }
 
 /* The module whose malloc the program calls, if that is not glibc. */
@@ -166,8 +177,12 @@ void glibc_check_heap(struct target *target, struct report *report)
 
     struct heap_walk walk = {target, heap, .deadline = clock_monotonic_ms() + PATIENCE_MS};
     walk.arenas = glibc_find_arenas(target, &walk.memory);
-    vector_for_each (arena, &walk.arenas)
-        (arena == walk.arenas.items ? add_main_segment : add_heap_segments)(&walk, *arena);
+    vector_for_each (arena, &walk.arenas) {
+        if (arena == walk.arenas.items)
+            add_main_segment(&walk, *arena);
+        else
+            add_heap_segments(&walk, *arena);
+    }
     heap->incomplete |= walk.segments.count == 0;
     heap->blocks_checked.known = true;
 

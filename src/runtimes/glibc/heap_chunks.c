@@ -86,19 +86,18 @@ static bool blame_size(struct heap_walk *walk, const struct heap_segment *segmen
                        struct trail trail, uint64_t chunk)
 {
     /* One byte too many can leave a size that is plausible but leads here, to no header at all. */
-    uint64_t nearer = trail.previous ? find_true_neighbour(walk->target, segment, trail.previous,
-                                                           chunk - CHUNK_ALIGNMENT)
-                                     : 0;
+    uint64_t nearer = 0;
+    if (trail.previous)
+        nearer =
+            find_true_neighbour(walk->target, segment, trail.previous, chunk - CHUNK_ALIGNMENT);
     if (nearer && ((nearer - trail.previous) ^ (chunk - trail.previous)) <= LOW_BYTE) {
         chunk = trail.previous;
         trail.previous = trail.before_that;
     }
-    bool was_free = trail.previous && is_in_bin(walk->target, trail.previous);
-    heap_blame_block(walk,
-                     !trail.previous ? HEAP_UNDERRUN
-                     : was_free      ? HEAP_WRITE_AFTER_FREE
-                                     : HEAP_OVERRUN,
-                     trail.previous);
+    enum heap_damage damage = HEAP_UNDERRUN;
+    if (trail.previous)
+        damage = is_in_bin(walk->target, trail.previous) ? HEAP_WRITE_AFTER_FREE : HEAP_OVERRUN;
+    heap_blame_block(walk, damage, trail.previous);
     return heap_blame_word(walk, chunk + CHUNK_SIZE, "size",
                            true_size_word(walk->target, segment, trail.previous, chunk));
 }
@@ -139,9 +138,8 @@ static bool check_free_neighbour(struct heap_walk *walk, const struct heap_segme
     map_insert(&walk->free_chunks, trail.previous, NULL);
     if (target_u64(target, chunk) == size)
         return check_links(walk, segment, trail.previous);
-    if (!is_in_bin(target, trail.previous))
-        return blame_size(walk, segment, trail,
-                          chunk); /* it is in use, and its overrun cleared the flag */
+    if (!is_in_bin(target, trail.previous)) /* it is in use, and its overrun cleared the flag */
+        return blame_size(walk, segment, trail, chunk);
     heap_blame_block(walk, HEAP_WRITE_AFTER_FREE, trail.previous);
     return heap_blame_word(walk, chunk, "prev_size", KNOWN(size));
 }

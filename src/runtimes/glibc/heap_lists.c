@@ -33,7 +33,7 @@ static bool follow_link(const struct heap_walk *walk, const struct free_list *li
                         uint64_t *next)
 {
     uint64_t stored = target_u64(walk->target, chunk + CHUNK_FD);
-    const uint64_t readings[] = {stored ^ (chunk + CHUNK_FD) >> PAGE_BITS, stored};
+    const uint64_t readings[] = {stored ^ ((chunk + CHUNK_FD) >> PAGE_BITS), stored};
     array_for_each (link, readings) {
         *next = *link ? *link - list->link_bias : 0;
         if (*next == 0 || is_member(walk, list, *next))
@@ -51,9 +51,9 @@ static bool check_list(struct heap_walk *walk, const struct free_list *list)
     }
     for (uint64_t chunk = list->first, next; chunk && clock_ms_until(walk->deadline) > 0;
          chunk = next) {
-        bool new;
-        map_insert(&walk->free_chunks, chunk, &new);
-        if (!new)
+        bool added;
+        map_insert(&walk->free_chunks, chunk, &added);
+        if (!added)
             return heap_blame_block(walk, HEAP_DOUBLE_FREE, chunk);
         if (!follow_link(walk, list, chunk, &next)) {
             heap_blame_block(walk, HEAP_WRITE_AFTER_FREE, chunk);
@@ -91,19 +91,26 @@ static bool read_tcache(const struct heap_walk *walk, uint64_t address, struct t
     return odd <= 1;
 }
 
+/* libc's thread-local variables lie a little below the thread pointer, and one points at it. */
+static bool find_tcache(const struct heap_walk *walk, uint64_t thread_pointer,
+                        struct tcache *tcache)
+{
+    for (uint64_t below = sizeof below; below <= STATIC_TLS_SEARCHED; below += sizeof below)
+        if (read_tcache(walk, target_u64(walk->target, thread_pointer - below), tcache))
+            return true;
+    return false;
+}
+
 bool heap_check_tcache(struct heap_walk *walk, const struct target_thread *thread)
 {
-    /* libc's thread-local variables lie a little below the thread pointer, and one points at it. */
     struct tcache tcache;
-    uint64_t distance = sizeof distance;
-    while (!read_tcache(walk, target_u64(walk->target, thread->thread_pointer - distance), &tcache))
-        if ((distance += sizeof distance) > STATIC_TLS_SEARCHED)
-            return false;
+    if (!find_tcache(walk, thread->thread_pointer, &tcache))
+        return false;
 
-    for (size_t i = 0; i < TCACHE_BIN_COUNT; i++)
-        if (tcache.counts[i] &&
-            check_list(walk, &(struct free_list){tcache.entries[i] - CHUNK_HEADER, size_of_bin(i),
-                                                 CHUNK_HEADER}))
+    for (size_t i = 0; i < TCACHE_BIN_COUNT; i++) {
+        struct free_list list = {tcache.entries[i] - CHUNK_HEADER, size_of_bin(i), CHUNK_HEADER};
+        if (tcache.counts[i] && check_list(walk, &list))
             return true;
+    }
     return false;
 }

@@ -27,7 +27,7 @@ enum frame_kind {
     KIND_DUMMY = 0x79990001,
 };
 
-struct walk {
+struct frame_walk {
     struct ruby *ruby;
     struct ruby_frames frames;
     bool after_handler;
@@ -54,14 +54,14 @@ static uint64_t method_of(struct ruby *ruby, uint64_t environment)
     return 0;
 }
 
-static void keep(struct walk *walk, struct ruby_frame *frame)
+static void keep(struct frame_walk *walk, struct ruby_frame *frame)
 {
     frame->shown.language = LANGUAGE_RUBY;
     frame->group = walk->frames.groups;
     vector_append(&walk->ruby->scratch, &walk->frames.list, *frame);
 }
 
-static bool add_cfunc(struct walk *walk, uint64_t environment)
+static bool add_cfunc(struct frame_walk *walk, uint64_t environment)
 {
     struct ruby_frame frame = {.shown.native_method = true, .is_core = true};
     frame.shown.function = ruby_cfunc_label(walk->ruby, method_of(walk->ruby, environment));
@@ -70,7 +70,7 @@ static bool add_cfunc(struct walk *walk, uint64_t environment)
     return frame.shown.function || !walk->ruby->symbol_chunks;
 }
 
-static bool add_bytecode(struct walk *walk, struct ruby_frame *frame)
+static bool add_bytecode(struct frame_walk *walk, struct ruby_frame *frame)
 {
     struct ruby *ruby = walk->ruby;
     if (!ruby_is_memo(ruby, frame->iseq, RUBY_MEMO_ISEQ))
@@ -91,7 +91,7 @@ static bool add_bytecode(struct walk *walk, struct ruby_frame *frame)
     return true;
 }
 
-static bool add_control_frame(struct walk *walk, uint64_t address)
+static bool add_control_frame(struct frame_walk *walk, uint64_t address)
 {
     struct ruby *ruby = walk->ruby;
     struct ruby_frame frame = {
@@ -150,7 +150,7 @@ struct ruby_frames ruby_read_frames(struct ruby *ruby, uint64_t context)
     if (frame < stack || frame > end || (end - frame) % at->frame_size != 0)
         return (struct ruby_frames){0};
 
-    struct walk walk = {.ruby = ruby};
+    struct frame_walk walk = {.ruby = ruby};
     uint64_t left = (end - frame) / at->frame_size;
     for (size_t read = 0; left > 1 && read < MOST_FRAMES && add_control_frame(&walk, frame);
          read++) {

@@ -3,12 +3,12 @@
 #include "runtimes/ruby/interleave.h"
 #include "runtimes/ruby/locks.h"
 
-struct state {
+struct ruby_state {
     struct ruby ruby;
     struct ruby_threads threads;
 };
 
-static void forget_stop(struct state *state)
+static void forget_stop(struct ruby_state *state)
 {
     ruby_threads_free(&state->threads);
     map_free(&state->ruby.labels);
@@ -24,7 +24,7 @@ static void destroy(void *state)
 
 static void *detect(struct inspection *inspection)
 {
-    struct state *state = heap_new(struct state);
+    struct ruby_state *state = heap_new(struct ruby_state);
     if (ruby_identify(&state->ruby, inspection))
         return state;
     destroy(state);
@@ -33,21 +33,21 @@ static void *detect(struct inspection *inspection)
 
 static void begin(void *opaque)
 {
-    struct state *state = opaque;
+    struct ruby_state *state = opaque;
     forget_stop(state);
     ruby_threads_read(&state->ruby, &state->threads);
 }
 
 static bool step(void *opaque, const struct stack *stack, struct registers *registers)
 {
-    struct state *state = opaque;
+    struct ruby_state *state = opaque;
     const struct ruby_thread *thread = ruby_thread_of(&state->threads, stack);
     return thread && ruby_step_yjit(&state->ruby, thread, registers);
 }
 
 static void add_frames(void *opaque, struct stack *stack)
 {
-    struct state *state = opaque;
+    struct ruby_state *state = opaque;
     const struct ruby_thread *thread = ruby_thread_of(&state->threads, stack);
     if (thread)
         ruby_interleave(&state->ruby, thread, stack);
@@ -55,7 +55,7 @@ static void add_frames(void *opaque, struct stack *stack)
 
 static void describe(void *opaque, const struct stack *stack, struct thread *thread)
 {
-    struct state *state = opaque;
+    struct ruby_state *state = opaque;
     const struct ruby_thread *source = ruby_thread_of(&state->threads, stack);
     if (!source)
         return;
@@ -65,7 +65,7 @@ static void describe(void *opaque, const struct stack *stack, struct thread *thr
 
 static void list_tasks(void *opaque)
 {
-    struct state *state = opaque;
+    struct ruby_state *state = opaque;
     struct inspection *inspection = state->ruby.inspection;
     vector_for_each (thread, &state->threads.list)
         if (!(*thread)->system && (*thread)->frames.list.count > 0)

@@ -4,7 +4,7 @@
 
 #include <dwarf.h>
 
-struct machine {
+struct line_machine {
     struct line_header *header;
     struct table_draft *draft;
     struct address_range code;
@@ -17,7 +17,7 @@ struct machine {
     claim_list sequences; /* each is owned by its first row */
 };
 
-static void start_sequence(struct machine *machine)
+static void start_sequence(struct line_machine *machine)
 {
     machine->address = 0;
     machine->file = machine->line = 1;
@@ -26,7 +26,7 @@ static void start_sequence(struct machine *machine)
     machine->discarded = false;
 }
 
-static void add_row(struct machine *machine, uint32_t file)
+static void add_row(struct line_machine *machine, uint32_t file)
 {
     typeof(machine->draft->rows) *rows = &machine->draft->rows;
     struct row row = {(uint32_t)(machine->address - machine->code.start), file, machine->line,
@@ -43,7 +43,7 @@ static void add_row(struct machine *machine, uint32_t file)
     *vector_push(NULL, rows) = row;
 }
 
-static void emit(struct machine *machine)
+static void emit(struct line_machine *machine)
 {
     bool is_first = machine->draft->rows.count == machine->first_row;
     machine->discarded |= is_first && !range_contains(machine->code, machine->address);
@@ -51,7 +51,7 @@ static void emit(struct machine *machine)
         add_row(machine, line_header_file(machine->header, machine->file, machine->draft));
 }
 
-static void end_sequence(struct machine *machine)
+static void end_sequence(struct line_machine *machine)
 {
     typeof(machine->draft->rows) *rows = &machine->draft->rows;
     if (rows->count > machine->first_row) {
@@ -63,12 +63,12 @@ static void end_sequence(struct machine *machine)
     start_sequence(machine);
 }
 
-static void advance(struct machine *machine, uint64_t instructions)
+static void advance(struct line_machine *machine, uint64_t instructions)
 {
     machine->address += instructions * machine->header->instruction_size;
 }
 
-static void run_extended(struct machine *machine, struct cursor operation)
+static void run_extended(struct line_machine *machine, struct cursor operation)
 {
     switch (cursor_u8(&operation)) {
     case DW_LNE_end_sequence:
@@ -85,7 +85,7 @@ static void run_extended(struct machine *machine, struct cursor operation)
     }
 }
 
-static void run_standard(struct machine *machine, uint8_t opcode, struct cursor *program)
+static void run_standard(struct line_machine *machine, uint8_t opcode, struct cursor *program)
 {
     const struct line_header *header = machine->header;
     switch (opcode) {
@@ -147,7 +147,7 @@ static void sort_sequences(claim_list *sequences, struct table_draft *draft)
 void line_program_run(struct line_header *header, struct table_draft *draft)
 {
     struct dwarf_file *file = header->unit->file;
-    struct machine machine = {.header = header, .draft = draft, .code = file->elf->code};
+    struct line_machine machine = {.header = header, .draft = draft, .code = file->elf->code};
     start_sequence(&machine);
 
     struct cursor program = header->program;

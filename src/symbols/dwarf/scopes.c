@@ -14,7 +14,7 @@ struct level {
     uint16_t tag;
 };
 
-struct walk {
+struct scope_walk {
     const struct dwarf_unit *unit;
     struct line_header *lines;
     struct table_draft *draft;
@@ -26,7 +26,7 @@ struct walk {
 };
 
 /* Returns the scope that the entry's children lie in. */
-static uint32_t add_scope(struct walk *walk, const struct dwarf_entry *entry, uint64_t offset)
+static uint32_t add_scope(struct scope_walk *walk, const struct dwarf_entry *entry, uint64_t offset)
 {
     uint32_t caller = walk->levels[walk->depth].scope;
     if (entry->tag == DW_TAG_subprogram)
@@ -58,7 +58,7 @@ static uint32_t add_scope(struct walk *walk, const struct dwarf_entry *entry, ui
     return index;
 }
 
-static void record_nesting(struct walk *walk, uint64_t offset)
+static void record_nesting(struct scope_walk *walk, uint64_t offset)
 {
     for (size_t depth = walk->depth; depth > 1; depth--) {
         const struct level *parent = &walk->levels[depth];
@@ -70,7 +70,7 @@ static void record_nesting(struct walk *walk, uint64_t offset)
     }
 }
 
-static bool visit(struct walk *walk, const struct dwarf_entry *entry, uint64_t offset)
+static bool visit(struct scope_walk *walk, const struct dwarf_entry *entry, uint64_t offset)
 {
     if (entry->tag == 0) {
         walk->depth -= walk->depth > 0;
@@ -95,11 +95,11 @@ void scopes_collect(const struct dwarf_unit *unit, struct line_header *lines,
 {
     struct level levels[MAX_DEPTH];
     levels[0] = (struct level){.scope = NOTHING};
-    struct walk walk = {.unit = unit,
-                        .lines = lines,
-                        .draft = draft,
-                        .names = {.unit = unit, .draft = draft},
-                        .levels = levels};
+    struct scope_walk walk = {.unit = unit,
+                              .lines = lines,
+                              .draft = draft,
+                              .names = {.unit = unit, .draft = draft},
+                              .levels = levels};
 
     struct dwarf_entry entry;
     for (struct cursor cursor = unit->extent.bytes; cursor_remaining(&cursor) > 0;) {

@@ -6,19 +6,19 @@
 
 #include "base/slice.h"
 
-struct stream;
+struct outlet;
 
 /*
- * Call it before forking; the stream lasts as long as the process. A write gives up once the
+ * Call it before forking; the outlet lasts as long as the process. A write gives up once the
  * reader has taken nothing for `patience_ms`, or never if that is 0.
  */
-struct stream *stream_share(int fd, int64_t patience_ms);
+struct outlet *outlet_share(int fd, int64_t patience_ms);
 
-/* Sets what goes before the first write, whoever makes it; a stream with no write stays empty. */
-void stream_set_opening(struct stream *stream, struct slice opening);
+/* Sets what goes before the first write, whoever makes it; an outlet with no write stays empty. */
+void outlet_set_opening(struct outlet *outlet, struct slice opening);
 
 /* Leaves the cause of a failure in errno. */
-bool stream_write(struct stream *stream, struct slice bytes);
+bool outlet_write(struct outlet *outlet, struct slice bytes);
 
 /*
  * Writes what a descriptor will take by a deadline, without changing its flags, which belong to

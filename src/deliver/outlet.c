@@ -1,4 +1,4 @@
-#include "deliver/stream.h"
+#include "deliver/outlet.h"
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -11,7 +11,7 @@
 #include <sys/uio.h>
 
 /* In shared memory. */
-struct stream {
+struct outlet {
     int fd;
     int64_t patience_ms;
     pthread_mutex_t turn;
@@ -20,25 +20,25 @@ struct stream {
     bool torn;            /* a writer failed or died in the middle of a line */
 };
 
-struct stream *stream_share(int fd, int64_t patience_ms)
+struct outlet *outlet_share(int fd, int64_t patience_ms)
 {
-    struct stream *stream = shared_new(struct stream);
+    struct outlet *outlet = shared_new(struct outlet);
     struct stat status;
-    stream->fd = fd;
-    stream->patience_ms = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? 0 : patience_ms;
+    outlet->fd = fd;
+    outlet->patience_ms = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? 0 : patience_ms;
 
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
     pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-    pthread_mutex_init(&stream->turn, &attributes);
+    pthread_mutex_init(&outlet->turn, &attributes);
     pthread_mutexattr_destroy(&attributes);
-    return stream;
+    return outlet;
 }
 
-void stream_set_opening(struct stream *stream, struct slice opening)
+void outlet_set_opening(struct outlet *outlet, struct slice opening)
 {
-    stream->opening = (struct slice){
+    outlet->opening = (struct slice){
         memcpy(shared_memory(opening.size + 1), opening.data, opening.size), opening.size};
 }
 
@@ -58,35 +58,35 @@ ssize_t write_some(int fd, struct slice bytes, int64_t deadline)
 }
 
 /* Waiting for the turn counts too, so a hundred writers lose patience together, not in a row. */
-static bool write_patiently(struct stream *stream, struct slice bytes, int64_t start)
+static bool write_patiently(struct outlet *outlet, struct slice bytes, int64_t start)
 {
-    if (stream->patience_ms == 0)
-        return file_write_all(stream->fd, bytes);
+    if (outlet->patience_ms == 0)
+        return file_write_all(outlet->fd, bytes);
     while (bytes.size > 0) {
-        int64_t deadline = MAX(start, stream->last_progress) + stream->patience_ms;
-        ssize_t count = write_some(stream->fd, bytes, deadline);
+        int64_t deadline = MAX(start, outlet->last_progress) + outlet->patience_ms;
+        ssize_t count = write_some(outlet->fd, bytes, deadline);
         if (count < 0)
             return false;
         if (count > 0)
-            stream->last_progress = clock_monotonic_ms();
+            outlet->last_progress = clock_monotonic_ms();
         bytes = slice_from(bytes, (size_t)count);
     }
     return true;
 }
 
-bool stream_write(struct stream *stream, struct slice bytes)
+bool outlet_write(struct outlet *outlet, struct slice bytes)
 {
     int64_t start = clock_monotonic_ms();
-    if (pthread_mutex_lock(&stream->turn) == EOWNERDEAD)
-        pthread_mutex_consistent(&stream->turn);
+    if (pthread_mutex_lock(&outlet->turn) == EOWNERDEAD)
+        pthread_mutex_consistent(&outlet->turn);
     /* Whoever follows a reader that has stalled does not wait for it a second time. */
-    if (stream->torn)
-        start = stream->last_progress;
+    if (outlet->torn)
+        start = outlet->last_progress;
 
     struct slice lead =
-        EXCHANGE(stream->torn, true) ? SLICE("\n") : EXCHANGE(stream->opening, SLICE(""));
-    bool written = write_patiently(stream, lead, start) && write_patiently(stream, bytes, start);
-    stream->torn = !written;
-    pthread_mutex_unlock(&stream->turn);
+        EXCHANGE(outlet->torn, true) ? SLICE("\n") : EXCHANGE(outlet->opening, SLICE(""));
+    bool written = write_patiently(outlet, lead, start) && write_patiently(outlet, bytes, start);
+    outlet->torn = !written;
+    pthread_mutex_unlock(&outlet->turn);
     return written;
 }
