@@ -34,6 +34,6 @@ void workers_run(size_t count, void (*job)(void *context, size_t index), void *c
     while (threads.count + 1 < MIN(cores, count) && pthread_create(&thread, NULL, work, &jobs) == 0)
         vector_append(NULL, &threads, thread);
     work(&jobs);
-    vector_for_each (thread, &threads)
-        pthread_join(*thread, NULL);
+    vector_for_each (started, &threads)
+        pthread_join(*started, NULL);
 }
