@@ -60,7 +60,7 @@ static const struct frame *managed_caller(const struct inquiry *inquiry)
 {
     vector_for_each (frame, &inquiry->thread->frames)
         if (frame > inquiry->blamed && frame_is_managed(frame) && frame->line &&
-            !frame->native_method)
+            !frame->native_method && !frame_is_library_code(frame))
             return frame;
     return NULL;
 }

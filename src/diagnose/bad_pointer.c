@@ -24,7 +24,8 @@ static const char *say_access(const struct inquiry *inquiry)
     if (fault->access != ACCESS_READ && fault->access != ACCESS_WRITE)
         return "accessed memory";
     const char *verb = fault->access == ACCESS_READ ? "read" : "wrote";
-    return fault->size > 0
+    /* The width of the vectors that strlen uses is nothing that its caller chose. */
+    return fault->size > 0 && (!inquiry->blamed || inquiry->blamed == inquiry->top)
                ? say(inquiry, "%s %s", verb, text_count((uint64_t)fault->size, "byte").text)
                : verb;
 }
@@ -83,8 +84,9 @@ static void cite_mapping(struct inquiry *inquiry, uint64_t address)
 static void cite_callee(struct inquiry *inquiry)
 {
     const struct frame *top = inquiry->top;
-    if (!top || !inquiry->blamed || top == inquiry->blamed || !top->function)
+    if (!top || !inquiry->blamed || top >= inquiry->blamed || !top->function)
         return;
+    const struct frame *called = inquiry->blamed - 1;
     if (frame_is_allocator(top))
         add_evidence(inquiry,
                      "The fault is inside the allocator (%s), which suggests that the heap was "
@@ -92,7 +94,11 @@ static void cite_callee(struct inquiry *inquiry)
                      top->function);
     else if (frame_owner(top).role == ROLE_SYSTEM)
         add_evidence(inquiry, "The fault is in %s, to which %s passed the pointer.",
-                     label_function(&inquiry->report->arena, top), inquiry->actor);
+                     label_function(&inquiry->report->arena, called->function ? called : top),
+                     inquiry->blamed->function ? inquiry->actor : "its caller");
+    else if (frame_owner(called).role == ROLE_RUNTIME && called->function)
+        add_evidence(inquiry, "The fault is inside %s, which %s called: check its arguments.",
+                     label_function(&inquiry->report->arena, called), inquiry->actor);
 }
 
 static void suggest_guard(struct inquiry *inquiry)
@@ -101,6 +107,31 @@ static void suggest_guard(struct inquiry *inquiry)
         add_next_step(inquiry,
                       "If the pointer came from freed or overrun memory, %s stops at that access.",
                       say_run_line(inquiry, "--guard-heap"));
+}
+
+/* Whether the address has a shape that tells where the pointer came from, and it is not the heap.
+ */
+static bool cite_origin(struct inquiry *inquiry, uint64_t pointer)
+{
+    const struct fault *fault = &inquiry->report->fault;
+    if (pointer == UINT64_MAX)
+        add_next_step(inquiry,
+                      "The pointer is -1, which mmap, shmat and iconv_open return when they "
+                      "fail: check for that result.");
+    else if (fault->unmapped && fault->access != ACCESS_EXECUTE &&
+             (int64_t)pointer == (int32_t)pointer && !describe_garbage(inquiry, pointer))
+        add_next_step(inquiry,
+                      "The pointer fits in 32 bits. Look for an integer that is used as a pointer, "
+                      "or a pointer that passed through an int, as one does when a prototype or "
+                      "ctypes's `restype` or `argtypes` is missing.");
+    else if (fault->access == ACCESS_WRITE &&
+             string_starts_with_any(fault->mapping.permissions, "r--", "r-x") &&
+             fault->mapping.path)
+        add_next_step(inquiry, "Look for a write to a string literal, a constant, or a file that "
+                               "was mapped for reading.");
+    else
+        return false;
+    return true;
 }
 
 static bool conclude_null(struct inquiry *inquiry, uint64_t address, enum confidence confidence)
@@ -116,15 +147,16 @@ static bool conclude_null(struct inquiry *inquiry, uint64_t address, enum confid
 static bool conclude_wild(struct inquiry *inquiry, uint64_t address)
 {
     const struct report *report = inquiry->report;
-    cite_garbage(inquiry,
-                 report->fault.base_value.known ? report->fault.base_value.value : address);
+    uint64_t pointer = report->fault.base_value.known ? report->fault.base_value.value : address;
+    cite_garbage(inquiry, pointer);
     if (report->signal.address.known && report->signal.address.value != address)
         add_evidence(inquiry,
                      "The system reported address %#" PRIx64
                      ", as it does when a pointer is not a possible address at all.",
                      report->signal.address.value);
     cite_mapping(inquiry, address);
-    suggest_guard(inquiry);
+    if (!cite_origin(inquiry, address - pointer < NULL_PAGE_END ? pointer : address))
+        suggest_guard(inquiry);
 
     if (is_bad_jump(inquiry, address))
         return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_CERTAIN,

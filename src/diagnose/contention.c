@@ -29,6 +29,8 @@ void contention_advice(struct inquiry *inquiry)
     const size_t *roots = wait_graph_find_roots(&graph);
     struct contention *queues = arena_array(&graph.arena, graph.count, sizeof *queues);
     for (size_t i = 0; i < graph.count; i++) {
+        if (lock_is_join(&report->threads.items[i].waits_for))
+            continue;
         struct contention *queue = &queues[roots[i]];
         queue->holder = roots[i];
         queue->length += roots[i] != i;

@@ -2,6 +2,7 @@
 #include "diagnose/rules.h"
 #include "diagnose/wait_graph.h"
 #include "names/labels.h"
+#include "names/roles.h"
 
 enum { MOST_OTHER_CYCLES = 5 };
 
@@ -39,7 +40,8 @@ static bool conclude_crash_in_disguise(struct inquiry *inquiry, const char *lock
     const struct report *report = inquiry->report;
     const char *signal = report->signal.name ?: "a signal";
     const char *message = last_words(inquiry);
-    inquiry->headline = "Crash handler deadlocked";
+    bool crashed = message || is_memory_fault(inquiry) || signal_is(inquiry, "SIGABRT");
+    inquiry->headline = crashed ? "Crash handler deadlocked" : "Signal handler deadlocked";
     if (message)
         add_evidence(inquiry, "The first fault was %s: %s", signal, message);
     if (message && string_contains(lock, "malloc"))
@@ -48,10 +50,7 @@ static bool conclude_crash_in_disguise(struct inquiry *inquiry, const char *lock
                            "no stdio, no locks.");
     return conclude(inquiry, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN,
                     "%sThe handler of %s waits for %s, which the code that it interrupted holds.",
-                    message || is_memory_fault(inquiry) || signal_is(inquiry, "SIGABRT")
-                        ? "This hang is really a crash. "
-                        : "",
-                    signal, lock);
+                    crashed ? "This hang is really a crash. " : "", signal, lock);
 }
 
 static bool conclude_self_deadlock(struct inquiry *inquiry)
@@ -81,14 +80,14 @@ static void advise_on_order(struct inquiry *inquiry)
                           label_lock(arena, &link->lock == first ? second : first));
             return;
         }
-        if (string_contains(link->lock.kind, "join")) {
+        if (lock_is_join(&link->lock)) {
             add_next_step(inquiry, "Do not join a thread while holding a lock that it needs.");
             return;
         }
     }
     if (diagnosis->cycle.count == 2)
         add_next_step(inquiry, "Take %s and %s in the same order everywhere.",
-                      label_lock(arena, first), label_lock(arena, second));
+                      label_cycle_lock(arena, diagnosis, 0), label_cycle_lock(arena, diagnosis, 1));
     else
         add_next_step(inquiry, "Take these locks in the same order everywhere.");
 }
@@ -109,7 +108,8 @@ static void cite_bystanders(struct inquiry *inquiry, struct wait_graph *graph)
     const size_t *roots = wait_graph_find_roots(graph);
     size_t count = 0;
     for (size_t i = 0; i < graph->count; i++)
-        count += !threads[i].failing && threads[roots[i]].failing;
+        count +=
+            !threads[i].failing && threads[roots[i]].failing && !thread_is_launcher(&threads[i]);
     if (count > 0)
         add_evidence(inquiry, "%s stuck behind it.",
                      count == 1 ? "One more thread is"
@@ -135,9 +135,14 @@ static bool conclude_cycles(struct inquiry *inquiry, struct wait_graph *graph,
     if (cycle->count == 1)
         return conclude_self_deadlock(inquiry);
     advise_on_order(inquiry);
+    if (cycle->count > 2)
+        return conclude(inquiry, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN,
+                        "%s wait for each other in a circle, so none of them can go on.",
+                        text_count(cycle->count, "thread").text);
     return conclude(inquiry, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN,
-                    "%s wait for each other's locks, so none of them can go on.",
-                    cycle->count == 2 ? "Two threads" : text_count(cycle->count, "thread").text);
+                    "Neither %s nor %s can go on: each waits for the other.",
+                    label_thread(&report->arena, report, inquiry->thread),
+                    label_thread(&report->arena, report, &threads[cycle->items[1]]));
 }
 
 static bool conclude_owner_gone(struct inquiry *inquiry, struct wait_graph *graph, size_t index)

@@ -78,12 +78,24 @@ static const char *name_culprit(const struct inquiry *inquiry)
     return module ? "the program" : NULL;
 }
 
+/* Glue, or a runtime's code without a name, tells the user less than their own call into it. */
+static const struct frame *title_frame(const struct inquiry *inquiry)
+{
+    const struct frame *frame = inquiry->blamed ?: inquiry->top;
+    enum role role = frame ? frame_owner(frame).role : ROLE_USER;
+    const struct frame *user = thread_user_frame(inquiry->thread);
+    bool obscure = role == ROLE_GLUE || (role == ROLE_RUNTIME && !frame->function);
+    return obscure && user && user > frame && user->function ? user : frame;
+}
+
 static const char *compose_title(const struct inquiry *inquiry)
 {
     const char *headline = inquiry->headline ?: cause_title(inquiry->report->diagnosis.cause);
     const struct frame *frame = inquiry->report->diagnosis.frame;
     if (frame && frame->function)
-        return say(inquiry, "%s in %s", headline, label_function(&inquiry->report->arena, frame));
+        return say(inquiry, "%s %s %s", headline,
+                   inquiry->blamed && frame != inquiry->blamed ? "under" : "in",
+                   label_function(&inquiry->report->arena, frame));
     const char *where =
         path_basename(frame ? frame->module : NULL) ?: inquiry->report->process.name;
     return where ? say(inquiry, "%s in %s", headline, where) : headline;
@@ -104,7 +116,7 @@ void diagnose(struct report *report)
 
     diagnosis->thread = inquiry.thread->id;
     if (!diagnosis->title) {
-        diagnosis->frame = inquiry.blamed ?: inquiry.top;
+        diagnosis->frame = title_frame(&inquiry);
         diagnosis->title = compose_title(&inquiry);
     }
     if (report->kind == KIND_DUMP && diagnosis->cause != CAUSE_UNKNOWN &&

@@ -117,14 +117,14 @@ static void cite_walk(struct inquiry *inquiry)
     const struct heap *heap = &inquiry->report->heap;
     if (heap->damage != HEAP_NOTHING_FOUND)
         cite_damaged_word(inquiry);
-    else if (string_equals(heap->allocator, "glibc"))
+    else if (string_equals(heap->allocator, "glibc") && heap->blocks_checked.value > 0)
         add_evidence(inquiry,
                      heap->incomplete
                          ? "The first %s of the heap are whole; the rest could not be walked."
                          : "All %s of the heap are whole, so the pointer that was passed may never "
                            "have come from malloc.",
                      text_count(heap->blocks_checked.value, "chunk").text);
-    else if (heap->allocator && !string_equals(heap->allocator, "guard"))
+    else if (heap->allocator && !string_is_any(heap->allocator, "glibc", "guard"))
         add_evidence(
             inquiry,
             "The process allocates with %s, to which the walk of glibc's heap does not apply.",
@@ -169,6 +169,9 @@ static const char *summarize_damage(const struct inquiry *inquiry, const char *c
     case HEAP_DOUBLE_FREE:
         return say(inquiry, "A double free: %s was freed twice.", say_block(inquiry));
     default:
+        if (string_contains(complaint, "(): invalid pointer"))
+            return "The allocator was handed a pointer that it does not know: one that never came "
+                   "from it, one into the middle of a block, or one whose header was overwritten.";
         return string_contains(complaint, "double free detected")
                    ? "A block was freed twice."
                    : "The allocator found its heap damaged: something overran a block, freed one "

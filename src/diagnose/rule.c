@@ -9,6 +9,24 @@ bool frame_hides_native_code(const struct inquiry *inquiry, const struct frame *
            (frame->language == LANGUAGE_PYTHON || frame->language == LANGUAGE_RUBY);
 }
 
+/*
+ * A fault just inside a runtime's interface for native code, such as a JNI function, is as a rule
+ * its caller's doing, like one in strlen. Returns that caller, or else the runtime's frame.
+ */
+static const struct frame *blame_native_caller(const struct thread *thread,
+                                               const struct frame *inside)
+{
+    enum { DEEPEST_CALL = 4 };
+    const struct frame *user = thread_user_frame(thread);
+    size_t depth = 0;
+    for (const struct frame *frame = inside; user && frame <= user; frame++) {
+        depth += frame < user && !frame->inlined;
+        if (frame_is_managed(frame) || frame->trampoline || depth > DEEPEST_CALL)
+            return inside;
+    }
+    return user ?: inside;
+}
+
 void inquiry_focus(struct inquiry *inquiry, const struct thread *thread)
 {
     static const struct thread no_thread;
@@ -19,6 +37,9 @@ void inquiry_focus(struct inquiry *inquiry, const struct thread *thread)
         report_is_snapshot(inquiry->report) ? thread_user_frame(inquiry->thread) : NULL;
     if (!inquiry->blamed)
         inquiry->blamed = thread_blamed_frame(inquiry->thread);
+    if (inquiry->blamed && frame_owner(inquiry->blamed).role == ROLE_RUNTIME &&
+        report_is_first_hand(inquiry->report))
+        inquiry->blamed = blame_native_caller(inquiry->thread, inquiry->blamed);
 
     const struct frame *frame = inquiry->blamed ?: inquiry->top;
     if (frame && frame->function && frame_hides_native_code(inquiry, frame))
@@ -26,7 +47,8 @@ void inquiry_focus(struct inquiry *inquiry, const struct thread *thread)
     else if (frame && frame->function)
         inquiry->actor = label_function(&inquiry->report->arena, frame);
     else if (frame && frame->module)
-        inquiry->actor = say(inquiry, "Code in %s", path_basename(frame->module));
+        inquiry->actor =
+            say(inquiry, "Code in %s", frame_owner(frame).name ?: path_basename(frame->module));
     else
         inquiry->actor = "The process";
 }

@@ -26,6 +26,8 @@ static void explain_signal(struct inquiry *inquiry)
         {"SIGXFSZ", "A file grew past the limit on file size: see `ulimit -f`."},
         {"SIGSYS", "It made a system call that a seccomp filter forbids: allow the call in the "
                    "container's or the service's profile."},
+        {"SIGALRM", "A timer ran out, and nothing handles its signal: look for `alarm` or "
+                    "`setitimer`, in the program or in what started it."},
         {"SIGPIPE", "It wrote to a pipe or socket whose reader had gone."},
     };
     array_for_each (row, steps)
@@ -71,6 +73,12 @@ bool instruction_verdict(struct inquiry *inquiry)
                         "where a check has failed.",
                         inquiry->actor);
     }
+    if (signal_is(inquiry, "SIGSEGV") && signal_code_is(inquiry, "SI_KERNEL") &&
+        slice_is_any(slice_before(slice_of(instruction), " "),
+                     WORDS("hlt", "cli", "sti", "in", "out", "rdmsr", "wrmsr", "rdpmc")))
+        return conclude(inquiry, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_CERTAIN,
+                        "%s ran an instruction that only the kernel may: %s.", inquiry->actor,
+                        instruction);
     if (!signal_is(inquiry, "SIGILL", "EXC_BAD_INSTRUCTION", "EXCEPTION_ILLEGAL_INSTRUCTION",
                    "EXCEPTION_PRIV_INSTRUCTION"))
         return false;

@@ -78,6 +78,19 @@ static const struct thread *principal_thread(const struct report *report)
     return main_thread ?: report->threads.items;
 }
 
+/* What the user's code called in order to wait: Queue.get, pthread_cond_wait. */
+static const char *say_callee(const struct inquiry *inquiry, const struct thread *thread)
+{
+    const struct frame *user = thread_user_frame(thread);
+    const struct frame *callee = user && user > thread->frames.items ? user - 1 : NULL;
+    if (!callee || !callee->function || frame_is_managed(callee) != frame_is_managed(user))
+        return thread->system_call.name;
+    const char *name = label_function(&inquiry->report->arena, callee);
+    return frame_is_managed(callee) && callee->file && !callee->native_method
+               ? say(inquiry, "%s (%s)", name, path_basename(callee->file))
+               : name;
+}
+
 /* "waits for pthread mutex m", "is blocked in read on pipe 7"; NULL if it will go on by itself. */
 static const char *say_wait(const struct inquiry *inquiry, const struct thread *thread)
 {
@@ -91,6 +104,9 @@ static const char *say_wait(const struct inquiry *inquiry, const struct thread *
     }
     if (lock->kind || !call->name || call->timed || string_contains(call->name, "sleep"))
         return NULL;
+    if (string_equals(call->name, "futex"))
+        return say(inquiry, "waits in %s for another thread to wake it",
+                   say_callee(inquiry, thread));
     return say(inquiry, "is blocked in %s%s%s", call->name, call->object ? " on " : "",
                call->object ?: "");
 }
@@ -109,7 +125,16 @@ static void advise_on_wait(struct inquiry *inquiry, const struct thread *thread)
     if (lock->owner_state == OWNER_OTHER_PROCESS && lock->owner)
         add_next_step(inquiry, "See what the holder is doing: `inquest attach %" PRId64 "`.",
                       lock->owner);
-    else if (lock->kind && report_is_first_hand(inquiry->report))
+    else if (string_contains(thread->system_call.object, "only this process"))
+        add_next_step(inquiry, "No other process has the pipe's other end. Close the end that this "
+                               "one does not use, or find the thread that should be using it.");
+    else if (inquiry->report->threads.count == 1 && report_is_first_hand(inquiry->report) &&
+             string_equals(thread->system_call.name, "futex"))
+        add_next_step(inquiry, "The process has no other thread that could end this wait: look for "
+                               "a lock that is taken twice, or a thread that ended or that a fork "
+                               "left behind.");
+    else if ((lock->kind || string_equals(thread->system_call.name, "futex")) &&
+             report_is_first_hand(inquiry->report))
         add_next_step(inquiry, "Find which thread or task should have released or notified it; the "
                                "other stacks show where each one is.");
     else if (!lock->kind &&
@@ -143,7 +168,7 @@ bool blocked_verdict(struct inquiry *inquiry)
         return false;
 
     inquiry_focus(inquiry, root);
-    if (root != waiter)
+    if (root != waiter && !thread_is_launcher(waiter))
         add_evidence(inquiry, "Because of that, %s %s.",
                      label_thread(&report->arena, report, waiter), say_wait(inquiry, waiter));
     if (all_still && report->threads.count > 1 && report_is_first_hand(report))

@@ -39,10 +39,33 @@ static const char *say_round(const struct inquiry *inquiry, const struct frame *
     AUTO_BUFFER struct buffer names = {0};
     size_t named = 0;
     for (size_t i = period; i-- > 0 && named < MOST_NAMES;)
-        if (frame_owner(&first[i]).role == ROLE_USER || period <= MOST_NAMES)
+        if ((frame_owner(&first[i]).role == ROLE_USER || period <= MOST_NAMES) &&
+            !(first[i].inlined && i + 1 < period &&
+              string_equals(first[i].function, first[i + 1].function)))
             buffer_format(&names, "%s%s", named++ ? " → " : "",
                           label_function(&inquiry->report->arena, &first[i]));
     return say(inquiry, "%s", named ? names.data : label_function(&inquiry->report->arena, first));
+}
+
+/*
+ * In a deep stack that follows no pattern, such as a parser's over nested input: a frame of the
+ * function that recurs most among the innermost ones. Otherwise NULL.
+ */
+static const struct frame *find_irregular_recursion(const frame_list *frames)
+{
+    enum { COMPARED = 256, FEWEST_CALLS = 16 };
+    const struct frame *commonest = NULL;
+    size_t most = FEWEST_CALLS - 1, count = MIN(frames->count, COMPARED);
+    for (size_t i = 0; frames->count >= DEEP_RECURSION && i < count; i++) {
+        size_t calls = 0;
+        for (size_t other = i; other < count && frames->items[i].function; other++)
+            calls += string_equals(frames->items[other].function, frames->items[i].function);
+        if (calls > most) {
+            most = calls;
+            commonest = &frames->items[i];
+        }
+    }
+    return commonest;
 }
 
 static void cite_stack_size(struct inquiry *inquiry)
@@ -62,6 +85,31 @@ static const char *say_how_to_enlarge(const struct inquiry *inquiry)
     if (!main_thread && report_find_runtime(report, "cpython"))
         return "`threading.stack_size`";
     return main_thread ? "`ulimit -s`" : "`pthread_attr_setstacksize`";
+}
+
+static void suggest_limit_on_depth(struct inquiry *inquiry)
+{
+    add_next_step(inquiry,
+                  "Limit the depth of this recursion. If that depth is legitimate, enlarge the "
+                  "stack with %s.",
+                  say_how_to_enlarge(inquiry));
+}
+
+static bool conclude_without_rounds(struct inquiry *inquiry, enum confidence confidence)
+{
+    const struct frame *recurring = find_irregular_recursion(&inquiry->thread->frames);
+    if (!recurring) {
+        add_next_step(inquiry,
+                      "Look for a large local array or alloca in %s, or enlarge the stack with %s.",
+                      inquiry->actor, say_how_to_enlarge(inquiry));
+        return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
+                        inquiry->actor);
+    }
+    inquiry->blamed = recurring;
+    suggest_limit_on_depth(inquiry);
+    return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence,
+                    "The stack ran out in a deep recursion through %s.",
+                    label_function(&inquiry->report->arena, recurring));
 }
 
 bool stack_overflow_verdict(struct inquiry *inquiry)
@@ -96,20 +144,12 @@ bool stack_overflow_verdict(struct inquiry *inquiry)
         announced || in_guard || (at_end && (deep || inquiry->thread->stack_start.known))
             ? CONFIDENCE_CERTAIN
             : CONFIDENCE_LIKELY;
-    if (!deep) {
-        add_next_step(inquiry,
-                      "Look for a large local array or alloca in %s, or enlarge the stack with %s.",
-                      inquiry->actor, say_how_to_enlarge(inquiry));
-        return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
-                        inquiry->actor);
-    }
+    if (!deep)
+        return conclude_without_rounds(inquiry, confidence);
 
     struct thread round = {.frames = {&inquiry->thread->frames.items[index], deepest.period}};
     inquiry->blamed = thread_user_frame(&round) ?: round.frames.items;
-    add_next_step(inquiry,
-                  "Limit the depth of this recursion. If that depth is legitimate, enlarge the "
-                  "stack with %s.",
-                  say_how_to_enlarge(inquiry));
+    suggest_limit_on_depth(inquiry);
     return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "The stack ran out after %s of %s.",
                     text_count((uint64_t)deepest.times, "round").text,
                     say_round(inquiry, round.frames.items, deepest.period));

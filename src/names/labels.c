@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { LONGEST_PLAIN_NAME = 56 };
+enum { LONGEST_PLAIN_NAME = 56, MOST_COMPARED = 256 };
 
 void name_add_without_templates(struct buffer *out, const char *function, const char *filler)
 {
@@ -48,7 +48,6 @@ const char *label_place(struct arena *arena, const struct frame *frame)
 /* A thread that was given no name has its creator's. */
 static bool name_is_shared(const struct report *report, const struct thread *thread)
 {
-    enum { MOST_COMPARED = 256 };
     for (size_t i = 0; i < MIN(report->threads.count, MOST_COMPARED); i++)
         if (&report->threads.items[i] != thread &&
             string_equals(report->threads.items[i].name, thread->name))
@@ -60,6 +59,8 @@ const char *label_thread(struct arena *arena, const struct report *report,
                          const struct thread *thread)
 {
     const char *noun = thread->task ? "task" : "thread";
+    if (thread->name && string_equals(thread->state, "another process"))
+        return thread->name;
     if (thread->name && thread->id && thread->id <= INT32_MAX && name_is_shared(report, thread))
         return arena_format(arena, "%s \"%s\" (%" PRId64 ")", noun, thread->name, thread->id);
     if (thread->name)
@@ -77,11 +78,23 @@ const char *label_lock(struct arena *arena, const struct lock *lock)
     const char *kind = lock->kind ?: "lock";
     if (lock_is_interpreters(lock))
         return arena_format(arena, "the %s", kind);
-    if (string_contains(kind, "join") && lock->name)
-        return arena_format(arena, "the end of thread \"%s\"", lock->name);
+    if (lock_is_join(lock))
+        return lock->name ? arena_format(arena, "the end of thread \"%s\"", lock->name)
+                          : "the end of a thread";
     if (lock->name && (slice_contains_ignoring_case(slice_of(lock->name), kind) ||
                        string_starts_with(lock->name, "the ")))
         return lock->name;
     const char *which = lock->name ?: lock->id;
     return which ? arena_format(arena, "%s %s", kind, which) : arena_format(arena, "a %s", kind);
+}
+
+const char *label_cycle_lock(struct arena *arena, const struct diagnosis *diagnosis, size_t index)
+{
+    const struct lock *lock = &diagnosis->cycle.items[index].lock;
+    const char *label = label_lock(arena, lock);
+    for (size_t i = 0; lock->name && lock->id && i < MIN(diagnosis->cycle.count, MOST_COMPARED);
+         i++)
+        if (i != index && string_equals(diagnosis->cycle.items[i].lock.name, lock->name))
+            return arena_format(arena, "%s (%s)", label, lock->id);
+    return label;
 }

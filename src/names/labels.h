@@ -16,3 +16,5 @@ const char *label_lock(struct arena *arena, const struct lock *lock);
 
 /* A function's name without template arguments, as grouping compares it. */
 void name_add_without_templates(struct buffer *out, const char *function, const char *filler);
+/* The lock of one link in a deadlock, with its id if another there has the same name. */
+const char *label_cycle_lock(struct arena *arena, const struct diagnosis *diagnosis, size_t index);

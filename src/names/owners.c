@@ -17,7 +17,7 @@ static const struct owner_patterns owners[] = {
            "libdyld", "dyld"),
      WORDS("__libc_", "__pthread_", "pthread_", "__lll_", "lll_", "__futex_", "futex_", "_IO_",
            "_dl_", "__mem", "__str", "_int_", "__restore_rt", "__kernel_", "__new_sem_",
-           "__condvar_", "___pthread_", "__run_exit_")},
+           "__condvar_", "___pthread_", "__run_exit_", "__assert_", "__GI_")},
     {{ROLE_SYSTEM, "Windows"},
      WORDS("ntdll.dll", "[kK][eE][rR][nN][eE][lL]*.[dD][lL][lL]", "msvcr", "MSVCR", "ucrtbase",
            "VCRUNTIME", "vcruntime"),
@@ -41,7 +41,7 @@ static const struct owner_patterns owners[] = {
            "libj9", "libomr", "j9*.dll"),
      WORDS("JavaCalls::", "JVM_", "jni_", "JavaThread::", "VMError::", "StubRoutines::")},
     {{ROLE_RUNTIME, "Ruby"},
-     WORDS("libruby", "ruby", "x64-msvcrt-ruby"),
+     WORDS("libruby", "ruby", "monitor.so", "x64-msvcrt-ruby"),
      WORDS("rb_", "ruby_", "vm_exec", "vm_call", "vm_sendish", "vm_yield", "invoke_block")},
     {{ROLE_RUNTIME, "Julia"},
      WORDS("libjulia", "julia", "libLLVM-*jl*"),
@@ -74,6 +74,8 @@ struct code_owner module_owner(const char *path)
         for (const char *const *pattern = row->modules; *pattern; pattern++)
             if (module_matches(name, *pattern))
                 return row->owner;
+    if (string_contains(path, "/lib-dynload/"))
+        return (struct code_owner){ROLE_RUNTIME, "CPython"};
     return (struct code_owner){ROLE_USER};
 }
 
@@ -87,6 +89,17 @@ static struct code_owner function_owner(const struct frame *frame)
         string_contains(frame->file, "sysdeps/"))
         return (struct code_owner){ROLE_SYSTEM, "libc"};
     return (struct code_owner){ROLE_USER};
+}
+
+/* A program that is linked statically has its own copy of libc, for which it has no lines. */
+static struct code_owner native_owner(const struct frame *frame)
+{
+    struct code_owner owner = module_owner(frame->module);
+    if (owner.role != ROLE_USER || frame->file || !frame->function ||
+        string_contains(frame->module, ".so"))
+        return owner;
+    struct code_owner by_name = function_owner(frame);
+    return by_name.role == ROLE_SYSTEM ? by_name : owner;
 }
 
 /* The frames of Base that start every script and task. */
@@ -131,7 +144,7 @@ struct code_owner frame_owner(const struct frame *frame)
         return (struct code_owner){ROLE_USER};
     if (frame->language == LANGUAGE_JIT && is_generated_stub(frame))
         return (struct code_owner){ROLE_GLUE, "generated code"};
-    return frame->module ? module_owner(frame->module) : function_owner(frame);
+    return frame->module ? native_owner(frame) : function_owner(frame);
 }
 
 bool path_is_runtime_file(const char *path)

@@ -87,8 +87,9 @@ bool frame_is_library_code(const struct frame *frame)
     if (frame->language == LANGUAGE_JAVA)
         return string_starts_with_any(frame->function, "java.", "jdk.", "sun.");
     if (frame->language == LANGUAGE_PYTHON)
-        return string_contains(frame->file, "/lib/python3") &&
-               string_is_any(path_basename(frame->file), "threading.py", "queue.py");
+        return string_starts_with(frame->file, "<frozen ") ||
+               (string_contains(frame->file, "/lib/python3") &&
+                !string_contains(frame->file, "-packages/"));
     if (frame->language == LANGUAGE_JULIA)
         return string_starts_with(frame->file, "./") ||
                string_contains(frame->file, "/share/julia/") ||
@@ -123,6 +124,11 @@ const struct frame *thread_user_frame(const struct thread *thread)
             !frame_is_library_code(frame))
             return frame;
     return NULL;
+}
+
+bool thread_is_launcher(const struct thread *thread)
+{
+    return lock_is_join(&thread->waits_for) && !thread_user_frame(thread);
 }
 
 static bool frame_is_trampoline(const struct frame *frame)

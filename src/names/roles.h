@@ -31,7 +31,7 @@ bool frame_is_startup(const struct frame *frame);
 /* futex, poll, pthread_cond_wait, Object.wait, park: a thread that has nothing to do now. */
 bool frame_is_waiting(const struct frame *frame);
 
-/* A standard library's templates, and its managed methods for locks, tasks and threads. */
+/* A standard library's templates and managed methods. */
 bool frame_is_library_code(const struct frame *frame);
 
 /*
@@ -41,6 +41,9 @@ bool frame_is_library_code(const struct frame *frame);
  */
 const struct frame *thread_blamed_frame(const struct thread *thread);
 const struct frame *thread_user_frame(const struct thread *thread);
+
+/* Whether all that the thread does is wait for another to end, like the first one of `java`. */
+bool thread_is_launcher(const struct thread *thread);
 
 /* Whether a file is one that runtimes keep open for themselves, and so is nobody's input. */
 bool path_is_runtime_file(const char *path);

@@ -98,7 +98,8 @@ static void choose_innermost(struct row_builder *builder, size_t first)
     size_t budget = runtime_at_fault ? RUNTIME_FRAMES_SHOWN : 0;
     size_t called = first;
     for (size_t i = first; i < end; i++) {
-        bool telling = !frame_is_abort_path(&frames[i]) && !frame_is_startup(&frames[i]);
+        bool telling = !frame_is_abort_path(&frames[i]) && !frame_is_startup(&frames[i]) &&
+                       (!frames[i].inlined || end == builder->frames->count);
         if (telling && budget > 0 && (!blamed || &frames[i] >= blamed)) {
             builder->shown[i] = true;
             budget--;
@@ -108,6 +109,9 @@ static void choose_innermost(struct row_builder *builder, size_t first)
             called = i;
     }
     builder->shown[called] = true;
+    /* The function of the runtime's that native code called. */
+    if (blamed == &frames[end] && !frame_is_managed(blamed) && frames[end - 1].function)
+        builder->shown[end - 1] = true;
     if (!builder->folding.keep_handler && !frame_is_abort_path(&frames[first]) &&
         (frames[first].function || frames[first].interrupted))
         builder->shown[first] = true;

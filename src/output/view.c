@@ -95,12 +95,14 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
             &report->threads.items[cycle->items[(i + 1) % cycle->count].thread_index];
         const char *held_by = describe_holder(arena, report, &link->lock, waiter, holder);
         struct wait_view wait = {
-            label_thread(arena, report, waiter), label_lock(arena, &link->lock), held_by,
+            label_thread(arena, report, waiter), label_cycle_lock(arena, &report->diagnosis, i), held_by,
             link->lock.owner_state == OWNER_EXITED || link->lock.owner_state == OWNER_LOST_IN_FORK};
         vector_append(arena, &view->waits, wait);
         vector_append(arena, &view->cycle,
-                      arena_format(arena, "%s waits for %s, held by %s", wait.waiter, wait.lock,
-                                   wait.holder));
+                      lock_is_join(&link->lock)
+                          ? arena_format(arena, "%s waits for %s to end", wait.waiter, wait.holder)
+                          : arena_format(arena, "%s waits for %s, held by %s", wait.waiter,
+                                         wait.lock, wait.holder));
     }
 }
 

@@ -20,6 +20,8 @@ struct repetition frames_repetition_at(const frame_list *frames, size_t index)
     }
 
     for (size_t period = 1; period <= LONGEST_PERIOD && FEWEST_ROUNDS * period <= left; period++) {
+        if (first[period - 1].recursion.times)
+            break; /* a folded repetition begins there, and stands for more than these frames */
         size_t span = period;
         while (span < left && !first[span].recursion.times &&
                frames_are_alike(&first[span], &first[span - period]))

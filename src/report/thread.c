@@ -174,6 +174,11 @@ bool frame_is_managed(const struct frame *frame)
     return frame->language >= LANGUAGE_PYTHON && frame->language <= LANGUAGE_JULIA;
 }
 
+bool lock_is_join(const struct lock *lock)
+{
+    return string_contains(lock->kind, "join") || string_ends_with(lock->kind, " thread");
+}
+
 bool lock_is_interpreters(const struct lock *lock)
 {
     return string_equals(lock->kind, "GIL") || string_ends_with(lock->kind, "VM lock");

@@ -138,6 +138,9 @@ bool frame_is_managed(const struct frame *frame);
 /* Whether it is the one lock that an interpreter's threads take turns with. */
 bool lock_is_interpreters(const struct lock *lock);
 
+/* Whether it stands for the end of a thread. */
+bool lock_is_join(const struct lock *lock);
+
 /* "C++", "Python", or "native" where the language is not known. */
 const char *language_title(enum language language);
 
