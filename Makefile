@@ -4,7 +4,8 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 600
 PYTEST = /usr/bin/python3 -m pytest --numprocesses=$(JOBS)
-SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1
+SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
+	-Dc_args=-fno-sanitize-recover=all
 
 # $(call build,FOLDER,OPTIONS,TARGETS) configures FOLDER once, and again when files come or go.
 define build

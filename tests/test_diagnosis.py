@@ -2,7 +2,8 @@
 
 import pytest
 
-from reports import abort, crash, explained, frame, libc, snapshot, waiter
+from reports import abort, crash, explained, frame, libc, lines, snapshot, waiter
+from support import inquest
 
 LOG = {"format": "ruby"}
 STACK = {"registers": {"rsp": "0x7f0000001000"}, "stack_start": "0x7f0000001000",
@@ -121,8 +122,8 @@ def test_a_cycle_leaves_out_those_who_only_wait_behind_it():
 def test_a_very_long_cycle():
     count = 50_000
     threads = [waiter(n + 1, "f", f"{(n + 1) % count}", f"{n}") for n in range(count)]
-    [report] = explained(snapshot(*threads))
-    assert len(report["diagnosis"]["cycle"]) == count
+    result = inquest("explain", "-", input=lines([snapshot(*threads)]))
+    assert "50,000 threads wait for each other" in result.stdout
 
 
 READER = {"id": 1, "waits_for": {"kind": "rwlock", "id": "a", "shared": True},

@@ -23,9 +23,11 @@ static bool thread_is_running(const struct thread *thread)
 static const struct frame *steady_frame(const struct thread *thread)
 {
     size_t steady = MIN((size_t)thread->samples.steady_frames, thread->frames.count);
+    if (steady == 0)
+        return NULL;
     struct thread outer = {
         .frames = {thread->frames.items + thread->frames.count - steady, steady}};
-    return steady ? thread_user_frame(&outer) : NULL;
+    return thread_user_frame(&outer);
 }
 
 bool busy_verdict(struct inquiry *inquiry)
