@@ -275,8 +275,7 @@ def bare_root(tmp_path_factory):
     subprocess.run([shutil.which("make") or missing("make"), "-C", ROOT, "static"], check=True)
     shutil.copy(ROOT / "build/static/inquest", root)
     compile_program("production/trouble.c", root / "trouble", "-static", "-gz")
-    return lambda *arguments: confined(f"cd {root}; mkdir -p proc; mount --rbind /proc proc",
-                                       ["chroot", ".", "/inquest", *arguments])
+    return lambda *arguments: confined(f"cd {root}", ["chroot", ".", "/inquest", *arguments])
 
 
 @pytest.mark.slow

@@ -8,6 +8,28 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+static int proc_replacement = -1;
+
+void file_replace_proc(int folder)
+{
+    proc_replacement = folder;
+}
+
+static void redirect(int *directory, const char **path)
+{
+    if (proc_replacement < 0 ||
+        (!string_equals(*path, "/proc") && !string_starts_with(*path, "/proc/")))
+        return;
+    *directory = proc_replacement;
+    *path = strchr(*path + 1, '/') ? *path + strlen("/proc/") : ".";
+}
+
+int file_open(int directory, const char *path, int flags)
+{
+    redirect(&directory, &path);
+    return openat(directory, path, flags | O_CLOEXEC);
+}
+
 static bool require_regular(const struct stat *status)
 {
     if (!S_ISREG(status->st_mode))
@@ -19,6 +41,7 @@ int file_open_regular(int directory, const char *path)
 {
     /* Merely opening a device can act on it, so look first; and again, in case of a swap. */
     struct stat status;
+    redirect(&directory, &path);
     if (fstatat(directory, path, &status, 0) < 0 || !require_regular(&status))
         return -1;
     AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
@@ -77,13 +100,14 @@ bool file_read(int directory, const char *path, size_t limit, struct buffer *int
 char *file_read_link(struct arena *arena, int directory, const char *path)
 {
     char destination[PATH_MAX];
+    redirect(&directory, &path);
     ssize_t size = readlinkat(directory, path, destination, sizeof destination);
     return size < 0 ? NULL : arena_slice(arena, (struct slice){destination, (size_t)size});
 }
 
 bool file_list_folder(struct arena *arena, int directory, const char *path, string_list *names)
 {
-    AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int fd = file_open(directory, path, O_RDONLY | O_DIRECTORY);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
     if (!folder)
         return false;

@@ -10,6 +10,12 @@
 
 #include <fcntl.h>
 
+/* From now on, paths under /proc that are given to this file's functions lead into `folder`. */
+void file_replace_proc(int folder);
+
+/* openat(), with O_CLOEXEC. */
+int file_open(int directory, const char *path, int flags);
+
 /*
  * Opens `path`, relative to the folder `directory` or to AT_FDCWD, for reading if it is a regular
  * file. A FIFO or a device is never opened, and gives EINVAL. Returns -1 on failure.

@@ -45,9 +45,12 @@ static void record_open_file(pid_t id, int descriptor, struct report *report)
     AUTO_ARENA struct arena scratch = {0};
     struct statx status;
     const char *path = proc_link(&scratch, id, "fd/%d", descriptor);
-    if (!string_starts_with(path, "/") ||
-        statx(AT_FDCWD, arena_format(&scratch, "/proc/%d/fd/%d", id, descriptor),
-              AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &status) != 0 ||
+    if (!string_starts_with(path, "/"))
+        return;
+    AUTO_CLOSE int file =
+        file_open(AT_FDCWD, arena_format(&scratch, "/proc/%d/fd/%d", id, descriptor), O_PATH);
+    if (statx(file, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &status) !=
+            0 ||
         !S_ISREG(status.stx_mode))
         return;
     struct slice info = proc_read(&scratch, id, "fdinfo/%d", descriptor);

@@ -4,6 +4,7 @@
  * A worker makes each report, so that nothing in the process's memory or files can hang the
  * command. The deadline ends with the analysis: writing may take as long as the user's pager does.
  */
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/inspect.h"
 #include "cli/locals_options.h"
@@ -52,7 +53,7 @@ static struct report *read_answer(int supervisor, struct error *error)
 
 static bool may_read(pid_t thread)
 {
-    AUTO_CLOSE int memory = open(proc_path(thread, "mem").text, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int memory = file_open(AT_FDCWD, proc_path(thread, "mem").text, O_RDONLY);
     return memory >= 0 || (errno != EACCES && errno != EPERM);
 }
 

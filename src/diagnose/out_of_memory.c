@@ -39,7 +39,8 @@ bool out_of_memory_verdict(struct inquiry *inquiry)
     const char *message = find_message(inquiry, MESSAGE_FATAL,
                                        WORDS("out of memory", "Out of memory", "OutOfMemoryError",
                                              "failed to allocate memory", "memory allocation of",
-                                             "Cannot allocate memory"));
+                                             "Cannot allocate memory", "OutOfMemory encountered",
+                                             "Native memory allocation"));
     if (report->kind != KIND_OUT_OF_MEMORY && (!message || is_memory_fault(inquiry)))
         return false;
 

@@ -120,9 +120,25 @@ void proc_list_family(pid_t root, pid_t tracer, pid_list *family)
     }
 }
 
+static bool mount_in_own_namespace(void)
+{
+    return access("/proc", F_OK) == 0 && unshare(CLONE_NEWNS) == 0 &&
+           mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0 &&
+           mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0;
+}
+
+/* An empty chroot has no folder to mount on, but since Linux 5.2 a mount needs none. */
+static bool mount_nowhere(void)
+{
+    AUTO_CLOSE int context = fsopen("proc", FSOPEN_CLOEXEC);
+    if (context < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+        return false;
+    int folder = fsmount(context, FSMOUNT_CLOEXEC, 0);
+    file_replace_proc(folder);
+    return folder >= 0;
+}
+
 bool proc_ensure_mounted(void)
 {
-    return proc_is_ours() ||
-           (unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0 &&
-            mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0);
+    return proc_is_ours() || mount_in_own_namespace() || mount_nowhere();
 }

@@ -1,5 +1,6 @@
 #include "supervise/tree.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "supervise/census.h"
 #include "supervise/identity.h"
@@ -20,7 +21,7 @@ static void close_files(struct tree_process *process)
 /* Some descriptors must be left for the workers, however large the tree is. */
 static int open_if_affordable(pid_t pid, const char *name)
 {
-    AUTO_CLOSE int fd = open(proc_path(pid, name).text, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int fd = file_open(AT_FDCWD, proc_path(pid, name).text, O_RDONLY);
     return fd < getdtablesize() / 2 ? TAKE_FD(fd) : -1;
 }
 

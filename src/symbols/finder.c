@@ -54,7 +54,7 @@ struct elf_file *place_map(const struct place *place, struct error *error)
 
 static void add_root(struct finder *finder, const char *folder, bool offered)
 {
-    int root = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int root = file_open(AT_FDCWD, folder, O_PATH | O_DIRECTORY);
     if (root >= 0)
         *vector_insert(&finder->arena, &finder->roots, 0) =
             (struct place){.root = root, .offered = offered};

@@ -121,7 +121,7 @@ static bool read_mappings(struct target *target)
 static int open_proc_file(pid_t thread, const char *name, int earlier)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/%s", thread, name);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = file_open(AT_FDCWD, path, O_RDONLY);
     return descriptor < 0 && earlier >= 0 ? fcntl(earlier, F_DUPFD_CLOEXEC, 0) : descriptor;
 }
 

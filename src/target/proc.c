@@ -1,7 +1,5 @@
 #include "target/proc.h"
 
-#include <dirent.h>
-
 #include "base/file.h"
 
 enum { PROC_FILE_LIMIT = 16 * MIB };
@@ -24,7 +22,7 @@ struct slice proc_read(struct arena *arena, pid_t id, const char *name, ...)
     va_start(arguments, name);
     format_path(&path, id, name, arguments);
     va_end(arguments);
-    AUTO_CLOSE int file = open(path.data, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int file = file_open(AT_FDCWD, path.data, O_RDONLY);
     if (file < 0 || !file_read_rest(file, PROC_FILE_LIMIT, &text))
         return SLICE("");
     return (struct slice){arena_slice(arena, buffer_slice(&text)), text.size};
@@ -40,19 +38,19 @@ char *proc_link(struct arena *arena, pid_t id, const char *name, ...)
     return file_read_link(arena, AT_FDCWD, path.data);
 }
 
-DEFINE_CLEANUP(DIR *, closedir)
-
 number_list proc_list(struct arena *arena, const char *folder, ...)
 {
+    AUTO_ARENA struct arena scratch = {0};
+    string_list names = {0};
     va_list arguments;
     va_start(arguments, folder);
-    AUTO(closedir_at) DIR *entries = opendir(arena_vformat(arena, folder, arguments));
+    file_list_folder(&scratch, AT_FDCWD, arena_vformat(&scratch, folder, arguments), &names);
     va_end(arguments);
     number_list numbers = {0};
-    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        struct slice name = slice_of(entry->d_name);
+    vector_for_each (name, &names) {
+        struct slice digits = slice_of(*name);
         uint64_t number;
-        if (slice_take_decimal(&name, &number))
+        if (slice_take_decimal(&digits, &number))
             vector_append(arena, &numbers, (int)number);
     }
     return numbers;

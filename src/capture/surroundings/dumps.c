@@ -98,6 +98,21 @@ static void add_dump(struct viewpoint *view, const char *kind, const char *name,
         (struct dump){.kind = kind, .path = path, .failure = failure};
 }
 
+/* Where no signal began the crash, the head of HotSpot's log alone says what did. */
+static void quote_hotspot_reason(struct viewpoint *view, const char *name)
+{
+    enum { HEAD_SIZE = 2 * KIB };
+    AUTO_BUFFER struct buffer head = {0};
+    file_read(view->proc, viewpoint_path(view, name), HEAD_SIZE, &head);
+    struct slice text = buffer_slice(&head);
+    for (struct slice line; slice_take_field(&text, '\n', &line) && slice_skip(&line, "#");) {
+        line = slice_trim(line);
+        if (slice_starts_with_any(line, WORDS("fatal error: ", "guarantee(", "assert(",
+                                              "Error: ", "Native memory allocation")))
+            report_add_message(view->report, MESSAGE_FATAL, line);
+    }
+}
+
 /* Records the dump if it is there. One that shares a full disk has been cut short. */
 static bool add_if_written(struct viewpoint *view, const char *kind, const char *name)
 {
@@ -105,6 +120,8 @@ static bool add_if_written(struct viewpoint *view, const char *kind, const char 
     const char *found = find_fresh(view, name, &status);
     if (!found)
         return false;
+    if (string_equals(kind, "hs_err"))
+        quote_hotspot_reason(view, found);
     const char *failure = find_obstacle(view, found);
     if (failure && status.st_size > 0)
         failure = arena_format(&view->report->arena, "it is cut short, as %s", failure);

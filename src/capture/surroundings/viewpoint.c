@@ -1,5 +1,6 @@
 #include "capture/surroundings/viewpoint.h"
 
+#include "base/file.h"
 #include "capture/surroundings/kernel_files.h"
 
 #include <fcntl.h>
@@ -8,7 +9,7 @@ struct viewpoint viewpoint_open(struct report *report, pid_t tid)
 {
     struct viewpoint view = {.report = report};
     const char *folder = tid ? arena_format(&view.scratch, "/proc/%d", tid) : "/proc/self";
-    view.proc = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    view.proc = file_open(AT_FDCWD, folder, O_PATH | O_DIRECTORY);
     view.status = kernel_file(&view.scratch, view.proc, "status");
     view.limits = kernel_file(&view.scratch, view.proc, "limits");
     view.maps = kernel_file(&view.scratch, view.proc, "maps");
