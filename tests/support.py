@@ -13,7 +13,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-TESTS = Path(__file__).resolve().parent
+TESTS = Path(__file__).resolve().parent.parent
 ROOT = TESTS.parent
 PROGRAMS = TESTS / "programs"
 INQUEST = Path(os.environ.get("INQUEST", ROOT / "build" / "inquest")).resolve()

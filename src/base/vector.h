@@ -23,6 +23,8 @@
 typedef VECTOR(char) __attribute__((may_alias)) any_vector;
 
 typedef VECTOR(const char *) string_list;
+typedef VECTOR(uint64_t) address_list;
+typedef VECTOR(size_t) index_list;
 
 /* Frees a heap vector at the end of its scope. */
 #define AUTO_VECTOR AUTO(vector_free)

@@ -183,11 +183,8 @@ static void describe_call(struct wait *wait, const struct call *call)
 
 void blocked_record(struct capture *capture)
 {
-    AUTO(descriptors_free)
-    struct descriptors descriptors = {
-        .id = capture->target->proc_id,
-        .find_peers = capture->report->kind != KIND_CRASH,
-    };
+    AUTO(descriptors_free) struct descriptors descriptors = {.id = capture->target->proc_id};
+    descriptors.find_peers = capture->report->kind != KIND_CRASH;
     for (size_t i = 0; i < capture->seen.count; i++) {
         const struct syscall *syscall = &capture->seen.items[i].thread.syscall;
         capture->report->threads.items[i].system_call.name = syscall->name;

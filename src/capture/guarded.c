@@ -17,8 +17,7 @@ static uint64_t slot_address_at(struct target *target, uint64_t address)
     return index ? IN_LEDGER(slots) + index * sizeof(struct guard_slot) : 0;
 }
 
-/* Unwinds the copy of a stack's top that lies at `copy`, as if the thread had been running there.
- */
+/* Unwinds the copy of a stack's top that lies at `copy`, as if the thread had run there. */
 static void unwind_trace(struct capture *capture, const struct guard_trace *trace, uint64_t copy,
                          struct thread *thread)
 {

@@ -1,5 +1,4 @@
-/* Decides whether the heap is worth a look: a walk takes time, and most crashes are not its fault.
- */
+/* Decides whether the heap is worth a look: a walk is slow, and most crashes are not its fault. */
 #include "runtimes/glibc/heap.h"
 #include "base/stage.h"
 #include "capture/state.h"

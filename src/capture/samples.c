@@ -47,8 +47,7 @@ void samples_add(struct capture *capture, struct stack *stack)
     }
 }
 
-/* The steady frames were counted before the native ones were named, and so without their inlined.
- */
+/* The steady frames were counted before naming added the inlined calls. */
 static int64_t count_with_inlined(const frame_list *frames, int64_t steady)
 {
     size_t count = 0;

@@ -8,8 +8,10 @@
 #include "report/report.h"
 
 struct inputs {
-    /* Takes over a report from the file at `path`, and returns false to stop all reading. A saved
-     * report's own source.path still names the file that it first came from. */
+    /*
+     * Takes over a report from the file at `path`, and returns false to stop all reading. A saved
+     * report's own source.path still names the file that it first came from.
+     */
     bool (*found)(void *context, struct report *report, const char *path);
     void *context;
     bool name_frames; /* in logs and saved reports, from the binaries that the options lead to */

@@ -15,8 +15,6 @@ enum {
 static const char *executable = "a.out";
 static struct addr2line style;
 
-typedef VECTOR(uint64_t) address_list;
-
 struct answering {
     struct module *module;
     address_list batch;

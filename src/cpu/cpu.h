@@ -90,8 +90,10 @@ struct cpu {
     /* The call that a stopped thread was in. `code` is the CALL_WINDOW bytes centred on its pc. */
     struct syscall (*read_syscall)(const uint64_t *regset, const uint8_t *code);
     struct trap (*read_trap)(const uint64_t *signal_context);
-    /* Whether the CALL_WINDOW bytes before a return address end in a call; `*callee` is 0 if
-     * indirect. */
+    /*
+     * Whether the CALL_WINDOW bytes before a return address end in a call; `*callee` is 0 if
+     * indirect.
+     */
     bool (*follows_call)(const uint8_t *before, uint64_t return_address, uint64_t *callee);
     /* `reported` is the address that the system blamed; it picks among several operands. */
     bool (*decode)(const uint8_t *code, size_t size, const struct registers *registers,

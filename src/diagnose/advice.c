@@ -1,5 +1,4 @@
-/* What is worth saying whatever the cause: the input, whose code it is, limits, dumps, next time.
- */
+/* Worth saying whatever the cause: the input, whose code it is, limits, dumps, next time. */
 #include "diagnose/rules.h"
 #include "names/labels.h"
 #include "names/roles.h"

@@ -20,7 +20,7 @@ static void record_link(struct report *report, size_t index, const struct thread
     };
 }
 
-static void record_cycle(struct report *report, const thread_indexes *cycle)
+static void record_cycle(struct report *report, const index_list *cycle)
 {
     for (size_t i = 0; i < cycle->count; i++)
         record_link(report, cycle->items[i],
@@ -92,7 +92,7 @@ static void advise_on_order(struct inquiry *inquiry)
         add_next_step(inquiry, "Take these locks in the same order everywhere.");
 }
 
-static void cite_other_cycle(struct inquiry *inquiry, const thread_indexes *cycle)
+static void cite_other_cycle(struct inquiry *inquiry, const index_list *cycle)
 {
     struct report *report = inquiry->report;
     AUTO_BUFFER struct buffer names = {0};
@@ -121,7 +121,7 @@ static bool conclude_cycles(struct inquiry *inquiry, struct wait_graph *graph,
 {
     struct report *report = inquiry->report;
     struct thread *threads = report->threads.items;
-    const thread_indexes *cycle = &cycles->items[0];
+    const index_list *cycle = &cycles->items[0];
     record_cycle(report, cycle);
     for (size_t i = 1; i < cycles->count; i++) {
         vector_for_each (index, &cycles->items[i])
@@ -193,7 +193,7 @@ void deadlock_advice(struct inquiry *inquiry)
     if (cycles.count == 0)
         return;
 
-    const thread_indexes *cycle = &cycles.items[0];
+    const index_list *cycle = &cycles.items[0];
     record_cycle(report, cycle);
     inquiry_focus(inquiry, &report->threads.items[cycle->items[0]]);
     inquiry->headline = "Killed while deadlocked";

@@ -14,7 +14,7 @@ struct holding {
 static void add_edges(struct wait_graph *graph, size_t waiter, const struct lock *lock,
                       const struct map *holdings, const struct map *threads)
 {
-    thread_indexes *holders = &graph->holders[waiter];
+    index_list *holders = &graph->holders[waiter];
     const struct map_entry *held = lock->id ? map_find_text(holdings, slice_of(lock->id)) : NULL;
     size_t seen = 0;
     for (struct holding *holding = held ? held->pointer : NULL; holding && seen++ < MOST_HOLDERS;
@@ -63,12 +63,11 @@ struct visit {
 /* A depth-first search with a stack of its own, since a chain may be as long as a log likes. */
 struct cycle_search {
     struct visit *visits; /* for each thread */
-    thread_indexes path;
+    index_list path;
 };
 
 /* Takes the threads from `first` to the end of the path off it, as a cycle. */
-static thread_indexes take_cycle(struct wait_graph *graph, struct cycle_search *search,
-                                 size_t first)
+static index_list take_cycle(struct wait_graph *graph, struct cycle_search *search, size_t first)
 {
     size_t start = search->path.count - 1;
     size_t lowest = start;
@@ -76,7 +75,7 @@ static thread_indexes take_cycle(struct wait_graph *graph, struct cycle_search *
         if (search->path.items[--start] < search->path.items[lowest])
             lowest = start;
 
-    thread_indexes cycle = {0};
+    index_list cycle = {0};
     size_t length = search->path.count - start;
     for (size_t i = 0; i < length; i++) {
         size_t thread = search->path.items[start + (lowest - start + i) % length];
@@ -126,7 +125,7 @@ size_t *wait_graph_find_roots(struct wait_graph *graph)
     for (size_t i = 0; i < graph->count; i++)
         roots[i] = NO_THREAD;
 
-    thread_indexes chain = {0};
+    index_list chain = {0};
     for (size_t origin = 0; origin < graph->count; origin++) {
         size_t thread = origin;
         for (chain.count = 0; roots[thread] == NO_THREAD;) {

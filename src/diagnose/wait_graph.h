@@ -8,11 +8,9 @@
 
 #define NO_THREAD SIZE_MAX
 
-typedef VECTOR(size_t) thread_indexes;
-
 struct wait_graph {
     size_t count;
-    thread_indexes *holders; /* for each thread */
+    index_list *holders; /* for each thread */
     struct arena arena;
 };
 
@@ -21,7 +19,7 @@ struct wait_graph {
 struct wait_graph wait_graph_build(const struct report *report);
 void wait_graph_free(struct wait_graph *graph);
 
-typedef VECTOR(thread_indexes) cycle_list;
+typedef VECTOR(index_list) cycle_list;
 
 /* Cycles that share no thread, each in waiting order from its lowest index. Timed waits end one. */
 cycle_list wait_graph_find_cycles(struct wait_graph *graph, const struct report *report);

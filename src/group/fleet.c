@@ -34,8 +34,7 @@ static void describe_stack(struct report *report, struct variant *offer)
         signature_of_thread(&report->arena, diagnosis->subject, diagnosis->frame, length);
 }
 
-/* An example is better for each named frame and line, and best if inquest saw the process itself.
- */
+/* An example gains by each named frame and line, and most if inquest saw the process itself. */
 static int64_t merit_of(const struct report *report)
 {
     const struct thread *thread = report->diagnosis.subject;
@@ -67,14 +66,22 @@ static int compare_slices(struct slice a, struct slice b)
     return COMPARE(a.size, b.size) ?: memcmp(a.data, b.data, a.size);
 }
 
+/* Between equals the bytes decide, so that the order of the input does not. */
+static bool is_better_example(const struct variant *offer, const struct variant *known)
+{
+    if (offer->merit != known->merit)
+        return offer->merit > known->merit;
+    return compare_slices(offer->example, known->example) > 0;
+}
+
 /* `offer` is a variant with one report, whose strings are not interned yet. */
 static struct variant *merge_variant(struct fleet *fleet, const struct variant *offer)
 {
     struct map_entry *entry = map_insert_text(&fleet->variants, slice_of(offer->fingerprint), NULL);
-    struct variant *variant = entry->pointer =
-        entry->pointer ?: arena_new(&fleet->arena, struct variant);
-    if (variant->count++ > 0 && (COMPARE(offer->merit, variant->merit)
-                                     ?: compare_slices(offer->example, variant->example)) <= 0)
+    if (!entry->pointer)
+        entry->pointer = arena_new(&fleet->arena, struct variant);
+    struct variant *variant = entry->pointer;
+    if (variant->count++ > 0 && !is_better_example(offer, variant))
         return variant;
 
     variant->fingerprint = entry->text.data;

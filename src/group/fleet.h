@@ -48,8 +48,7 @@ struct fleet {
 #define FLEET_EMPTY ((struct fleet){.mutex = PTHREAD_MUTEX_INITIALIZER})
 #define AUTO_FLEET AUTO(fleet_free)
 
-/* Takes what it needs of a diagnosed, fingerprinted report, and leaves that cut down. Thread-safe.
- */
+/* Takes what it needs of a diagnosed, fingerprinted report, and cuts it down. Thread-safe. */
 void fleet_add(struct fleet *fleet, struct report *report, const char *path);
 
 /*
@@ -60,8 +59,7 @@ struct survey fleet_survey(struct fleet *fleet, const struct survey *baseline);
 
 void fleet_free(struct fleet *fleet);
 
-/* The steps of fleet_survey() that have files of their own. The occurrences are sorted by problem.
- */
+/* Steps of fleet_survey() with files of their own. The occurrences are sorted by problem. */
 void survey_find_shared_traits(struct survey *survey, const struct fleet *fleet);
 void survey_find_relations(struct survey *survey, const struct fleet *fleet);
 void survey_find_times(struct survey *survey, const struct fleet *fleet);

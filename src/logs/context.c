@@ -109,8 +109,10 @@ struct obituary {
     struct slice command;
 };
 
-/* How shells put it: "run.sh: line 4: 812 Aborted (core dumped) python3 a.py", "[1]+ Bus error",
- * "zsh: segmentation fault ./a.out", or the description alone. */
+/*
+ * How shells put it: "run.sh: line 4: 812 Aborted (core dumped) python3 a.py", "[1]+ Bus error",
+ * "zsh: segmentation fault ./a.out", or the description alone.
+ */
 static bool read_shell_line(struct slice text, struct obituary *obituary)
 {
     struct match match;

@@ -66,8 +66,10 @@ static bool undo_syslog_escapes(struct slice text, struct buffer *out)
                    out);
 }
 
-/* A whole report inside a string literal, as logfmt and Python's repr write it. A string that is
- * merely an argument in a debugger's frame holds no marker, or else stands in parentheses. */
+/*
+ * A whole report inside a string literal, as logfmt and Python's repr write it. A string that is
+ * merely an argument in a debugger's frame holds no marker, or else stands in parentheses.
+ */
 static bool undo_string_escapes(struct slice text, struct buffer *out)
 {
     struct slice rest = text;

@@ -16,8 +16,10 @@ struct decoder {
 /* Whether the start of a file shows it to be quoted-printable mail. */
 bool decode_detect_quoted_printable(struct slice head);
 
-/* Valid UTF-8 whose only control characters are tabs and newlines, since one raw line may hold
- * several. It lasts until the next call. */
+/*
+ * Valid UTF-8 whose only control characters are tabs and newlines, since one raw line may hold
+ * several. It lasts until the next call.
+ */
 struct slice decode_line(struct decoder *decoder, struct slice raw, struct envelope *envelope);
 
 void decoder_free(struct decoder *decoder);

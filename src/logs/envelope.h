@@ -1,5 +1,7 @@
-/* Lines that a logging system has put into records: JSON as Docker and journald write it, logfmt,
- * or CSV. */
+/*
+ * Lines that a logging system has put into records: JSON as Docker and journald write it, logfmt,
+ * or CSV.
+ */
 #pragma once
 
 #include "base/buffer.h"

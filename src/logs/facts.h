@@ -44,8 +44,10 @@ struct log_fact {
         pattern, FACT_TYPE_LIMIT, 0, name, unit                                                    \
     }
 
-/* Records every fact of the table that the line states; false if there is none. The table ends
- * with a row of zeroes. */
+/*
+ * Records every fact of the table that the line states; false if there is none. The table ends with
+ * a row of zeroes.
+ */
 bool log_read_facts(struct report *report, const struct log_fact *facts, struct slice line);
 
 /* The report's limit of that name, which must be a literal; added if need be. */

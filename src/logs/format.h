@@ -26,8 +26,10 @@ struct log_line {
     struct slice text;
     struct slice prefix; /* what the engine took off its front */
     uint64_t number;     /* in the file, from 1 */
-    /* The format that would open an incident here. A parser that keeps lines without recognising
-     * them must stop at such a line. */
+    /*
+     * The format that would open an incident here. A parser that keeps lines without recognising
+     * them must stop at such a line.
+     */
     const struct log_format *opens;
     /* Hints only: a paste may have lost both. */
     bool indented;
@@ -37,19 +39,25 @@ struct log_line {
 struct log_format {
     const char *name; /* the value of source.format */
 
-    /* Literal text, at least one piece of which is in every opening line; ends with NULL. Markers
+    /*
+     * Literal text, at least one piece of which is in every opening line; ends with NULL. Markers
      * are sought before any unwrapping, so they have three bytes or more, and no tab, run of spaces
-     * or character that JSON or HTML escapes ("'<>&\). The rarer in ordinary logs, the faster. */
+     * or character that JSON or HTML escapes ("'<>&\). The rarer in ordinary logs, the faster.
+     */
     const char *const *markers;
 
-    /* Where the format's own text begins in a line that holds one of its markers, or NULL if no
+    /*
+     * Where the format's own text begins in a line that holds one of its markers, or NULL if no
      * incident opens there. The line still has its prefix. Nothing from the returned position on is
-     * ever taken for wrapping. Must take linear time. */
+     * ever taken for wrapping. Must take linear time.
+     */
     const char *(*opens)(struct slice line);
 
-    /* Fills the report from the opening line, which begins where `opens` said and is already kept,
+    /*
+     * Fills the report from the opening line, which begins where `opens` said and is already kept,
      * and from those after it. Returns false if this was no incident after all. The engine sets
-     * `source`, adds telling lines from just before as messages, and reads a shell's last word. */
+     * `source`, adds telling lines from just before as messages, and reads a shell's last word.
+     */
     bool (*parse)(struct log_reader *reader, const struct log_line *opening, struct report *report);
 
     /* How many lines in a row may go unkept before the incident is taken to have ended. */
@@ -58,22 +66,30 @@ struct log_format {
     /* The parser gives a finished report, to which the engine adds and joins nothing. */
     bool complete;
 
-    /* Optional, for lines that were run together: the length of the first of the format's lines in
-     * `text`, which is all of it as a rule. The engine hands over the rest as the next line. */
+    /*
+     * Optional, for lines that were run together: the length of the first of the format's lines in
+     * `text`, which is all of it as a rule. The engine hands over the rest as the next line.
+     */
     size_t (*first_line_length)(struct slice text);
 
-    /* Optional: whether `later`, found soon after `earlier` and in this format too, is more of the
-     * same incident. Pieces in different formats are the business of logs/join.h. */
+    /*
+     * Optional: whether `later`, found soon after `earlier` and in this format too, is more of the
+     * same incident. Pieces in different formats are the business of logs/join.h.
+     */
     bool (*continues)(const struct report *earlier, const struct report *later);
 
-    /* Optional: adds to `later` what a comparison shows with the snapshot before it, which is in
-     * this format too and stays a report of its own. */
+    /*
+     * Optional: adds to `later` what a comparison shows with the snapshot before it, which is in
+     * this format too and stays a report of its own.
+     */
     void (*compare)(const struct report *earlier, struct report *later);
 };
 
-/* The next line, valid until the next call. NULL once the incident must have ended: at the end of
+/*
+ * The next line, valid until the next call. NULL once the incident must have ended: at the end of
  * the input, when a pipe falls silent, when the format's patience is spent, or when the line before
- * opens an incident and was not kept. */
+ * opens an incident and was not kept.
+ */
 const struct log_line *log_next(struct log_reader *reader);
 
 /* Makes log_next return its last line once more, for a loop that has read one too many. */
@@ -82,7 +98,9 @@ void log_unread(struct log_reader *reader);
 /* Claims a line for this incident: the last from log_next, or any from log_before. */
 void log_keep(struct log_reader *reader, const struct log_line *line);
 
-/* The line that stands `distance` lines before the opening one, from 1. NULL past the start of the
+/*
+ * The line that stands `distance` lines before the opening one, from 1. NULL past the start of the
  * input, an earlier incident or the engine's memory of about 200 lines. These lines and the opening
- * one stay valid until the parser returns. */
+ * one stay valid until the parser returns.
+ */
 const struct log_line *log_before(struct log_reader *reader, size_t distance);

@@ -39,8 +39,10 @@ static void group_add(struct markers *markers, struct slice marker, int offset, 
     }
 }
 
-/* Roughly how seldom logs have `c` after `previous`. A change between words is rarer than a run of
- * letters, which may be a common word such as "error". */
+/*
+ * Roughly how seldom logs have `c` after `previous`. A change between words is rarer than a run of
+ * letters, which may be a common word such as "error".
+ */
 static int rarity(char previous, char c)
 {
     if (c >= 'a' && c <= 'z')

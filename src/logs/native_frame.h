@@ -14,8 +14,10 @@
 bool native_frame_read(struct report *report, struct slice line, struct frame *frame);
 bool native_frame_read_darwin(struct report *report, struct slice line, struct frame *frame);
 
-/* Names a frame by a symbol, mangled or not, which may end in "+0x1c" or " + 28". Placeholders
- * such as "??" and "(unknown)" leave it unnamed. */
+/*
+ * Names a frame by a symbol, mangled or not, which may end in "+0x1c" or " + 28". Placeholders such
+ * as "??" and "(unknown)" leave it unnamed.
+ */
 void native_frame_set_symbol(struct report *report, struct frame *frame, struct slice symbol);
 
 /* Takes the file and line from "file:7" or "file:7:2"; false if the text is neither. */

@@ -41,6 +41,8 @@ bool pattern_find_any(struct slice line, const char *const *patterns, struct mat
 /* Where in the line the first of the patterns that occurs begins, or NULL. */
 const char *pattern_locate(struct slice line, const char *const *patterns);
 
-/* For lines that were run together: the length of the text before the earliest of the patterns,
- * not counting one at its very start. */
+/*
+ * For lines that were run together: the length of the text before the earliest of the patterns, not
+ * counting one at its very start.
+ */
 size_t pattern_split(struct slice line, const char *const *patterns);

@@ -6,8 +6,10 @@
 
 #include "report/report.h"
 
-/* Sets whichever of the two the text names, such as "linux-amd64" or "x86_64-darwin16", unless
- * the report has it already. */
+/*
+ * Sets whichever of the two the text names, such as "linux-amd64" or "x86_64-darwin16", unless the
+ * report has it already.
+ */
 void platform_read(struct report *report, struct slice text);
 
 /* Fills in what is still unknown from the registers, and from the paths of modules and frames. */

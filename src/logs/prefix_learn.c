@@ -66,8 +66,10 @@ static bool is_universal(const struct prefix *prefix, const struct sample *sampl
     return sample_mostly(sample, prefix, PREFIX_FOREIGN) && sample_has(sample, prefix, NULL);
 }
 
-/* Cuts the last field back, since the rest may be half of an unrelated line or the format's own
- * text. Any punctuation will do if it is universal; otherwise only a delimiter. */
+/*
+ * Cuts the last field back, since the rest may be half of an unrelated line or the format's own
+ * text. Any punctuation will do if it is universal; otherwise only a delimiter.
+ */
 static bool learn_shorter_field(struct prefix *prefix, const struct sample *sample, bool universal)
 {
     enum { ATTEMPTS = 6 };
@@ -102,8 +104,10 @@ static void learn_whether_it_counts(struct prefix *prefix, const struct sample *
     prefix->fields[prefix->count - 1].counts = !sample_has(sample, prefix, &identity);
 }
 
-/* Fits the last field to the other lines, perhaps by cutting it. `glued` says that the format's own
- * text follows it without a space. */
+/*
+ * Fits the last field to the other lines, perhaps by cutting it. `glued` says that the format's own
+ * text follows it without a space.
+ */
 static bool learn_constant_field(struct prefix *prefix, const struct sample *sample, bool glued)
 {
     if (glued && learn_shorter_field(prefix, sample, true))
@@ -137,8 +141,10 @@ static bool learn_field(struct prefix *prefix, const struct sample *sample, stru
     return true;
 }
 
-/* A format cannot tell where a file's name begins if a prefix is glued to it, so it takes the whole
- * word for its own. The next lines show how much of that word is prefix. */
+/*
+ * A format cannot tell where a file's name begins if a prefix is glued to it, so it takes the whole
+ * word for its own. The next lines show how much of that word is prefix.
+ */
 static void learn_glued_field(struct prefix *prefix, const struct sample *sample, struct slice own)
 {
     struct slice word = slice_before(slice_before(slice_before(own, " "), "/"), "(");
@@ -185,9 +191,11 @@ static bool next_lines_agree(const struct sample *sample, const struct prefix *p
     return true;
 }
 
-/* The opening line may have lost its prefix, to a carriage return or to a selection that began at
+/*
+ * The opening line may have lost its prefix, to a carriage return or to a selection that began at
  * the header, or have a longer one. Then what the next lines share counts, up to a clock or a
- * delimiter. */
+ * delimiter.
+ */
 static void learn_from_body(struct prefix *prefix, struct arena *arena, const struct sample *sample,
                             struct slice opening_lead)
 {

@@ -31,8 +31,10 @@ void queue_close(struct queue *queue)
     window_close(&queue->window);
 }
 
-/* The bars that close a table's row, or the backtick that closes a span, would hide the end of an
- * opening line before the prefix is known. */
+/*
+ * The bars that close a table's row, or the backtick that closes a span, would hide the end of an
+ * opening line before the prefix is known.
+ */
 static struct slice without_closing_marks(struct slice text)
 {
     char mark = slice_at(text, text.size - 1);

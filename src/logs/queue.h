@@ -51,8 +51,10 @@ struct queued_line *queue_read(struct queue *queue, size_t index, int64_t deadli
 /* The same, but gives up rather than forget a line. */
 struct queued_line *queue_peek(struct queue *queue, size_t index, int64_t deadline);
 
-/* Searches the raw input, a block at most, for a line that opens an incident. If there is one, adds
- * it and those before it, and returns true. */
+/*
+ * Searches the raw input, a block at most, for a line that opens an incident. If there is one, adds
+ * it and those before it, and returns true.
+ */
 bool queue_seek_opening(struct queue *queue, int64_t deadline);
 
 /* Forgets lines that lie too far before `index` to be asked for again. */

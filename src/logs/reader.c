@@ -66,8 +66,10 @@ static bool has_identity(const struct log_reader *reader, const struct queued_li
     return match.fit == PREFIX_PRESENT && match.identity == identity;
 }
 
-/* A number in the prefix has changed. It names another writer if it was there before the incident
- * or if the old one comes back; otherwise it is a slow counter, and the incident goes on. */
+/*
+ * A number in the prefix has changed. It names another writer if it was there before the incident
+ * or if the old one comes back; otherwise it is a slow counter, and the incident goes on.
+ */
 static bool is_other_writer(struct log_reader *reader, size_t index, uint64_t identity)
 {
     const struct queued_line *line;

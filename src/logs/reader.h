@@ -38,8 +38,10 @@ void reader_open(struct log_reader *reader, struct queue *queue, size_t index,
                  struct opening opening, struct report *report, uint64_t serial);
 void reader_close(struct log_reader *reader);
 
-/* There was no incident. Gives the kept lines back, but no longer as openings,
- * or a long run of near misses would take quadratic time. */
+/*
+ * There was no incident. Gives the kept lines back, but no longer as openings, or a long run of
+ * near misses would take quadratic time.
+ */
 void reader_abandon(struct log_reader *reader);
 
 /* Whether a line from log_before() has been kept. */

@@ -11,8 +11,10 @@
 /* Reads the registers at the front of a line into the thread; false if there is none. */
 bool log_read_registers(struct report *report, struct thread *thread, struct slice line);
 
-/* An address that is printed in the full width of the report's CPU. It is unknown if it has fewer
- * digits: cut off after its leading zeroes, any address would pass for null. */
+/*
+ * An address that is printed in the full width of the report's CPU. It is unknown if it has fewer
+ * digits: cut off after its leading zeroes, any address would pass for null.
+ */
 struct number log_read_address(const struct report *report, struct slice digits);
 
 enum { LOG_CODE_LIMIT = 16 }; /* no instruction is longer */
@@ -26,8 +28,10 @@ struct log_code {
 /* Adds a row of hex bytes, or of little-endian words, but for its first `skip` bytes. */
 void log_code_add(struct log_code *code, struct slice row, size_t skip);
 
-/* Completes the report's fault, once the signal, the CPU and the thread's registers are in: from
- * the instruction if `code` is given and decodes, and from x86's page fault error code. */
+/*
+ * Completes the report's fault, once the signal, the CPU and the thread's registers are in: from
+ * the instruction if `code` is given and decodes, and from x86's page fault error code.
+ */
 void log_describe_fault(struct report *report, const struct thread *thread,
                         const struct log_code *code);
 

@@ -34,9 +34,8 @@ const char *log_signal_name(const char *os, int64_t number)
         return NULL;
     if (is_linux(os) || number < FIRST_DIFFERENT_SIGNAL)
         return signal_name((int)number);
-    return NAME_IN(unix_names, number)
-               ?: string_equals(os, "solaris") ? NULL
-                                               : NAME_IN(bsd_names, number);
+    const char *name = NAME_IN(unix_names, number);
+    return name || string_equals(os, "solaris") ? name : NAME_IN(bsd_names, number);
 }
 
 const char *log_signal_code_name(const char *os, const char *signal, int64_t code)

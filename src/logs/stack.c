@@ -3,8 +3,7 @@
 #include "base/text.h"
 #include "names/roles.h"
 
-/* Handlers are shallow. An unnamed frame of libc further down is more likely qsort() or the like.
- */
+/* Handlers are shallow. An unnamed frame of libc further down is more likely a qsort(). */
 enum { DEEPEST_TRAMPOLINE = 12 };
 
 struct thread *log_add_thread(struct report *report)
@@ -68,8 +67,10 @@ static bool mark_before_program_counter(struct thread *thread)
     return false;
 }
 
-/* A trampoline is entered by a return to its first instruction, which is aligned. A true return
- * address seldom is. */
+/*
+ * A trampoline is entered by a return to its first instruction, which is aligned. A true return
+ * address seldom is.
+ */
 static bool could_be_trampoline(const struct frame *frame)
 {
     const char *module = path_basename(frame->module);

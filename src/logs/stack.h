@@ -11,8 +11,10 @@ enum { LOG_THREAD_LIMIT = 50000, LOG_FRAME_LIMIT = 10000 };
 /* Past the limit, each new thread takes the place of the last, unless that one failed. */
 __attribute__((returns_nonnull)) struct thread *log_add_thread(struct report *report);
 
-/* Adds a copy of the frame, marked as found in a log. Past the limit, frames in the middle of the
- * stack give way, so that both of its ends remain. */
+/*
+ * Adds a copy of the frame, marked as found in a log. Past the limit, frames in the middle of the
+ * stack give way, so that both of its ends remain.
+ */
 struct frame *log_add_frame(struct report *report, struct thread *thread, struct frame frame);
 
 /*

@@ -1,5 +1,4 @@
-/* Every log format, and the question that the engine puts to them all: does an incident open here?
- */
+/* Every log format, and the engine's question to them all: does an incident open here? */
 #pragma once
 
 #include "logs/format.h"

@@ -51,8 +51,10 @@ static void window_slide(struct window *window)
     window->complete -= MIN(dropped, window->complete);
 }
 
-/* Until a file shows a line feed, its carriage returns end its lines. The last byte has to wait,
- * since a line feed may follow it. */
+/*
+ * Until a file shows a line feed, its carriage returns end its lines. The last byte has to wait,
+ * since a line feed may follow it.
+ */
 static void convert_lone_returns(struct window *window, size_t from)
 {
     char *last = window->bytes + window->end - 1;

@@ -34,12 +34,16 @@ void window_close(struct window *window);
 /* False at the end, or if no whole line has come by the deadline. */
 bool window_take_line(struct window *window, int64_t deadline, struct raw_line *line);
 
-/* Goes to the next line with a marker. False if there is none in the next block, so that the caller
- * can do other work between blocks. */
+/*
+ * Goes to the next line with a marker. False if there is none in the next block, so that the caller
+ * can do other work between blocks.
+ */
 bool window_seek_marker(struct window *window, int64_t deadline);
 
-/* Goes back to the start of the line at `position`, and then by up to `lines` lines more, but not
- * past `floor`. */
+/*
+ * Goes back to the start of the line at `position`, and then by up to `lines` lines more, but not
+ * past `floor`.
+ */
 void window_rewind(struct window *window, uint64_t position, size_t lines, uint64_t floor);
 
 static inline uint64_t window_position(const struct window *window)

@@ -6,8 +6,7 @@
 /* Takes a name in any style: DB_PASSWORD, apiKey, --access-token, -Dpass. */
 enum secrecy secrecy_of_name(struct slice name);
 
-/* False for what no secret is, such as "null"; and under a weak name, for numbers, paths and prose.
- */
+/* False for a word such as "null"; and under a weak name, for numbers, paths and prose. */
 bool secrecy_covers(enum secrecy secrecy, struct slice value);
 
 /* The letter by which a program takes a password, as mysql has -p; or NUL. */

@@ -124,8 +124,7 @@ static void watch_advance(struct supervisor *supervisor)
         jobs_add_family(supervisor, OCCASION_WATCH);
 }
 
-/* Takes up the crashes that have happened by now, but no later ones: a daemon may crash for ever.
- */
+/* Takes up the crashes so far, but no later ones: a daemon may crash for ever. */
 static void begin_closing(struct supervisor *supervisor)
 {
     handle_events(supervisor);

@@ -117,12 +117,8 @@ static struct number guess_bias(struct comparison *comparison, const struct modu
 struct file_match match_module(const struct report *report, struct module_sightings *group,
                                struct module *module)
 {
-    AUTO(comparison_free)
-    struct comparison comparison = {
-        .report = report,
-        .module = module,
-        .cpu = cpu_by_machine(module_file(module)->header.e_machine),
-    };
+    AUTO(comparison_free) struct comparison comparison = {.report = report, .module = module};
+    comparison.cpu = cpu_by_machine(module_file(module)->header.e_machine);
     if (report->process.arch)
         evidence_weigh(&comparison, comparison.cpu == cpu_by_name(report->process.arch), 0);
 

@@ -48,8 +48,7 @@ const char *module_build_id(const struct module *module);
 const struct elf_file *module_file(const struct module *module);
 /* For program headers and the like; the module keeps it. */
 Elf *module_elf(const struct module *module);
-/* The address at which the file's first page was linked: 0 unless it is not position-independent.
- */
+/* The address at which the file's first page was linked: 0 if it is position-independent. */
 uint64_t module_link_base(const struct module *module);
 bool module_has_code_at(const struct module *module, uint64_t address);
 /* The file's bytes from `address` to the end of their segment; empty where it has none. */

@@ -1,5 +1,4 @@
-/* The memory of a core: the pages that it holds, and the mapped files for those that it left out.
- */
+/* The memory of a core: the pages that it holds, and the mapped files for those it left out. */
 #pragma once
 
 #include "target/source.h"

@@ -59,10 +59,11 @@ static struct module *open_file(struct target *target, const struct target_modul
         open_candidate(target, module,
                        arena_format(&scratch, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, id,
                                     first->start, first->end));
-    if (!file && (module->build_id || !first->deleted))
-        file = open_candidate(target, module,
-                              arena_format(&scratch, "/proc/%d/root%s", id, module->path))
-                   ?: open_candidate(target, module, module->path);
+    if (!file && (module->build_id || !first->deleted)) {
+        const char *in_root = arena_format(&scratch, "/proc/%d/root%s", id, module->path);
+        file =
+            open_candidate(target, module, in_root) ?: open_candidate(target, module, module->path);
+    }
     if (!file && string_starts_with(proc_link(&scratch, id, "exe"), module->path))
         file = open_candidate(target, module, arena_format(&scratch, "/proc/%d/exe", id));
     return file ?: target_copy_module(target, module);

@@ -155,8 +155,10 @@ static const struct target_mapping *last_of_file(const struct target *target,
     return last;
 }
 
-/* A backtrace library maps a module's file flat, to read it, and perhaps right next to the real
- * one. */
+/*
+ * A backtrace library maps a module's file flat, to read it, and perhaps right next to the real
+ * one.
+ */
 static bool is_loaded_as_described(const struct target *target, const struct target_mapping *first,
                                    const struct headers *headers)
 {

@@ -95,7 +95,8 @@ char *target_string(struct target *target, uint64_t address, size_t limit, struc
 /* Exactly `length` bytes, with a NUL added. NULL if they are unreadable. */
 char *target_text(struct target *target, uint64_t address, size_t length, struct arena *arena);
 
-/* The instruction at the registers' pc, whose bytes go to `code`. See `struct cpu` for `reported`.
+/*
+ * The instruction at the registers' pc, whose bytes go to `code`. See `struct cpu` for `reported`.
  */
 bool target_instruction(struct target *target, const struct registers *registers, uint64_t reported,
                         uint8_t code[static INSTRUCTION_LIMIT], struct instruction *instruction);

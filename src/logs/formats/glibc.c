@@ -166,7 +166,9 @@ static const struct last_words *last_words_find(struct slice line, struct match 
 static const char *glibc_opens(struct slice line)
 {
     struct match match;
-    const char *start = last_words_find(line, &match) ? match.start : locate_assertion(line) ?: locate_heap_message(line);
+    const char *start = last_words_find(line, &match) ? match.start : locate_assertion(line);
+    if (!start)
+        start = locate_heap_message(line);
     /* A debugger shows the same words as a string argument. */
     return start && !pattern_find(slice_between(line.data, start), "0x%x \"", NULL) ? start : NULL;
 }

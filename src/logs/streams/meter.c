@@ -4,8 +4,10 @@
 #include "base/progress.h"
 #include "base/text.h"
 
-/* A file may unpack to FREE_EXPANSION, and beyond that to EXPANSION_RATIO times its size. When it
- * has done so, its small members can still be read. */
+/*
+ * A file may unpack to FREE_EXPANSION, and beyond that to EXPANSION_RATIO times its size. When it
+ * has done so, its small members can still be read.
+ */
 #define FREE_EXPANSION (2 * GIB)
 enum { EXPANSION_RATIO = 500, SMALL_MEMBER = 4 * MIB };
 

@@ -3,6 +3,8 @@
 
 #include "logs/streams/stream.h"
 
-/* Copies as much as the stream gives into a nameless temporary file, in which blocks of zeroes take
- * no room. Returns its descriptor, or -1. */
+/*
+ * Copies as much as the stream gives into a nameless temporary file, in which blocks of zeroes take
+ * no room. Returns its descriptor, or -1.
+ */
 int spool_stream(struct stream *stream, struct error *error);

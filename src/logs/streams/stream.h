@@ -34,8 +34,10 @@ DEFINE_CLEANUP(struct stream *, stream_close)
 /* Reads at least one byte and at most `size`. */
 ssize_t stream_read(struct stream *stream, char *into, size_t size, int64_t deadline);
 
-/* The next bytes, which are left to be read: `size` or more, unless the stream ends, or is a pipe
- * that pauses after some. Valid until the next call. */
+/*
+ * The next bytes, which are left to be read: `size` or more, unless the stream ends, or is a pipe
+ * that pauses after some. Valid until the next call.
+ */
 struct slice stream_peek(struct stream *stream, size_t size);
 
 /* For a `produce` function: records why the stream cannot go on, and returns STREAM_FAILED. */

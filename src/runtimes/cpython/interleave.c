@@ -2,8 +2,6 @@
 
 #include "runtimes/cpython/repr.h"
 
-typedef VECTOR(size_t) index_list;
-
 static void add_arguments(struct cpython *python, const struct cpython_frame *source,
                           struct frame *frame)
 {

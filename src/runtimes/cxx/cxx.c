@@ -42,8 +42,7 @@ static uint64_t thrown_object(struct target *target, uint64_t exception)
     return 0;
 }
 
-/* Where the variable lies is the linker's secret, so the start of each module's block is searched.
- */
+/* Only the linker knows where the variable lies, so each module's block is searched for it. */
 static uint64_t find_thrown_object(struct target *target, uint64_t thread_pointer)
 {
     uint64_t dtv = target_u64(target, thread_pointer + target->cpu->dtv_offset);

@@ -17,8 +17,6 @@ enum {
     ARENA_SIZE = 2200,
 };
 
-typedef VECTOR(uint64_t) address_list;
-
 /* libc, or a program that is linked statically; NULL under another C library. */
 struct target_module *glibc_module(const struct target *target);
 

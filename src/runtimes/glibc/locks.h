@@ -1,5 +1,4 @@
-/* The locks that record their owner. Each function returns false if the wait is for another kind.
- */
+/* The locks that record their owner. Each returns false if the wait is for another kind. */
 #pragma once
 
 #include "runtimes/glibc/futex.h"

@@ -46,8 +46,7 @@ static bool read_map(const struct target *target, struct buffer *text)
            opened.st_uid == owner.st_uid && file_read_rest(file, MAP_LIMIT, text);
 }
 
-/* V8 writes "JS:*parse /app/lib.js:12:5": a tier's mark, the name, and where the function begins.
- */
+/* V8 writes "JS:*parse /app/lib.js:12:5": a tier's mark, the name, and where it begins. */
 static void name_frame(struct report *report, struct frame *frame, struct slice name)
 {
     frame->function = frame->symbol = report_text(report, name);

@@ -93,8 +93,6 @@ static size_t compiled_code_or(struct ruby *ruby, const struct stack *stack, siz
     return vm_exec;
 }
 
-typedef VECTOR(size_t) index_list;
-
 /* The native frame for each call of vm_exec, innermost first. */
 static index_list find_hosts(struct ruby *ruby, const struct ruby_thread *thread,
                              const struct stack *stack)
@@ -134,7 +132,8 @@ void ruby_interleave(struct ruby *ruby, const struct ruby_thread *thread, struct
 {
     const struct ruby_frames *frames = &thread->frames;
     AUTO_VECTOR index_list hosts = find_hosts(ruby, thread, stack);
-    /* A group is pushed before its tag and popped before it, so the innermost may lack the other.
+    /*
+     * A group is pushed before its tag and popped before it, so the innermost may lack the other.
      */
     if (stack->complete && frames->complete && hosts.count + 1 == frames->groups)
         *vector_insert(NULL, &hosts, 0) = innermost_vm_frame(ruby, stack);

@@ -32,9 +32,10 @@ static const struct target_thread *system_thread(struct ruby *ruby, uint64_t thr
     uint64_t native = at->thread_native ? ruby_word(ruby, thread + at->thread_native) : thread;
     if (!native)
         return NULL;
-    return target_thread_by_pointer(ruby->target, ruby_word(ruby, native + at->native_pthread))
-               ?: target_thread_by_inner_id(
-                      ruby->target, (pid_t)target_u32(ruby->target, native + at->native_id));
+    uint64_t pointer = ruby_word(ruby, native + at->native_pthread);
+    pid_t id = (pid_t)target_u32(ruby->target, native + at->native_id);
+    return target_thread_by_pointer(ruby->target, pointer)
+               ?: target_thread_by_inner_id(ruby->target, id);
 }
 
 static void add_thread(struct ruby *ruby, struct ruby_threads *threads, uint64_t address)
