@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "capture/state.h"
 #include "capture/surroundings/surroundings.h"
-#include "symbols/naming.h"
+#include "symbols/naming/naming.h"
 
 typedef VECTOR(struct stack) stack_list;
 

@@ -2,7 +2,7 @@
 #include "capture/state.h"
 #include "guard/ledger.h"
 #include "runtimes/unwind.h"
-#include "symbols/naming.h"
+#include "symbols/naming/naming.h"
 
 enum { MOST_FRAMES = 16 };
 

@@ -12,7 +12,7 @@
 #include "logs/streams/meter.h"
 #include "logs/streams/spool.h"
 #include "logs/streams/transcode.h"
-#include "symbols/naming.h"
+#include "symbols/naming/naming.h"
 
 #include <elf.h>
 #include <fts.h>

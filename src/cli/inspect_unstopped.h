@@ -6,7 +6,7 @@
 #pragma once
 
 #include "report/report.h"
-#include "supervise/stop.h"
+#include "supervise/ptrace/stop.h"
 
 struct unstopped_thread {
     pid_t id;

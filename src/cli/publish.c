@@ -8,10 +8,10 @@
 #include "deliver/slot.h"
 #include "diagnose/diagnose.h"
 #include "group/fingerprint.h"
-#include "output/event.h"
+#include "output/events/event.h"
 #include "output/format.h"
 #include "report/json.h"
-#include "report/redact.h"
+#include "report/redact/redact.h"
 
 #include <signal.h>
 

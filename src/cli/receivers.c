@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "deliver/command.h"
 #include "deliver/endpoint.h"
-#include "output/event.h"
+#include "output/events/event.h"
 
 static const char *command, *sentry_dsn, *otlp_url, *otlp_headers;
 static struct deployment deployment;

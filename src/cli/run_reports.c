@@ -8,8 +8,8 @@
 #include "cli/publish.h"
 #include "diagnose/diagnose.h"
 #include "report/json.h"
-#include "supervise/relay.h"
 #include "supervise/request.h"
+#include "supervise/run/relay.h"
 
 #include <sys/wait.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "supervise/supervisor.h"
+#include "supervise/run/supervisor.h"
 
 /* Call it before the command starts. */
 void run_reports_prepare(void);

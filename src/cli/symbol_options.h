@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "symbols/search.h"
+#include "symbols/files/search.h"
 
 extern const struct option_group symbol_options;
 

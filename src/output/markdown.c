@@ -1,7 +1,7 @@
 /* --format markdown, to paste into a bug report. */
 #include "base/text.h"
-#include "output/problem_view.h"
 #include "output/terminal.h"
+#include "output/view/problem_view.h"
 
 #include <inttypes.h>
 

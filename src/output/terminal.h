@@ -5,7 +5,7 @@
 #pragma once
 
 #include "output/format.h"
-#include "output/view.h"
+#include "output/view/view.h"
 
 enum ink { INK_PLAIN, INK_BOLD, INK_FAINT, INK_ALARM, INK_NATIVE, INK_MANAGED };
 

@@ -1,7 +1,7 @@
 /* --format text */
 #include "base/text.h"
-#include "output/problem_view.h"
 #include "output/terminal.h"
+#include "output/view/problem_view.h"
 
 enum { INDENT = 2, FACT_COLUMN = 16, VERDICT_WIDTH = 84 };
 

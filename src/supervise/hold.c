@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "supervise/blocker.h"
+#include "supervise/ptrace/blocker.h"
 
 #include <malloc.h>
 #include <pthread.h>

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "supervise/stop.h"
+#include "supervise/ptrace/stop.h"
 
 struct holder {
     pid_t pid;

@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "supervise/census.h"
 #include "supervise/identity.h"
+#include "supervise/run/witness.h"
 #include "supervise/system.h"
-#include "supervise/witness.h"
 
 #include <sched.h>
 #include <stdio.h>

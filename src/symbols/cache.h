@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 struct cache_entry {
     char *path;         /* NULL where nothing can be cached */

@@ -2,9 +2,9 @@
 
 #include "base/cstring.h"
 #include "base/memory.h"
-#include "symbols/debug_file.h"
 #include "symbols/dwarf/index.h"
-#include "symbols/symbol_table.h"
+#include "symbols/elf/symbol_table.h"
+#include "symbols/files/debug_file.h"
 
 /* Each part is made when it is first needed; the flags say whether that has been tried. */
 struct module {

@@ -17,10 +17,10 @@
  */
 #pragma once
 
-#include "symbols/finder.h"
+#include "symbols/elf/symbol.h"
+#include "symbols/files/finder.h"
 #include "symbols/member.h"
 #include "symbols/source_frame.h"
-#include "symbols/symbol.h"
 
 #include <elfutils/libdw.h>
 

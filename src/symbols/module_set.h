@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "symbols/files/search.h"
 #include "symbols/module.h"
-#include "symbols/search.h"
 
 struct module_set;
 

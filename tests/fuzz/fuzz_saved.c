@@ -1,12 +1,12 @@
 /* A saved report: it may hold anything, and must survive every rule and every output. */
 #include "diagnose/diagnose.h"
-#include "group/fleet.h"
 #include "group/fingerprint.h"
+#include "group/fleet.h"
 #include "group/survey_json.h"
-#include "output/event.h"
+#include "output/events/event.h"
 #include "output/format.h"
 #include "report/json.h"
-#include "report/redact.h"
+#include "report/redact/redact.h"
 
 static void check_round_trip(const struct report *report)
 {

@@ -1,5 +1,5 @@
 /* The blockers that a test cannot set up, since Yama's setting is the whole machine's. */
-#include "supervise/blocker.h"
+#include "supervise/ptrace/blocker.h"
 #include "unit.h"
 
 #include <linux/capability.h>

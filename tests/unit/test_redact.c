@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "report/json.h"
-#include "report/redact.h"
+#include "report/redact/redact.h"
 
 struct masking {
     const char *before, *after; /* with no `after`, the text must stay as it is */

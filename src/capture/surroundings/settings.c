@@ -1,7 +1,7 @@
 /* The environment: a short list of it is kept, and its secrets are masked where they show. */
 #include "capture/surroundings/kernel_files.h"
 #include "capture/surroundings/viewpoint.h"
-#include "report/redact.h"
+#include "report/redact/redact.h"
 
 /* What changes how a runtime, the loader or the allocator behaves. docs/privacy.md lists them. */
 static const char *const *const kept_variables = WORDS(

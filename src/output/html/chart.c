@@ -4,7 +4,7 @@
  */
 #include "base/text.h"
 #include "output/html/parts.h"
-#include "output/problem_view.h"
+#include "output/view/problem_view.h"
 
 enum { HEIGHT = 100, LOWEST_BAR = 4, FEWEST_SLOTS = 12 };
 

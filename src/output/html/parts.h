@@ -6,7 +6,7 @@
 
 #include "output/format.h"
 #include "output/html/markup.h"
-#include "output/view.h"
+#include "output/view/view.h"
 
 enum fold_style {
     FOLDS_OPEN,

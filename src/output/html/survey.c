@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "names/labels.h"
 #include "output/html/parts.h"
-#include "output/problem_view.h"
+#include "output/view/problem_view.h"
 
 /* Later problems go without their folded frames and their large chart, unless they are new. */
 enum { PROBLEMS_WITH_EVERYTHING = 200, DATE_LENGTH = sizeof "2024-05-01" - 1 };

@@ -1,7 +1,7 @@
 #include "symbols/dwarf/file.h"
 
 #include "base/memory.h"
-#include "symbols/debug_file.h"
+#include "symbols/files/debug_file.h"
 
 #include <inttypes.h>
 #include <stdio.h>

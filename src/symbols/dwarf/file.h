@@ -9,7 +9,7 @@
 
 #include "base/map.h"
 #include "symbols/dwarf/section.h"
-#include "symbols/finder.h"
+#include "symbols/files/finder.h"
 
 enum section_name {
     SECTION_INFO,

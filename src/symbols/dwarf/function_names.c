@@ -1,7 +1,7 @@
 #include "symbols/dwarf/function_names.h"
 
 #include "names/names.h"
-#include "symbols/language.h"
+#include "symbols/naming/language.h"
 
 #include <dwarf.h>
 

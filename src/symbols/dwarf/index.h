@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "symbols/elf_file.h"
-#include "symbols/finder.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/files/finder.h"
 #include "symbols/source_frame.h"
 
 struct dwarf_index;

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 #define NOTHING UINT32_MAX
 

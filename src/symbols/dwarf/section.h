@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 enum section_encoding { SECTION_PLAIN, SECTION_ZLIB, SECTION_ZSTD };
 

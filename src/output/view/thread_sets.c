@@ -1,0 +1,79 @@
+#include "output/view/thread_sets.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "names/roles.h"
+
+bool thread_is_waiting(const struct thread *thread)
+{
+    const struct frame *top = thread_top_frame(thread);
+    return thread->task || thread->system_call.name || thread->waits_for.kind || !top ||
+           frame_is_waiting(top) ||
+           string_contains_any(thread->state, "sleep", "WAITING", "waiting", "blocked", "BLOCKED");
+}
+
+static enum importance importance_of(const struct report *report, const struct thread *thread,
+                                     const struct map *wanted_locks)
+{
+    if (thread->failing || thread == report->diagnosis.subject)
+        return IMPORTANCE_FAILING;
+    vector_for_each (lock, &thread->holds)
+        if (lock->id && map_find_text(wanted_locks, slice_of(lock->id)))
+            return IMPORTANCE_HOLDER;
+    bool in_user_code = thread_user_frame(thread) != NULL;
+    if (thread->waits_for.kind &&
+        (in_user_code ||
+         (thread->waits_for.owner && !string_contains(thread->waits_for.kind, "join"))))
+        return IMPORTANCE_WAITER;
+    return in_user_code || !thread_is_waiting(thread) ? IMPORTANCE_ACTIVE : IMPORTANCE_IDLE;
+}
+
+uint64_t frame_hash(uint64_t hash, const struct frame *frame)
+{
+    hash = hash_number(hash_string(hash, frame->function), (uint64_t)frame->line);
+    return frame->function ? hash
+                           : hash_number(hash, frame->address.value ?: frame->module_offset.value);
+}
+
+static uint64_t hash_thread(const struct thread *thread)
+{
+    uint64_t hash = hash_string(HASH_START, thread->waits_for.kind);
+    hash = hash_string(hash, thread->waits_for.name ?: thread->waits_for.id);
+    vector_for_each (frame, &thread->frames)
+        hash = frame_hash(hash, frame);
+    return hash;
+}
+
+static int compare_sets(const void *left, const void *right)
+{
+    const struct thread_set *a = left;
+    const struct thread_set *b = right;
+    return COMPARE(a->importance, b->importance)
+               ?: COMPARE(a->threads.items[0], b->threads.items[0]);
+}
+
+thread_sets thread_sets_build(struct arena *arena, const struct report *report)
+{
+    AUTO_MAP struct map wanted_locks = {0};
+    vector_for_each (thread, &report->threads)
+        map_insert_text(&wanted_locks, slice_of(thread->waits_for.id), NULL);
+
+    thread_sets sets = {0};
+    AUTO_MAP struct map by_stack = {0};
+    vector_for_each (thread, &report->threads) {
+        enum importance importance = importance_of(report, thread, &wanted_locks);
+        uint64_t key = hash_number(hash_thread(thread), importance);
+        if (importance <= IMPORTANCE_HOLDER) /* each has a part of its own to play */
+            key = hash_number(key, (uintptr_t)thread);
+
+        bool added;
+        struct map_entry *entry = map_insert(&by_stack, key, &added);
+        if (added) {
+            entry->index = sets.count;
+            vector_push(arena, &sets)->importance = importance;
+        }
+        vector_append(arena, &sets.items[entry->index].threads, thread);
+    }
+    vector_sort(&sets, compare_sets);
+    return sets;
+}

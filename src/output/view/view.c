@@ -1,0 +1,192 @@
+#include "output/view/view.h"
+
+#include "base/text.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+#include <inttypes.h>
+
+enum { LONGEST_COMMAND = 60, MOST_FILES = 4, MOST_STEPS = 4, MOST_LINKS = 12 };
+
+static const char *badge_for(enum kind kind)
+{
+    static const char *const badges[] = {
+        [KIND_UNKNOWN] = "REPORT",      [KIND_CRASH] = "CRASH",
+        [KIND_HANG] = "HANG",           [KIND_DUMP] = "SNAPSHOT",
+        [KIND_EXCEPTION] = "EXCEPTION", [KIND_OUT_OF_MEMORY] = "OUT OF MEMORY",
+    };
+    return badges[kind];
+}
+
+static void add_program(struct buffer *out, const struct process *process)
+{
+    vector_for_each (word, &process->command) {
+        if (out->size > 0)
+            buffer_add_char(out, ' ');
+        text_add_shell_word(out, word == process->command.items ? path_basename(*word) : *word);
+    }
+    if (out->size > LONGEST_COMMAND) {
+        buffer_truncate(out, utf8_head(buffer_slice(out), LONGEST_COMMAND).size);
+        buffer_add(out, "…");
+    }
+    if (out->size == 0)
+        buffer_add(out, process->name ?: path_basename(process->executable));
+}
+
+static void add_clause(struct buffer *out, const char *clause)
+{
+    if (clause)
+        buffer_format(out, "%s%s", out->size ? ", " : "", clause);
+}
+
+static const char *describe_subject(struct arena *arena, const struct report *report)
+{
+    const struct process *process = &report->process;
+    const struct thread *thread = report->diagnosis.subject;
+    AUTO_BUFFER struct buffer text = {0};
+    add_program(&text, process);
+    if (process->pid)
+        buffer_format(&text, text.size ? " (pid %" PRId64 ")" : "pid %" PRId64, process->pid);
+    if (thread && !report_is_snapshot(report) && (thread->name || thread->id) &&
+        (report->threads.count > 1 || (thread->id != process->pid && thread->name)))
+        add_clause(&text, label_thread(arena, report, thread));
+    add_clause(&text, report->signal.name);
+    if (process->uptime_ms.known)
+        add_clause(&text, arena_format(arena, "after %s",
+                                       text_duration((int64_t)process->uptime_ms.value).text));
+    if (report->source.path && !report_is_first_hand(report) && report->source.line)
+        add_clause(&text, arena_format(arena, "at line %" PRId64 " of %s", report->source.line,
+                                       report->source.path));
+    return arena_slice(arena, buffer_slice(&text));
+}
+
+static const char *describe_verdict(struct arena *arena, const struct diagnosis *diagnosis)
+{
+    const struct frame *frame = diagnosis->frame;
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_add(&text, diagnosis->title);
+    if (frame && frame->function) {
+        add_clause(&text, frame->line ? label_place(arena, frame) : NULL);
+        if (frame->module && !frame_is_managed(frame))
+            buffer_format(&text, " (%s)", path_basename(frame->module));
+    }
+    return arena_slice(arena, buffer_slice(&text));
+}
+
+static const char *describe_holder(struct arena *arena, const struct report *report,
+                                   const struct lock *lock, const struct thread *waiter,
+                                   const struct thread *holder)
+{
+    if (lock->owner_state == OWNER_EXITED)
+        return "a thread that has exited";
+    if (lock->owner_state == OWNER_LOST_IN_FORK)
+        return "a thread that was lost in a fork";
+    return holder == waiter ? "itself" : label_thread(arena, report, holder);
+}
+
+static void add_cycle(struct view *view, const struct report *report, bool full)
+{
+    struct arena *arena = &view->arena;
+    const typeof(report->diagnosis.cycle) *cycle = &report->diagnosis.cycle;
+    for (size_t i = 0; i < cycle->count && (full || i < MOST_LINKS); i++) {
+        const struct cycle_link *link = &cycle->items[i];
+        const struct thread *waiter = &report->threads.items[link->thread_index];
+        const struct thread *holder =
+            &report->threads.items[cycle->items[(i + 1) % cycle->count].thread_index];
+        const char *held_by = describe_holder(arena, report, &link->lock, waiter, holder);
+        struct wait_view wait = {
+            label_thread(arena, report, waiter), label_cycle_lock(arena, &report->diagnosis, i), held_by,
+            link->lock.owner_state == OWNER_EXITED || link->lock.owner_state == OWNER_LOST_IN_FORK};
+        vector_append(arena, &view->waits, wait);
+        vector_append(arena, &view->cycle,
+                      lock_is_join(&link->lock)
+                          ? arena_format(arena, "%s waits for %s to end", wait.waiter, wait.holder)
+                          : arena_format(arena, "%s waits for %s, held by %s", wait.waiter,
+                                         wait.lock, wait.holder));
+    }
+}
+
+static const char *describe_mode(const char *mode)
+{
+    static const struct pair purposes[] = {
+        {"read", "reading"}, {"write", "writing"}, {"append", "appending"}};
+    array_for_each (purpose, purposes)
+        if (string_equals(purpose->name, mode))
+            return purpose->value;
+    return "reading and writing";
+}
+
+static const char *describe_open_file(struct arena *arena, const struct open_file *file)
+{
+    const char *purpose = describe_mode(file->mode);
+    if (!file->offset.known || !file->size.known)
+        return arena_format(arena, "open for %s", purpose);
+    return arena_format(arena, "open for %s, at byte %" PRIu64 " of %" PRIu64, purpose,
+                        file->offset.value, file->size.value);
+}
+
+/* The newest are the likeliest to matter, and standard output and error the least. */
+static pair_list list_open_files(struct arena *arena, const struct process *process, bool full)
+{
+    pair_list files = {0};
+    for (size_t i = process->open_files.count; i-- > 0 && (full || files.count < MOST_FILES);) {
+        const struct open_file *file = &process->open_files.items[i];
+        bool standard_output =
+            file->descriptor.value == STDOUT_FILENO || file->descriptor.value == STDERR_FILENO;
+        if (!file->path || (!full && (standard_output || path_is_runtime_file(file->path))))
+            continue;
+        *vector_insert(arena, &files, 0) = (struct pair){
+            path_relative_to(file->path, process->directory), describe_open_file(arena, file)};
+    }
+    return files;
+}
+
+static struct view build(const struct report *report, bool full, bool unfolds)
+{
+    bool whole = full || unfolds;
+    const struct diagnosis *diagnosis = &report->diagnosis;
+    struct view view = {
+        .unfolds = unfolds, .badge = badge_for(report->kind), .next_steps = diagnosis->next_steps};
+    view.subject = describe_subject(&view.arena, report);
+    view.verdict = describe_verdict(&view.arena, diagnosis);
+    if (diagnosis->cause != CAUSE_UNKNOWN)
+        view.confidence = confidence_name(diagnosis->confidence);
+    if (diagnosis->summary)
+        vector_append(&view.arena, &view.reasons, diagnosis->summary);
+    vector_for_each (sentence, &diagnosis->evidence)
+        vector_append(&view.arena, &view.reasons, *sentence);
+    if (!whole)
+        view.next_steps.count = MIN(view.next_steps.count, MOST_STEPS);
+
+    add_cycle(&view, report, whole);
+    view.working_on = list_open_files(&view.arena, &report->process, full && !unfolds);
+    if (unfolds)
+        view.open_files = list_open_files(&view.arena, &report->process, true);
+    view_add_stacks(&view, report, full);
+    view_add_facts(&view, report, whole);
+    return view;
+}
+
+struct view view_build(const struct report *report, bool full)
+{
+    return build(report, full, false);
+}
+
+struct view view_build_unfolding(const struct report *report, bool full)
+{
+    return build(report, full, true);
+}
+
+void view_add_fact(struct view *view, const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *value = arena_vformat(&view->arena, format, arguments);
+    va_end(arguments);
+    *vector_push(&view->arena, &view->facts) = (struct pair){name, value};
+}
+
+void view_free(struct view *view)
+{
+    arena_free(&view->arena);
+}

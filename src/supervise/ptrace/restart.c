@@ -1,0 +1,172 @@
+#include "supervise/ptrace/restart.h"
+
+#include "base/clock.h"
+#include "supervise/census.h"
+
+#include <limits.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+/* The kernel's own code for: start the call again, unless a handler runs. */
+enum { ERESTARTNOHAND = 514 };
+
+enum timeout_form { TIMEOUT_ELSEWHERE, TIMEOUT_MILLISECONDS, TIMEOUT_TIMESPEC };
+
+/* The calls that signal(7) lists as failing after a stop, and which are safe to make again. */
+static const struct fragile_call {
+    long number;
+    enum timeout_form timeout_form;
+    int timeout_argument;
+    long result_at_timeout;
+} fragile_calls[] = {
+#ifdef SYS_epoll_wait
+    {SYS_epoll_wait, TIMEOUT_MILLISECONDS, 3, 0},
+#endif
+    {SYS_epoll_pwait, TIMEOUT_MILLISECONDS, 3, 0},
+    {SYS_epoll_pwait2, TIMEOUT_TIMESPEC, 3, 0},
+    {SYS_io_getevents, TIMEOUT_TIMESPEC, 4, 0},
+    {SYS_rt_sigtimedwait, TIMEOUT_TIMESPEC, 2, -EAGAIN},
+    {SYS_semtimedop, TIMEOUT_TIMESPEC, 3, -EAGAIN},
+    {.number = SYS_semop},
+    {.number = SYS_io_uring_enter},
+    /* These fail only on a socket with a timeout. */
+    {.number = SYS_accept},
+    {.number = SYS_accept4},
+    {.number = SYS_read},
+    {.number = SYS_readv},
+    {.number = SYS_recvfrom},
+    {.number = SYS_recvmsg},
+    {.number = SYS_recvmmsg},
+    {.number = SYS_write},
+    {.number = SYS_writev},
+    {.number = SYS_sendto},
+    {.number = SYS_sendmsg},
+};
+
+static const struct fragile_call *fragile_call_find(long number)
+{
+    array_for_each (fragile, fragile_calls)
+        if (fragile->number == number)
+            return fragile;
+    return NULL;
+}
+
+static const struct fragile_call *failed_call(const struct user_regs_struct *registers,
+                                              struct call *call)
+{
+    if (!machine_get_call(registers, call) || call->result != -EINTR)
+        return NULL;
+    return fragile_call_find(call->number);
+}
+
+void restart_after_stop(pid_t thread, const struct user_regs_struct *registers)
+{
+    struct call call;
+    siginfo_t info;
+    /* Job control makes the call fail without a tracer too. */
+    if (failed_call(registers, &call) && tracee_get_signal(thread, &info) &&
+        !tracee_is_suspension(&info))
+        machine_set_call_result(thread, -ERESTARTNOHAND);
+}
+
+static bool has_timeout(const struct fragile_call *fragile, const struct call *call)
+{
+    uint64_t argument = call->arguments[fragile->timeout_argument];
+    return (fragile->timeout_form == TIMEOUT_MILLISECONDS && (int)argument >= 0) ||
+           (fragile->timeout_form == TIMEOUT_TIMESPEC && argument != 0);
+}
+
+static bool has_timed_out(pid_t thread, const struct fragile_call *fragile, const struct call *call,
+                          int64_t waited_ms)
+{
+    if (!has_timeout(fragile, call))
+        return false;
+    uint64_t argument = call->arguments[fragile->timeout_argument];
+    if (fragile->timeout_form == TIMEOUT_MILLISECONDS)
+        return waited_ms > (int)argument;
+
+    uint64_t seconds, nanoseconds;
+    return tracee_peek(thread, argument, &seconds) && seconds < INT_MAX &&
+           tracee_peek(thread, argument + sizeof seconds, &nanoseconds) &&
+           (uint64_t)waited_ms > seconds * SECOND_MS + nanoseconds / 1000000;
+}
+
+static bool is_ignored(const struct proc_status *status, int signal)
+{
+    uint64_t ignored_by_default =
+        signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) | signal_bit(SIGWINCH);
+    return (status->ignored | (ignored_by_default & ~status->caught)) & signal_bit(signal);
+}
+
+void restart_after_signal(pid_t thread, int signal, const struct user_regs_struct *registers,
+                          struct restart *restart)
+{
+    struct call call;
+    struct proc_status status;
+    const struct fragile_call *fragile = failed_call(registers, &call);
+    if (!fragile || !proc_read_status(thread, &status) || !is_ignored(&status, signal))
+        return;
+
+    /*
+     * A restarted call starts its timeout afresh, so a stream of signals would keep it waiting for
+     * ever. It is still the same call if the thread has slept only in it and in this stop.
+     */
+    int64_t now = clock_monotonic_ms();
+    if (!restart->since || status.sleeps - restart->sleeps > 2)
+        restart->since = now;
+    restart->sleeps = status.sleeps;
+
+    bool timed_out = has_timed_out(thread, fragile, &call, now - restart->since);
+    machine_set_call_result(thread, timed_out ? fragile->result_at_timeout : -ERESTARTNOHAND);
+    if (timed_out)
+        *restart = (struct restart){0};
+}
+
+/* The file holds "running", or the call's number and then its arguments in hex. */
+static bool read_blocked_call(pid_t thread, struct call *call)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice text = proc_read(&scratch, thread, "syscall");
+    uint64_t number;
+    if (!slice_take_decimal(&text, &number))
+        return false;
+    *call = (struct call){.number = (long)number};
+    array_for_each (argument, call->arguments)
+        if (!slice_skip_spaces(&text) || !slice_take_hex(&text, argument))
+            return false;
+    return true;
+}
+
+static bool may_be_partly_done(const struct call *call)
+{
+    switch (call->number) {
+    case SYS_write:
+    case SYS_sendto:
+        return call->arguments[2] > PIPE_BUF;
+    case SYS_writev:
+    case SYS_sendmsg:
+        return true;
+    case SYS_recvfrom:
+        return call->arguments[3] & MSG_WAITALL;
+    case SYS_recvmsg:
+        return call->arguments[2] & MSG_WAITALL;
+    default:
+        return false;
+    }
+}
+
+enum stop_cost restart_foresee(pid_t thread)
+{
+    struct call call;
+    if (!read_blocked_call(thread, &call))
+        return STOP_IS_FREE;
+    const struct fragile_call *fragile = fragile_call_find(call.number);
+    enum stop_cost cost = may_be_partly_done(&call)                ? STOP_CUTS_TRANSFER
+                          : fragile && has_timeout(fragile, &call) ? STOP_RESETS_TIMEOUT
+                                                                   : STOP_IS_FREE;
+    /* A thread that has been stopped or killed has left its call already. */
+    struct proc_stat stat;
+    return cost != STOP_IS_FREE && proc_read_stat(thread, &stat) && stat.state == 'S'
+               ? cost
+               : STOP_IS_FREE;
+}

@@ -1,0 +1,29 @@
+/*
+ * Tracing wakes a thread when nothing would have: to stop it, and for a signal that it ignores.
+ * Most system calls then start again unnoticed. A few fail with EINTR, and a transfer that is
+ * partly done ends short. This undoes the first, and foresees the second.
+ */
+#pragma once
+
+#include "supervise/ptrace/machine.h"
+
+/* What a thread remembers of the call that was last restarted, so that it can still time out. */
+struct restart {
+    int64_t since;
+    uint64_t sleeps;
+};
+
+/* For a thread that an interrupt has stopped. */
+void restart_after_stop(pid_t thread, const struct user_regs_struct *registers);
+
+/* For a thread that is about to get a signal. Does nothing unless it ignores the signal. */
+void restart_after_signal(pid_t thread, int signal, const struct user_regs_struct *registers,
+                          struct restart *restart);
+
+/* What a stop would cost a thread, by the call in which it is blocked. */
+enum stop_cost {
+    STOP_IS_FREE,
+    STOP_RESETS_TIMEOUT,
+    STOP_CUTS_TRANSFER,
+};
+enum stop_cost restart_foresee(pid_t thread);

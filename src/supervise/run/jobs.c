@@ -1,0 +1,224 @@
+/*
+ * The queue of subjects, and the few workers that examine them. Nothing is dropped: when an
+ * examination fails, a second worker gives a summary, and when that fails the supervisor writes one
+ * line itself.
+ */
+#include "base/clock.h"
+#include "supervise/request.h"
+#include "supervise/run/state.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum { SUMMARY_MS = 2 * SECOND_MS };
+
+struct assignment {
+    const struct supervision *supervision;
+    const struct job *job;
+    const struct tree_process *process; /* NULL if it is not traced */
+};
+
+static void subject_free(struct subject *subject)
+{
+    buffer_free(&subject->command_line);
+    vector_free(&subject->signals);
+    free(subject->findings);
+    /* Later workers have inherited the connection, so closing it would not end it. */
+    shutdown(subject->client, SHUT_RDWR);
+    close_at(&subject->client);
+}
+
+static void read_command_line(const struct supervisor *supervisor, struct subject *subject,
+                              pid_t thread)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    buffer_add_slice(&subject->command_line, proc_read(&scratch, thread, "cmdline"));
+    if (subject->command_line.size > 0 || !subject->is_command)
+        return;
+    for (char *const *word = supervisor->supervision->command; *word; word++)
+        buffer_add_bytes(&subject->command_line, *word, strlen(*word) + 1);
+}
+
+bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t thread)
+{
+    subject.is_command = subject.pid == supervisor->command.pid;
+    tree_describe(&supervisor->tree, &subject, thread);
+    if (subject.occasion == OCCASION_DEATH && !supervisor->supervision->wants_death(&subject)) {
+        subject_free(&subject);
+        return false;
+    }
+    if (subject_is_dying(&subject))
+        read_command_line(supervisor, &subject, thread);
+    *vector_push(NULL, &supervisor->jobs) = (struct job){
+        .subject = subject,
+        .queued_at = clock_monotonic_ms(),
+        .holding =
+            subject_is_dying(&subject) && !subject.unseen && events_hold(supervisor, subject.pid),
+    };
+    return true;
+}
+
+void jobs_add_family(struct supervisor *supervisor, enum occasion occasion)
+{
+    AUTO_VECTOR pid_list family = {0};
+    proc_list_family(supervisor->relay.command, getpid(), &family);
+    vector_for_each (pid, &family) {
+        const struct tree_process *process = tree_find_process(&supervisor->tree, *pid);
+        bool skipped = occasion == OCCASION_WATCH && (!process || process->deadlock_reported);
+        if (!skipped && proc_live_thread(*pid))
+            jobs_add(supervisor, subject_of(occasion, *pid), 0);
+    }
+}
+
+static enum outcome work(int channel, void *context)
+{
+    const struct assignment *assignment = context;
+    const struct job *job = assignment->job;
+    if (job->summarizing)
+        return assignment->supervision->summarize(&job->subject, job->failure.message);
+
+    const struct tree_process *process = assignment->process;
+    struct holder holder =
+        process ? (struct holder){process->pid, channel, process->memory, process->maps}
+                : holder_alone(job->subject.pid);
+    return assignment->supervision->examine(&job->subject, &holder);
+}
+
+/* Releasing may queue further jobs, which moves them all. */
+static void job_release(struct supervisor *supervisor, size_t index)
+{
+    struct job *job = &supervisor->jobs.items[index];
+    if (EXCHANGE(job->holding, false))
+        events_release(supervisor, job->subject.pid);
+}
+
+static void job_end(struct supervisor *supervisor, size_t index)
+{
+    job_release(supervisor, index);
+    subject_free(&supervisor->jobs.items[index].subject);
+    vector_remove(&supervisor->jobs, index, 1);
+}
+
+/* A full pipe on standard error may be why the workers stalled, and must not stall the tree. */
+static void say_last_words(const struct job *job)
+{
+    const struct subject *subject = &job->subject;
+    /* Nothing masks this line, and a process's title may hold its arguments. */
+    struct slice program = slice_before(slice_of(subject->command_line.data), " ");
+    struct pollfd stream = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (subject->occasion == OCCASION_REQUEST)
+        request_refuse(subject->client, job->failure.message);
+    else if (poll(&stream, 1, 0) <= 0)
+        return;
+    else if (job->summarizing)
+        complain("%.*s (pid %d) died of SIG%s, and there is no report: %s",
+                 SLICE_ARGUMENTS(program), subject->pid,
+                 sigabbrev_np(WTERMSIG(subject->status)) ?: "RT", job->failure.message);
+    else
+        complain("process %d could not be examined: %s", subject->pid, job->failure.message);
+}
+
+static void job_fail(struct supervisor *supervisor, size_t index, const struct error *failure)
+{
+    struct job *job = &supervisor->jobs.items[index];
+    if (!job->summarizing)
+        job->failure = *failure;
+    if (!job->summarizing && subject_is_dying(&job->subject) && WIFSIGNALED(job->subject.status)) {
+        job->summarizing = true;
+        job_release(supervisor, index);
+    } else {
+        say_last_words(job);
+        job_end(supervisor, index);
+    }
+}
+
+static bool job_start(struct supervisor *supervisor, struct job *job, struct error *error)
+{
+    int64_t limit = supervisor->supervision->deadline_ms;
+    if (job->summarizing)
+        limit = supervisor->supervision->delivery_ms + SUMMARY_MS;
+    else if (subject_is_dying(&job->subject) && clock_ms_until(job->queued_at + limit) == 0)
+        return error_set(error, "too many processes crashed at once to examine each in time");
+
+    struct assignment assignment = {supervisor->supervision, job,
+                                    tree_find_process(&supervisor->tree, job->subject.pid)};
+    return worker_start(&job->worker, limit, work, &assignment, error);
+}
+
+/* It is not waited for: one that is stuck in the kernel may never end. */
+static void abandon_overdue_workers(struct supervisor *supervisor)
+{
+    for (size_t i = supervisor->jobs.count; i-- > 0;) {
+        struct worker *worker = &supervisor->jobs.items[i].worker;
+        if (worker->pid && clock_ms_until(worker->deadline) == 0) {
+            struct error failure;
+            worker_abandon(worker, &failure);
+            job_fail(supervisor, i, &failure);
+        }
+    }
+}
+
+void jobs_advance(struct supervisor *supervisor)
+{
+    abandon_overdue_workers(supervisor);
+    size_t working = 0;
+    vector_for_each (job, &supervisor->jobs)
+        working += job->worker.pid != 0;
+
+    for (size_t i = 0; i < supervisor->jobs.count && working < supervisor->worker_limit;) {
+        struct job *job = &supervisor->jobs.items[i];
+        struct error failure;
+        if (job->worker.pid)
+            i++;
+        else if (job_start(supervisor, job, &failure))
+            working++;
+        else
+            job_fail(supervisor, i, &failure);
+    }
+}
+
+void jobs_serve(struct supervisor *supervisor, int channel)
+{
+    vector_for_each (job, &supervisor->jobs) {
+        if (!job->worker.pid || job->worker.channel != channel)
+            continue;
+        struct hold_message message;
+        if (!hold_receive(channel, &message)) {
+            close(TAKE_FD(job->worker.channel));
+        } else if (!message.release) {
+            job->holding = job->holding || events_hold(supervisor, job->subject.pid);
+            hold_answer(channel, job->subject.pid, &message.request);
+        } else if (!subject_is_dying(&job->subject)) {
+            job_release(supervisor, (size_t)(job - supervisor->jobs.items));
+        }
+        return;
+    }
+}
+
+static void job_succeed(struct supervisor *supervisor, size_t index, enum outcome outcome)
+{
+    const struct subject *subject = &supervisor->jobs.items[index].subject;
+    struct tree_process *process = tree_find_process(&supervisor->tree, subject->pid);
+    if (process && subject->occasion == OCCASION_WATCH && outcome == OUTCOME_REPORTED)
+        process->deadlock_reported = true;
+    job_end(supervisor, index);
+}
+
+bool jobs_reap(struct supervisor *supervisor, pid_t pid, int status)
+{
+    for (size_t i = 0; i < supervisor->jobs.count; i++) {
+        if (supervisor->jobs.items[i].worker.pid != pid)
+            continue;
+        if (WIFSTOPPED(status))
+            return true;
+        enum outcome outcome;
+        struct error failure;
+        if (worker_finish(&supervisor->jobs.items[i].worker, status, &outcome, &failure))
+            job_succeed(supervisor, i, outcome);
+        else
+            job_fail(supervisor, i, &failure);
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,21 @@
+/* Decides which file, if any, a module's frames may be named from. */
+#pragma once
+
+#include "symbols/module_set.h"
+#include "symbols/naming/sighting.h"
+
+enum identity {
+    IDENTITY_FOUND,
+    IDENTITY_MISSING,
+    IDENTITY_CHANGED,     /* there is such a file, but it is from another build */
+    IDENTITY_UNCONFIRMED, /* there is one, but nothing shows that it is the right one */
+};
+
+struct identification {
+    enum identity identity;
+    const char *path; /* of the file that was not used */
+};
+
+/* Where the file is found, each sighting has its module, and its position if that can be told. */
+struct identification identify_module(const struct report *report, struct module_set *set,
+                                      struct module_sightings *group);

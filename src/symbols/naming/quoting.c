@@ -1,0 +1,126 @@
+#include "symbols/naming/quoting.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <limits.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+enum {
+    MAX_FILES = 64,
+    MAX_FILE_SIZE = 16 * MIB,
+    MAX_LINES = 500 * 1000,
+    MAX_LINE_SIZE = 240,
+    NOBODY = 65534,
+    /* Copying a folder gives its files times a little apart, in any order. */
+    COPYING_TIME = 5 * SECOND_MS,
+};
+
+struct source_file {
+    VECTOR(struct slice) lines;
+    int64_t modified_ms;
+};
+
+void quoter_free(struct quoter *quoter)
+{
+    map_free(&quoter->files);
+    arena_free(&quoter->arena);
+}
+
+/* Each of these calls acts on this thread alone, which glibc's setgroups() would not. */
+static int open_as(const struct place *place, uid_t user, gid_t group)
+{
+    if (geteuid() != 0 || user == 0)
+        return place_open(place);
+
+    AUTO_FREE gid_t *groups = xcalloc(NGROUPS_MAX, sizeof *groups);
+    int group_count = getgroups(NGROUPS_MAX, groups);
+    if (group_count < 0 || (group_count > 0 && syscall(SYS_setgroups, 0, NULL) < 0))
+        return -1;
+    int own_group = setfsgid(group), own_user = setfsuid(user);
+    /* They report no failure, but a second call tells what the first achieved. */
+    bool changed = (gid_t)setfsgid(group) == group && (uid_t)setfsuid(user) == user;
+    int descriptor = changed ? place_open(place) : -1;
+    setfsuid((uid_t)own_user);
+    setfsgid((gid_t)own_group);
+    if (group_count > 0)
+        syscall(SYS_setgroups, group_count, groups);
+    return descriptor;
+}
+
+/* Where a log does not say whose process it was, whoever owns the binary has chosen the path. */
+static int open_source(const struct quoter *quoter, const struct place *place,
+                       const struct elf_file *binary)
+{
+    const struct process *process = &quoter->report->process;
+    uid_t owner = binary && binary->mapped ? binary->owner : NOBODY;
+    return open_as(place, process->uid.known ? (uid_t)process->uid.value : owner,
+                   process->gid.known ? (gid_t)process->gid.value : NOBODY);
+}
+
+static void read_lines(struct arena *arena, int descriptor, struct source_file *source)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) < 0)
+        return;
+    source->modified_ms = status.st_mtim.tv_sec * SECOND_MS;
+    /* The files of /proc count as regular, but have no size. */
+    size_t size = MIN((size_t)status.st_size, MAX_FILE_SIZE);
+    char *text = arena_array(arena, size + 1, 1);
+    if (!file_read_at(descriptor, text, size, 0) || memchr(text, '\0', size))
+        return;
+    for (struct slice rest = {text, size}, line;
+         source->lines.count < MAX_LINES && slice_take_field(&rest, '\n', &line);)
+        vector_append(arena, &source->lines, line);
+}
+
+static void read_source(struct quoter *quoter, const char *path, const struct elf_file *binary,
+                        struct source_file *source)
+{
+    AUTO_PLACES struct places places = {0};
+    const char *directory = quoter->report->process.directory;
+    if (*path != '/' && !directory)
+        return;
+    finder_suggest_path(quoter->finder, &places,
+                        *path == '/' ? path
+                                     : arena_format(&places.arena, "%s/%s", directory, path));
+
+    vector_for_each (place, &places.list) {
+        AUTO_CLOSE int descriptor = open_source(quoter, place, binary);
+        if (descriptor >= 0) {
+            read_lines(&quoter->arena, descriptor, source);
+            return;
+        }
+    }
+}
+
+static const struct source_file *find_source(struct quoter *quoter, const char *path,
+                                             const struct elf_file *binary)
+{
+    struct map_entry *known = map_find_text(&quoter->files, slice_of(path));
+    if (!known && quoter->files.count < MAX_FILES) {
+        known = map_insert_text(&quoter->files, slice_of(path), NULL);
+        known->pointer = arena_new(&quoter->arena, struct source_file);
+        read_source(quoter, path, binary, known->pointer);
+    }
+    return known ? known->pointer : NULL;
+}
+
+void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_file *binary)
+{
+    if (!frame->file || frame->line <= 0 || frame->source_line)
+        return;
+    const struct source_file *source = find_source(quoter, frame->file, binary);
+    if (!source || (uint64_t)frame->line > source->lines.count)
+        return;
+
+    struct slice line = source->lines.items[frame->line - 1];
+    frame->source_line = report_text(quoter->report, utf8_head(slice_trim(line), MAX_LINE_SIZE));
+    if (binary && binary->mapped && source->modified_ms > binary->modified_ms + COPYING_TIME)
+        report_add_note(quoter->report, "%s is newer than %s, so its quoted lines may be wrong.",
+                        frame->file, path_basename(binary->path));
+}

@@ -1,0 +1,22 @@
+/*
+ * The text of the line that a frame is at. The path comes from a binary or a process that may be
+ * anyone's, and the report may go to anyone: so only a regular file is read, and root reads it with
+ * the rights of the user whose process it was.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "report/report.h"
+#include "symbols/files/finder.h"
+
+struct quoter {
+    struct report *report;
+    struct finder *finder;
+    struct map files; /* their contents, by path */
+    struct arena arena;
+};
+
+void quoter_free(struct quoter *quoter);
+
+/* `binary` is the file whose DWARF gave the path, or NULL where a runtime gave it. */
+void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_file *binary);
