@@ -7,12 +7,14 @@ PYTEST = /usr/bin/python3 -m pytest --numprocesses=$(JOBS)
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
 	-Dc_args=-fno-sanitize-recover=all
 
-# $(call build,FOLDER,OPTIONS,TARGETS) configures FOLDER once, and again when files come or go.
+INPUTS = { tools/list-files all; pkg-config --silence-errors --modversion cmocka || true; }
+
+# $(call build,FOLDER,OPTIONS,TARGETS) configures FOLDER once, and again when its INPUTS change.
 define build
 	@test -f $(1)/build.ninja || meson setup $(1) $(2) $(SETUP_OPTIONS)
-	@tools/list-files all | cmp -s - $(1)/files || { \
-		test ! -f $(1)/files || meson setup --reconfigure $(1) >/dev/null; \
-		tools/list-files all >$(1)/files; }
+	@$(INPUTS) | cmp -s - $(1)/inputs || { \
+		test ! -f $(1)/inputs || meson setup --reconfigure $(1) >/dev/null; \
+		$(INPUTS) >$(1)/inputs; }
 	@ninja -j $(JOBS) -C $(1) $(3)
 endef
 

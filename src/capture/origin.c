@@ -153,7 +153,8 @@ static bool find_in_handler(struct target *target, const struct stack *stack,
 static bool find_stuck_in_handler(struct target *target, const struct stack *stacks, size_t count,
                                   const struct death *death, struct origin *origin)
 {
-    for (const struct stack *stack = stacks; stack < stacks + count; stack++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct stack *stack = &stacks[i];
         struct origin found;
         if (!stack->thread->running && find_in_handler(target, stack, death, &found) &&
             (found.signal.info.si_signo != SIGSEGV || found.signal.info.si_code != SEGV_ACCERR)) {

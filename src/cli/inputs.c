@@ -32,7 +32,7 @@ struct input {
 
 static const char *display_name(const char *path)
 {
-    return string_equals(path, "-") ? "standard input" : path;
+    return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
 static void inputs_fail(struct inputs *inputs, const char *path, const char *cause)

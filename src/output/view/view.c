@@ -94,9 +94,10 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
         const struct thread *holder =
             &report->threads.items[cycle->items[(i + 1) % cycle->count].thread_index];
         const char *held_by = describe_holder(arena, report, &link->lock, waiter, holder);
-        struct wait_view wait = {
-            label_thread(arena, report, waiter), label_cycle_lock(arena, &report->diagnosis, i), held_by,
-            link->lock.owner_state == OWNER_EXITED || link->lock.owner_state == OWNER_LOST_IN_FORK};
+        struct wait_view wait = {label_thread(arena, report, waiter),
+                                 label_cycle_lock(arena, &report->diagnosis, i), held_by,
+                                 link->lock.owner_state == OWNER_EXITED ||
+                                     link->lock.owner_state == OWNER_LOST_IN_FORK};
         vector_append(arena, &view->waits, wait);
         vector_append(arena, &view->cycle,
                       lock_is_join(&link->lock)
@@ -125,15 +126,25 @@ static const char *describe_open_file(struct arena *arena, const struct open_fil
                         file->offset.value, file->size.value);
 }
 
+static bool is_standard_output(const struct process *process, const char *path)
+{
+    vector_for_each (file, &process->open_files) {
+        if (file->descriptor.value > STDERR_FILENO)
+            break;
+        if (file->descriptor.value != STDIN_FILENO && string_equals(file->path, path))
+            return true;
+    }
+    return false;
+}
+
 /* The newest are the likeliest to matter, and standard output and error the least. */
 static pair_list list_open_files(struct arena *arena, const struct process *process, bool full)
 {
     pair_list files = {0};
     for (size_t i = process->open_files.count; i-- > 0 && (full || files.count < MOST_FILES);) {
         const struct open_file *file = &process->open_files.items[i];
-        bool standard_output =
-            file->descriptor.value == STDOUT_FILENO || file->descriptor.value == STDERR_FILENO;
-        if (!file->path || (!full && (standard_output || path_is_runtime_file(file->path))))
+        if (!file->path || (!full && (is_standard_output(process, file->path) ||
+                                      path_is_runtime_file(file->path))))
             continue;
         *vector_insert(arena, &files, 0) = (struct pair){
             path_relative_to(file->path, process->directory), describe_open_file(arena, file)};

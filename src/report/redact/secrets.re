@@ -193,7 +193,7 @@ static struct slice passed(const struct secret_scanner *scanner, const char *sta
 /* Passes one token, and returns the secret that it is or that it introduces, if any. */
 static struct slice scan_token(struct secret_scanner *scanner)
 {
-    const char *start = scanner->cursor, *YYMARKER, *from, *to;
+    const char *start = scanner->cursor, *YYMARKER = start, *from, *to;
     /*!stags:re2c format = 'const char *@@ = NULL;'; */
     /*!re2c
         re2c:define:YYCURSOR = "scanner->cursor";
