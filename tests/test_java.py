@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from stack_oracle import attach_when, check_samples, check_stops, marked_line
+from stack_oracle import check_samples, check_stops, marked_line
 from support import (PROGRAMS, attach_report, compile_program, execute, explain_reports,
                      failing_thread, functions, in_order, missing, run_reports, started,
                      wait_until_ready)
+from waiting import assert_waits, threads_by_name
 
 SOURCES = PROGRAMS / "java"
 DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
@@ -189,13 +190,6 @@ WAITS = {  # for each thread: the lock's kind, its name, and the thread that has
 }
 
 
-def waits(threads):
-    names = {thread["id"]: name for name, thread in threads.items()}
-    locks = {name: threads.get(name, {}).get("waits_for", {}) for name in WAITS}
-    return {name: (lock.get("kind"), lock.get("name"), names.get(lock.get("owner")))
-            for name, lock in locks.items()}
-
-
 HEAPS = [pytest.param(flags.split(), marks=slow, id=flags) for flags in (
     "-XX:-UseCompressedOops", "-XX:-UseCompressedClassPointers", "-XX:+UseCompactObjectHeaders",
     "-XX:-CompactStrings", "-XX:LockingMode=1", "-XX:+UseG1GC", "-XX:+UseShenandoahGC",
@@ -207,8 +201,8 @@ def test_every_kind_of_wait_has_its_owner(command, flags):
     require_flags(command, flags)
     with started([*command, *flags, "probe.Locks", "stuck"]) as process:
         wait_until_ready(process)
-        report, threads = attach_when(process.pid, lambda threads: waits(threads) == WAITS)
-    assert waits(threads) == WAITS
+        report = assert_waits(process.pid, WAITS, among=WAITS)
+    threads = threads_by_name(report)
     assert threads["patient"]["waits_for"]["timed"]
     assert threads["orphan"]["waits_for"]["owner_state"] == "exited"
     assert [lock["name"] for lock in threads["has-lock"]["holds"]] == [REENTRANT]

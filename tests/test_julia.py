@@ -5,9 +5,10 @@ from pathlib import PurePath
 
 import pytest
 
-from stack_oracle import attach_when, check_samples, check_stops, marked_line
+from stack_oracle import check_samples, check_stops, marked_line
 from support import (PROGRAMS, attach_report, execute, explain_reports, failing_thread, functions,
                      in_order, inquest, missing, run_reports, started, wait_until_ready)
+from waiting import assert_waits, report_when, threads_by_name
 
 SOURCES = PROGRAMS / "julia"
 slow = pytest.mark.slow
@@ -123,18 +124,11 @@ WAITS = {  # for each task: the kind of thing it waits for, its name, and the ta
 }
 
 
-def waits(threads):
-    names = {thread["id"]: name for name, thread in threads.items()}
-    locks = {name: threads[name].get("waits_for", {}) for name in WAITS if name in threads}
-    return {name: (lock.get("kind"), lock.get("name"), names.get(lock.get("owner")))
-            for name, lock in locks.items()}
-
-
 def test_every_kind_of_wait_has_its_owner(command):
     with started([*command, "--threads=1", SOURCES / "tasks.jl", "stuck"]) as process:
         wait_until_ready(process)
-        report, threads = attach_when(process.pid, lambda threads: waits(threads) == WAITS)
-    assert waits(threads) == WAITS
+        report = assert_waits(process.pid, WAITS, among=WAITS)
+    threads = threads_by_name(report)
     assert all(threads[name]["task"] for name in WAITS)
     assert threads["orphan"]["waits_for"]["owner_state"] == "exited"
     assert [lock["name"] for lock in threads["wants_cache"]["holds"]] == ["index_lock"]
@@ -146,8 +140,8 @@ def test_every_kind_of_wait_has_its_owner(command):
 def test_deadlock_through_a_collection(command):
     with started([*command, "--threads=2", SOURCES / "tasks.jl", "collection"]) as process:
         wait_until_ready(process)
-        report, _ = attach_when(process.pid, lambda threads: sum(
-            bool(thread.get("failing")) for thread in threads.values()) == 2)
+        report = report_when(process.pid, lambda report: sum(
+            bool(thread.get("failing")) for thread in report["threads"]) == 2)
     kinds = {thread["waits_for"]["kind"] for thread in report["threads"] if thread.get("failing")}
     assert kinds == {"safepoint", "pthread mutex"}
 

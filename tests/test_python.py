@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from scripting import (assert_waits, report_when, running, scribble, stack_of, stop_at_random,
-                       thread_named, waits)
+from scripting import running, scribble, stack_of, stop_at_random
 from support import (PROGRAMS, attach_report, compile_program, execute, explain_reports,
                      failing_thread, functions, in_order, prepare_incident, run_reports, started,
                      wait_until_ready)
+from waiting import assert_waits, report_when, thread_named, waits
 
 MIXED, BUSY, LOCKS = (PROGRAMS / "python" / name for name in ("mixed.py", "busy.py", "locks.py"))
 CALL_ORDER = ["bridge_read", "read_input", "inner", "bridge_call", "outer", "bridge_call",

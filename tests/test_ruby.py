@@ -5,10 +5,10 @@ import signal
 
 import pytest
 
-from scripting import (assert_waits, await_stop, report_when, running, scribble, stack_of,
-                       stop_at_random, thread_named, unfolded, waits)
+from scripting import await_stop, running, scribble, stack_of, stop_at_random, unfolded
 from support import (PROGRAMS, attach_report, compile_program, execute, explain_reports,
                      failing_thread, functions, run_reports)
+from waiting import assert_waits, report_when, thread_named, waits
 
 MIXED, BUSY, LOCKS = (PROGRAMS / "ruby" / name for name in ("mixed.rb", "busy.rb", "locks.rb"))
 CALL_ORDER = ["bridge_crash", "crash", "inner", "block in outer", "bridge_call", "call_back",

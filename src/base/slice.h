@@ -134,9 +134,14 @@ static inline bool char_is_hex(char c)
     return char_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
 }
 
+static inline bool char_is_alphanumeric(char c)
+{
+    return char_is_letter(c) || char_is_digit(c);
+}
+
 static inline bool char_is_word(char c)
 {
-    return char_is_letter(c) || char_is_digit(c) || c == '_';
+    return char_is_alphanumeric(c) || c == '_';
 }
 
 static inline bool char_is_space(char c)

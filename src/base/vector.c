@@ -1,5 +1,6 @@
 #include "base/vector.h"
 
+#include "base/cstring.h"
 #include "base/memory.h"
 
 #include <assert.h>
@@ -39,6 +40,14 @@ void vector_close_gap(void *vector, size_t index, size_t how_many, size_t item_s
     char *gap = any->items + index * item_size;
     any->count -= how_many;
     memmove(gap, gap + how_many * item_size, (any->count - index) * item_size);
+}
+
+bool string_list_contains(const string_list *list, const char *text)
+{
+    vector_for_each (item, list)
+        if (string_equals(*item, text))
+            return true;
+    return false;
 }
 
 void vector_free(void *vector)

@@ -57,5 +57,7 @@ __attribute__((returns_nonnull)) void *vector_open_gap(struct arena *arena, void
                                                        size_t index, size_t item_size);
 void vector_close_gap(void *vector, size_t index, size_t how_many, size_t item_size);
 
+bool string_list_contains(const string_list *list, const char *text);
+
 /* Frees a heap vector and leaves it empty. */
 void vector_free(void *vector);

@@ -1,14 +1,14 @@
 /* The system call in which each thread is blocked, and in words what would end it. */
-#include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
-#include <sys/wait.h>
-
 #include "base/buffer.h"
 #include "capture/descriptor.h"
 #include "capture/file_lock.h"
 #include "capture/state.h"
 #include "target/proc.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/wait.h>
 
 enum { LISTED_LIMIT = 3, POLLED_LIMIT = 1024 };
 

@@ -1,11 +1,11 @@
 #include "capture/descriptor.h"
 
+#include "base/cstring.h"
+#include "target/proc.h"
+
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <inttypes.h>
-
-#include "base/cstring.h"
-#include "target/proc.h"
 
 enum { PEER_SEARCH_LIMIT = 8 };
 

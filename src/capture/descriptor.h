@@ -1,9 +1,9 @@
 /* What a live process's file descriptor leads to, in words: a file, a pipe or a socket. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/map.h"
+
+#include <sys/types.h>
 
 /* Remembers its answers, since many threads may wait on one descriptor. Zero all but `id`. */
 struct descriptors {

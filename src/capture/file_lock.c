@@ -1,10 +1,10 @@
 #include "capture/file_lock.h"
 
-#include <inttypes.h>
-
 #include "base/file.h"
 #include "capture/descriptor.h"
 #include "target/proc.h"
+
+#include <inttypes.h>
 
 enum { LOCK_TABLE_LIMIT = 16 * MIB, RING_LIMIT = 16 };
 

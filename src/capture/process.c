@@ -1,13 +1,13 @@
 /* What the process is, and what it was working on. */
-#include <sys/stat.h>
-#include <sys/utsname.h>
-#include <time.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/state.h"
 #include "target/proc.h"
+
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <time.h>
 
 enum { OPEN_FILE_LIMIT = 1000, NANOSECONDS_PER_MS = 1000 * 1000 };
 

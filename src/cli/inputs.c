@@ -225,12 +225,20 @@ static void read_stream(struct input *input, struct stream *stream)
     input_check(input, stream);
 }
 
+/* What the user names may be a pipe; what merely lies in a folder may not. */
+static int open_input(const struct input_file *file)
+{
+    if (string_equals(file->path, "-"))
+        return dup(STDIN_FILENO);
+    if (file->in_folder)
+        return file_open_regular(AT_FDCWD, file->path);
+    return open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+}
+
 void inputs_read(struct inputs *inputs, const struct input_file *file)
 {
     const char *path = file->path;
-    AUTO_CLOSE int fd = string_equals(path, "-") ? dup(STDIN_FILENO)
-                        : file->in_folder        ? file_open_regular(AT_FDCWD, path)
-                                                 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    AUTO_CLOSE int fd = open_input(file);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0) {
         inputs_fail(inputs, path, strerror(errno));

@@ -1,6 +1,5 @@
 #include "cli/publish.h"
 
-#include "base/file.h"
 #include "base/progress.h"
 #include "base/stage.h"
 #include "base/text.h"
@@ -13,6 +12,7 @@
 #include "report/json.h"
 #include "report/redact/redact.h"
 
+#include <fcntl.h>
 #include <signal.h>
 
 static unsigned format;

@@ -1,11 +1,11 @@
 /* AArch64 under Linux: its registers, signal frames, system calls and instructions. */
+#include "cpu/cpu.h"
+#include "cpu/decode.h"
+
 #include <elf.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-
-#include "cpu/cpu.h"
-#include "cpu/decode.h"
 
 enum { X8 = 8, X29 = 29, X30 = 30, SP = 31, PC = 32, REGSET_WORDS = 34 };
 enum { INSTRUCTION_SIZE = 4 };

@@ -1,9 +1,9 @@
 /* What the processors' instruction decoders share. */
 #pragma once
 
-#include <capstone/capstone.h>
-
 #include "cpu/cpu.h"
+
+#include <capstone/capstone.h>
 
 /*
  * Decodes the first instruction of `code`, with its operands, and gives `instruction` its text and

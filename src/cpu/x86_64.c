@@ -1,10 +1,10 @@
 /* x86-64 under Linux: its registers, signal frames and system calls. */
+#include "cpu/cpu.h"
+#include "cpu/decode.h"
+
 #include <elf.h>
 #include <signal.h>
 #include <string.h>
-
-#include "cpu/cpu.h"
-#include "cpu/decode.h"
 
 /* Words of `struct user_regs_struct`. */
 enum { REGSET_RAX = 10, REGSET_ORIG_RAX = 15, REGSET_FS_BASE = 21, REGSET_WORDS = 27 };

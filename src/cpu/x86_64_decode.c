@@ -1,9 +1,9 @@
 /* What an x86-64 instruction accesses, given the registers that it ran with. */
-#include <stdio.h>
-#include <string.h>
-
 #include "base/macros.h"
 #include "cpu/decode.h"
+
+#include <stdio.h>
+#include <string.h>
 
 enum { STACK_SLOT = 8, WIDEST_ACCESS = 64 };
 

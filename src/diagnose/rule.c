@@ -73,10 +73,8 @@ __attribute__((format(printf, 4, 0))) static void insert_sentence(struct report 
                                                                   va_list arguments)
 {
     const char *sentence = arena_vformat(&report->arena, format, arguments);
-    vector_for_each (known, list)
-        if (string_equals(*known, sentence))
-            return;
-    *vector_insert(&report->arena, list, index) = sentence;
+    if (!string_list_contains(list, sentence))
+        *vector_insert(&report->arena, list, index) = sentence;
 }
 
 void add_evidence(struct inquiry *inquiry, const char *format, ...)

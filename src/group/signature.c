@@ -71,14 +71,6 @@ static bool frame_is_identifiable(const struct frame *frame, bool leading)
            (frame->address.known && frame->language != LANGUAGE_JIT && leading);
 }
 
-static bool list_has(const string_list *names, const char *name)
-{
-    vector_for_each (known, names)
-        if (string_equals(*known, name))
-            return true;
-    return false;
-}
-
 string_list signature_of_thread(struct arena *arena, const struct thread *thread,
                                 const struct frame *first, size_t most)
 {
@@ -98,7 +90,7 @@ string_list signature_of_thread(struct arena *arena, const struct thread *thread
         in_runtime &= role != ROLE_USER;
         const char *name = frame->function ? signature_of_name(arena, frame->function)
                                            : signature_of_address(arena, frame);
-        if (!list_has(&names, name))
+        if (!string_list_contains(&names, name))
             vector_append(arena, &names, name);
     }
     return names;

@@ -1,6 +1,5 @@
 #include "logs/saved.h"
 
-#include "base/text.h"
 #include "report/fields.h"
 #include "report/json.h"
 

@@ -13,11 +13,6 @@ static const char *const *const word_classes[] = {
     WORDS("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
 };
 
-static bool is_alphanumeric(char c)
-{
-    return char_is_letter(c) || char_is_digit(c);
-}
-
 static bool is_made_of(struct slice word, bool (*accept)(char))
 {
     return slice_take_while(&word, accept).size > 0 && word.size == 0;
@@ -77,7 +72,7 @@ bool shape_take(struct slice *text, struct slice model, uint64_t *identity)
     bool changeable = false;
     while (model.size > 0) {
         char c = model.data[0];
-        if (!is_alphanumeric(c)) {
+        if (!char_is_alphanumeric(c)) {
             if (slice_at(rest, 0) != c)
                 return false;
             changeable =
@@ -87,8 +82,8 @@ bool shape_take(struct slice *text, struct slice model, uint64_t *identity)
             continue;
         }
         changeable = changeable || starts_clock(model);
-        struct slice expected = slice_take_while(&model, is_alphanumeric);
-        struct slice word = slice_take_while(&rest, is_alphanumeric);
+        struct slice expected = slice_take_while(&model, char_is_alphanumeric);
+        struct slice word = slice_take_while(&rest, char_is_alphanumeric);
         if (!slice_equals(expected, word) && !words_differ_in_numbers(expected, word) &&
             !words_share_class(expected, word))
             return false;
@@ -103,7 +98,8 @@ bool shape_take(struct slice *text, struct slice model, uint64_t *identity)
 bool shape_has_clock(struct slice field)
 {
     for (size_t i = 0; i < field.size; i++)
-        if ((i == 0 || !is_alphanumeric(field.data[i - 1])) && starts_clock(slice_from(field, i)))
+        if ((i == 0 || !char_is_alphanumeric(field.data[i - 1])) &&
+            starts_clock(slice_from(field, i)))
             return true;
     return false;
 }
@@ -111,9 +107,9 @@ bool shape_has_clock(struct slice field)
 bool shape_begins_alike(struct slice text, struct slice model)
 {
     while (model.size > 0) {
-        if (is_alphanumeric(model.data[0])) {
-            slice_take_while(&model, is_alphanumeric);
-            if (slice_take_while(&text, is_alphanumeric).size == 0)
+        if (char_is_alphanumeric(model.data[0])) {
+            slice_take_while(&model, char_is_alphanumeric);
+            if (slice_take_while(&text, char_is_alphanumeric).size == 0)
                 return false;
         } else if (slice_at(text, 0) == model.data[0]) {
             model = slice_from(model, 1);

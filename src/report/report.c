@@ -169,9 +169,8 @@ void report_add_note(struct report *report, const char *format, ...)
     const char *text = arena_vformat(&scratch, format, arguments);
     va_end(arguments);
 
-    vector_for_each (note, &report->notes)
-        if (string_equals(*note, text))
-            return;
+    if (string_list_contains(&report->notes, text))
+        return;
     vector_append(&report->arena, &report->notes, arena_string(&report->arena, text));
 }
 

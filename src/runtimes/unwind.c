@@ -1,8 +1,8 @@
 #include "runtimes/unwind.h"
 
-#include <gelf.h>
-
 #include "runtimes/expression.h"
+
+#include <gelf.h>
 
 struct rule {
     int number; /* of the register */

@@ -1,6 +1,5 @@
 #include "supervise/hold.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "supervise/ptrace/blocker.h"
 

@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/cstring.h"
-#include "base/file.h"
 #include "supervise/census.h"
 #include "supervise/identity.h"
 #include "supervise/run/witness.h"
 #include "supervise/system.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/socket.h>

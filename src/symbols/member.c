@@ -4,7 +4,7 @@
 
 #include <dwarf.h>
 
-enum { MAX_ANONYMOUS_DEPTH = 8 };
+enum { ANONYMOUS_DEPTH_LIMIT = 8 };
 
 #define for_each_child(child, parent)                                                              \
     for (int done_ = dwarf_child(parent, child); done_ == 0; done_ = dwarf_siblingof(child, child))
@@ -49,7 +49,7 @@ static bool enter_member(Dwarf_Die *type, struct slice name, uint64_t *offset, i
             continue;
         const char *member_name = dwarf_diename(&member);
         if (member_name ? slice_is(name, member_name)
-                        : depth < MAX_ANONYMOUS_DEPTH &&
+                        : depth < ANONYMOUS_DEPTH_LIMIT &&
                               enter_member(&inner, name, &inner_offset, depth + 1)) {
             *type = inner;
             *offset += inner_offset;

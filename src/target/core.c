@@ -1,14 +1,14 @@
 #include "target/core.h"
 
-#include <elf.h>
-#include <limits.h>
-#include <sys/stat.h>
-
 #include "base/file.h"
 #include "target/core_memory.h"
 #include "target/core_notes.h"
 #include "target/link_map.h"
 #include "target/proc.h"
+
+#include <elf.h>
+#include <limits.h>
+#include <sys/stat.h>
 
 enum { SEGMENT_LIMIT = 4 * 1000 * 1000, NOTES_LIMIT = 512 * MIB, ARGUMENT_LIMIT = 4096 };
 

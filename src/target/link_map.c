@@ -1,9 +1,9 @@
 #include "target/link_map.h"
 
+#include "target/source.h"
+
 #include <gelf.h>
 #include <limits.h>
-
-#include "target/source.h"
 
 enum { DYNAMIC_LIMIT = 256, LIBRARY_LIMIT = 4096, DEBUG_FIRST_MAP = 8 };
 

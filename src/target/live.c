@@ -1,15 +1,15 @@
 #include "target/live.h"
 
-#include <elf.h>
-#include <inttypes.h>
-#include <sys/syscall.h>
-
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/maps_line.h"
 #include "base/memory.h"
 #include "target/proc.h"
 #include "target/source.h"
+
+#include <elf.h>
+#include <inttypes.h>
+#include <sys/syscall.h>
 
 enum { MAPS_CHUNK = 64 * KIB };
 

@@ -1,10 +1,10 @@
 /* Finds a target's modules by the ELF headers in its memory, and ties each to its file. */
-#include <elf.h>
-
 #include "base/cursor.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "target/source.h"
+
+#include <elf.h>
 
 enum { SEGMENT_LIMIT = 64, NOTES_LIMIT = 1024, IMAGE_LIMIT = 1024 * MIB };
 

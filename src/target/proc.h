@@ -1,9 +1,9 @@
 /* The small text files in which /proc describes a live process or thread. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/vector.h"
+
+#include <sys/types.h>
 
 /* The text of /proc/ID/NAME; empty if it cannot be read. */
 PRINTF_LIKE(3) struct slice proc_read(struct arena *arena, pid_t id, const char *name, ...);

@@ -6,13 +6,13 @@
  */
 #pragma once
 
-#include <signal.h>
-#include <sys/types.h>
-
 #include "base/map.h"
 #include "base/vector.h"
 #include "cpu/cpu.h"
 #include "symbols/module_set.h"
+
+#include <signal.h>
+#include <sys/types.h>
 
 /* An ELF file that is loaded in the process, or an object that a JIT compiler made in memory. */
 struct target_module {

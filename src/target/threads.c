@@ -1,7 +1,7 @@
 /* A target's threads, and whether each was blocked in a system call when it stopped. */
-#include <linux/futex.h>
-
 #include "target/source.h"
+
+#include <linux/futex.h>
 
 /* The kernel's own errors, with which it marks a call that is to be restarted. */
 enum { ERESTARTSYS = 512, ERESTART_RESTARTBLOCK = 516 };

@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import PATIENCE, attach_report, started, wait_until_ready
+from support import started, wait_until_ready
 
 
 @contextmanager
@@ -30,31 +30,6 @@ def stack_of(thread, language):
     """The frames of one language, innermost first, as (function, file, line)."""
     return [(frame["function"], frame.get("file"), frame.get("line"))
             for frame in unfolded(thread.get("frames", [])) if frame.get("language") == language]
-
-
-def thread_named(report, name):
-    return next((thread for thread in report["threads"] if thread.get("name") == name), {})
-
-
-def waits(report):
-    """For each thread that waits: the kind of lock, its name and its owner's name."""
-    names = {thread["id"]: thread.get("name") for thread in report["threads"]}
-    return {thread.get("name"): (lock["kind"], lock.get("name"), names.get(lock.get("owner")))
-            for thread in report["threads"] if (lock := thread.get("waits_for"))}
-
-
-def report_when(pid, settled):
-    """Attaches until the program's threads have got to where they stay."""
-    deadline = time.monotonic() + PATIENCE / 8
-    while not settled(report := attach_report(pid)) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return report
-
-
-def assert_waits(pid, expected):
-    report = report_when(pid, lambda report: waits(report) == expected)
-    assert waits(report) == expected
-    return report
 
 
 def await_stop(process):

@@ -45,17 +45,6 @@ def check_samples(process, samples, parse, read):
     assert whole >= samples - 1 - samples // 100
 
 
-def attach_when(pid, settled):
-    """Attaches until the threads, by name, are as `settled` wants them: they take time to block."""
-    deadline = time.monotonic() + 30
-    while True:
-        report = attach_report(pid)
-        threads = {thread.get("name"): thread for thread in report["threads"]}
-        if settled(threads) or time.monotonic() > deadline:
-            return report, threads
-        time.sleep(0.1)
-
-
 def marked_line(source, marker):
     """The number of the line that ends in a comment with just this word."""
     lines = source.read_text().splitlines()

@@ -150,7 +150,7 @@ static struct slice error_file_pattern(const struct report *report)
 }
 
 /* HotSpot tries the name that it was given, then its working directory, then /tmp. */
-static void capture_hotspot_log(struct viewpoint *view)
+static void look_for_hotspot_log(struct viewpoint *view)
 {
     const char *wanted = expand_name(view, error_file_pattern(view->report));
     if (!add_if_written(view, "hs_err", wanted) &&
@@ -159,7 +159,7 @@ static void capture_hotspot_log(struct viewpoint *view)
         add_if_prevented(view, "hs_err", wanted);
 }
 
-static void capture_core(struct viewpoint *view)
+static void look_for_core(struct viewpoint *view)
 {
     struct arena *scratch = &view->scratch;
     struct slice pattern =
@@ -188,6 +188,6 @@ void dumps_capture(struct viewpoint *view)
                        "SIGTRAP", "SIGSYS", "SIGXCPU", "SIGXFSZ"))
         return;
     if (report_find_runtime(report, "hotspot"))
-        capture_hotspot_log(view);
-    capture_core(view);
+        look_for_hotspot_log(view);
+    look_for_core(view);
 }

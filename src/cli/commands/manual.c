@@ -1,5 +1,4 @@
 /* inquest manual: man pages, from the same tables as --help. */
-#include "base/cstring.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 

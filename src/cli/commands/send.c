@@ -1,5 +1,4 @@
 /* inquest send */
-#include "base/file.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -7,6 +6,7 @@
 #include "cli/receivers.h"
 #include "report/json.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/file.h>
 
@@ -18,15 +18,15 @@ struct send_counts {
 };
 
 /* A receiver that is down says the same of every report. */
-static void complain_once(struct send_counts *tally, const struct error *error)
+static void complain_once(struct send_counts *counts, const struct error *error)
 {
-    if (error->message[0] && !string_equals(error->message, tally->last_complaint.message)) {
+    if (error->message[0] && !string_equals(error->message, counts->last_complaint.message)) {
         complain("%s", error->message);
-        tally->last_complaint = *error;
+        counts->last_complaint = *error;
     }
 }
 
-static bool send_report(struct saved_file *file, struct slice json, struct send_counts *tally)
+static bool send_report(struct saved_file *file, struct slice json, struct send_counts *counts)
 {
     struct error error;
     AUTO_REPORT struct report *report = report_read_json(json, &error);
@@ -39,26 +39,26 @@ static bool send_report(struct saved_file *file, struct slice json, struct send_
     receivers_add_deliveries(&deliveries, report, json, file->name);
     bool delivered = deliveries_carry(&deliveries);
     vector_for_each (delivery, &deliveries)
-        complain_once(tally, &delivery->error);
+        complain_once(counts, &delivery->error);
     if (receivers_mark_sent(&deliveries, file, &error))
         return delivered;
     complain("%s", error.message);
     return false;
 }
 
-static void send_file(int folder, const char *name, struct send_counts *tally)
+static void send_file(int folder, const char *name, struct send_counts *counts)
 {
     AUTO_SAVED_FILE struct saved_file file = SAVED_FILE_NONE;
     AUTO_BUFFER struct buffer json = {0};
     if (saved_file_claim(&file, folder, name, &json)) {
-        ++*(send_report(&file, buffer_slice(&json), tally) ? &tally->sent : &tally->unsent);
+        ++*(send_report(&file, buffer_slice(&json), counts) ? &counts->sent : &counts->unsent);
     } else if (errno != ENOENT && errno != EWOULDBLOCK) {
         complain("cannot read %s: %s", name, strerror(errno));
-        tally->unsent++;
+        counts->unsent++;
     }
 }
 
-static bool send_folder(const char *path, struct send_counts *tally, struct error *error)
+static bool send_folder(const char *path, struct send_counts *counts, struct error *error)
 {
     AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
@@ -75,7 +75,7 @@ static bool send_folder(const char *path, struct send_counts *tally, struct erro
     for (size_t i = 0; i < names.count; i++) {
         progress_show("sending %zu of %zu", i + 1, names.count);
         if (receivers_want(names.items[i]))
-            send_file(folder, names.items[i], tally);
+            send_file(folder, names.items[i], counts);
     }
     progress_clear();
     return true;
@@ -89,19 +89,19 @@ static int send_main(int count, char **operands)
         return command_usage_error(&send_command, "send where? Give --sentry, --otlp or --exec");
 
     signal(SIGPIPE, SIG_IGN);
-    struct send_counts tally = {0};
+    struct send_counts counts = {0};
     struct error error;
-    if (!receivers_open(&error) || !send_folder(operands[0], &tally, &error)) {
+    if (!receivers_open(&error) || !send_folder(operands[0], &counts, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
     }
 
     AUTO_BUFFER struct buffer summary = {0};
-    buffer_format(&summary, "Sent %s", text_count(tally.sent, "report").text);
-    if (tally.unsent > 0)
-        buffer_format(&summary, "; %s could not be sent", text_count(tally.unsent, "report").text);
+    buffer_format(&summary, "Sent %s", text_count(counts.sent, "report").text);
+    if (counts.unsent > 0)
+        buffer_format(&summary, "; %s could not be sent", text_count(counts.unsent, "report").text);
     buffer_add(&summary, ".\n");
-    return print_result(buffer_slice(&summary)) ?: tally.unsent > 0 ? EXIT_SOME_UNSENT : 0;
+    return print_result(buffer_slice(&summary)) ?: counts.unsent > 0 ? EXIT_SOME_UNSENT : 0;
 }
 
 const struct command send_command = {

@@ -9,7 +9,7 @@
 
 enum {
     READ_SIZE = 64 * KIB,
-    MAX_BATCH_SIZE = 8 * MIB,
+    LARGEST_BATCH = 8 * MIB,
 };
 
 static const char *executable = "a.out";
@@ -63,7 +63,7 @@ static bool answer_operands(struct answering *answering, int count, char **opera
 static bool read_available(struct buffer *input, bool *ended, struct error *error)
 {
     struct pollfd source = {.fd = STDIN_FILENO, .events = POLLIN};
-    for (int wait = -1; !*ended && input->size < MAX_BATCH_SIZE && poll(&source, 1, wait);
+    for (int wait = -1; !*ended && input->size < LARGEST_BATCH && poll(&source, 1, wait);
          wait = 0) {
         ssize_t size = read(STDIN_FILENO, buffer_reserve(input, READ_SIZE), READ_SIZE);
         if (size < 0 && errno != EINTR && errno != EAGAIN)
@@ -82,7 +82,7 @@ static bool answer_input(struct answering *answering)
             return false;
         struct slice lines = buffer_slice(&input), line;
         const char *newline = memrchr(lines.data, '\n', lines.size);
-        if (!ended && (newline || lines.size < MAX_BATCH_SIZE))
+        if (!ended && (newline || lines.size < LARGEST_BATCH))
             lines = slice_between(lines.data, newline ? newline + 1 : lines.data);
         for (struct slice rest = lines; slice_take_field(&rest, '\n', &line);)
             vector_append(NULL, &answering->batch, parse_address(answering->module, line));

@@ -5,8 +5,6 @@
 #include "output/events/event.h"
 #include "output/events/json_values.h"
 
-#include <inttypes.h>
-
 /* Sentry's limits. The two on whole sizes count compressed bytes, so plain ones are safe. */
 enum {
     EVENT_LIMIT = 200 * 1000,

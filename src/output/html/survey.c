@@ -2,7 +2,6 @@
  * A survey as a table. Each problem is a <tbody> of two rows: its line, and its story, which shows
  * when its link is followed. page.js sorts, searches and pages by the data- attributes.
  */
-#include "base/text.h"
 #include "names/labels.h"
 #include "output/html/parts.h"
 #include "output/view/problem_view.h"

@@ -93,11 +93,6 @@ void rewrite_add_word(struct rewrite *rewrite, struct slice word)
     vector_append(NULL, &rewrite->words, word);
 }
 
-static bool is_alphanumeric(char c)
-{
-    return char_is_letter(c) || char_is_digit(c);
-}
-
 /* How many bytes at `at` are the word, or 0. */
 static size_t match_word(const char *text, const char *at, struct slice word)
 {
@@ -106,7 +101,7 @@ static size_t match_word(const char *text, const char *at, struct slice word)
         size++;
     if (size >= TELLING_SIZE)
         return size;
-    bool alone = !is_alphanumeric(at[size]) && (at == text || !is_alphanumeric(at[-1]));
+    bool alone = !char_is_alphanumeric(at[size]) && (at == text || !char_is_alphanumeric(at[-1]));
     return size == word.size && alone ? size : 0;
 }
 

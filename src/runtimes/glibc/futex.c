@@ -1,9 +1,9 @@
 #include "runtimes/glibc/futex.h"
 
+#include "runtimes/glibc/arenas.h"
+
 #include <inttypes.h>
 #include <linux/futex.h>
-
-#include "runtimes/glibc/arenas.h"
 
 enum { LIBC_DEPTH = 24 };
 

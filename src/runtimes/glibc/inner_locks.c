@@ -1,8 +1,8 @@
 #include "runtimes/glibc/inner_locks.h"
 
-#include <linux/futex.h>
-
 #include "runtimes/glibc/arenas.h"
+
+#include <linux/futex.h>
 
 #define ALLOCATOR WORDS("malloc", "calloc", "realloc", "free", "memalign", "mallinfo", "fork")
 

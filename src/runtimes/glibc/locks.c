@@ -1,9 +1,9 @@
 #include "runtimes/glibc/locks.h"
 
-#include <linux/futex.h>
-
 #include "runtimes/glibc/arenas.h"
 #include "target/proc.h"
+
+#include <linux/futex.h>
 
 enum { THREAD_ID_LIMIT = 4 * 1024 * 1024 };
 

@@ -2,10 +2,10 @@
  * The GDB JIT interface: a compiler links an ELF object for each piece of its code into the list at
  * `__jit_debug_descriptor`. Its sections carry their run-time addresses.
  */
-#include <elf.h>
-
 #include "base/memory.h"
 #include "runtimes/runtime.h"
+
+#include <elf.h>
 
 enum {
     DESCRIPTOR_FIRST_ENTRY = 16,

@@ -2,11 +2,11 @@
  * Names the generated code that no runtime explained from /tmp/perf-PID.map, in which compilers
  * list their code for profilers: "START SIZE name" on each line, in hex.
  */
-#include <sys/stat.h>
-
 #include "base/file.h"
 #include "base/memory.h"
 #include "runtimes/runtime.h"
+
+#include <sys/stat.h>
 
 enum { MAP_LIMIT = 256 * MIB };
 

@@ -5,7 +5,7 @@
 
 #include <dwarf.h>
 
-enum { MAX_REFERENCES = 16, MAX_QUALIFIERS = 16 };
+enum { MOST_REFERENCES = 16, MOST_QUALIFIERS = 16 };
 
 struct declaration {
     const char *name, *linkage_name;
@@ -38,7 +38,7 @@ static struct declaration find_declaration(struct dwarf_reference at)
 {
     struct declaration found = {0};
     struct dwarf_entry entry;
-    for (int i = 0; i < MAX_REFERENCES && reference_read(at, &entry); i++) {
+    for (int i = 0; i < MOST_REFERENCES && reference_read(at, &entry); i++) {
         found.tag = entry.tag;
         if (!found.linkage_name)
             found.linkage_name = unit_string(at.unit, entry_value(&entry, ATTRIBUTE_LINKAGE_NAME));
@@ -58,7 +58,7 @@ static void write_qualifiers(struct function_names *names, const struct declarat
                              int depth)
 {
     const struct map_entry *parent = map_find(&names->parents, inner->place.offset);
-    if (inner->place.unit != names->unit || !parent || depth == MAX_QUALIFIERS)
+    if (inner->place.unit != names->unit || !parent || depth == MOST_QUALIFIERS)
         return;
     struct declaration outer =
         find_declaration((struct dwarf_reference){names->unit, parent->index});

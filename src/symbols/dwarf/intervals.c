@@ -3,7 +3,7 @@
 #include "base/memory.h"
 
 /* Inlining is never this deep, and the bound keeps flattening linear on any input. */
-enum { MAX_OPEN_CLAIMS = 1024 };
+enum { MOST_OPEN_CLAIMS = 1024 };
 
 void claims_add(claim_list *claims, struct address_range code, struct address_range range,
                 uint32_t owner)
@@ -41,7 +41,7 @@ void claims_sort(claim_list *claims)
 
 /* The claims that have begun, with the winner on top. Those below it may have ended. */
 struct sweep {
-    struct claim open[MAX_OPEN_CLAIMS];
+    struct claim open[MOST_OPEN_CLAIMS];
     size_t depth;
     boundary_list *boundaries;
 };
@@ -77,7 +77,7 @@ static void open_claim(struct sweep *sweep, const struct claim *claim, enum prec
         if (other->end >= claim->end)
             return; /* it would never show */
     }
-    if (sweep->depth == MAX_OPEN_CLAIMS)
+    if (sweep->depth == MOST_OPEN_CLAIMS)
         return;
     for (size_t i = sweep->depth++; i > place; i--)
         sweep->open[i] = sweep->open[i - 1];

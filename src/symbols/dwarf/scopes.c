@@ -5,7 +5,7 @@
 
 #include <dwarf.h>
 
-enum { MAX_DEPTH = 1024 };
+enum { DEPTH_LIMIT = 1024 };
 
 /* An entry whose children are being read. */
 struct level {
@@ -84,7 +84,7 @@ static bool visit(struct scope_walk *walk, const struct dwarf_entry *entry, uint
     }
     if (!entry->has_children)
         return true;
-    if (walk->depth + 1 == MAX_DEPTH)
+    if (walk->depth + 1 == DEPTH_LIMIT)
         return false;
     walk->levels[++walk->depth] = (struct level){offset, scope, entry->tag};
     return true;
@@ -93,7 +93,7 @@ static bool visit(struct scope_walk *walk, const struct dwarf_entry *entry, uint
 void scopes_collect(const struct dwarf_unit *unit, struct line_header *lines,
                     struct table_draft *draft)
 {
-    struct level levels[MAX_DEPTH];
+    struct level levels[DEPTH_LIMIT];
     levels[0] = (struct level){.scope = NOTHING};
     struct scope_walk walk = {.unit = unit,
                               .lines = lines,

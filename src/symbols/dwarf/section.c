@@ -14,7 +14,7 @@
 
 enum {
     /* Deflate cannot do better than this, and on DWARF zstd does not. */
-    MAX_EXPANSION = 1032,
+    EXPANSION_LIMIT = 1032,
     /* A saved state takes 85 KiB, and this much inflates in 5 ms. */
     CHECKPOINT_INTERVAL = 2 * MIB,
     /* What is skipped is inflated in pieces that stay in the CPU's cache. */
@@ -84,7 +84,7 @@ struct section section_open(const struct elf_file *file, const char *name)
         read_compression_header(&section, file->header.e_ident[EI_CLASS] == ELFCLASS64);
     else if (slice_starts_with(slice_of(found->name), ".zdebug_"))
         read_zdebug_header(&section);
-    if (section.damaged || section.size / MAX_EXPANSION > section.stored.size)
+    if (section.damaged || section.size / EXPANSION_LIMIT > section.stored.size)
         return (struct section){.damaged = true};
     return section;
 }

@@ -6,7 +6,7 @@
 #include <limits.h>
 
 /* How many labels may lie between an address and the start of the function around it. */
-enum { MAX_NESTED_LABELS = 64 };
+enum { MOST_NESTED_LABELS = 64 };
 
 struct placed_symbol {
     uint64_t address;
@@ -238,7 +238,7 @@ static bool best_alias(const struct symbol_table *table, const struct aliases *a
 static void prefer_enclosing(struct symbol_table *table, uint64_t address, GElf_Sym *best)
 {
     struct aliases aliases = {.address = best->st_value};
-    for (int i = 0; i < MAX_NESTED_LABELS && best->st_size == 0 && aliases.address > 0; i++) {
+    for (int i = 0; i < MOST_NESTED_LABELS && best->st_size == 0 && aliases.address > 0; i++) {
         GElf_Sym outer;
         if (!find_aliases(table, aliases.address - 1, &aliases) ||
             !best_alias(table, &aliases, address, &outer))

@@ -3,12 +3,11 @@
 #include "base/cstring.h"
 #include "base/cursor.h"
 #include "base/isal.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <lzma.h>
 
-enum { MAX_EMBEDDED_SIZE = 256 * MIB };
+enum { EMBEDDED_SIZE_LIMIT = 256 * MIB };
 
 /* A file's name, and the CRC-32 or id that it must have. */
 struct debug_link {
@@ -96,14 +95,14 @@ struct elf_file *debug_file_embedded(const struct elf_file *binary)
 {
     struct slice packed = elf_file_section_bytes(binary, ".gnu_debugdata");
     AUTO(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
-    if (packed.size == 0 || lzma_stream_decoder(&stream, MAX_EMBEDDED_SIZE, 0) != LZMA_OK)
+    if (packed.size == 0 || lzma_stream_decoder(&stream, EMBEDDED_SIZE_LIMIT, 0) != LZMA_OK)
         return NULL;
     stream.next_in = (const uint8_t *)packed.data;
     stream.avail_in = packed.size;
 
     AUTO_BUFFER struct buffer image = {0};
     lzma_ret status = LZMA_OK;
-    while (status == LZMA_OK && image.size < MAX_EMBEDDED_SIZE) {
+    while (status == LZMA_OK && image.size < EMBEDDED_SIZE_LIMIT) {
         stream.avail_out = packed.size;
         stream.next_out = (uint8_t *)buffer_reserve(&image, packed.size);
         status = lzma_code(&stream, LZMA_FINISH);

@@ -10,7 +10,7 @@
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 
-enum { MAX_LISTED_FILES = 200 * 1000 };
+enum { MOST_LISTED_FILES = 200 * 1000 };
 
 struct listed_file {
     const char *path, *build_id;
@@ -101,7 +101,7 @@ static void list_folder(struct finder *finder, const char *folder)
                          FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, compare_entries);
     if (!walk)
         return;
-    for (FTSENT *entry; finder->files.count < MAX_LISTED_FILES && (entry = fts_read(walk));)
+    for (FTSENT *entry; finder->files.count < MOST_LISTED_FILES && (entry = fts_read(walk));)
         if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP)
             vector_push(&finder->arena, &finder->files)->path =
                 arena_string(&finder->arena, entry->fts_path);

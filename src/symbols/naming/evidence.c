@@ -4,7 +4,7 @@
 #include "names/names.h"
 
 /* A look-up by name reads a whole table, so only so many names get one. */
-enum { MAX_NAMES = 256 };
+enum { MOST_NAMES = 256 };
 
 void comparison_free(struct comparison *comparison)
 {
@@ -22,7 +22,7 @@ void evidence_weigh(struct comparison *comparison, bool agrees, int support)
 const struct symbol *evidence_symbol(struct comparison *comparison, const struct frame *frame)
 {
     const char *name = frame->symbol ?: frame->function;
-    if (!name || comparison->symbols.count >= MAX_NAMES)
+    if (!name || comparison->symbols.count >= MOST_NAMES)
         return NULL;
     bool added;
     struct map_entry *known = map_insert_text(&comparison->symbols, slice_of(name), &added);

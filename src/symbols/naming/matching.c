@@ -1,7 +1,7 @@
 #include "symbols/naming/matching.h"
 
 /* A bias is a run-time address less the file's. The search for one is bounded by these. */
-enum { MAX_PAGES = 64 * 1024, MAX_RETURNS = 32 };
+enum { MOST_PAGES = 64 * 1024, MOST_RETURNS = 32 };
 
 static struct number stated_position(const struct module *module, const struct frame *frame)
 {
@@ -58,14 +58,14 @@ static struct number place_frames(struct comparison *comparison, struct module_s
     return bias;
 }
 
-/* Returns how many distinct ones there are, up to MAX_RETURNS. */
+/* Returns how many distinct ones there are, up to MOST_RETURNS. */
 static size_t list_returns(const struct module_sightings *group, uint64_t *addresses)
 {
     AUTO_MAP struct map seen = {0};
     vector_for_each (sighting, &group->list) {
         struct number address = sighting->frame->address;
         bool is_new = false;
-        if (sighting->kind == ADDRESS_RETURN && address.known && seen.count < MAX_RETURNS)
+        if (sighting->kind == ADDRESS_RETURN && address.known && seen.count < MOST_RETURNS)
             map_insert(&seen, address.value, &is_new);
         if (is_new)
             addresses[seen.count - 1] = address.value;
@@ -91,12 +91,12 @@ static bool all_follow_calls(const struct comparison *comparison, const uint64_t
 static struct number guess_bias(struct comparison *comparison, const struct module_sightings *group)
 {
     struct address_range code = module_file(comparison->module)->code;
-    uint64_t returns[MAX_RETURNS], pages = (code.end - code.start) / LOAD_ALIGNMENT + 2;
+    uint64_t returns[MOST_RETURNS], pages = (code.end - code.start) / LOAD_ALIGNMENT + 2;
     size_t count = list_returns(group, returns);
     int chance = 0;
     for (uint64_t tries = pages; tries > 0; tries /= 10)
         chance++;
-    if (count <= (size_t)chance || pages > MAX_PAGES)
+    if (count <= (size_t)chance || pages > MOST_PAGES)
         return (struct number){0};
 
     struct number found = {0};

@@ -9,7 +9,7 @@
 #include "symbols/naming/quoting.h"
 
 /* How many of a thread's innermost managed frames get their source lines. */
-enum { MAX_QUOTED_FRAMES = 8 };
+enum { MOST_QUOTED_FRAMES = 8 };
 
 struct naming {
     struct report *report;
@@ -223,7 +223,7 @@ static void quote_managed_frames(struct naming *naming)
         unsigned quoted = 0;
         vector_for_each (frame, &thread->frames)
             if ((thread->failing || !any_failing) && frame_is_managed(frame) &&
-                quoted++ < MAX_QUOTED_FRAMES)
+                quoted++ < MOST_QUOTED_FRAMES)
                 quoter_quote(&naming->quoter, frame, NULL);
     }
 }

@@ -11,10 +11,10 @@
 #include <sys/syscall.h>
 
 enum {
-    MAX_FILES = 64,
-    MAX_FILE_SIZE = 16 * MIB,
-    MAX_LINES = 500 * 1000,
-    MAX_LINE_SIZE = 240,
+    MOST_FILES = 64,
+    LARGEST_FILE = 16 * MIB,
+    MOST_LINES = 500 * 1000,
+    LONGEST_LINE = 240,
     NOBODY = 65534,
     /* Copying a folder gives its files times a little apart, in any order. */
     COPYING_TIME = 5 * SECOND_MS,
@@ -69,12 +69,12 @@ static void read_lines(struct arena *arena, int descriptor, struct source_file *
         return;
     source->modified_ms = status.st_mtim.tv_sec * SECOND_MS;
     /* The files of /proc count as regular, but have no size. */
-    size_t size = MIN((size_t)status.st_size, MAX_FILE_SIZE);
+    size_t size = MIN((size_t)status.st_size, LARGEST_FILE);
     char *text = arena_array(arena, size + 1, 1);
     if (!file_read_at(descriptor, text, size, 0) || memchr(text, '\0', size))
         return;
     for (struct slice rest = {text, size}, line;
-         source->lines.count < MAX_LINES && slice_take_field(&rest, '\n', &line);)
+         source->lines.count < MOST_LINES && slice_take_field(&rest, '\n', &line);)
         vector_append(arena, &source->lines, line);
 }
 
@@ -102,7 +102,7 @@ static const struct source_file *find_source(struct quoter *quoter, const char *
                                              const struct elf_file *binary)
 {
     struct map_entry *known = map_find_text(&quoter->files, slice_of(path));
-    if (!known && quoter->files.count < MAX_FILES) {
+    if (!known && quoter->files.count < MOST_FILES) {
         known = map_insert_text(&quoter->files, slice_of(path), NULL);
         known->pointer = arena_new(&quoter->arena, struct source_file);
         read_source(quoter, path, binary, known->pointer);
@@ -119,7 +119,7 @@ void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_f
         return;
 
     struct slice line = source->lines.items[frame->line - 1];
-    frame->source_line = report_text(quoter->report, utf8_head(slice_trim(line), MAX_LINE_SIZE));
+    frame->source_line = report_text(quoter->report, utf8_head(slice_trim(line), LONGEST_LINE));
     if (binary && binary->mapped && source->modified_ms > binary->modified_ms + COPYING_TIME)
         report_add_note(quoter->report, "%s is newer than %s, so its quoted lines may be wrong.",
                         frame->file, path_basename(binary->path));

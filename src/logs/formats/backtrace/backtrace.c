@@ -8,7 +8,6 @@
 #include "logs/pattern.h"
 #include "logs/signals.h"
 #include "logs/stack.h"
-#include "names/roles.h"
 
 enum {
     HEADER_PATIENCE = 24, /* UCX lists source code between its header and its frames */

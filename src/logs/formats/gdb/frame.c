@@ -1,7 +1,6 @@
 #include "logs/formats/gdb/frame.h"
 
 #include "base/text.h"
-#include "logs/native_frame.h"
 #include "logs/pattern.h"
 #include "logs/stack.h"
 #include "names/names.h"
