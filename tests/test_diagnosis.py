@@ -77,6 +77,7 @@ def verdict(report):
     (abort("f", exception={"type": "std::out_of_range", "message": "at"}),
      "uncaught-exception", "certain", "Nothing caught std::out_of_range: at."),
     (abort("f", said="pure virtual method called"), "abort", "certain", "after its destruction"),
+    (abort(*libc("__cxa_pure_virtual"), "f"), "abort", "certain", "Pure virtual call in f"),
     (abort("f"), "abort", "certain", "f called abort()"),
     (crash("f", signal={"name": "SIGFPE", "code": "FPE_INTDIV"}, fault={"divisor": "0x0"}),
      "arithmetic", "certain", "by zero"),

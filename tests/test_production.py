@@ -193,6 +193,16 @@ def test_a_later_sigkill_is_not_laid_at_the_oom_killers_door(trouble, memory_gro
         "out-of-memory", "killed"]
 
 
+def test_nor_is_one_after_a_neighbour_was_killed(trouble, memory_group):
+    script = ["sh", "-c", "echo ready; read line; kill -KILL $$"]
+    with started(run_json(*inside(memory_group, script)), stdin=subprocess.PIPE,
+                 stderr=subprocess.PIPE) as run:
+        wait_until_ready(run)
+        execute(inside(memory_group, [trouble, "hoard"]))
+        _, errors = run.communicate("")
+    assert [verdict(report)[0] for report in reports_in(errors)] == ["killed"]
+
+
 @pytest.mark.parametrize("name, limit", [
     ("descriptors", "--nofile=50"), ("address space", f"--as={64 * MIB}"),
     ("threads", "--nproc=20"), pytest.param("mappings", "--core=0", marks=pytest.mark.slow)])

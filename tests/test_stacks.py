@@ -152,6 +152,10 @@ def test_an_entry_point_without_cfi_ends_the_stack(build, tmp_path):
     assert stack(report)[-1] == "_start" and "notes" not in report
 
 
+def test_a_stripped_static_program_has_its_last_words(crash):
+    assert "zero == 1" in crash("assertion", "-static", "-s")["diagnosis"]["summary"]
+
+
 def test_a_static_program_unwinds(crash):
     assert stack(crash("handler_aborts", "-static"))[:3] == ["load", "null_read", "handler_aborts"]
 

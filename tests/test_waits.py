@@ -61,6 +61,7 @@ def is_deadlock(report):
 @pytest.mark.parametrize("scenario, kind, name", [
     ("mutexes", "pthread mutex", "second_lock"),
     ("special_mutexes", "pthread mutex", "second_lock"),
+    ("inheriting_mutexes", "pthread mutex", "second_lock"),
     ("join", "thread join", "hangs"),
     ("rwlock_reader", "pthread rwlock", "table_lock"),
     ("rwlock_writer", "pthread rwlock", "table_lock"),
@@ -112,8 +113,9 @@ def test_a_handler_waits_for_the_malloc_that_it_interrupted(tmp_path):
     assert in_order(["abort", "append_record", "main"], functions(thread))
 
 
-def test_processes_wait_for_each_others_files(examine, tmp_path):
-    report = examine("flocks")
+@pytest.mark.parametrize("scenario", ["flocks", "description_locks"])
+def test_processes_wait_for_each_others_files(examine, tmp_path, scenario):
+    report = examine(scenario)
     assert sorted(thread["waits_for"]["name"] for thread in report["threads"]) == [
         str(tmp_path / "a.lock"), str(tmp_path / "b.lock")]
     assert is_deadlock(report)
@@ -137,6 +139,7 @@ def test_a_wait_that_can_end_is_no_deadlock(examine, scenario):
 @pytest.mark.parametrize("scenario, call, pattern", [
     ("pipe_read", "read", r"pipe \d+, which process \d+ \(sleep\) writes to"),
     ("child_wait", "wait4", r"child process \d+ \(hangs\)"),
+    ("unread_child", "wait4", r"child process \d+ \(hangs\), itself blocked writing to a pipe .*"),
     ("socket_poll", "poll", r"TCP socket to 127\.0\.0\.1:\d+"),
     ("condition", "futex", r"condition variable in work_arrived"),
 ])

@@ -70,6 +70,15 @@ static void on_epoll_set(struct wait *wait)
             add_descriptor(wait, (int)proc_number(line, "tfd:"));
 }
 
+static void add_child(struct wait *wait, pid_t child)
+{
+    buffer_format(&wait->text, "child %s", process_describe(&wait->descriptors->arena, child));
+    const char *waiting = descriptor_wait_on_us(wait->descriptors, child);
+    if (waiting)
+        buffer_format(&wait->text, ", itself blocked %s a pipe whose other end this process has",
+                      waiting);
+}
+
 /* `wanted` is a pid as the process knows it; any other number means whichever child. */
 static void add_children(struct wait *wait, pid_t wanted)
 {
@@ -78,15 +87,16 @@ static void add_children(struct wait *wait, pid_t wanted)
     pid_t thread = wait->capture->seen.items[wait->thread_index].thread.id;
     bool same_ids = target->proc_id && target->pid == target->inner_pid;
     if (wanted > 0 && begin_object(wait)) {
-        buffer_format(&wait->text, "child %s",
-                      same_ids ? process_describe(arena, wanted)
-                               : arena_format(arena, "process %d", wanted));
+        if (same_ids)
+            add_child(wait, wanted);
+        else
+            buffer_format(&wait->text, "child process %d", wanted);
         return;
     }
     struct slice children = proc_read(arena, target->proc_id, "task/%d/children", thread);
     for (uint64_t pid; slice_take_decimal(&children, &pid); slice_skip_spaces(&children))
         if (begin_object(wait))
-            buffer_format(&wait->text, "child %s", process_describe(arena, (pid_t)pid));
+            add_child(wait, (pid_t)pid);
     if (wait->count == 0 && begin_object(wait))
         buffer_add(&wait->text, "any child");
 }

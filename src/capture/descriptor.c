@@ -6,6 +6,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/syscall.h>
 
 enum { PEER_SEARCH_LIMIT = 8 };
 
@@ -50,6 +51,20 @@ static const char *describe_pipe(struct descriptors *descriptors, int descriptor
     return has_pipe_end(descriptors->id, link, peer_writes)
                ? arena_format(arena, "%s, which only this process %s", pipe, verb)
                : pipe;
+}
+
+const char *descriptor_wait_on_us(struct descriptors *descriptors, pid_t other)
+{
+    struct arena *arena = &descriptors->arena;
+    struct proc_call call;
+    if (!descriptors->find_peers || !proc_read_call(other, &call))
+        return NULL;
+    bool writing = call.number == SYS_write || call.number == SYS_writev;
+    const char *link = proc_link(arena, other, "fd/%d", (int)call.arguments[0]);
+    if ((!writing && call.number != SYS_read) || !string_starts_with(link, "pipe:") ||
+        !has_pipe_end(descriptors->id, link, !writing))
+        return NULL;
+    return writing ? "writing to" : "reading from";
 }
 
 /* "0100007F:1F90": the address as 32-bit words in the machine's byte order, then the port. */

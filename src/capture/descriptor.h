@@ -19,5 +19,8 @@ struct descriptors {
 const char *descriptor_describe(struct descriptors *descriptors, int descriptor);
 void descriptors_free(struct descriptors *descriptors);
 
+/* "writing to" or "reading from", if a process is blocked on a pipe whose other end is ours. */
+const char *descriptor_wait_on_us(struct descriptors *descriptors, pid_t other);
+
 /* "process 12 (cat)" */
 const char *process_describe(struct arena *arena, pid_t pid);

@@ -1,10 +1,12 @@
 #include "capture/file_lock.h"
 
+#include "base/buffer.h"
 #include "base/file.h"
 #include "capture/descriptor.h"
 #include "target/proc.h"
 
 #include <inttypes.h>
+#include <sys/syscall.h>
 
 enum { LOCK_TABLE_LIMIT = 16 * MIB, RING_LIMIT = 16 };
 
@@ -70,6 +72,40 @@ static const char *path_of_held(struct arena *arena, pid_t pid, const struct ent
     return NULL;
 }
 
+/* The kernel names nobody for the lock of an open file description. Returns its one holder, or 0.
+ */
+static pid_t find_holder(const struct entry *holder, pid_t waiter)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    number_list pids = proc_list(&scratch, "/proc");
+    pid_t found = 0;
+    vector_for_each (pid, &pids) {
+        AUTO_ARENA struct arena paths = {0};
+        if (*pid == waiter || !path_of_held(&paths, *pid, holder))
+            continue;
+        if (found)
+            return 0;
+        found = *pid;
+    }
+    return found;
+}
+
+static uint64_t inode_of(pid_t id, int descriptor)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    return proc_number(proc_read(&scratch, id, "fdinfo/%d", descriptor), "ino:");
+}
+
+/* The file on which a process waits for such a lock, or 0. */
+static uint64_t awaited_inode(pid_t pid)
+{
+    struct proc_call call;
+    return proc_read_call(pid, &call) && call.number == SYS_fcntl &&
+                   call.arguments[1] == F_OFD_SETLKW
+               ? inode_of(pid, (int)call.arguments[0])
+               : 0;
+}
+
 /* A lock is a process's. With one thread, nobody else in that process can release it. */
 static bool is_single_threaded(pid_t pid)
 {
@@ -77,14 +113,15 @@ static bool is_single_threaded(pid_t pid)
     return proc_read_stat(pid, &stat) && stat.threads == 1;
 }
 
-static struct lock describe_lock(struct arena *arena, const struct conflict *conflict)
+static struct lock describe_lock(struct arena *arena, const struct conflict *conflict, pid_t waiter)
 {
     const struct entry *holder = &conflict->holder;
+    pid_t owner = holder->pid < 0 ? find_holder(holder, waiter) : holder->pid;
     return (struct lock){
         .kind = slice_is(holder->type, "FLOCK") ? "flock" : "fcntl lock",
         .id = arena_format(arena, "%.*s+%" PRIu64, SLICE_ARGUMENTS(holder->file), holder->start),
-        .name = holder->pid > 0 ? path_of_held(arena, holder->pid, holder) : NULL,
-        .owner = MAX(holder->pid, 0),
+        .name = owner ? path_of_held(arena, owner, holder) : NULL,
+        .owner = owner,
         .shared = conflict->waiter.shared,
     };
 }
@@ -101,9 +138,9 @@ static bool add_ring(struct report *report, struct slice table, pid_t self, stru
             return false;
         if (holder == self)
             break;
-        if (count == RING_LIMIT || !find_conflict(table, holder, 0, &conflict))
+        if (count == RING_LIMIT || !find_conflict(table, holder, awaited_inode(holder), &conflict))
             return false;
-        locks[count] = describe_lock(&report->arena, &conflict);
+        locks[count] = describe_lock(&report->arena, &conflict, holder);
     }
     for (size_t i = 1; i < count; i++) {
         struct thread *other = report_add_thread(report);
@@ -119,15 +156,13 @@ void file_lock_record(const struct target *target, int descriptor, struct report
                       size_t index)
 {
     AUTO_BUFFER struct buffer table = {0};
-    AUTO_ARENA struct arena scratch = {0};
     struct conflict conflict;
-    uint64_t inode =
-        proc_number(proc_read(&scratch, target->proc_id, "fdinfo/%d", descriptor), "ino:");
+    uint64_t inode = inode_of(target->proc_id, descriptor);
     if (!file_read(AT_FDCWD, "/proc/locks", LOCK_TABLE_LIMIT, &table) ||
         !find_conflict(buffer_slice(&table), target->pid, inode, &conflict))
         return;
 
-    struct lock lock = describe_lock(&report->arena, &conflict);
+    struct lock lock = describe_lock(&report->arena, &conflict, target->pid);
     if (!add_ring(report, buffer_slice(&table), target->pid, lock)) {
         if (!lock.name || lock.owner == target->pid)
             lock.owner = 0;

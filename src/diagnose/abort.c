@@ -31,9 +31,10 @@ bool exception_verdict(struct inquiry *inquiry)
         return conclude(inquiry, CAUSE_UNCAUGHT_EXCEPTION, CONFIDENCE_LIKELY,
                         "%s threw a C++ exception that nothing caught.", inquiry->actor);
     inquiry->headline = say(inquiry, "Uncaught %s", exception->type);
+    const char *message =
+        string_equals(exception->message, exception->type) ? NULL : exception->message;
     return conclude(inquiry, CAUSE_UNCAUGHT_EXCEPTION, CONFIDENCE_CERTAIN, "Nothing caught %s%s%s.",
-                    exception->type, exception->message ? ": " : "",
-                    say_without_full_stop(inquiry, exception->message));
+                    exception->type, message ? ": " : "", say_without_full_stop(inquiry, message));
 }
 
 bool assertion_verdict(struct inquiry *inquiry)
@@ -61,20 +62,24 @@ static void explain_last_words(struct inquiry *inquiry)
 {
     static const struct {
         const char *words, *headline, *meaning;
+        const char *function; /* that shows the same, where the words went to a terminal */
     } glossary[] = {
         {"buffer overflow detected", "Buffer overflow",
          "glibc stopped a copy or a print that was about to overrun its buffer."},
         {"pure virtual method called", "Pure virtual call",
-         "An object was used while it was being constructed, or after its destruction began."},
+         "An object was used while it was being constructed, or after its destruction began.",
+         "__cxa_pure_virtual"},
         {"terminate called without an active", "std::terminate",
-         "The usual reason is a std::thread that was destroyed without being joined."},
+         "The usual reason is a std::thread that was destroyed without being joined.",
+         "std::thread::~thread"},
         {"longjmp causes uninitialized", "Bad longjmp",
          "The function that called setjmp had returned."},
         {"bit out of range 0 - FD_SETSIZE", "Descriptor too large for select",
          "select() cannot take a descriptor above 1023; poll() can."},
     };
     array_for_each (entry, glossary) {
-        if (find_message(inquiry, MESSAGE_UNKNOWN, WORDS(entry->words))) {
+        if (find_message(inquiry, MESSAGE_UNKNOWN, WORDS(entry->words)) ||
+            (entry->function && find_frame(inquiry, WORDS(entry->function)))) {
             inquiry->headline = entry->headline;
             add_evidence(inquiry, "%s", entry->meaning);
         }
@@ -94,6 +99,9 @@ bool abort_verdict(struct inquiry *inquiry)
     if (message)
         return conclude(inquiry, CAUSE_ABORT, CONFIDENCE_CERTAIN, "%s gave up: %s.", inquiry->actor,
                         say_without_full_stop(inquiry, message));
+    if (inquiry->headline)
+        return conclude(inquiry, CAUSE_ABORT, CONFIDENCE_CERTAIN,
+                        "The runtime library aborted in %s.", inquiry->actor);
     if (inquiry->report->messages.count == 0)
         add_next_step(
             inquiry,

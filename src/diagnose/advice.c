@@ -77,16 +77,31 @@ static void suggest_call(struct inquiry *inquiry, const struct frame *caller)
         add_next_step(inquiry, "%s", step);
 }
 
+/* Java's Unsafe goes to whatever address it is given, so a fault there is not the JVM's doing. */
+static bool calls_unsafe(const struct inquiry *inquiry)
+{
+    vector_for_each (frame, &inquiry->thread->frames)
+        if (frame_is_managed(frame))
+            return string_contains_any(frame->function, "Unsafe.get", "Unsafe.put", "Unsafe.copy",
+                                       "Unsafe.set");
+    return false;
+}
+
 void culprit_advice(struct inquiry *inquiry)
 {
     struct report *report = inquiry->report;
     const struct diagnosis *diagnosis = &report->diagnosis;
     const struct frame *blamed = inquiry->blamed;
     if (!diagnosis->culprit || diagnosis->cause == CAUSE_HEAP_CORRUPTION ||
-        diagnosis->cause == CAUSE_STACK_OVERFLOW || frame_is_managed(blamed))
+        diagnosis->cause == CAUSE_STACK_OVERFLOW)
+        return;
+    if (blamed->language == LANGUAGE_JULIA && is_memory_fault(inquiry))
+        add_first_step(inquiry, "Julia code faults only through `@inbounds` or an `unsafe_` "
+                                "function: `julia --check-bounds=yes` finds the first kind.");
+    if (frame_is_managed(blamed))
         return;
 
-    enum role role = frame_owner(blamed).role;
+    enum role role = calls_unsafe(inquiry) ? ROLE_GLUE : frame_owner(blamed).role;
     const struct frame *caller = managed_caller(inquiry);
     if (role == ROLE_RUNTIME && is_memory_fault(inquiry) && diagnosis->next_steps.count < 2)
         add_next_step(inquiry,

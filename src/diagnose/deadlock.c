@@ -81,7 +81,9 @@ static void advise_on_order(struct inquiry *inquiry)
             return;
         }
         if (lock_is_join(&link->lock)) {
-            add_next_step(inquiry, "Do not join a thread while holding a lock that it needs.");
+            add_next_step(
+                inquiry,
+                "Do not wait for a thread or task to end while holding a lock that it needs.");
             return;
         }
     }

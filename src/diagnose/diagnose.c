@@ -78,13 +78,15 @@ static const char *name_culprit(const struct inquiry *inquiry)
     return module ? "the program" : NULL;
 }
 
-/* Glue, or a runtime's code without a name, tells the user less than their own call into it. */
+/* Glue, and the nameless or inlined insides of a runtime, say less than the user's call of them. */
 static const struct frame *title_frame(const struct inquiry *inquiry)
 {
     const struct frame *frame = inquiry->blamed ?: inquiry->top;
     enum role role = frame ? frame_owner(frame).role : ROLE_USER;
     const struct frame *user = thread_user_frame(inquiry->thread);
-    bool obscure = role == ROLE_GLUE || (role == ROLE_RUNTIME && !frame->function);
+    bool obscure = role == ROLE_GLUE ||
+                   (role == ROLE_RUNTIME && (!frame->function || frame->inlined)) ||
+                   (frame && frame->language == LANGUAGE_JULIA && frame_is_library_code(frame));
     return obscure && user && user > frame && user->function ? user : frame;
 }
 

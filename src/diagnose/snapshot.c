@@ -127,6 +127,9 @@ static void advise_on_wait(struct inquiry *inquiry, const struct thread *thread)
     if (lock->owner_state == OWNER_OTHER_PROCESS && lock->owner)
         add_next_step(inquiry, "See what the holder is doing: `inquest attach %" PRId64 "`.",
                       lock->owner);
+    else if (string_contains(thread->system_call.object, "itself blocked"))
+        add_next_step(inquiry, "Read the child's output to its end, and close its input, before "
+                               "waiting for it: in Python, `communicate()` in place of `wait()`.");
     else if (string_contains(thread->system_call.object, "only this process"))
         add_next_step(inquiry, "No other process has the pipe's other end. Close the end that this "
                                "one does not use, or find the thread that should be using it.");

@@ -71,7 +71,11 @@ static const struct frame *find_irregular_recursion(const frame_list *frames)
 static void cite_stack_size(struct inquiry *inquiry)
 {
     const struct thread *thread = inquiry->thread;
-    if (thread->stack_start.known && thread->stack_end.value > thread->stack_start.value)
+    struct number pointer = thread_stack_pointer(thread);
+    if (pointer.known && pointer.value + LARGEST_FRAME < thread->stack_start.value)
+        add_evidence(inquiry, "The stack would have had to grow to %s.",
+                     text_size(thread->stack_end.value - pointer.value).text);
+    else if (thread->stack_start.known && thread->stack_end.value > thread->stack_start.value)
         add_evidence(inquiry, "The thread's stack is %s.",
                      text_size(thread->stack_end.value - thread->stack_start.value).text);
 }

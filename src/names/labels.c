@@ -78,9 +78,10 @@ const char *label_lock(struct arena *arena, const struct lock *lock)
     const char *kind = lock->kind ?: "lock";
     if (lock_is_interpreters(lock))
         return arena_format(arena, "the %s", kind);
+    const char *joined = string_equals(kind, "task") ? kind : "thread";
     if (lock_is_join(lock))
-        return lock->name ? arena_format(arena, "the end of thread \"%s\"", lock->name)
-                          : "the end of a thread";
+        return lock->name ? arena_format(arena, "the end of %s \"%s\"", joined, lock->name)
+                          : arena_format(arena, "the end of a %s", joined);
     if (lock->name && (slice_contains_ignoring_case(slice_of(lock->name), kind) ||
                        string_starts_with(lock->name, "the ")))
         return lock->name;

@@ -176,7 +176,8 @@ bool frame_is_managed(const struct frame *frame)
 
 bool lock_is_join(const struct lock *lock)
 {
-    return string_contains(lock->kind, "join") || string_ends_with(lock->kind, " thread");
+    return string_contains(lock->kind, "join") || string_ends_with(lock->kind, " thread") ||
+           string_equals(lock->kind, "task");
 }
 
 bool lock_is_interpreters(const struct lock *lock)

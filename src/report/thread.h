@@ -138,7 +138,7 @@ bool frame_is_managed(const struct frame *frame);
 /* Whether it is the one lock that an interpreter's threads take turns with. */
 bool lock_is_interpreters(const struct lock *lock);
 
-/* Whether it stands for the end of a thread. */
+/* Whether it stands for the end of a thread or of a task. */
 bool lock_is_join(const struct lock *lock);
 
 /* "C++", "Python", or "native" where the language is not known. */

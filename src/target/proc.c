@@ -102,3 +102,18 @@ bool proc_read_stat(pid_t id, struct proc_stat *stat)
     memcpy(stat->name, text.data, MIN(name_size, sizeof stat->name - 1));
     return true;
 }
+
+/* The file holds "running", or the call's number and then its arguments in hex. */
+bool proc_read_call(pid_t thread, struct proc_call *call)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice text = proc_read(&scratch, thread, "syscall");
+    uint64_t number;
+    if (!slice_take_decimal(&text, &number))
+        return false;
+    *call = (struct proc_call){.number = (long)number};
+    array_for_each (argument, call->arguments)
+        if (!slice_skip_spaces(&text) || !slice_take_hex(&text, argument))
+            return false;
+    return true;
+}

@@ -35,3 +35,11 @@ enum { PROC_FORKED_WITHOUT_EXEC = 0x40 };
 
 /* Of one thread. Returns false if it is gone. */
 bool proc_read_stat(pid_t id, struct proc_stat *stat);
+
+struct proc_call {
+    long number;
+    uint64_t arguments[6];
+};
+
+/* The system call in which a thread is blocked. Returns false if it is in none. */
+bool proc_read_call(pid_t thread, struct proc_call *call);

@@ -88,6 +88,17 @@ static bool claim_oom_kill(struct viewpoint *view, struct oom_ledger *ledger)
     return on_machine;
 }
 
+/*
+ * A victim that still has its memory keeps its group near the limit. With room there and on the
+ * machine, the kill that was counted is an earlier one, of a process that inquest did not watch.
+ */
+static bool had_room(const struct memory *memory)
+{
+    return memory->group_limit_hit && memory->resident.known && memory->limit.known &&
+           memory->usage.known && memory->usage.value < memory->limit.value / 2 &&
+           memory->available.value > memory->total.value / 10;
+}
+
 void surroundings_capture_oom(struct report *report, pid_t tid, const struct oom_baseline *baseline)
 {
     AUTO_VIEWPOINT struct viewpoint view = viewpoint_open(report, tid);
@@ -99,4 +110,6 @@ void surroundings_capture_oom(struct report *report, pid_t tid, const struct oom
     read_machine_and_group(&view, memory);
     if (tid)
         read_process(&view, memory);
+    if (had_room(memory))
+        *memory = (struct memory){0};
 }

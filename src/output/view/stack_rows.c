@@ -74,10 +74,15 @@ struct stack_row stack_row_for_frame(struct arena *arena, const struct frame *fr
     };
 }
 
+static bool frame_is_template(const struct frame *frame)
+{
+    return string_starts_with_any(frame->function, "std::", "__gnu_cxx::", "__gthread_");
+}
+
 static bool frame_is_users(const struct frame *frame)
 {
-    return frame_owner(frame).role == ROLE_USER && !frame_is_startup(frame) &&
-           !frame_is_abort_path(frame);
+    return frame_owner(frame).role == ROLE_USER && !frame_is_template(frame) &&
+           !frame_is_startup(frame) && !frame_is_abort_path(frame);
 }
 
 /*
@@ -149,8 +154,9 @@ static size_t choose_frames(struct row_builder *builder)
     choose_innermost(builder, first);
     for (size_t i = first; i < count; i++) {
         /* What the user's code called, where a signal interrupted that or it called back. */
-        bool called = i > first && i + 1 < count && frame_is_users(&frames[i + 1]) &&
-                      frames[i].function && frame_owner(&frames[i]).role == ROLE_SYSTEM;
+        bool called =
+            i > first && i + 1 < count && frame_is_users(&frames[i + 1]) && frames[i].function &&
+            (frame_owner(&frames[i]).role == ROLE_SYSTEM || frame_is_template(&frames[i]));
         builder->shown[i] |=
             called || frames[i].trampoline || &frames[i] == builder->folding.blamed;
     }
@@ -169,7 +175,8 @@ static void add_fold(struct row_builder *builder, const struct frame *first, siz
     const char *owners[MOST_OWNERS + 1] = {0};
     size_t named = 0;
     for (size_t i = 0; i < count && named < MOST_OWNERS; i++) {
-        const char *owner = frame_owner(&first[i]).name;
+        const char *owner =
+            frame_is_template(&first[i]) ? "the C++ runtime" : frame_owner(&first[i]).name;
         if (owner && (first[i].language != LANGUAGE_JIT || count == 1) &&
             !slice_is_any(slice_of(owner), owners))
             owners[named++] = owner;

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { ABORT_MESSAGE_LIMIT = 2048 };
+enum { ABORT_MESSAGE_LIMIT = 2048, MESSAGE_PAGE = 4 * KIB, SEARCH_LIMIT = 256 * KIB };
 
 struct glibc {
     const struct inspection *inspection;
@@ -30,13 +30,39 @@ static void *detect(struct inspection *inspection)
     return glibc;
 }
 
-/* `__abort_msg` points to a 32-bit size and then the text. */
+/* `__abort_msg` points to a mapping that holds its 32-bit size, and then a line of text. */
+static bool is_abort_message(struct target *target, uint64_t address)
+{
+    if (address == 0 || address % MESSAGE_PAGE || target_u32(target, address) != MESSAGE_PAGE)
+        return false;
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice text =
+        slice_of(target_string(target, address + sizeof(uint32_t), ABORT_MESSAGE_LIMIT, &scratch));
+    return slice_take_while(&text, char_is_printable).size > 0 && slice_is(text, "\n");
+}
+
+/* A static program that is stripped has no name for that variable. */
+static uint64_t search_abort_message(struct target *target)
+{
+    const struct target_module *libc = glibc_module(target);
+    vector_for_each (mapping, &target->mappings) {
+        if (mapping->module != libc || !mapping->writable)
+            continue;
+        uint64_t start = mapping->end - MIN(mapping->end - mapping->start, SEARCH_LIMIT);
+        for (uint64_t slot = start; slot < mapping->end; slot += sizeof slot)
+            if (is_abort_message(target, target_u64(target, slot)))
+                return target_u64(target, slot);
+    }
+    return 0;
+}
+
 static void begin(void *state)
 {
     const struct glibc *glibc = state;
     struct target *target = glibc->inspection->target;
     AUTO_ARENA struct arena scratch = {0};
-    uint64_t message = target_u64(target, glibc->abort_message);
+    uint64_t message = glibc->abort_message ? target_u64(target, glibc->abort_message)
+                                            : search_abort_message(target);
     const char *text =
         message ? target_string(target, message + sizeof(uint32_t), ABORT_MESSAGE_LIMIT, &scratch)
                 : NULL;

@@ -52,10 +52,40 @@ static void set_owner(const struct target *target, pid_t inner_id, bool between_
             target->forked && inner_id < target->inner_pid ? OWNER_LOST_IN_FORK : OWNER_EXITED;
 }
 
+static bool is_held_inheriting_mutex(struct target *target, uint64_t address)
+{
+    struct glibc_mutex mutex;
+    return address % sizeof(uint64_t) == 0 && target_read(target, address, &mutex, sizeof mutex) &&
+           (mutex.kind & ~(uint32_t)(MUTEX_TYPE_MASK | MUTEX_ROBUST | MUTEX_PROCESS_SHARED)) ==
+               MUTEX_INHERITS_PRIORITY &&
+           mutex.owner == (mutex.lock & FUTEX_TID_MASK) &&
+           target_thread_by_inner_id(target, (pid_t)mutex.owner);
+}
+
+/*
+ * The kernel refuses the wait that would close a cycle of mutexes that inherit priority. glibc then
+ * sleeps for good on a word of its own stack, and a register still points at the mutex or its kind.
+ */
+static uint64_t mutex_address(const struct futex_wait *wait)
+{
+    static const size_t offsets[] = {0, offsetof(struct glibc_mutex, kind)};
+    if (wait->operation != FUTEX_WAIT_BITSET || wait->expected != 0 ||
+        !futex_wait_is_in(wait, "pthread_mutex_lock"))
+        return wait->address;
+    for (int number = 0; number < REGISTER_LIMIT; number++) {
+        uint64_t pointer = registers_get(&wait->stack->thread->registers, number);
+        array_for_each (offset, offsets)
+            if (is_held_inheriting_mutex(wait->target, pointer - *offset))
+                return pointer - *offset;
+    }
+    return wait->address;
+}
+
 bool glibc_read_mutex(const struct futex_wait *wait, struct waiter *waiter)
 {
     struct glibc_mutex mutex;
-    if (!target_read(wait->target, wait->address, &mutex, sizeof mutex) ||
+    uint64_t address = mutex_address(wait);
+    if (!target_read(wait->target, address, &mutex, sizeof mutex) ||
         (mutex.kind & ~(uint32_t)(MUTEX_TYPE_MASK | MUTEX_FLAG_MASK)))
         return false;
     bool word_names_owner = mutex.kind & (MUTEX_ROBUST | MUTEX_INHERITS_PRIORITY);
@@ -71,7 +101,7 @@ bool glibc_read_mutex(const struct futex_wait *wait, struct waiter *waiter)
                     !futex_wait_is_in(wait, "lll_lock_wait_private");
     if (!by_name && !by_shape)
         return false;
-    struct lock *lock = waiter_set_lock(waiter, wait, "pthread mutex", wait->address);
+    struct lock *lock = waiter_set_lock(waiter, wait, "pthread mutex", address);
     set_owner(wait->target, (pid_t)owner, mutex.kind & MUTEX_PROCESS_SHARED, lock);
     /* The kernel passes on a robust mutex when its owner dies. */
     if ((mutex.kind & MUTEX_ROBUST) && lock->owner_state == OWNER_EXITED)

@@ -69,9 +69,9 @@ void restart_after_stop(pid_t thread, const struct user_regs_struct *registers)
         machine_set_call_result(thread, -ERESTARTNOHAND);
 }
 
-static bool has_timeout(const struct fragile_call *fragile, const struct call *call)
+static bool has_timeout(const struct fragile_call *fragile, const uint64_t *arguments)
 {
-    uint64_t argument = call->arguments[fragile->timeout_argument];
+    uint64_t argument = arguments[fragile->timeout_argument];
     return (fragile->timeout_form == TIMEOUT_MILLISECONDS && (int)argument >= 0) ||
            (fragile->timeout_form == TIMEOUT_TIMESPEC && argument != 0);
 }
@@ -79,7 +79,7 @@ static bool has_timeout(const struct fragile_call *fragile, const struct call *c
 static bool has_timed_out(pid_t thread, const struct fragile_call *fragile, const struct call *call,
                           int64_t waited_ms)
 {
-    if (!has_timeout(fragile, call))
+    if (!has_timeout(fragile, call->arguments))
         return false;
     uint64_t argument = call->arguments[fragile->timeout_argument];
     if (fragile->timeout_form == TIMEOUT_MILLISECONDS)
@@ -122,22 +122,7 @@ void restart_after_signal(pid_t thread, int signal, const struct user_regs_struc
         *restart = (struct restart){0};
 }
 
-/* The file holds "running", or the call's number and then its arguments in hex. */
-static bool read_blocked_call(pid_t thread, struct call *call)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    struct slice text = proc_read(&scratch, thread, "syscall");
-    uint64_t number;
-    if (!slice_take_decimal(&text, &number))
-        return false;
-    *call = (struct call){.number = (long)number};
-    array_for_each (argument, call->arguments)
-        if (!slice_skip_spaces(&text) || !slice_take_hex(&text, argument))
-            return false;
-    return true;
-}
-
-static bool may_be_partly_done(const struct call *call)
+static bool may_be_partly_done(const struct proc_call *call)
 {
     switch (call->number) {
     case SYS_write:
@@ -157,13 +142,13 @@ static bool may_be_partly_done(const struct call *call)
 
 enum stop_cost restart_foresee(pid_t thread)
 {
-    struct call call;
-    if (!read_blocked_call(thread, &call))
+    struct proc_call call;
+    if (!proc_read_call(thread, &call))
         return STOP_IS_FREE;
     const struct fragile_call *fragile = fragile_call_find(call.number);
-    enum stop_cost cost = may_be_partly_done(&call)                ? STOP_CUTS_TRANSFER
-                          : fragile && has_timeout(fragile, &call) ? STOP_RESETS_TIMEOUT
-                                                                   : STOP_IS_FREE;
+    enum stop_cost cost = may_be_partly_done(&call)                         ? STOP_CUTS_TRANSFER
+                          : fragile && has_timeout(fragile, call.arguments) ? STOP_RESETS_TIMEOUT
+                                                                            : STOP_IS_FREE;
     /* A thread that has been stopped or killed has left its call already. */
     struct proc_stat stat;
     return cost != STOP_IS_FREE && proc_read_stat(thread, &stat) && stat.state == 'S'

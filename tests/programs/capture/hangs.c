@@ -66,6 +66,13 @@ static void set_protocol(pthread_mutex_t *mutex, int (*set)(pthread_mutexattr_t 
     pthread_mutex_init(mutex, &attributes);
 }
 
+static FRAME void inheriting_mutexes(void)
+{
+    set_protocol(&first_lock, pthread_mutexattr_setprotocol, PTHREAD_PRIO_INHERIT);
+    set_protocol(&second_lock, pthread_mutexattr_setprotocol, PTHREAD_PRIO_INHERIT);
+    mutexes();
+}
+
 static FRAME void special_mutexes(void)
 {
     set_protocol(&first_lock, pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST);
@@ -219,6 +226,11 @@ static FRAME void handler_reenters(void)
     progress = (unsigned long)localtime(&(time_t){0});
 }
 
+static void take_description_lock(const char *path)
+{
+    fcntl(open(path, O_RDWR | O_CREAT, 0600), F_OFD_SETLKW, &(struct flock){.l_type = F_WRLCK});
+}
+
 static void take_flock(const char *path)
 {
     flock(open(path, O_RDWR | O_CREAT, 0600), LOCK_EX);
@@ -253,6 +265,13 @@ static FRAME void flocks(void)
     take_flock("b.lock");
 }
 
+static FRAME void description_locks(void)
+{
+    take_description_lock("a.lock");
+    lock_in_child(take_description_lock, "b.lock", "a.lock");
+    take_description_lock("b.lock");
+}
+
 static FRAME void flock_twice(void)
 {
     take_flock("a.lock");
@@ -277,6 +296,16 @@ static FRAME void child_wait(void)
 {
     if (fork() == 0)
         pause();
+    ready();
+    wait(NULL);
+}
+
+static FRAME void unread_child(void)
+{
+    int ends[2];
+    if (pipe(ends) == 0 && fork() == 0)
+        while (write(ends[1], "", 1) > 0)
+            continue;
     ready();
     wait(NULL);
 }
@@ -318,4 +347,5 @@ PLAY(SCENARIO(mutexes), SCENARIO(special_mutexes), SCENARIO(timed_mutex), SCENAR
      SCENARIO(owner_exited), SCENARIO(contended), SCENARIO(lost_in_fork),
      SCENARIO(handler_reenters), SCENARIO(flocks), SCENARIO(flock_twice), SCENARIO(record_lock),
      SCENARIO(pipe_read), SCENARIO(child_wait), SCENARIO(socket_poll), SCENARIO(condition),
-     SCENARIO(busy))
+     SCENARIO(busy), SCENARIO(inheriting_mutexes), SCENARIO(description_locks),
+     SCENARIO(unread_child))
