@@ -78,6 +78,8 @@ def verdict(report):
      "uncaught-exception", "certain", "Nothing caught std::out_of_range: at."),
     (abort("f", said="pure virtual method called"), "abort", "certain", "after its destruction"),
     (abort(*libc("__cxa_pure_virtual"), "f"), "abort", "certain", "Pure virtual call in f"),
+    (crash("f", signal={"name": "SIGABRT"}, thread={"system_call": {"name": "pause"}}),
+     "abort", "likely", "Another thread sent SIGABRT"),
     (abort("f"), "abort", "certain", "f called abort()"),
     (crash("f", signal={"name": "SIGFPE", "code": "FPE_INTDIV"}, fault={"divisor": "0x0"}),
      "arithmetic", "certain", "by zero"),
@@ -152,6 +154,20 @@ READER = {"id": 1, "waits_for": {"kind": "rwlock", "id": "a", "shared": True},
 def test_snapshots(threads, cause, words):
     found, _, text = verdict(snapshot(*threads))
     assert found == cause and words in text
+
+
+def test_a_crash_handler_that_never_returns():
+    thread = {"id": 1, "system_call": {"name": "pause"},
+              "frames": [frame("on_segv", handler=True), frame("f")]}
+    cause, _, text = verdict(snapshot(thread, signal=segv("0x8")))
+    assert cause == "blocked" and "really a crash. f took SIGSEGV" in text
+
+
+def test_a_fault_that_repeats_for_ever():
+    thread = {"id": 1, "frames": [frame("f")],
+              "samples": {"taken": 4, "running": 4, "steady_frames": 1}}
+    cause, _, text = verdict(snapshot(thread, fault={"instruction": "mov eax, [rdi]"}))
+    assert cause == "busy-loop" and "faults again and again" in text
 
 
 def test_a_process_that_is_killed_in_a_deadlock_shows_the_cycle():

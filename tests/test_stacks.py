@@ -84,6 +84,7 @@ def test_the_process_and_its_open_files_are_recorded(crash, build, tmp_path):
     ("handler_exits", "exit_from_handler"),
     ("handler_faults", "fault_in_handler"),
     ("handler_aborts", "abort_from_handler"),
+    ("handler_kills", "kill_from_handler"),
     ("handler_raises", None),
     ("survives_then_crashes", None),
     ("in_timer", None),

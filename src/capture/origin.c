@@ -6,7 +6,7 @@
 #include "capture/state.h"
 #include "runtimes/unwind.h"
 
-enum { ABORT_DEPTH = 4, WIDEST_ACCESS = 64 };
+enum { ABORT_DEPTH = 4, WIDEST_ACCESS = 64, WIDEST_FRAME = 64 * KIB };
 
 static bool is_hardware_signal(int number)
 {
@@ -23,6 +23,14 @@ static bool is_hardware_fault(const struct target_signal *signal)
     return is_hardware_signal(signal->info.si_signo) && signal->info.si_code > 0;
 }
 
+/* With no stack left for a handler's frame, the kernel sends a second SIGSEGV, without address. */
+static bool follows_overflow(const struct target_signal *signal, const struct target_signal *before)
+{
+    uint64_t distance = (uintptr_t)before->info.si_addr - registers_sp(&before->registers);
+    return signal->info.si_code == SI_KERNEL && is_hardware_fault(before) &&
+           distance + WIDEST_FRAME < 2 * (uint64_t)WIDEST_FRAME;
+}
+
 /* The latest signal that was delivered at this place; a real fault before one that was raised. */
 static const struct target_signal *recall(const struct death *death, pid_t thread,
                                           const struct registers *place)
@@ -33,7 +41,8 @@ static const struct target_signal *recall(const struct death *death, pid_t threa
         if (signal->thread == thread && is_crash_signal(signal->info.si_signo) &&
             registers_pc(&signal->registers) == registers_pc(place) &&
             registers_sp(&signal->registers) == registers_sp(place) &&
-            (!best || is_hardware_fault(signal) || !is_hardware_fault(best)))
+            (!best || !is_hardware_fault(best) ||
+             (is_hardware_fault(signal) && !follows_overflow(signal, best))))
             best = signal;
     }
     return best;
@@ -177,6 +186,17 @@ static struct origin fatal_origin(struct target *target, const struct stack *sta
     return origin;
 }
 
+/* A tracer never sees SIGKILL arrive, but its sender is still in kill() or tgkill(). */
+static bool has_sent_sigkill(struct target *target, const struct target_thread *thread)
+{
+    const uint8_t *arguments = target->cpu->argument_registers;
+    const struct registers *registers = &thread->registers;
+    return follows_syscall(target, registers_pc(registers)) &&
+           registers_get(registers, arguments[0]) == (uint64_t)target->inner_pid &&
+           (registers_get(registers, arguments[1]) == SIGKILL ||
+            registers_get(registers, arguments[2]) == SIGKILL);
+}
+
 const struct target_signal *origin_fatal_signal(const struct death *death)
 {
     for (size_t i = death ? death->signal_count : 0; i-- > 0;)
@@ -192,7 +212,8 @@ bool origin_find(struct target *target, const struct stack *stacks, size_t count
     const struct stack *ending = NULL; /* the thread that takes the process down */
     for (size_t i = 0; death && i < count; i++)
         if (fatal ? stacks[i].thread->id == fatal->thread
-                  : string_equals(stacks[i].thread->syscall.name, "exit_group"))
+                  : string_equals(stacks[i].thread->syscall.name, "exit_group") ||
+                        has_sent_sigkill(target, stacks[i].thread))
             ending = &stacks[i];
 
     if (ending && find_in_handler(target, ending, death, origin))

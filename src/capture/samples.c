@@ -1,5 +1,6 @@
 /* Which threads stay on a CPU from one snapshot to the next, and which of their frames stay put. */
 #include "capture/state.h"
+#include "cpu/fault.h"
 
 enum { NANOSECONDS_PER_MS_PERCENT = 10 * 1000 };
 
@@ -25,6 +26,25 @@ static size_t common_outer_frames(const struct target *target, const frame_list 
     return common;
 }
 
+/*
+ * A handler that returns from a fault runs the same instruction again, for ever. It shows as a
+ * thread that stays on one native instruction, which goes through a null pointer.
+ */
+static void record_endless_fault(struct capture *capture, const struct seen_thread *seen,
+                                 const struct registers *later)
+{
+    uint64_t pc = registers_pc(later);
+    const struct target_module *module = target_module_at(capture->target, pc);
+    struct instruction instruction;
+    uint8_t code[INSTRUCTION_LIMIT];
+    if (pc == registers_pc(&seen->thread.registers) && module && !module->generated &&
+        !capture->report->signal.name &&
+        target_instruction(capture->target, later, 0, code, &instruction) &&
+        (instruction.access == ACCESS_READ || instruction.access == ACCESS_WRITE) &&
+        instruction.has_address && instruction.address < NULL_PAGE_END)
+        fault_describe(capture->report, &instruction, code, later);
+}
+
 void samples_add(struct capture *capture, struct stack *stack)
 {
     for (size_t i = 0; i < capture->seen.count; i++) {
@@ -39,6 +59,7 @@ void samples_add(struct capture *capture, struct stack *stack)
         samples->taken++;
         samples->running += stack->thread->running;
         seen->last_cpu_time_ns = MAX(seen->last_cpu_time_ns, stack->thread->cpu_time_ns);
+        record_endless_fault(capture, seen, &stack->thread->registers);
         if (!stack->complete)
             continue;
         merge_stack(capture, stack, 0, &later);

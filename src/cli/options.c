@@ -25,8 +25,9 @@ struct getopt_tables {
 
 static bool parse_amount(struct slice text, const struct unit *units, uint64_t *amount)
 {
-    uint64_t whole;
-    if (!slice_take_decimal(&text, &whole))
+    uint64_t whole = 0;
+    if (!slice_take_decimal(&text, &whole) &&
+        !(slice_at(text, 0) == '.' && char_is_digit(slice_at(text, 1))))
         return false;
     double value = (double)whole;
     if (slice_skip(&text, ".")) {

@@ -86,6 +86,13 @@ static void explain_last_words(struct inquiry *inquiry)
     }
 }
 
+static bool was_interrupted_in_a_wait(const struct inquiry *inquiry)
+{
+    const struct thread *thread = inquiry->thread;
+    return report_is_first_hand(inquiry->report) && inquiry->top == thread->frames.items &&
+           thread->system_call.name && !string_contains(thread->system_call.name, "kill");
+}
+
 bool abort_verdict(struct inquiry *inquiry)
 {
     const char *message = last_words(inquiry);
@@ -95,6 +102,13 @@ bool abort_verdict(struct inquiry *inquiry)
     if (!aborted && !seems_aborted)
         return false;
 
+    if (!message && was_interrupted_in_a_wait(inquiry)) {
+        add_next_step(inquiry,
+                      "Look for a watchdog among the other threads (`--full` shows them).");
+        return conclude(inquiry, CAUSE_ABORT, CONFIDENCE_LIKELY,
+                        "Another thread sent SIGABRT while %s was waiting in %s.", inquiry->actor,
+                        inquiry->thread->system_call.name);
+    }
     explain_last_words(inquiry);
     if (message)
         return conclude(inquiry, CAUSE_ABORT, CONFIDENCE_CERTAIN, "%s gave up: %s.", inquiry->actor,

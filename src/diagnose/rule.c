@@ -44,6 +44,9 @@ void inquiry_focus(struct inquiry *inquiry, const struct thread *thread)
     const struct frame *frame = inquiry->blamed ?: inquiry->top;
     if (frame && frame->function && frame_hides_native_code(inquiry, frame))
         inquiry->actor = say(inquiry, "Native code under %s", frame->function);
+    else if (frame && frame->function && inquiry->top && inquiry->top->language == LANGUAGE_JIT &&
+             !inquiry->top->function && inquiry->report->kind == KIND_CRASH)
+        inquiry->actor = say(inquiry, "Generated code under %s", frame->function);
     else if (frame && frame->function)
         inquiry->actor = label_function(&inquiry->report->arena, frame);
     else if (frame && frame->module)

@@ -44,6 +44,17 @@ bool busy_verdict(struct inquiry *inquiry)
     inquiry_focus(inquiry, busiest);
     inquiry->blamed = steady_frame(busiest);
     const char *function = label_function(&report->arena, inquiry->blamed);
+    if (report->fault.instruction && !report->signal.name) {
+        inquiry->headline = "Endless fault";
+        add_next_step(inquiry,
+                      "Mend the null pointer in %s, and make the handler of SIGSEGV end the "
+                      "process: when it returns, the instruction runs again.",
+                      function);
+        return conclude(
+            inquiry, CAUSE_BUSY_LOOP, CONFIDENCE_LIKELY,
+            "This hang is really a crash. %s faults again and again at %s, through a null pointer.",
+            function, report->fault.instruction);
+    }
     if (busiest->samples.cpu_percent > 0)
         add_evidence(inquiry, "It used %" PRId64 "%% of a CPU meanwhile.",
                      busiest->samples.cpu_percent);
@@ -185,12 +196,36 @@ bool blocked_verdict(struct inquiry *inquiry)
                     idle ? ", which may be its normal state" : "");
 }
 
+/* A live snapshot has a signal only if a thread is still inside the handler of a crash. */
+bool stuck_handler_verdict(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    const struct thread *crashed = NULL;
+    vector_for_each (thread, &report->threads)
+        if (!crashed && thread->frames.count > 0 && thread->frames.items[0].handler)
+            crashed = thread;
+    if (!crashed || !report->signal.name || !report_is_first_hand(report))
+        return false;
+
+    inquiry_focus(inquiry, crashed);
+    inquiry->headline = "Hung after a crash";
+    struct number address = fault_address(inquiry);
+    if (is_memory_fault(inquiry) && address.known)
+        add_evidence(inquiry, "The fault was at address %#" PRIx64 "%s.", address.value,
+                     address.value < NULL_PAGE_END ? ", through a null pointer" : "");
+    add_next_step(inquiry, "Mend the crash in %s, and make its handler end the process.",
+                  inquiry->actor);
+    return conclude(inquiry, CAUSE_BLOCKED, CONFIDENCE_LIKELY,
+                    "This hang is really a crash. %s took %s, and the handler %s.", inquiry->actor,
+                    report->signal.name, say_wait(inquiry, crashed) ?: "has not returned");
+}
+
 bool snapshot_verdict(struct inquiry *inquiry)
 {
     struct report *report = inquiry->report;
     inquiry_focus(inquiry, principal_thread(report));
     if (stuck_was_suspected(report)) {
-        inquiry->headline = "Stuck";
+        inquiry->headline = report->kind == KIND_HANG ? "Stuck" : "Timed out";
         return conclude(
             inquiry, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
             "The process did not finish in time. The stacks show where it was, and no deadlock.");

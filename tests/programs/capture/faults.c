@@ -105,6 +105,12 @@ static FRAME void abort_from_handler(int number)
     abort();
 }
 
+static FRAME void kill_from_handler(int number)
+{
+    (void)number;
+    kill(getpid(), SIGKILL);
+}
+
 static FRAME void raise_and_return(int number)
 {
     signal(number, SIG_DFL);
@@ -140,6 +146,12 @@ static FRAME void handler_aborts(void)
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     sigaction(SIGSEGV,
               &(struct sigaction){.sa_handler = abort_from_handler, .sa_flags = SA_ONSTACK}, NULL);
+    null_read();
+}
+
+static FRAME void handler_kills(void)
+{
+    signal(SIGSEGV, kill_from_handler);
     null_read();
 }
 
@@ -244,4 +256,4 @@ PLAY(SCENARIO(null_read), SCENARIO(null_call), SCENARIO(null_string), SCENARIO(t
      SCENARIO(handler_exits), SCENARIO(handler_faults), SCENARIO(handler_aborts),
      SCENARIO(handler_raises), SCENARIO(survives_then_exits), SCENARIO(survives_then_crashes),
      SCENARIO(in_timer), SCENARIO(overflow), SCENARIO(in_coroutine), SCENARIO(beside_own_file),
-     SCENARIO(smash))
+     SCENARIO(smash), SCENARIO(handler_kills))
