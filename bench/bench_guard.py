@@ -7,7 +7,8 @@ from harness import INQUEST, compare, find_program, heading, time_command, works
 PYTHON_WORK = """
 import json, zlib
 for round in range(12):
-    records = [{"id": i, "name": "x" * (i % 900), "scores": list(range(i % 90))} for i in range(3000)]
+    records = [{"id": i, "name": "x" * (i % 900), "scores": list(range(i % 90))}
+               for i in range(3000)]
     packed = zlib.compress(json.dumps(records).encode())
     assert json.loads(zlib.decompress(packed)) == records
 """

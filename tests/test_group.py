@@ -25,9 +25,11 @@ def unnamed(offset, base):
 
 
 @pytest.mark.parametrize("one, other", [
-    (crash({"function": "parse", "line": 3}, "main"), crash({"function": "parse", "line": 9}, "main")),
+    (crash({"function": "parse", "line": 3}, "main"),
+     crash({"function": "parse", "line": 9}, "main")),
     (crash("walk", "walk", "main"), crash(*["walk"] * 7, "main")),
-    (crash("f", "App$$Lambda$14/0x0000000800c0.run"), crash("f", "App$$Lambda$9/0x00000008abc0.run")),
+    (crash("f", "App$$Lambda$14/0x0000000800c0.run"),
+     crash("f", "App$$Lambda$9/0x00000008abc0.run")),
     (crash("f", "#12", "main"), crash("f", "#7", "main")),
     (crash("f", "main"), crash({"function": "on_fault", "handler": True}, "f", "main")),
     (crash("f", "main"), crash("f", {"function": "stale", "found_by": "scan"}, "main")),
@@ -90,8 +92,10 @@ def test_times_and_what_only_one_problem_has():
         return crash(*names, runtimes=[{"name": "openj9", "version": version}], host=f"node-{day}",
                      time=f"2024-05-{day:02}T10:00:00+02:00")
 
-    reports = [on(version, day, "old") for version in ["0.9", "0.45", "0.46"] for day in range(1, 4)]
-    reports += [on(version, day, "regression") for version in ["0.46", "0.47"] for day in range(2, 6)]
+    reports = [on(version, day, "old")
+               for version in ["0.9", "0.45", "0.46"] for day in range(1, 4)]
+    reports += [on(version, day, "regression")
+                for version in ["0.46", "0.47"] for day in range(2, 6)]
     old, new = group(reports)
     assert (new["first_seen"], new["last_seen"]) == ("2024-05-02T08:00:00Z", "2024-05-05T08:00:00Z")
     assert new["shared"] == [{"name": "openj9", "values": ["0.46", "0.47"], "since": "0.46"}]
@@ -105,7 +109,8 @@ def test_related_problems():
 
     process = {"process": {"pid": 12}, "host": "c"}
     problems = group([bus_error("load", "a"), bus_error("store", "a"), bus_error("far", "b"),
-                      crash("fail", **process), {**snapshot(waiter(1, "wait", "x", "x")), **process}])
+                      crash("fail", **process),
+                      {**snapshot(waiter(1, "wait", "x", "x")), **process}])
     related = {problem["title"].split()[-1]: [other["title"].split()[-1]
                                               for other in problem.get("related", [])]
                for problem in problems}

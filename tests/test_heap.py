@@ -87,7 +87,8 @@ def caller(request, folder):
     runtime = request.param != "c" and request.getfixturevalue(request.param)
     return {
         "c": ["./caller"],
-        "python": [runtime, "-c", "import ctypes, sys; ctypes.CDLL('./libmisuse.so')[sys.argv[1]]()"],
+        "python": [runtime, "-c",
+                   "import ctypes, sys; ctypes.CDLL('./libmisuse.so')[sys.argv[1]]()"],
         "java": [runtime, "-Xshare:off", "-cp", ".", "Caller", folder / "libcaller.so"],
         "ruby": [runtime, "-rfiddle", "-e",
                  "Fiddle::Function.new(Fiddle.dlopen('./libmisuse.so')[ARGV[0]], [], 0).call"],

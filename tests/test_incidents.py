@@ -16,7 +16,8 @@ def incidents():
     for folder in sorted(path.parent for path in TESTS.glob("incidents/*/expect.json")):
         runtime = RUNTIMES.get(folder.name.split("-")[0])
         every_version = runtime and folder.name not in NEED_DEBIAN
-        yield pytest.param(folder.name, marks=[pytest.mark.runtime(runtime)] if every_version else [])
+        marks = [pytest.mark.runtime(runtime)] if every_version else []
+        yield pytest.param(folder.name, marks=marks)
 
 
 def plain(name):
@@ -65,10 +66,12 @@ def test_incident(name, tmp_path):
 
     [report] = reports
     diagnosis = report["diagnosis"]
-    assert (report["kind"], diagnosis["cause"]) == (expected["kind"], expected.get("cause", "blocked"))
+    assert report["kind"] == expected["kind"]
+    assert diagnosis["cause"] == expected.get("cause", "blocked")
     assert len(diagnosis.get("cycle", [])) == expected.get("cycle", 0)
     assert "signal" not in expected or report["signal"]["name"] == expected["signal"]
-    suspects = [thread for thread in report["threads"] if thread.get("failing")] or report["threads"]
+    failing = [thread for thread in report["threads"] if thread.get("failing")]
+    suspects = failing or report["threads"]
     assert any(stack_matches(thread, expected) for thread in suspects)
     text = json.dumps(report)
     for words in expected["mentions"] + expected.get("task_functions", []):

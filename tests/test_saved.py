@@ -49,7 +49,8 @@ def invent(chance, schema, root):
         names = chance.sample(sorted(schema["properties"]), 1 + len(schema["properties"]) // 2)
         return {name: invent(chance, schema["properties"][name], root) for name in names}
     return {
-        "string": lambda: "".join(chance.choices('ab <"\\\n\x1b\x7fé\u202e😀', k=chance.randrange(9))),
+        "string": lambda: "".join(chance.choices('ab <"\\\n\x1b\x7fé\u202e😀',
+                                                 k=chance.randrange(9))),
         "integer": lambda: chance.getrandbits(chance.choice([2, 16, 62])) + 1,
         "boolean": lambda: True,
         "array": lambda: [invent(chance, schema["items"], root)
@@ -84,5 +85,6 @@ def test_a_saved_report_is_diagnosed_afresh():
     ({"threads": [{"frames": [{"line": "7"}]}]}, "threads: item 1: frames: item 1: line: expected"),
 ])
 def test_a_report_that_cannot_be_read_is_named_and_the_next_is_read(change, words):
-    result = inquest("explain", "--format=json", "-", input=lines([{**crash("f"), **change}, crash("g")]))
+    result = inquest("explain", "--format=json", "-",
+                     input=lines([{**crash("f"), **change}, crash("g")]))
     assert (result.returncode, result.stdout.count("\n")) == (2, 1) and words in result.stderr

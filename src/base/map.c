@@ -91,8 +91,8 @@ void map_remove(struct map *map, uint64_t key)
 
 struct map_entry *map_next(const struct map *map, struct map_entry *previous)
 {
-    for (size_t slot = previous ? (size_t)(previous - map->entries) + 1 : 0; slot < map->capacity;
-         slot++)
+    size_t first = previous ? (size_t)(previous - map->entries) + 1 : 0;
+    for (size_t slot = first; slot < map->capacity; slot++)
         if (map->entries[slot].text.data)
             return &map->entries[slot];
     return NULL;

@@ -91,19 +91,27 @@ bool character_is_control(uint32_t character)
            (character >= 0x2066 && character <= 0x2069);
 }
 
+/* Takes a character that is not printable ASCII, and adds it or its escape. */
+static void add_unusual_character(struct buffer *out, struct slice *text)
+{
+    uint8_t first = (uint8_t)text->data[0];
+    uint32_t character = utf8_take(text);
+    if (character == '\n' || character == '\t')
+        buffer_add(out, character == '\n' ? "\\n" : "\\t");
+    else if (character < 0x80 || character == UTF8_INVALID)
+        buffer_format(out, "\\x%02x", first);
+    else if (character_is_control(character))
+        buffer_format(out, "\\u%04" PRIx32, character);
+    else
+        utf8_add(out, character);
+}
+
 void text_add_escaped(struct buffer *out, struct slice text)
 {
-    while (buffer_add_slice(out, slice_take_while(&text, char_is_printable)), text.size > 0) {
-        uint8_t first = (uint8_t)text.data[0];
-        uint32_t character = utf8_take(&text);
-        if (character == '\n' || character == '\t')
-            buffer_add(out, character == '\n' ? "\\n" : "\\t");
-        else if (character < 0x80 || character == UTF8_INVALID)
-            buffer_format(out, "\\x%02x", first);
-        else if (character_is_control(character))
-            buffer_format(out, "\\u%04" PRIx32, character);
-        else
-            utf8_add(out, character);
+    while (text.size > 0) {
+        buffer_add_slice(out, slice_take_while(&text, char_is_printable));
+        if (text.size > 0)
+            add_unusual_character(out, &text);
     }
 }
 

@@ -117,9 +117,9 @@ bool gpu_verdict(struct inquiry *inquiry)
     const struct failure *failure = failures;
     while (*failure->words && !find_message(inquiry, MESSAGE_FATAL, WORDS(failure->words)))
         failure++;
-    const char *step =
-        number ? (xid ? xid->step : "Look the number up in NVIDIA's catalogue of Xid errors.")
-               : failure->step;
+    const char *step = failure->step;
+    if (number)
+        step = xid ? xid->step : "Look the number up in NVIDIA's catalogue of Xid errors.";
     if (step)
         add_next_step(inquiry, "%s", step);
     else

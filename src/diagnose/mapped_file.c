@@ -7,12 +7,13 @@ static void cite_filesystem(struct inquiry *inquiry, const struct filesystem *fi
 {
     if (!filesystem->type || !filesystem->free.known)
         return;
-    add_evidence(inquiry, "It is on a %s file system%s%s with %s free%s.", filesystem->type,
-                 filesystem->mount_point ? " at " : "", filesystem->mount_point ?: "",
-                 text_size(filesystem->free.value).text,
-                 filesystem->size.known
-                     ? say(inquiry, " of %s", text_size(filesystem->size.value).text)
-                     : "");
+    const char *where =
+        filesystem->mount_point ? say(inquiry, " at %s", filesystem->mount_point) : "";
+    const char *of_size = filesystem->size.known
+                              ? say(inquiry, " of %s", text_size(filesystem->size.value).text)
+                              : "";
+    add_evidence(inquiry, "It is on a %s file system%s with %s free%s.", filesystem->type, where,
+                 text_size(filesystem->free.value).text, of_size);
 }
 
 static bool conclude_cut_short(struct inquiry *inquiry, const struct mapped_file *file,

@@ -8,12 +8,14 @@
 #include <string.h>
 #include <sys/mman.h>
 
+/* C's allocators, and the forms of C++'s operator new. */
+/* clang-format off */
 #define ROUTED_FUNCTIONS(X)                                                                        \
-    X(malloc)                                                                                      \
-    X(calloc)                                                                                      \
-    X(realloc) X(reallocarray) X(memalign) X(posix_memalign) X(aligned_alloc) X(valloc) X(strdup)  \
-        X(strndup) X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t)                 \
-            X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t)
+    X(malloc) X(calloc) X(realloc) X(reallocarray) X(strdup) X(strndup)                            \
+    X(memalign) X(posix_memalign) X(aligned_alloc) X(valloc)                                       \
+    X(_Znwm) X(_ZnwmRKSt9nothrow_t) X(_ZnwmSt11align_val_t)                                        \
+    X(_Znam) X(_ZnamRKSt9nothrow_t) X(_ZnamSt11align_val_t)
+/* clang-format on */
 
 /* Each of those takes at most three arguments, all in registers. */
 typedef uintptr_t any_function(uintptr_t, uintptr_t, uintptr_t);

@@ -133,6 +133,8 @@ static void add_markdown_problem(struct buffer *out, const struct survey *survey
     add_table(out, "Facts", &view.facts);
 }
 
-const struct output_format markdown_output = {.add_report = add_markdown,
-                                              .add_survey = add_markdown_survey,
-                                              .add_problem = add_markdown_problem};
+const struct output_format markdown_output = {
+    .add_report = add_markdown,
+    .add_survey = add_markdown_survey,
+    .add_problem = add_markdown_problem,
+};

@@ -124,4 +124,7 @@ static void add_text_problem(struct buffer *out, const struct survey *survey,
 }
 
 const struct output_format text_output = {
-    .add_report = add_text, .add_survey = add_text_survey, .add_problem = add_text_problem};
+    .add_report = add_text,
+    .add_survey = add_text_survey,
+    .add_problem = add_text_problem,
+};
