@@ -152,6 +152,8 @@ CYCLE = {"auditor": ("Python RLock", "Account.guard", "depositor"),
               "worker": ("Python RLock", "registry", "supervisor")}, True),
     ("reacquire", {"consumer": ("Python RLock", "Condition._lock", "producer"),
                    "producer": ("Python thread", "consumer", "consumer")}, True),
+    ("importing", {"importer": ("Python thread", "helper", "helper"),
+                   "helper": ("import lock", "eager", "importer")}, True),
     ("plain", {"waiter": ("Python Lock", "gate", None)}, False),
     ("abandoned", {"waiter": ("Python RLock", "registry", None)}, True),
 ])

@@ -96,9 +96,11 @@ static void cite_callee(struct inquiry *inquiry)
         add_evidence(inquiry, "The fault is in %s, to which %s passed the pointer.",
                      label_function(&inquiry->report->arena, called->function ? called : top),
                      inquiry->blamed->function ? inquiry->actor : "its caller");
-    else if (frame_owner(called).role == ROLE_RUNTIME && called->function)
+    else if (frame_owner(called).role == ROLE_RUNTIME)
         add_evidence(inquiry, "The fault is inside %s, which %s called: check its arguments.",
-                     label_function(&inquiry->report->arena, called), inquiry->actor);
+                     called->function ? label_function(&inquiry->report->arena, called)
+                                      : frame_owner(called).name,
+                     inquiry->actor);
 }
 
 static void suggest_guard(struct inquiry *inquiry)

@@ -27,14 +27,23 @@ static const struct frame *blame_native_caller(const struct thread *thread,
     return user ?: inside;
 }
 
+/* A thread that waits in a language's own library says more by that than by its native frames. */
+static const struct frame *waiting_frame(const struct thread *thread)
+{
+    const struct frame *user = thread_user_frame(thread);
+    vector_for_each (frame, &thread->frames)
+        if (!user && frame_is_managed(frame))
+            return frame;
+    return user;
+}
+
 void inquiry_focus(struct inquiry *inquiry, const struct thread *thread)
 {
     static const struct thread no_thread;
     inquiry->report->diagnosis.subject = thread;
     inquiry->thread = thread ?: &no_thread;
     inquiry->top = thread_top_frame(inquiry->thread);
-    inquiry->blamed =
-        report_is_snapshot(inquiry->report) ? thread_user_frame(inquiry->thread) : NULL;
+    inquiry->blamed = report_is_snapshot(inquiry->report) ? waiting_frame(inquiry->thread) : NULL;
     if (!inquiry->blamed)
         inquiry->blamed = thread_blamed_frame(inquiry->thread);
     if (inquiry->blamed && frame_owner(inquiry->blamed).role == ROLE_RUNTIME &&

@@ -147,7 +147,8 @@ static struct lock wait_for_lock(struct cpython *python, const struct cpython_th
     return lock;
 }
 
-/* A pthread_t is soon reused, so the owner must also be running this very Thread. */
+/* A pthread_t is soon reused, so the owner must be the main thread or be running this very Thread.
+ */
 static struct lock wait_for_thread(struct cpython *python, const struct cpython_threads *threads,
                                    const struct cpython_frame *join)
 {
@@ -157,9 +158,24 @@ static struct lock wait_for_thread(struct cpython *python, const struct cpython_
     lock.name = cpython_thread_name(python, object);
     if (cpython_integer(python, cpython_attribute(python, object, "_ident"), &ident, &negative)) {
         const struct target_thread *owner = cpython_thread_by_ident(threads, ident);
-        if (owner && cpython_thread_object(python, cpython_frames_of(threads, owner)) == object)
+        if (owner && (cpython_is(python, object, "_MainThread") ||
+                      cpython_thread_object(python, cpython_frames_of(threads, owner)) == object))
             lock.owner = owner->id;
     }
+    return lock;
+}
+
+/* importlib has a lock for each module, which the thread that runs the module's code holds. */
+static struct lock wait_for_import(struct cpython *python, const struct cpython_threads *threads,
+                                   uint64_t object)
+{
+    uint64_t ident;
+    bool negative;
+    struct lock lock = make_lock(python, "import lock", object);
+    lock.name = arena_string(&python->inspection->report->arena,
+                             cpython_name(python, cpython_attribute(python, object, "name")));
+    if (cpython_integer(python, cpython_attribute(python, object, "owner"), &ident, &negative))
+        set_owner(threads, &lock, ident);
     return lock;
 }
 
@@ -170,6 +186,9 @@ static struct lock find_wait(struct cpython *python, const struct cpython_thread
     if (frames->count == 0)
         return (struct lock){0};
     const struct cpython_frame *caller = &frames->items[0];
+    if (string_equals(caller->code->name, "acquire") &&
+        cpython_is(python, cpython_self(python, caller), "_ModuleLock"))
+        return wait_for_import(python, threads, cpython_self(python, caller));
     if (frames->count > 1 && cpython_frame_is_threading(caller, "_wait_for_tstate_lock"))
         caller++;
     return cpython_frame_is_threading(caller, "join")

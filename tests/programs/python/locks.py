@@ -69,6 +69,13 @@ def reacquire():
     start("producer", produce, start("consumer", consume))
 
 
+def importing():
+    sys.path.append(os.getcwd())
+    with open("eager.py", "w") as module:
+        module.write("import __main__; __main__.start('helper', __import__, 'eager').join()")
+    start("importer", __import__, "eager")
+
+
 def plain():
     def wait_for(gate):
         gate.acquire()
