@@ -77,7 +77,7 @@ static bool mark_by_fingerprint(struct survey *survey, const struct fleet *fleet
 
 /* Marks the problems that an earlier one lives on in: by a fingerprint, or else by its stack. */
 static bool mark_survivors(struct survey *survey, const struct fleet *fleet,
-                           const struct stack_index *index, const struct problem *earlier)
+                           struct stack_index *index, const struct problem *earlier)
 {
     bool survives = mark_by_fingerprint(survey, fleet, earlier->fingerprint);
     vector_for_each (fingerprint, &earlier->fingerprints)
@@ -90,7 +90,7 @@ static bool mark_survivors(struct survey *survey, const struct fleet *fleet,
 }
 
 static void compare_with_baseline(struct survey *survey, const struct fleet *fleet,
-                                  const struct stack_index *index, const struct survey *baseline)
+                                  struct stack_index *index, const struct survey *baseline)
 {
     survey->has_baseline = true;
     vector_for_each (problem, &survey->problems)

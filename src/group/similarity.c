@@ -29,6 +29,7 @@ struct indexed_stack {
     size_t count;
     bool top_is_named;
     size_t label;
+    size_t last_search; /* that compared it: similar stacks come up under several keys */
 };
 
 typedef VECTOR(uint32_t) posting_list;
@@ -134,23 +135,26 @@ void stack_index_add(struct stack_index *index, const char *family, const string
     vector_append(NULL, &index->stacks, stack);
 }
 
-size_t stack_index_find(const struct stack_index *index, const char *family,
-                        const string_list *signature)
+size_t stack_index_find(struct stack_index *index, const char *family, const string_list *signature)
 {
     uint64_t keys[INDEXED_FRAMES + 1];
     struct weighted_frame frames[MOST_FRAMES];
     struct indexed_stack stack = weigh(index, family, signature, frames, keys);
 
+    index->searches++;
     size_t label = NO_STACK;
     double best = SIMILAR_ENOUGH;
     for (const uint64_t *key = keys; *key; key++) {
         const struct map_entry *entry = map_find(&index->postings, *key);
         const posting_list *posting = entry ? entry->pointer : &(posting_list){0};
         vector_for_each (candidate, posting) {
-            double score = similarity(&stack, &index->stacks.items[*candidate]);
+            struct indexed_stack *other = &index->stacks.items[*candidate];
+            if (EXCHANGE(other->last_search, index->searches) == index->searches)
+                continue;
+            double score = similarity(&stack, other);
             if (score > best) {
                 best = score;
-                label = index->stacks.items[*candidate].label;
+                label = other->label;
             }
         }
     }

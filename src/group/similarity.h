@@ -15,7 +15,7 @@
 
 struct stack_index {
     struct map frequencies; /* in how many stacks each frame occurs */
-    size_t population;
+    size_t population, searches;
     struct map postings; /* from a family and a frame to the stacks in which it weighs much */
     VECTOR(struct indexed_stack) stacks;
     struct arena arena;
@@ -31,7 +31,7 @@ void stack_index_add(struct stack_index *index, const char *family, const string
                      size_t label);
 
 /* The label of the most similar stack of that family, or NO_STACK if none is similar enough. */
-size_t stack_index_find(const struct stack_index *index, const char *family,
+size_t stack_index_find(struct stack_index *index, const char *family,
                         const string_list *signature);
 
 void stack_index_free(struct stack_index *index);
