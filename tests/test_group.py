@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from reports import abort, crash, explained, lines, snapshot, waiter
+from reports import abort, crash, explained, libc, lines, snapshot, waiter
 from support import inquest, prepare_incident, run_reports
 
 
@@ -35,6 +35,7 @@ def unnamed(offset, base):
     (crash("f", "main"), crash("f", {"function": "stale", "found_by": "scan"}, "main")),
     (crash({"function": "__memmove_avx512", "module": "libc.so.6"}, "f"),
      crash({"function": "__memmove_sse2", "module": "libc.so.6"}, "f")),
+    (crash({"address": "0x7f001ad0"}, *libc("exit")), crash({"address": "0x7f002770"}, *libc("exit"))),
     (crash(unnamed(0x1234, 0x7f00000000)), crash(unnamed(0x1234, 0x7e12345000))),
     (snapshot(waiter(1, "a", "x", "y"), waiter(2, "b", "y", "x")),
      snapshot(waiter(8, "b", "p", "q"), waiter(9, "a", "q", "p"))),

@@ -71,6 +71,15 @@ static bool frame_is_identifiable(const struct frame *frame, bool leading)
            (frame->address.known && frame->language != LANGUAGE_JIT && leading);
 }
 
+/* libc called a pointer that leads nowhere, as exit does into a library that has been unloaded. */
+static const char *system_caller(const struct frame *first, size_t count)
+{
+    if (count < 2 || first->function || first->module || !first[1].function ||
+        frame_owner(&first[1]).role != ROLE_SYSTEM || frame_is_machinery(&first[1]))
+        return NULL;
+    return first[1].function;
+}
+
 string_list signature_of_thread(struct arena *arena, const struct thread *thread,
                                 const struct frame *first, size_t most)
 {
@@ -78,8 +87,12 @@ string_list signature_of_thread(struct arena *arena, const struct thread *thread
     string_list names = {0};
     first = first ?: thread_top_frame(thread);
     size_t count = first ? thread->frames.count - (size_t)(first - thread->frames.items) : 0;
+    const char *caller = system_caller(first, count);
+    if (caller)
+        vector_append(arena, &names, caller);
+
     bool in_runtime = true;
-    bool leading = true;
+    bool leading = !caller;
     for (size_t i = 0; i < MIN(count, MOST_FRAMES_SEARCHED) && names.count < most; i++) {
         const struct frame *frame = &first[i];
         enum role role =
