@@ -6,7 +6,8 @@
 
 /* The most specific first. The last of each list always decides. */
 static verdict_rule *const snapshot_verdicts[] = {
-    deadlock_verdict, stuck_handler_verdict, busy_verdict, blocked_verdict, snapshot_verdict,
+    deadlock_verdict, stuck_handler_verdict, stopped_verdict,
+    busy_verdict,     blocked_verdict,       snapshot_verdict,
 };
 
 static verdict_rule *const death_verdicts[] = {

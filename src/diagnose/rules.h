@@ -4,7 +4,7 @@
 #include "diagnose/rule.h"
 
 verdict_rule deadlock_verdict; /* deadlock.c */
-verdict_rule stuck_handler_verdict, busy_verdict, blocked_verdict,
+verdict_rule stuck_handler_verdict, stopped_verdict, busy_verdict, blocked_verdict,
     snapshot_verdict;                                             /* snapshot.c */
 verdict_rule out_of_memory_verdict;                               /* out_of_memory.c */
 verdict_rule heap_verdict;                                        /* heap.c */

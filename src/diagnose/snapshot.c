@@ -220,6 +220,18 @@ bool stuck_handler_verdict(struct inquiry *inquiry)
                     report->signal.name, say_wait(inquiry, crashed) ?: "has not returned");
 }
 
+bool stopped_verdict(struct inquiry *inquiry)
+{
+    const struct thread *thread = principal_thread(inquiry->report);
+    if (!thread || !string_equals(thread->state, "stopped") ||
+        !string_equals(inquiry->report->source.format, "live"))
+        return false;
+    inquiry_focus(inquiry, thread);
+    inquiry->headline = "Stopped";
+    return conclude(inquiry, CAUSE_BLOCKED, CONFIDENCE_POSSIBLE,
+                    "A signal has stopped the process, so it does nothing until it gets SIGCONT.");
+}
+
 bool snapshot_verdict(struct inquiry *inquiry)
 {
     struct report *report = inquiry->report;

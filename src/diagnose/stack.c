@@ -39,9 +39,7 @@ static const char *say_round(const struct inquiry *inquiry, const struct frame *
     AUTO_BUFFER struct buffer names = {0};
     size_t named = 0;
     for (size_t i = period; i-- > 0 && named < MOST_NAMES;)
-        if ((frame_owner(&first[i]).role == ROLE_USER || period <= MOST_NAMES) &&
-            !(first[i].inlined && i + 1 < period &&
-              string_equals(first[i].function, first[i + 1].function)))
+        if (frame_owner(&first[i]).role == ROLE_USER || period <= MOST_NAMES)
             buffer_format(&names, "%s%s", named++ ? " → " : "",
                           label_function(&inquiry->report->arena, &first[i]));
     return say(inquiry, "%s", named ? names.data : label_function(&inquiry->report->arena, first));

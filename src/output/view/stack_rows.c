@@ -259,7 +259,7 @@ static void add_all(struct row_builder *builder, size_t first)
     size_t done = first;
     for (size_t i = first; i < builder->frames->count;) {
         struct repetition repetition = frames_repetition_at(builder->frames, i);
-        bool spelled_out = repetition.span > repetition.period;
+        bool spelled_out = builder->frames->items[i].recursion.times <= 1;
         if (repetition.period == 0 || (spelled_out && builder->folding.none) ||
             !any_shown(builder, i, repetition.period)) {
             i += MAX(repetition.span, 1U);

@@ -146,6 +146,8 @@ static pair_list list_open_files(struct arena *arena, const struct process *proc
         if (!file->path || (!full && (is_standard_output(process, file->path) ||
                                       path_is_runtime_file(file->path))))
             continue;
+        if (!full && pairs_get(&files, path_relative_to(file->path, process->directory)))
+            continue;
         *vector_insert(arena, &files, 0) = (struct pair){
             path_relative_to(file->path, process->directory), describe_open_file(arena, file)};
     }
