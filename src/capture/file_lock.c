@@ -72,7 +72,8 @@ static const char *path_of_held(struct arena *arena, pid_t pid, const struct ent
     return NULL;
 }
 
-/* The kernel names nobody for the lock of an open file description. Returns its one holder, or 0.
+/*
+ * The kernel names nobody for the lock of an open file description. Returns its one holder, or 0.
  */
 static pid_t find_holder(const struct entry *holder, pid_t waiter)
 {

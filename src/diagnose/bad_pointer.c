@@ -111,7 +111,8 @@ static void suggest_guard(struct inquiry *inquiry)
                       say_run_line(inquiry, "--guard-heap"));
 }
 
-/* Whether the address has a shape that tells where the pointer came from, and it is not the heap.
+/*
+ * Whether the address has a shape that tells where the pointer came from, and it is not the heap.
  */
 static bool cite_origin(struct inquiry *inquiry, uint64_t pointer)
 {

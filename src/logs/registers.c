@@ -50,25 +50,25 @@ bool log_read_registers(struct report *report, struct thread *thread, struct sli
     size_t width = 0;
     for (;;) {
         struct slice name = slice_take_while(&line, char_is_word);
-        struct match m;
+        struct match match;
         if (name.size == 0 || name.size > NAME_LIMIT ||
-            !pattern_match_any(line, WORDS("=%_%x", ":%_%x"), &m))
+            !pattern_match_any(line, WORDS("=%_%x", ":%_%x"), &match))
             return found;
-        line = m.rest;
+        line = match.rest;
         slice_skip(&line, ",");
         slice_skip_spaces(&line);
 
         char lower[NAME_LIMIT + 1];
         lower_case(name, lower);
-        if (!is_register(slice_of(lower)) || !is_full_width(m.text[0]))
+        if (!is_register(slice_of(lower)) || !is_full_width(match.text[0]))
             continue;
         found = true;
         bool cut_short =
-            line.size == 0 && m.text[0].size < width && !string_is_any(lower, "cpsr", "esr");
-        width = m.text[0].size;
+            line.size == 0 && match.text[0].size < width && !string_is_any(lower, "cpsr", "esr");
+        width = match.text[0].size;
         /* HotSpot lists the registers again to explain them, at times with other numbers. */
         if (!cut_short && !thread_register(thread, lower).known)
-            thread_set_register(&report->arena, thread, name, m.number[0]);
+            thread_set_register(&report->arena, thread, name, match.number[0]);
     }
 }
 

@@ -25,26 +25,27 @@ static const struct {
 
 static bool read_numeric(struct slice text, struct date *date)
 {
-    struct match m;
+    struct match match;
     if (!pattern_match_any(text,
                            WORDS("%d-%d-%dT%d:%d:%d", "%d-%d-%d %d:%d:%d", "%d/%d/%d %d:%d:%d",
                                  "%d/%d/%d at %d:%d:%d"),
-                           &m))
+                           &match))
         return false;
-    *date = (struct date){m.number[0], m.number[1], m.number[2], m.number[3],
-                          m.number[4], m.number[5], m.rest};
+    *date = (struct date){match.number[0], match.number[1], match.number[2], match.number[3],
+                          match.number[4], match.number[5], match.rest};
     return true;
 }
 
 static bool read_ctime(struct slice text, struct date *date)
 {
-    struct match m;
-    if (!pattern_match(text, "%w %d %d:%d:%d %d", &m))
+    struct match match;
+    if (!pattern_match(text, "%w %d %d:%d:%d %d", &match))
         return false;
     *date =
-        (struct date){m.number[5], 0, m.number[1], m.number[2], m.number[3], m.number[4], m.rest};
+        (struct date){match.number[5], 0,         match.number[1], match.number[2], match.number[3],
+                      match.number[4], match.rest};
     for (size_t i = 0; i < COUNT_OF(months); i++)
-        if (slice_is(m.text[0], months[i]))
+        if (slice_is(match.text[0], months[i]))
             date->month = i + 1;
     return true;
 }

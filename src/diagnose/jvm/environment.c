@@ -1,5 +1,4 @@
-/* What around the JVM may have had a part in its failure. Each rule is silent unless it could have.
- */
+/* What around the JVM may have had a part in its failure. A rule is silent unless it may have. */
 #include "diagnose/jvm/rules.h"
 #include "names/roles.h"
 

@@ -10,7 +10,7 @@ const char *jvm_option(const struct inquiry *inquiry, const char *prefix)
     return found;
 }
 
-struct number jvm_size_option(const struct inquiry *inquiry, const char *prefix)
+static struct number jvm_size_option(const struct inquiry *inquiry, const char *prefix)
 {
     struct slice text = slice_from(slice_of(jvm_option(inquiry, prefix)), strlen(prefix));
     uint64_t size;

@@ -96,8 +96,10 @@ void jvm_advice(struct inquiry *inquiry)
         successive_dumps_advice(inquiry);
     if (!is_jvm_log(inquiry->report) || report_is_snapshot(inquiry->report))
         return;
-    /* What these rules suggest is more to the point than what the general ones did, except that
-     * freeing disk or memory comes before all else. */
+    /*
+     * What these rules suggest is more to the point than what the general ones did, except that
+     * freeing disk or memory comes before all else.
+     */
     struct diagnosis *diagnosis = &inquiry->report->diagnosis;
     string_list general = {0};
     if (diagnosis->cause != CAUSE_MAPPED_FILE_FAULT && diagnosis->cause != CAUSE_OUT_OF_MEMORY)

@@ -64,8 +64,10 @@ bool java_memory_verdict(struct inquiry *inquiry)
                     shortage->summary, detail);
 }
 
-/* Each of these looks for one reason why the system refused. If the log shows it, it adds the
- * evidence and the remedy, and returns the reason as the end of a sentence. */
+/*
+ * Each of these looks for one reason why the system refused. If the log shows it, it adds the
+ * evidence and the remedy, and returns the reason as the end of a sentence.
+ */
 typedef const char *shortage_rule(struct inquiry *inquiry);
 
 static bool is_nearly(uint64_t used, uint64_t limit)
@@ -324,10 +326,11 @@ bool native_memory_verdict(struct inquiry *inquiry)
     if (inquiry->report->kind != KIND_OUT_OF_MEMORY || memory->oom_killed)
         return false;
     inquiry->headline = wanted_thread(inquiry) ? "Cannot create a thread" : "Out of native memory";
-    const char *failure = wanted_thread(inquiry)    ? "start a thread"
-                          : memory->requested.known ? say(inquiry, "get %s from the system",
-                                                          text_size(memory->requested.value).text)
-                                                    : "get memory from the system";
+    const char *failure = "get memory from the system";
+    if (wanted_thread(inquiry))
+        failure = "start a thread";
+    else if (memory->requested.known)
+        failure = say(inquiry, "get %s from the system", text_size(memory->requested.value).text);
     cite_huge_pages(inquiry);
     array_for_each (shortage, shortages) {
         const char *reason = (*shortage)(inquiry);

@@ -91,26 +91,27 @@ static const char *find_host_error(struct slice line)
 
 static const char *opens(struct slice line)
 {
-    struct match m;
-    if (pattern_match(line, device_assertion, &m))
-        return slice_from(m.text[0], slice_find_last(m.text[0], " ") + 1).data;
-    return pattern_locate(line, device_errors) ?: pattern_locate(line, WORDS(xid)) ?: find_host_error(line);
+    struct match match;
+    if (pattern_match(line, device_assertion, &match))
+        return slice_from(match.text[0], slice_find_last(match.text[0], " ") + 1).data;
+    const char *start = pattern_locate(line, device_errors) ?: pattern_locate(line, WORDS(xid));
+    return start ?: find_host_error(line);
 }
 
 static bool read_device_error(struct cuda_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
+    struct match match;
     bool is_first = !log->has_device_error;
-    if (pattern_match(line, device_assertion, &m)) {
+    if (pattern_match(line, device_assertion, &match)) {
         if (is_first) {
-            struct frame frame = {.file = report_text(report, m.text[0]),
-                                  .line = (int64_t)m.number[1],
+            struct frame frame = {.file = report_text(report, match.text[0]),
+                                  .line = (int64_t)match.number[1],
                                   .language = LANGUAGE_CXX};
-            native_frame_set_symbol(report, &frame, m.text[2]);
+            native_frame_set_symbol(report, &frame, match.text[2]);
             log_add_frame(report, &log->device, frame);
         }
-    } else if (pattern_find_any(line, device_errors, &m)) {
+    } else if (pattern_find_any(line, device_errors, &match)) {
         log->open_stack = log->device.frames.count == 0 ? &log->device : NULL;
         log->last_index = 0;
     } else {
@@ -146,29 +147,31 @@ static bool read_host_error(struct cuda_log *log, struct slice line)
 /* "NVRM: Xid (PCI:0000:9a:00): 31, pid=4774, name=python3, channel 0x2, intr 0. MMU Fault: ..." */
 static bool read_xid(struct report *report, struct slice line)
 {
-    struct match m;
-    if (!pattern_find(line, xid, &m))
+    struct match match;
+    if (!pattern_find(line, xid, &match))
         return false;
-    struct slice text = slice_between(m.start, m.rest.data);
-    if (pattern_find(text, "pid=%d", &m)) {
-        if (report->process.pid && report->process.pid != (int64_t)m.number[0])
+    struct slice text = slice_between(match.start, match.rest.data);
+    if (pattern_find(text, "pid=%d", &match)) {
+        if (report->process.pid && report->process.pid != (int64_t)match.number[0])
             return false;
-        report->process.pid = (int64_t)m.number[0];
+        report->process.pid = (int64_t)match.number[0];
     }
-    if (pattern_find(text, "name=%w,", &m) && !slice_contains(m.text[0], "unknown"))
-        report->process.name = report_text(report, m.text[0]);
+    if (pattern_find(text, "name=%w,", &match) && !slice_contains(match.text[0], "unknown"))
+        report->process.name = report_text(report, match.text[0]);
     report->process.os = "linux";
     log_add_message(report, MESSAGE_FATAL, text);
     return true;
 }
 
-/* "[2] f(x::Int) at file.jl:7" before Julia 1.6, and since then "[2] f(x::Int)", "@ Module
- * file.jl:7". */
+/*
+ * "[2] f(x::Int) at file.jl:7" before Julia 1.6, and since then "[2] f(x::Int)", "@ Module
+ * file.jl:7".
+ */
 static bool read_julia_frame(struct cuda_log *log, struct slice line)
 {
     struct report *report = log->report;
     struct thread *stack = log->open_stack;
-    struct match m;
+    struct match match;
     if (pattern_match(line, "@ %s:%d", NULL)) {
         struct slice place = slice_from(line, 2);
         if (!slice_contains_any(slice_before(place, " "), WORDS("/", "\\", ":")))
@@ -177,19 +180,19 @@ static bool read_julia_frame(struct cuda_log *log, struct slice line)
             julia_read_place(report, place, vector_last(&stack->frames));
         return true;
     }
-    if (!pattern_match(line, "[%d] %s", &m))
+    if (!pattern_match(line, "[%d] %s", &match))
         return false;
     /* GPU threads print at the same time, each from 1. */
-    if (!stack || m.number[0] != log->last_index + 1)
+    if (!stack || match.number[0] != log->last_index + 1)
         return log->last_index > 0 || !stack;
     log->last_index++;
 
     struct frame frame = {.language = LANGUAGE_JULIA};
-    struct slice call = m.text[1];
-    if (pattern_match(call, "%S at %s", &m) && julia_read_place(report, m.text[1], &frame))
-        call = m.text[0];
-    if (pattern_match(call, "(::%s)(", &m))
-        call = m.text[0];
+    struct slice call = match.text[1];
+    if (pattern_match(call, "%S at %s", &match) && julia_read_place(report, match.text[1], &frame))
+        call = match.text[0];
+    if (pattern_match(call, "(::%s)(", &match))
+        call = match.text[0];
     frame.function = report_text(report, slice_before(call, "("));
     frame.language = LANGUAGE_JULIA;
     log_add_frame(report, stack, frame);
@@ -201,16 +204,17 @@ static bool read_julia_frame(struct cuda_log *log, struct slice line)
 static bool read_torch_frame(struct cuda_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
-    if (!pattern_match(line, "frame #%d: %S + %x (%x in %S)", &m))
+    struct match match;
+    if (!pattern_match(line, "frame #%d: %S + %x (%x in %S)", &match))
         return false;
-    if (log->open_stack != &log->host || m.number[0] != log->host.frames.count)
+    if (log->open_stack != &log->host || match.number[0] != log->host.frames.count)
         return true;
-    struct frame frame = {.address = KNOWN(m.number[3]), .module = report_text(report, m.text[4])};
-    if (slice_is(m.text[1], "<unknown function>"))
-        frame.module_offset = KNOWN(m.number[2]);
+    struct frame frame = {.address = KNOWN(match.number[3]),
+                          .module = report_text(report, match.text[4])};
+    if (slice_is(match.text[1], "<unknown function>"))
+        frame.module_offset = KNOWN(match.number[2]);
     else
-        native_frame_set_symbol(report, &frame, m.text[1]);
+        native_frame_set_symbol(report, &frame, match.text[1]);
     log_add_frame(report, &log->host, frame);
     return true;
 }
@@ -218,19 +222,19 @@ static bool read_torch_frame(struct cuda_log *log, struct slice line)
 static bool read_traceback(struct cuda_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
+    struct match match;
     if (slice_contains(line, "Traceback (most recent call last)")) {
         log->traceback.frames.count = 0;
         return true;
     }
-    if (!pattern_find(line, "File \"%S\", line %d, in %s", &m))
+    if (!pattern_find(line, "File \"%S\", line %d, in %s", &match))
         return false;
     if (log->host.frames.count == 0)
         log_add_frame(report, &log->traceback,
                       (struct frame){.language = LANGUAGE_PYTHON,
-                                     .function = report_text(report, m.text[2]),
-                                     .file = report_text(report, m.text[0]),
-                                     .line = (int64_t)m.number[1]});
+                                     .function = report_text(report, match.text[2]),
+                                     .file = report_text(report, match.text[0]),
+                                     .line = (int64_t)match.number[1]});
     return true;
 }
 

@@ -163,7 +163,7 @@ static const struct last_words *last_words_find(struct slice line, struct match 
     return NULL;
 }
 
-static const char *glibc_opens(struct slice line)
+static const char *opens(struct slice line)
 {
     struct match match;
     const char *start = last_words_find(line, &match) ? match.start : locate_assertion(line);
@@ -217,8 +217,7 @@ static bool read_afterword(struct report *report, const struct log_line *line)
            slice_contains(text, "set a breakpoint in malloc_error_break");
 }
 
-static bool glibc_parse(struct log_reader *reader, const struct log_line *opening,
-                        struct report *report)
+static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
 {
     report->signal.name = "SIGABRT";
     read_last_words(report, opening->text);
@@ -254,7 +253,7 @@ const struct log_format glibc_format = {
         "with uncaught exception of", "malloc: ", "Assertion failed: ", " Assertion ",
         "free(): ", "alloc(): ", "_chunk(): ", "consolidate(): ", "shutdown(): ", "or corruption",
         "corrupted double", "vs. prev_size", "fastbin entry", "break adjusted"),
-    .opens = glibc_opens,
-    .parse = glibc_parse,
+    .opens = opens,
+    .parse = parse,
     .patience = PATIENCE,
 };

@@ -20,24 +20,24 @@ const char *java_method_name(struct report *report, struct slice name)
 
 struct frame *java_read_frame(struct report *report, struct thread *thread, struct slice line)
 {
-    struct match m;
-    if (!pattern_match(line, "at %s(%s", &m))
+    struct match match;
+    if (!pattern_match(line, "at %s(%s", &match))
         return NULL;
     struct frame frame = {.language = LANGUAGE_JAVA,
-                          .function = java_method_name(report, m.text[0])};
+                          .function = java_method_name(report, match.text[0])};
     if (!frame.function)
         return NULL;
 
     /* "java.base@25/Thread.java:1)", or OpenJ9's "Thread.java:1(Compiled Code))". */
-    struct slice place = m.text[1];
+    struct slice place = match.text[1];
     frame.compiled = slice_contains(place, "Compiled Code");
     frame.native_method = slice_contains(place, "Native Method");
     slice_skip_past(&place, "/");
-    if (pattern_match(place, "%w:%d%s)", &m)) {
-        frame.file = report_text(report, m.text[0]);
-        frame.line = (int64_t)m.number[1];
-    } else if (pattern_match(place, "%w)", &m) && slice_contains(m.text[0], ".")) {
-        frame.file = report_text(report, m.text[0]);
+    if (pattern_match(place, "%w:%d%s)", &match)) {
+        frame.file = report_text(report, match.text[0]);
+        frame.line = (int64_t)match.number[1];
+    } else if (pattern_match(place, "%w)", &match) && slice_contains(match.text[0], ".")) {
+        frame.file = report_text(report, match.text[0]);
     }
     return log_add_frame(report, thread, frame);
 }

@@ -68,10 +68,10 @@ static const char *find_name(struct slice before)
     return name.data;
 }
 
-static const struct fault_kind *find_fault(struct slice line, struct match *m)
+static const struct fault_kind *find_fault(struct slice line, struct match *match)
 {
-    for (; pattern_find(line, "[%d]", m); line = m->rest) {
-        struct slice words = m->rest;
+    for (; pattern_find(line, "[%d]", match); line = match->rest) {
+        struct slice words = match->rest;
         slice_skip(&words, ":");
         slice_skip_spaces(&words);
         array_for_each (kind, fault_kinds)
@@ -85,21 +85,21 @@ static const struct fault_kind *find_fault(struct slice line, struct match *m)
 
 static const char *opens(struct slice line)
 {
-    struct match m;
-    if (find_fault(line, &m) || pattern_find(line, " invoked oom-killer: ", &m))
-        return find_name(slice_between(line.data, m.start));
+    struct match match;
+    if (find_fault(line, &match) || pattern_find(line, " invoked oom-killer: ", &match))
+        return find_name(slice_between(line.data, match.start));
     return pattern_locate(line, oom_lines);
 }
 
 /* "in libc.so.6[7f0cb6001000+3b3000]", from Linux 6.10 on with the offset in the file first. */
 static void read_mapping(struct report *report, struct slice text, struct frame *frame)
 {
-    struct match m;
-    if (pattern_find(text, " in %S[%x,%x+%x]", &m)) {
-        frame->module_offset = KNOWN(m.number[1]);
-    } else if (pattern_find(text, " in %S[%x+%x]", &m)) {
+    struct match match;
+    if (pattern_find(text, " in %S[%x,%x+%x]", &match)) {
+        frame->module_offset = KNOWN(match.number[1]);
+    } else if (pattern_find(text, " in %S[%x+%x]", &match)) {
         if (frame->address.known) {
-            frame->module_offset = KNOWN(frame->address.value - m.number[1]);
+            frame->module_offset = KNOWN(frame->address.value - match.number[1]);
             report_add_note(report, "The kernel gives the offset from the start of the module's "
                                     "code mapping, which need not be the start of the file.");
         }
@@ -107,7 +107,7 @@ static void read_mapping(struct report *report, struct slice text, struct frame 
         return;
     }
     /* A package manager renames a library that it replaces: "x.so;55150729 (deleted)". */
-    struct slice name = m.text[0];
+    struct slice name = match.text[0];
     if (slice_drop_suffix(&name, " (deleted)"))
         report_add_message(
             report, MESSAGE_NEARBY,
@@ -118,20 +118,20 @@ static void read_mapping(struct report *report, struct slice text, struct frame 
 
 static void read_registers(struct report *report, struct thread *thread, struct slice text)
 {
-    struct match m;
-    if (pattern_find(text, " nip %x lr %x", &m)) {
-        thread_set_register(&report->arena, thread, SLICE("nip"), m.number[0]);
-        thread_set_register(&report->arena, thread, SLICE("lr"), m.number[1]);
+    struct match match;
+    if (pattern_find(text, " nip %x lr %x", &match)) {
+        thread_set_register(&report->arena, thread, SLICE("nip"), match.number[0]);
+        thread_set_register(&report->arena, thread, SLICE("lr"), match.number[1]);
     } else if (pattern_find_any(text,
                                 WORDS("ip %x sp %x", "ip:%x sp:%x", "ip %x rsp %x", "ip:%x rsp:%x",
                                       "ip %x esp %x"),
-                                &m)) {
+                                &match)) {
         /* A stack below 4 GiB is a 32-bit process's, however wide the kernel prints it. */
-        bool is_wide = m.number[0] > UINT32_MAX || m.number[1] > UINT32_MAX;
+        bool is_wide = match.number[0] > UINT32_MAX || match.number[1] > UINT32_MAX;
         thread_set_register(&report->arena, thread, is_wide ? SLICE("rip") : SLICE("eip"),
-                            m.number[0]);
+                            match.number[0]);
         thread_set_register(&report->arena, thread, is_wide ? SLICE("rsp") : SLICE("esp"),
-                            m.number[1]);
+                            match.number[1]);
         report->process.arch = is_wide ? "x86_64" : "x86";
     } else if (pattern_find_any(text, WORDS("esr 0x", "ESR 0x"), NULL)) {
         report->process.arch = "aarch64";
@@ -143,11 +143,11 @@ static struct log_code read_code(struct log_reader *reader)
 {
     struct log_code code = {0};
     const struct log_line *line;
-    struct match m;
+    struct match match;
     for (int i = 0; i < CODE_LINE_DISTANCE && (line = log_next(reader)) && !line->opens; i++) {
-        if (pattern_find(line->text, "Code: %s<%w>%s", &m)) {
-            log_code_add(&code, m.text[1], 0);
-            log_code_add(&code, m.text[2], 0);
+        if (pattern_find(line->text, "Code: %s<%w>%s", &match)) {
+            log_code_add(&code, match.text[1], 0);
+            log_code_add(&code, match.text[2], 0);
             log_keep(reader, line);
             break;
         }
@@ -157,19 +157,19 @@ static struct log_code read_code(struct log_reader *reader)
 
 static void read_fault(struct log_reader *reader, struct slice line, struct report *report)
 {
-    struct match m;
-    const struct fault_kind *kind = find_fault(line, &m);
-    struct slice text = m.rest;
-    report->process.pid = (int64_t)m.number[0];
-    report->process.name = report_text(report, slice_between(line.data, m.start));
+    struct match match;
+    const struct fault_kind *kind = find_fault(line, &match);
+    struct slice text = match.rest;
+    report->process.pid = (int64_t)match.number[0];
+    report->process.name = report_text(report, slice_between(line.data, match.start));
     report->signal = (struct signal){.name = kind->signal, .code = kind->code};
-    if (pattern_find(text, "unhandled signal %d", &m))
-        report->signal.name = log_signal_name(NULL, (int64_t)m.number[0]);
-    if (pattern_find(text, " at %x", &m))
-        report->signal.address = KNOWN(m.number[0]);
-    if (report->signal.address.known && pattern_find(text, " error %x", &m)) {
-        report->signal.code = m.number[0] & PAGE_PRESENT ? "SEGV_ACCERR" : "SEGV_MAPERR";
-        report->fault.access = log_page_fault_access(m.number[0]);
+    if (pattern_find(text, "unhandled signal %d", &match))
+        report->signal.name = log_signal_name(NULL, (int64_t)match.number[0]);
+    if (pattern_find(text, " at %x", &match))
+        report->signal.address = KNOWN(match.number[0]);
+    if (report->signal.address.known && pattern_find(text, " error %x", &match)) {
+        report->signal.code = match.number[0] & PAGE_PRESENT ? "SEGV_ACCERR" : "SEGV_MAPERR";
+        report->fault.access = log_page_fault_access(match.number[0]);
     }
 
     struct thread *thread = log_add_thread(report);
@@ -189,30 +189,30 @@ static void read_fault(struct log_reader *reader, struct slice line, struct repo
 static bool read_oom_line(struct report *report, struct slice line)
 {
     struct memory *memory = &report->surroundings.memory;
-    struct match m;
+    struct match match;
     bool found = log_read_facts(report, oom_facts, line);
     memory->group_limit_hit |= slice_contains_any(
         line, WORDS("Memory cgroup out of memory", "CONSTRAINT_MEMCG", "as a result of limit"));
-    if (pattern_match(line, "memory: usage %dkB, limit %dkB", &m)) {
-        memory->limit = KNOWN(m.number[1] * KIB);
-    } else if (pattern_match(line, "Node %d %w free:%dkB %smanaged:%dkB", &m)) {
-        memory->total = KNOWN(memory->total.value + m.number[4] * KIB);
+    if (pattern_match(line, "memory: usage %dkB, limit %dkB", &match)) {
+        memory->limit = KNOWN(match.number[1] * KIB);
+    } else if (pattern_match(line, "Node %d %w free:%dkB %smanaged:%dkB", &match)) {
+        memory->total = KNOWN(memory->total.value + match.number[4] * KIB);
     } else if (pattern_find_any(line,
                                 WORDS("Killed process %d%s(%S) total-vm", "Killed process %d%s(%s)",
                                       "Kill process %d%s(%s) score"),
-                                &m)) {
+                                &match)) {
         /* The victim may be a child of the process that was first chosen. */
-        report->process.pid = (int64_t)m.number[0];
-        report->process.name = report_text(report, m.text[2]);
-    } else if (pattern_find(line, ",task=%s,pid=%d,", &m)) {
-        report->process.name = report_text(report, m.text[0]);
-        report->process.pid = (int64_t)m.number[1];
+        report->process.pid = (int64_t)match.number[0];
+        report->process.name = report_text(report, match.text[2]);
+    } else if (pattern_find(line, ",task=%s,pid=%d,", &match)) {
+        report->process.name = report_text(report, match.text[0]);
+        report->process.pid = (int64_t)match.number[1];
     } else {
         return found || pattern_match(line, "[%_%d] %d %d", NULL);
     }
-    if (pattern_find(line, "total-vm:%dkB, anon-rss:%dkB, file-rss:%dkB", &m)) {
-        memory->virtual_size = KNOWN(m.number[0] * KIB);
-        memory->resident = KNOWN((m.number[1] + m.number[2]) * KIB);
+    if (pattern_find(line, "total-vm:%dkB, anon-rss:%dkB, file-rss:%dkB", &match)) {
+        memory->virtual_size = KNOWN(match.number[0] * KIB);
+        memory->resident = KNOWN((match.number[1] + match.number[2]) * KIB);
     }
     return true;
 }
@@ -241,9 +241,9 @@ static void read_oom_kill(struct log_reader *reader, const struct log_line *open
 
 static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
 {
-    struct match m;
+    struct match match;
     report->process.os = "linux";
-    if (find_fault(opening->text, &m))
+    if (find_fault(opening->text, &match))
         read_fault(reader, opening->text, report);
     else
         read_oom_kill(reader, opening, report);

@@ -55,16 +55,17 @@ static const char *opens(struct slice line)
 /* faulthandler sees an exception before the handlers do, so one that it prints may be harmless. */
 static void read_windows_exception(struct report *report, struct slice text)
 {
-    struct match m;
+    struct match match;
     report->process.os = "windows";
     array_for_each (exception, windows_exceptions)
         if (slice_starts_with(text, exception->words))
             report->signal.name = exception->name;
-    if (!pattern_match(text, "code 0x%x", &m))
+    if (!pattern_match(text, "code 0x%x", &match))
         return;
-    const char *code = arena_format(&report->arena, "0x%08" PRIx64, m.number[0]);
-    const char *name = log_windows_exception_name(m.number[0]);
-    if (name || (m.number[0] >= FIRST_WINDOWS_ERROR && m.number[0] != WINDOWS_CXX_EXCEPTION)) {
+    const char *code = arena_format(&report->arena, "0x%08" PRIx64, match.number[0]);
+    const char *name = log_windows_exception_name(match.number[0]);
+    if (name ||
+        (match.number[0] >= FIRST_WINDOWS_ERROR && match.number[0] != WINDOWS_CXX_EXCEPTION)) {
         report->signal.name = name ?: code;
         return;
     }
@@ -76,12 +77,12 @@ static void read_windows_exception(struct report *report, struct slice text)
 
 static void read_header(struct report *report, struct slice line)
 {
-    struct match m;
-    if (pattern_match(line, "Windows fatal exception: %s", &m)) {
-        log_add_detail(report, "exception", m.text[0]);
-        read_windows_exception(report, m.text[0]);
-    } else if (pattern_match(line, "Fatal Python error: %s", &m)) {
-        struct slice text = m.text[0];
+    struct match match;
+    if (pattern_match(line, "Windows fatal exception: %s", &match)) {
+        log_add_detail(report, "exception", match.text[0]);
+        read_windows_exception(report, match.text[0]);
+    } else if (pattern_match(line, "Fatal Python error: %s", &match)) {
+        struct slice text = match.text[0];
         slice_skip(&text, "(pygame parachute) ");
         if (slice_starts_with_any(text,
                                   WORDS("Segmentation", "Bus ", "Illegal", "Aborted", "Floating")))
@@ -90,10 +91,10 @@ static void read_header(struct report *report, struct slice line)
                                                                       : log_signal_mentioned(text);
         else
             report_add_message(report, MESSAGE_FATAL, line);
-    } else if (pattern_match(line, "Timeout (%s)!", &m)) {
+    } else if (pattern_match(line, "Timeout (%s)!", &match)) {
         report->kind = KIND_HANG;
         report->source.trigger = "timeout";
-        log_add_detail(report, "timeout", m.text[0]);
+        log_add_detail(report, "timeout", match.text[0]);
     } else {
         report->kind = KIND_DUMP;
     }
@@ -103,14 +104,14 @@ static void read_header(struct report *report, struct slice line)
 static void begin_thread(struct python_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
+    struct match match;
     struct thread *thread = log->thread = log_add_thread(report);
-    if (pattern_find(line, "0x%x", &m)) {
-        thread->id = (int64_t)m.number[0];
-        thread->handle = arena_format(&report->arena, "0x%" PRIx64, m.number[0]);
+    if (pattern_find(line, "0x%x", &match)) {
+        thread->id = (int64_t)match.number[0];
+        thread->handle = arena_format(&report->arena, "0x%" PRIx64, match.number[0]);
     }
-    if (pattern_find(line, " [%S] (most", &m))
-        thread->name = report_text(report, m.text[0]);
+    if (pattern_find(line, " [%S] (most", &match))
+        thread->name = report_text(report, match.text[0]);
     if (!slice_starts_with(line, "Thread")) {
         log->has_current = true;
         thread->failing = report->kind == KIND_CRASH;
@@ -120,43 +121,44 @@ static void begin_thread(struct python_log *log, struct slice line)
 /* Dumps on request follow each other without a header. */
 static bool starts_next_dump(const struct python_log *log, struct slice line)
 {
-    struct match m;
+    struct match match;
     if (pattern_locate(line, headers))
         return true;
-    if (!pattern_find_any(line, thread_headers, &m) || log->report->threads.count == 0)
+    if (!pattern_find_any(line, thread_headers, &match) || log->report->threads.count == 0)
         return false;
-    if (*m.start != 'T')
+    if (*match.start != 'T')
         return log->has_current;
-    return log->report->threads.items[0].id == (int64_t)m.number[0];
+    return log->report->threads.items[0].id == (int64_t)match.number[0];
 }
 
 /* The path of a library says which version it is: "/usr/lib/python3.10/threading.py". */
 static void infer_version(struct report *report, struct slice path)
 {
-    struct match m;
-    if (pattern_find_any(path, WORDS("/lib/python%d.%d", "/lib64/python%d.%d"), &m))
-        report_add_runtime(report, "cpython",
-                           slice_between(m.text[0].data, m.text[1].data + m.text[1].size));
+    struct match match;
+    if (pattern_find_any(path, WORDS("/lib/python%d.%d", "/lib64/python%d.%d"), &match))
+        report_add_runtime(
+            report, "cpython",
+            slice_between(match.text[0].data, match.text[1].data + match.text[1].size));
 }
 
 static bool read_frame(struct python_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
-    if (log->thread && pattern_match(line, "File \"%S\", line %w in %s", &m)) {
+    struct match match;
+    if (log->thread && pattern_match(line, "File \"%S\", line %w in %s", &match)) {
         struct frame frame = {
             .language = LANGUAGE_PYTHON,
-            .function = report_text(report, m.text[2]),
-            .file = report_text(report, m.text[0]),
+            .function = report_text(report, match.text[2]),
+            .file = report_text(report, match.text[0]),
         };
-        slice_take_signed(&m.text[1], &frame.line);
+        slice_take_signed(&match.text[1], &frame.line);
         log_add_frame(report, log->thread, frame);
-        infer_version(report, m.text[0]);
-    } else if (pattern_match(line, "Binary file \"%S\", at %S [%x]", &m)) {
-        struct frame frame = {.module = report_text(report, m.text[0]),
-                              .address = KNOWN(m.number[2])};
-        if (pattern_match(m.text[1], "+%x", &m))
-            frame.module_offset = KNOWN(m.number[0]);
+        infer_version(report, match.text[0]);
+    } else if (pattern_match(line, "Binary file \"%S\", at %S [%x]", &match)) {
+        struct frame frame = {.module = report_text(report, match.text[0]),
+                              .address = KNOWN(match.number[2])};
+        if (pattern_match(match.text[1], "+%x", &match))
+            frame.module_offset = KNOWN(match.number[0]);
         else
             native_frame_set_symbol(report, &frame,
                                     slice_before(slice_after(line, "\", at "), " ["));
@@ -169,13 +171,13 @@ static bool read_frame(struct python_log *log, struct slice line)
 
 static bool read_line(struct python_log *log, struct slice line)
 {
-    struct match m;
-    if (pattern_find_any(line, thread_headers, &m))
-        begin_thread(log, slice_between(m.start, m.rest.data));
-    else if (pattern_match(line, "Extension modules: %s", &m))
-        log_add_detail(log->report, "extension modules", m.text[0]);
-    else if (pattern_match(line, "Python runtime state: %s", &m))
-        log_add_detail(log->report, "runtime state", m.text[0]);
+    struct match match;
+    if (pattern_find_any(line, thread_headers, &match))
+        begin_thread(log, slice_between(match.start, match.rest.data));
+    else if (pattern_match(line, "Extension modules: %s", &match))
+        log_add_detail(log->report, "extension modules", match.text[0]);
+    else if (pattern_match(line, "Python runtime state: %s", &match))
+        log_add_detail(log->report, "runtime state", match.text[0]);
     else if (slice_is(line, "Garbage-collecting") && log->thread)
         log->thread->state = "garbage-collecting";
     else if (slice_is(line, "...") && log->thread)

@@ -80,7 +80,7 @@ static const char *include_thread(struct slice line, const char *start)
     return furthest;
 }
 
-static const char *strace_opens(struct slice line)
+static const char *opens(struct slice line)
 {
     struct match match;
     if (pattern_find_any(
@@ -275,8 +275,7 @@ static void replay_earlier_lines(struct log_reader *reader, struct trace *trace)
     }
 }
 
-static bool strace_parse(struct log_reader *reader, const struct log_line *opening,
-                         struct report *report)
+static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
 {
     AUTO(trace_free) struct trace trace = {0};
     if (!slice_contains(opening->text, " attached"))
@@ -308,7 +307,7 @@ const struct log_format strace_format = {
     .name = "strace",
     .markers =
         WORDS("strace: Process", "attached - interrupt", "--- SIG", "+++ killed", "FUTEX_WAIT"),
-    .opens = strace_opens,
-    .parse = strace_parse,
+    .opens = opens,
+    .parse = parse,
     .patience = PATIENCE,
 };

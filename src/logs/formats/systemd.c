@@ -27,13 +27,13 @@ static const struct log_fact facts[] = {
 
 static const char *opens(struct slice line)
 {
-    struct match m;
-    if (pattern_find(line, announcement, &m))
-        return slice_starts_with_any(m.text[3], WORDS("dumped core", "terminated abnormally"))
-                   ? m.start
+    struct match match;
+    if (pattern_find(line, announcement, &match))
+        return slice_starts_with_any(match.text[3], WORDS("dumped core", "terminated abnormally"))
+                   ? match.start
                    : NULL;
-    if (pattern_find(line, "PID: %d (%s)%$", &m))
-        return m.start == line.data || !char_is_word(m.start[-1]) ? m.start : NULL;
+    if (pattern_find(line, "PID: %d (%s)%$", &match))
+        return match.start == line.data || !char_is_word(match.start[-1]) ? match.start : NULL;
     return pattern_locate(line, WORDS(stack_title));
 }
 
@@ -41,16 +41,16 @@ static const char *opens(struct slice line)
 static bool read_frame(struct report *report, struct slice line)
 {
     struct thread *thread = vector_last(&report->threads);
-    struct match m;
-    if (!thread || !pattern_match(line, "#%d 0x%x %s (%S)%$", &m))
+    struct match match;
+    if (!thread || !pattern_match(line, "#%d 0x%x %s (%S)%$", &match))
         return false;
-    struct frame frame = {.address = KNOWN(m.number[1]), .interrupted = m.number[0] == 0};
-    struct slice module = m.text[3];
-    if (!slice_is(m.text[2], "n/a"))
-        native_frame_set_symbol(report, &frame, m.text[2]);
-    if (pattern_match(module, "%S + 0x%x%$", &m)) {
-        module = m.text[0];
-        frame.module_offset = KNOWN(m.number[1]);
+    struct frame frame = {.address = KNOWN(match.number[1]), .interrupted = match.number[0] == 0};
+    struct slice module = match.text[3];
+    if (!slice_is(match.text[2], "n/a"))
+        native_frame_set_symbol(report, &frame, match.text[2]);
+    if (pattern_match(module, "%S + 0x%x%$", &match)) {
+        module = match.text[0];
+        frame.module_offset = KNOWN(match.number[1]);
     }
     if (slice_is(module, "n/a"))
         frame.module_offset = (struct number){0};
@@ -62,48 +62,48 @@ static bool read_frame(struct report *report, struct slice line)
 
 static bool read_module(struct report *report, struct slice line)
 {
-    struct match m;
+    struct match match;
     if (!pattern_match_any(
-            line, WORDS("Module %w with build-id %w", "Found module %w with build-id: %w"), &m))
+            line, WORDS("Module %w with build-id %w", "Found module %w with build-id: %w"), &match))
         return pattern_match_any(
             line, WORDS("Module %w from ", "Module %w without ", "Found module "), NULL);
     struct loaded_module *module =
-        log_add_module(report, m.text[0], (struct number){0}, (struct number){0});
+        log_add_module(report, match.text[0], (struct number){0}, (struct number){0});
     if (module)
-        module->build_id = report_text(report, slice_take_while(&m.text[1], char_is_hex));
+        module->build_id = report_text(report, slice_take_while(&match.text[1], char_is_hex));
     return true;
 }
 
 static void read_storage(struct report *report, struct slice text)
 {
-    struct match m;
+    struct match match;
     if (slice_is(text, "none"))
         log_add_dump(report, "core", SLICE(""), SLICE("systemd-coredump stored none"));
-    else if (pattern_match(text, "%S (%w)%$", &m))
-        log_add_dump(report, "core", m.text[0],
-                     slice_is(m.text[1], "present") ? SLICE("") : m.text[1]);
+    else if (pattern_match(text, "%S (%w)%$", &match))
+        log_add_dump(report, "core", match.text[0],
+                     slice_is(match.text[1], "present") ? SLICE("") : match.text[1]);
     else
         log_add_dump(report, "core", text, SLICE(""));
 }
 
 static bool read_field(struct report *report, struct slice line)
 {
-    struct match m;
-    if (pattern_match(line, "Signal: %d (", &m))
-        report->signal.name = log_signal_name(NULL, (int64_t)m.number[0]);
-    else if (pattern_match(line, "UID: %d (%s)", &m))
-        report->process.user = report_text(report, m.text[1]);
-    else if (pattern_match(line, "Timestamp: %s", &m))
-        report->time = timestamp_read(&report->arena, m.text[0]);
-    else if (pattern_match(line, "Command Line: %s", &m))
-        log_add_words(report, &report->process.command, m.text[0]);
-    else if (pattern_match_any(line,
-                               WORDS("Storage: %s", "Coredump: %s", "Coredump diverted to %s"), &m))
-        read_storage(report, m.text[0]);
+    struct match match;
+    if (pattern_match(line, "Signal: %d (", &match))
+        report->signal.name = log_signal_name(NULL, (int64_t)match.number[0]);
+    else if (pattern_match(line, "UID: %d (%s)", &match))
+        report->process.user = report_text(report, match.text[1]);
+    else if (pattern_match(line, "Timestamp: %s", &match))
+        report->time = timestamp_read(&report->arena, match.text[0]);
+    else if (pattern_match(line, "Command Line: %s", &match))
+        log_add_words(report, &report->process.command, match.text[0]);
+    else if (pattern_match_any(
+                 line, WORDS("Storage: %s", "Coredump: %s", "Coredump diverted to %s"), &match))
+        read_storage(report, match.text[0]);
     else if (slice_starts_with(line, "Resource limits disable core dumping"))
         log_add_dump(report, "core", SLICE(""), line);
-    else if (pattern_match(line, "ELF object binary architecture: %s", &m))
-        platform_read(report, m.text[0]);
+    else if (pattern_match(line, "ELF object binary architecture: %s", &match))
+        platform_read(report, match.text[0]);
     else
         return log_read_facts(report, facts, line);
     return true;
@@ -112,27 +112,27 @@ static bool read_field(struct report *report, struct slice line)
 /* The pid in a line that could open an incident, or 0. */
 static int64_t read_process(struct report *report, struct slice line)
 {
-    struct match m;
-    if (!pattern_find(line, announcement, &m) && !pattern_match(line, "PID: %d (%S)%$", &m))
+    struct match match;
+    if (!pattern_find(line, announcement, &match) && !pattern_match(line, "PID: %d (%S)%$", &match))
         return 0;
     if (!report->process.pid) {
-        report->process.pid = (int64_t)m.number[0];
-        report->process.name = report_text(report, m.text[1]);
+        report->process.pid = (int64_t)match.number[0];
+        report->process.name = report_text(report, match.text[1]);
     }
-    return (int64_t)m.number[0];
+    return (int64_t)match.number[0];
 }
 
 static bool read_line(struct report *report, struct slice line)
 {
-    struct match m;
-    if (pattern_find(line, stack_title, &m)) {
+    struct match match;
+    if (pattern_find(line, stack_title, &match)) {
         struct thread *thread = log_add_thread(report);
-        thread->id = (int64_t)m.number[0];
+        thread->id = (int64_t)match.number[0];
         thread->failing = report->threads.count == 1;
         return true;
     }
-    if (pattern_find(line, "terminated abnormally with signal %d/", &m))
-        report->signal.name = log_signal_name(NULL, (int64_t)m.number[0]);
+    if (pattern_find(line, "terminated abnormally with signal %d/", &match))
+        report->signal.name = log_signal_name(NULL, (int64_t)match.number[0]);
     return read_frame(report, line) || read_module(report, line) || read_field(report, line);
 }
 

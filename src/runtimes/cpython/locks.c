@@ -147,7 +147,8 @@ static struct lock wait_for_lock(struct cpython *python, const struct cpython_th
     return lock;
 }
 
-/* A pthread_t is soon reused, so the owner must be the main thread or be running this very Thread.
+/*
+ * A pthread_t is soon reused, so the owner must be the main thread or be running this very Thread.
  */
 static struct lock wait_for_thread(struct cpython *python, const struct cpython_threads *threads,
                                    const struct cpython_frame *join)

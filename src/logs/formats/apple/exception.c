@@ -15,15 +15,16 @@ void apple_read_exception(struct report *report, struct slice type, struct slice
 
 bool apple_read_code(struct report *report, struct slice text)
 {
-    struct match m;
-    if (pattern_find(text, "KERN_%w at %x", &m)) {
-        report->signal.code = arena_format(&report->arena, "KERN_%.*s", SLICE_ARGUMENTS(m.text[0]));
-        report->signal.address = log_read_address(report, m.text[1]);
-    } else if (pattern_find_any(text, WORDS("EXC_I386_%w,", "EXC_I386_%w"), &m)) {
+    struct match match;
+    if (pattern_find(text, "KERN_%w at %x", &match)) {
         report->signal.code =
-            arena_format(&report->arena, "EXC_I386_%.*s", SLICE_ARGUMENTS(m.text[0]));
-    } else if (pattern_find(text, " at 0x%x", &m)) {
-        report->signal.address = log_read_address(report, m.text[0]);
+            arena_format(&report->arena, "KERN_%.*s", SLICE_ARGUMENTS(match.text[0]));
+        report->signal.address = log_read_address(report, match.text[1]);
+    } else if (pattern_find_any(text, WORDS("EXC_I386_%w,", "EXC_I386_%w"), &match)) {
+        report->signal.code =
+            arena_format(&report->arena, "EXC_I386_%.*s", SLICE_ARGUMENTS(match.text[0]));
+    } else if (pattern_find(text, " at 0x%x", &match)) {
+        report->signal.address = log_read_address(report, match.text[0]);
     } else {
         return false;
     }
@@ -33,19 +34,19 @@ bool apple_read_code(struct report *report, struct slice text)
 /* "--> STACK GUARD 7fff51dea000-7fff555ea000 [ 56.0M] ---/rwx SM=NUL stack guard for thread 0" */
 bool apple_read_region(struct report *report, struct slice line)
 {
-    struct match m;
+    struct match match;
     if (!slice_skip(&line, "--->") && !slice_skip(&line, "-->"))
         return false;
-    if (!pattern_match(line, "%s %x-%x [%s] %w/%w SM=%w%s", &m)) {
+    if (!pattern_match(line, "%s %x-%x [%s] %w/%w SM=%w%s", &match)) {
         report->fault.unmapped = true;
         return true;
     }
-    struct slice detail = slice_trim(m.text[7]);
+    struct slice detail = slice_trim(match.text[7]);
     report->fault.mapping = (struct mapping){
-        .path = report_text(report, slice_contains(detail, "/") ? detail : m.text[0]),
-        .start = KNOWN(m.number[1]),
-        .end = KNOWN(m.number[2]),
-        .permissions = report_text(report, m.text[4]),
+        .path = report_text(report, slice_contains(detail, "/") ? detail : match.text[0]),
+        .start = KNOWN(match.number[1]),
+        .end = KNOWN(match.number[2]),
+        .permissions = report_text(report, match.text[4]),
     };
     return true;
 }
@@ -58,8 +59,10 @@ void apple_read_message(struct report *report, struct slice line)
 
 void apple_finish(struct report *report)
 {
-    /* A handler took the fault and then aborted. Darwin sends SIGBUS for a protected page, unless
-     * that page guards a stack. */
+    /*
+     * A handler took the fault and then aborted. Darwin sends SIGBUS for a protected page, unless
+     * that page guards a stack.
+     */
     if (string_equals(pairs_get(&report->details, "exception"), "EXC_BAD_ACCESS") &&
         string_equals(report->signal.name, "SIGABRT")) {
         bool is_guard =

@@ -39,12 +39,12 @@ static const struct log_fact facts[] = {
 /* An excerpt may start at any of these. */
 static const char *opens(struct slice line)
 {
-    struct match m;
-    if (pattern_find(line, process_line, &m)) {
-        struct slice before = slice_between(line.data, m.start);
+    struct match match;
+    if (pattern_find(line, process_line, &match)) {
+        struct slice before = slice_between(line.data, match.start);
         return slice_ends_with(before, "Parent ") || slice_ends_with(before, "Terminating ")
                    ? NULL
-                   : m.start;
+                   : match.start;
     }
     return pattern_locate(line, WORDS("Exception Type: EXC_", "Thread %d Crashed:"));
 }
@@ -52,27 +52,28 @@ static const char *opens(struct slice line)
 static bool read_header(struct apple_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
-    if (pattern_match(line, process_line, &m)) {
-        report->process.name = report_text(report, m.text[0]);
-        report->process.pid = (int64_t)m.number[1];
-    } else if (pattern_match(line, "Parent Process: %S[%d]", &m)) {
-        report->process.parent_pid = (int64_t)m.number[1];
-    } else if (pattern_match(line, "Terminating Process: %S [%d]", &m)) {
-        if ((int64_t)m.number[1] != report->process.pid && m.number[1] != 0) {
-            report->signal.sender_command = report_text(report, m.text[0]);
-            report->signal.sender_pid = (int64_t)m.number[1];
+    struct match match;
+    if (pattern_match(line, process_line, &match)) {
+        report->process.name = report_text(report, match.text[0]);
+        report->process.pid = (int64_t)match.number[1];
+    } else if (pattern_match(line, "Parent Process: %S[%d]", &match)) {
+        report->process.parent_pid = (int64_t)match.number[1];
+    } else if (pattern_match(line, "Terminating Process: %S [%d]", &match)) {
+        if ((int64_t)match.number[1] != report->process.pid && match.number[1] != 0) {
+            report->signal.sender_command = report_text(report, match.text[0]);
+            report->signal.sender_pid = (int64_t)match.number[1];
         }
-    } else if (pattern_match(line, "Date/Time: %s", &m)) {
-        report->time = timestamp_read(&report->arena, m.text[0]);
+    } else if (pattern_match(line, "Date/Time: %s", &match)) {
+        report->time = timestamp_read(&report->arena, match.text[0]);
     } else if (pattern_match_any(line, WORDS("Exception Type: %w (%s)", "Exception Type: %w%s"),
-                                 &m)) {
-        apple_read_exception(report, m.text[0], m.text[1]);
+                                 &match)) {
+        apple_read_exception(report, match.text[0], match.text[1]);
         log->has_exception = true;
-    } else if (pattern_match_any(line, WORDS("Exception Codes: %s", "Exception Subtype: %s"), &m)) {
-        apple_read_code(report, m.text[0]);
-    } else if (pattern_match_any(line, WORDS("Code Type: %s", "OS Version: %s"), &m)) {
-        platform_read(report, m.text[0]);
+    } else if (pattern_match_any(line, WORDS("Exception Codes: %s", "Exception Subtype: %s"),
+                                 &match)) {
+        apple_read_code(report, match.text[0]);
+    } else if (pattern_match_any(line, WORDS("Code Type: %s", "OS Version: %s"), &match)) {
+        platform_read(report, match.text[0]);
         log_read_facts(report, facts, line);
     } else {
         return apple_read_region(report, line) || log_read_facts(report, facts, line);
@@ -80,28 +81,30 @@ static bool read_header(struct apple_log *log, struct slice line)
     return true;
 }
 
-/* "Thread 0 Crashed:: main Dispatch queue: com.apple.main-thread"; iOS names it on a line before.
+/*
+ * "Thread 0 Crashed:: main Dispatch queue: com.apple.main-thread"; iOS names it on a line before.
  */
 static bool read_thread_title(struct apple_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
-    if (pattern_match(line, "Thread %d name: %s", &m)) {
-        log->next_thread_name = report_text(report, m.text[1]);
+    struct match match;
+    if (pattern_match(line, "Thread %d name: %s", &match)) {
+        log->next_thread_name = report_text(report, match.text[1]);
         return true;
     }
-    if (!pattern_match_any(line, WORDS("Thread %d Crashed:%s", "Thread %d:%s"), &m))
+    if (!pattern_match_any(line, WORDS("Thread %d Crashed:%s", "Thread %d:%s"), &match))
         return false;
-    struct slice name = m.text[1];
+    struct slice name = match.text[1];
     slice_skip(&name, ":");
     name = slice_trim(name);
     slice_skip(&name, "Dispatch queue:");
     struct thread *thread = log_add_thread(report);
-    thread->handle = report_text(report, m.text[0]);
+    thread->handle = report_text(report, match.text[0]);
     thread->name =
         report_text(report, slice_before(name, "Dispatch queue:")) ?: log->next_thread_name;
     thread->failing = slice_starts_with(
-        slice_from(line, (size_t)(m.text[0].data - line.data) + m.text[0].size), " Crashed");
+        slice_from(line, (size_t)(match.text[0].data - line.data) + match.text[0].size),
+        " Crashed");
     log->next_thread_name = NULL;
     log->part = APPLE_THREADS;
     return true;
@@ -131,15 +134,15 @@ static bool read_title(struct apple_log *log, struct slice line)
 /* "0x109e16000 - 0x109e16fff +ruby (0) <C29EAF72-958A-35AF-B525-5A7394AE54E4> /usr/bin/ruby" */
 static bool read_image(struct report *report, struct slice line)
 {
-    struct match m;
-    if (!pattern_match(line, "0x%x - 0x%x %s<%w> %s", &m))
+    struct match match;
+    if (!pattern_match(line, "0x%x - 0x%x %s<%w> %s", &match))
         return pattern_match(line, "0x%x - 0x%x ", NULL);
-    if (m.number[0] == 0)
+    if (match.number[0] == 0)
         return true;
-    struct loaded_module *module =
-        log_add_module(report, m.text[4], KNOWN(m.number[0]), KNOWN(m.number[1] - m.number[0] + 1));
+    struct loaded_module *module = log_add_module(report, match.text[4], KNOWN(match.number[0]),
+                                                  KNOWN(match.number[1] - match.number[0] + 1));
     if (module)
-        module->build_id = report_text(report, m.text[3]);
+        module->build_id = report_text(report, match.text[3]);
     return true;
 }
 

@@ -26,7 +26,7 @@ static const char *const closing_lines[] = {
     NULL,
 };
 
-static const char *backtrace_opens(struct slice line)
+static const char *opens(struct slice line)
 {
     return trace_header_locate(line) ?: trace_frame_locate(line);
 }
@@ -90,8 +90,7 @@ void backtrace_read_frames(struct log_reader *reader, const struct log_line *lin
     log_unread(reader);
 }
 
-/* The first frames of a bare trace may be too plain to have opened it. Returns how many there were.
- */
+/* The first frames of a bare trace may be too plain to have opened it. Returns their number. */
 static size_t read_earlier_frames(struct log_reader *reader, struct report *report,
                                   struct thread *thread)
 {
@@ -138,8 +137,10 @@ static void read_trailer(struct log_reader *reader, struct report *report)
         log_keep(reader, line);
 }
 
-/* These stacks have no modules, so the trampoline is the unnamed frame after the handler's. The
- * faulting frame follows it, unless the unwinder went by frame pointers and skipped that. */
+/*
+ * These stacks have no modules, so the trampoline is the unnamed frame after the handler's. The
+ * faulting frame follows it, unless the unwinder went by frame pointers and skipped that.
+ */
 static void mark_glog_handler(struct report *report, struct thread *thread, struct frame faulting)
 {
     size_t next = 0;
@@ -179,8 +180,7 @@ static void read_failed_check(struct log_reader *reader, struct report *report)
     }
 }
 
-static bool backtrace_parse(struct log_reader *reader, const struct log_line *opening,
-                            struct report *report)
+static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
 {
     struct thread *thread = log_add_thread(report);
     thread->failing = true;
@@ -246,8 +246,8 @@ const struct log_format backtrace_format = {
                      "*** Process received", "Caught signal ", "==== backtrace", "*** Aborted at",
                      "*** SIG", "*** Check failure", "Program received signal", " received SIG",
                      "AddressSanitizer: ", "PLEASE submit", " SEGV_", "Native stack trace"),
-    .opens = backtrace_opens,
-    .parse = backtrace_parse,
+    .opens = opens,
+    .parse = parse,
     .patience = HEADER_PATIENCE,
     .continues = backtrace_continues,
 };

@@ -59,8 +59,10 @@ static bool read_torch(struct report *report, struct slice line, struct trace_fr
     return true;
 }
 
-/* An address, perhaps "in", a name, and perhaps "(lib+0x12)", "[lib]" or a file and line: the
- * sanitizers, gfortran, LLVM, Chromium and Node.js. */
+/*
+ * An address, perhaps "in", a name, and perhaps "(lib+0x12)", "[lib]" or a file and line: the
+ * sanitizers, gfortran, LLVM, Chromium and Node.js.
+ */
 static bool read_addressed(struct report *report, struct slice line, struct frame *frame)
 {
     struct match match;
@@ -81,8 +83,10 @@ static bool read_addressed(struct report *report, struct slice line, struct fram
     return true;
 }
 
-/* Anything may follow a frame, but where the frame is only an address, or only a name and one,
- * the line is more likely something else. */
+/*
+ * Anything may follow a frame, but where the frame is only an address, or only a name and one, the
+ * line is more likely something else.
+ */
 static bool read_symbols(struct report *report, struct slice line, struct frame *frame)
 {
     return (slice_ends_with(line, "]") || native_frame_locate(line)) &&
@@ -105,8 +109,10 @@ bool trace_frame_read(struct report *report, struct slice line, bool announced,
            (read_ucx(report, rest, &read->frame) || read_addressed(report, rest, &read->frame));
 }
 
-/* The frame's number is part of it. A number that could as well be a rank or a test's counts only
- * if a stack could begin with it. */
+/*
+ * The frame's number is part of it. A number that could as well be a rank or a test's counts only
+ * if a stack could begin with it.
+ */
 static const char *include_position(struct slice line, const char *start)
 {
     struct slice lead = slice_trim_end(slice_between(line.data, start));

@@ -8,8 +8,10 @@ struct trace_frame {
     struct number position; /* as the line numbers it */
 };
 
-/* Reads a frame in a form that no other text has. With `announced`, when a header has said that
- * frames follow, it also reads those that other text could resemble. */
+/*
+ * Reads a frame in a form that no other text has. With `announced`, when a header has said that
+ * frames follow, it also reads those that other text could resemble.
+ */
 bool trace_frame_read(struct report *report, struct slice line, bool announced,
                       struct trace_frame *read);
 

@@ -145,7 +145,8 @@ static void read_facts(struct report *report, struct slice line)
                                                                  : ACCESS_UNKNOWN;
 }
 
-/* Open MPI writes "[host:pid]" before each line, and UCX "[host:pid:thread:tid]" before the first.
+/*
+ * Open MPI writes "[host:pid]" before each line, and UCX "[host:pid:thread:tid]" before the first.
  */
 static void read_mpi_tag(struct report *report, struct slice prefix)
 {

@@ -18,7 +18,9 @@ bool trace_header_continue(struct report *report, struct slice line);
 /* Reads a line in which a handler names the signal only after its frames, as the X server does. */
 bool trace_trailer_read(struct report *report, struct slice line);
 
-/* Looks in the lines before a bare trace for a home-made handler's signal, address and pid. The
- * first `frame_lines` of those before the opening one are the trace's own. */
+/*
+ * Looks in the lines before a bare trace for a home-made handler's signal, address and pid. The
+ * first `frame_lines` of those before the opening one are the trace's own.
+ */
 void trace_header_read_home_made(struct log_reader *reader, struct report *report,
                                  size_t frame_lines);

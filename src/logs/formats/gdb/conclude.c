@@ -23,6 +23,14 @@ static bool stacks_begin_alike(const struct thread *a, const struct thread *b)
            string_equals(first->function, second->function);
 }
 
+static bool is_same_thread(const struct thread *first, const struct thread *listed)
+{
+    if (first->id && listed->id)
+        return first->id == listed->id;
+    return first->handle ? string_equals(listed->handle, first->handle)
+                         : stacks_begin_alike(first, listed);
+}
+
 /* Threads are listed from the highest number down, and that of a core's signal is the first. */
 static struct thread *find_first_thread(const struct session *session)
 {
@@ -31,9 +39,7 @@ static struct thread *find_first_thread(const struct session *session)
     struct thread *found = NULL;
     for (size_t i = 1; i < report->threads.count; i++) {
         struct thread *thread = &report->threads.items[i];
-        if (first->id && thread->id ? thread->id == first->id
-            : first->handle         ? string_equals(thread->handle, first->handle)
-                                    : stacks_begin_alike(first, thread))
+        if (is_same_thread(first, thread))
             found = thread;
     }
     return found;

@@ -23,6 +23,8 @@ bool gdb_frame_split(struct slice text, struct gdb_frame *parts);
 /* Whether `next` is the rest of a frame that gdb has wrapped after `text`. */
 bool gdb_frame_goes_on(struct slice text, struct slice next);
 
-/* Adds the frame to the stack. If gdb's Python extension has described the interpreter's frame in
- * its arguments, adds that first. */
+/*
+ * Adds the frame to the stack. If gdb's Python extension has described the interpreter's frame in
+ * its arguments, adds that first.
+ */
 void gdb_frame_add(struct report *report, struct thread *stack, const struct gdb_frame *parts);

@@ -9,8 +9,10 @@
 
 struct session {
     struct report *report;
-    /* The report's first thread is the one that gdb had selected at the start. At the end it
-     * may turn out to be one of the numbered ones. */
+    /*
+     * The report's first thread is the one that gdb had selected at the start. At the end it may
+     * turn out to be one of the numbered ones.
+     */
     struct map numbered; /* from gdb's number to an index in the report's threads */
     size_t current;
 

@@ -5,45 +5,47 @@
 /* The first parameter of a Windows access violation. */
 enum { WINDOWS_READ = 0, WINDOWS_WRITE = 1, WINDOWS_EXECUTE = 8 };
 
-/* "si_signo=SIGSEGV: si_errno=0, si_code=1 (SEGV_MAPERR), si_addr=0x18" up to JDK 7, and then
- * "si_signo: 11 (SIGSEGV), si_code: 1 (SEGV_MAPERR), si_addr: 0x18". */
+/*
+ * "si_signo=SIGSEGV: si_errno=0, si_code=1 (SEGV_MAPERR), si_addr=0x18" up to JDK 7, and then
+ * "si_signo: 11 (SIGSEGV), si_code: 1 (SEGV_MAPERR), si_addr: 0x18".
+ */
 static void read_posix_siginfo(struct report *report, struct slice text)
 {
     struct signal *signal = &report->signal;
-    struct match m;
-    if (!signal->name && pattern_find_any(text, WORDS("(SIG%w)", "=SIG%w:"), &m))
-        signal->name = arena_format(&report->arena, "SIG%.*s", SLICE_ARGUMENTS(m.text[0]));
-    if (pattern_find_any(text, WORDS("si_code: %d (%s)", "si_code=%d (%s)"), &m))
+    struct match match;
+    if (!signal->name && pattern_find_any(text, WORDS("(SIG%w)", "=SIG%w:"), &match))
+        signal->name = arena_format(&report->arena, "SIG%.*s", SLICE_ARGUMENTS(match.text[0]));
+    if (pattern_find_any(text, WORDS("si_code: %d (%s)", "si_code=%d (%s)"), &match))
         signal->code =
-            slice_contains(m.text[1], "_")
-                ? report_text(report, m.text[1])
-                : log_signal_code_name(report->process.os, signal->name, (int64_t)m.number[0]);
-    if (pattern_find_any(text, WORDS("si_pid: %d", "sent from pid: %d"), &m))
-        signal->sender_pid = (int64_t)m.number[0];
+            slice_contains(match.text[1], "_")
+                ? report_text(report, match.text[1])
+                : log_signal_code_name(report->process.os, signal->name, (int64_t)match.number[0]);
+    if (pattern_find_any(text, WORDS("si_pid: %d", "sent from pid: %d"), &match))
+        signal->sender_pid = (int64_t)match.number[0];
 
     /* Old versions print the field for a signal that was sent too, when it holds something else. */
     bool was_sent = string_is_any(signal->code, "SI_USER", "SI_TKILL", "SI_QUEUE");
-    if (!was_sent && pattern_find_any(text, WORDS("si_addr: 0x%x", "si_addr=0x%x"), &m))
-        signal->address = log_read_address(report, m.text[0]);
+    if (!was_sent && pattern_find_any(text, WORDS("si_addr: 0x%x", "si_addr=0x%x"), &match))
+        signal->address = log_read_address(report, match.text[0]);
 }
 
 static void read_windows_siginfo(struct report *report, struct slice text)
 {
-    struct match m;
-    if (!report->signal.name && pattern_find(text, "0x%x", &m))
-        report->signal.name = log_windows_exception_name(m.number[0]);
+    struct match match;
+    if (!report->signal.name && pattern_find(text, "0x%x", &match))
+        report->signal.name = log_windows_exception_name(match.number[0]);
     if (!string_is_any(report->signal.name, "EXCEPTION_ACCESS_VIOLATION",
                        "EXCEPTION_IN_PAGE_ERROR"))
         return;
 
     uint64_t access = WINDOWS_EXECUTE;
-    if (pattern_find(text, "ExceptionInformation=%x %x", &m)) {
-        access = m.number[0];
-        report->signal.address = log_read_address(report, m.text[1]);
-    } else if (pattern_find(text, "address %x", &m)) {
+    if (pattern_find(text, "ExceptionInformation=%x %x", &match)) {
+        access = match.number[0];
+        report->signal.address = log_read_address(report, match.text[1]);
+    } else if (pattern_find(text, "address %x", &match)) {
         if (slice_contains_any(text, WORDS("reading", "writing")))
             access = slice_contains(text, "reading") ? WINDOWS_READ : WINDOWS_WRITE;
-        report->signal.address = log_read_address(report, m.text[0]);
+        report->signal.address = log_read_address(report, match.text[0]);
     } else {
         return;
     }
@@ -57,21 +59,21 @@ static void read_windows_siginfo(struct report *report, struct slice text)
 /* "0x00007fa39579dfa1: 45 0f b6 75 00 ...", in rows of 16 bytes round the pc. */
 static bool read_code_row(struct hs_err *log, struct slice line)
 {
-    struct match m;
+    struct match match;
     slice_skip(&line, "=>");
-    if (!pattern_match(line, "0x%x:%s", &m)) {
+    if (!pattern_match(line, "0x%x:%s", &match)) {
         log->list = HS_ERR_NO_LIST;
         return false;
     }
-    uint64_t skip = log->pc.value + log->code.size - m.number[0];
+    uint64_t skip = log->pc.value + log->code.size - match.number[0];
     if (log->pc.known && skip < LOG_CODE_LIMIT)
-        log_code_add(&log->code, m.text[1], skip);
+        log_code_add(&log->code, match.text[1], skip);
     return true;
 }
 
 bool hs_err_read_fault(struct hs_err *log, struct slice line)
 {
-    struct match m;
+    struct match match;
     if (slice_skip(&line, "siginfo:")) {
         if (slice_contains(line, "si_signo"))
             read_posix_siginfo(log->report, line);
@@ -79,16 +81,16 @@ bool hs_err_read_fault(struct hs_err *log, struct slice line)
             read_windows_siginfo(log->report, line);
         return true;
     }
-    if (pattern_match(line, "Instructions: (pc=%x)", &m)) {
-        log->pc = KNOWN(m.number[0]);
+    if (pattern_match(line, "Instructions: (pc=%x)", &match)) {
+        log->pc = KNOWN(match.number[0]);
         log->list = HS_ERR_INSTRUCTIONS;
         return true;
     }
     if (log->list == HS_ERR_INSTRUCTIONS && read_code_row(log, line))
         return true;
-    if (pattern_match(line, "0x%x: %x", &m)) {
-        if (m.number[0] == thread_stack_pointer(hs_err_thread(log)).value)
-            log->top_of_stack = KNOWN(m.number[1]);
+    if (pattern_match(line, "0x%x: %x", &match)) {
+        if (match.number[0] == thread_stack_pointer(hs_err_thread(log)).value)
+            log->top_of_stack = KNOWN(match.number[1]);
         return true;
     }
     return slice_contains(line, "=0x") && log_read_registers(log->report, hs_err_thread(log), line);

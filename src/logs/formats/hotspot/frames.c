@@ -6,21 +6,21 @@
 /* "[libjvm.so+0x801075] Klass::size(oop)+0x35 (klass.cpp:12)", or a bare address. */
 static bool read_native(struct report *report, struct slice text, struct frame *frame)
 {
-    struct match m;
-    if (pattern_match(text, "0x%x", &m)) {
-        frame->address = log_read_address(report, m.text[0]);
+    struct match match;
+    if (pattern_match(text, "0x%x", &match)) {
+        frame->address = log_read_address(report, match.text[0]);
         return frame->address.known;
     }
-    if (!pattern_match(text, "[%s+0x%x]%s", &m))
+    if (!pattern_match(text, "[%s+0x%x]%s", &match))
         return false;
-    frame->module = report_text(report, m.text[0]);
-    frame->module_offset = KNOWN(m.number[1]);
+    frame->module = report_text(report, match.text[0]);
+    frame->module_offset = KNOWN(match.number[1]);
 
-    struct slice symbol = slice_trim(slice_before(m.text[2], "(no source info"));
-    if (pattern_match(symbol, "%S(%w:%d)%$", &m)) {
-        frame->file = report_text(report, m.text[1]);
-        frame->line = (int64_t)m.number[2];
-        symbol = slice_trim(m.text[0]);
+    struct slice symbol = slice_trim(slice_before(match.text[2], "(no source info"));
+    if (pattern_match(symbol, "%S(%w:%d)%$", &match)) {
+        frame->file = report_text(report, match.text[1]);
+        frame->line = (int64_t)match.number[2];
+        symbol = slice_trim(match.text[0]);
     }
     /* Solaris has no space after a return type that is a pointer: "Klass*oopDesc::klass()". */
     struct slice name = slice_before(symbol, "(");
@@ -33,12 +33,12 @@ static bool read_native(struct report *report, struct slice text, struct frame *
 /* "~StubRoutines::call_stub 0x00007fa37eb38fa6" */
 static bool read_stub(struct report *report, struct slice text, struct frame *frame)
 {
-    struct match m;
+    struct match match;
     if (!slice_skip(&text, "~") && !slice_starts_with(text, "blob 0x"))
         return false;
-    if (pattern_match(text, "%S 0x%x%$", &m)) {
-        frame->address = KNOWN(m.number[1]);
-        text = m.text[0];
+    if (pattern_match(text, "%S 0x%x%$", &match)) {
+        frame->address = KNOWN(match.number[1]);
+        text = match.text[0];
     }
     frame->function = report_text(report, text);
     frame->language = LANGUAGE_JIT;
@@ -54,21 +54,23 @@ static bool read_method(struct report *report, struct slice text, struct frame *
     return true;
 }
 
-/* "18293% c2 pkg.Class.method(I)V (690 bytes) @ 0x7ff0dd9fd0f4 [...]". JDK 7 has only the method,
- * and the wrapper of a native method has no compiler. */
+/*
+ * "18293% c2 pkg.Class.method(I)V (690 bytes) @ 0x7ff0dd9fd0f4 [...]". JDK 7 has only the method,
+ * and the wrapper of a native method has no compiler.
+ */
 static bool read_compiled(struct report *report, struct slice text, struct frame *frame)
 {
-    struct match m;
-    if (pattern_match_any(text, WORDS("%d%% %s", "%d %s"), &m))
-        text = m.text[1];
+    struct match match;
+    if (pattern_match_any(text, WORDS("%d%% %s", "%d %s"), &match))
+        text = match.text[1];
     if (slice_starts_with_any(text, WORDS("C1 ", "C2 ", "c1 ", "c2 ", "jvmci ", "JVMCI ")))
         text = slice_after(text, " ");
     if (!read_method(report, text, frame))
         return false;
     frame->native_method = slice_contains(text, "(0 bytes)");
     frame->compiled = !frame->native_method;
-    if (pattern_find(text, "@ 0x%x", &m))
-        frame->address = KNOWN(m.number[0]);
+    if (pattern_find(text, "@ 0x%x", &match))
+        frame->address = KNOWN(match.number[0]);
     return true;
 }
 

@@ -25,14 +25,14 @@ static bool read_banner(struct hs_err *log, struct slice text)
     return slice_contains(text, "error has been detected by");
 }
 
-static void read_signal(struct hs_err *log, const struct match *m)
+static void read_signal(struct hs_err *log, const struct match *match)
 {
     struct report *report = log->report;
-    if (slice_starts_with_any(m->text[0], WORDS("SIG", "EXCEPTION_"))) {
-        report->signal.name = report_text(report, m->text[0]);
-        log->pc = m->rest.size > 0 ? KNOWN(m->number[2]) : (struct number){0};
+    if (slice_starts_with_any(match->text[0], WORDS("SIG", "EXCEPTION_"))) {
+        report->signal.name = report_text(report, match->text[0]);
+        log->pc = match->rest.size > 0 ? KNOWN(match->number[2]) : (struct number){0};
     }
-    if (slice_contains(m->rest, "(sent by kill)"))
+    if (slice_contains(match->rest, "(sent by kill)"))
         report->signal.code = "SI_USER";
 }
 
@@ -40,29 +40,30 @@ static void read_signal(struct hs_err *log, const struct match *m)
 static bool read_error(struct hs_err *log, struct slice text)
 {
     struct report *report = log->report;
-    struct match m;
-    if (pattern_match(text, "Internal Error (0x%x)", &m)) {
+    struct match match;
+    if (pattern_match(text, "Internal Error (0x%x)", &match)) {
         /* A Windows exception for which the JVM has no name. */
         report->signal.name =
-            log_windows_exception_name(m.number[0])
-                ?: arena_format(&report->arena, "0x%.*s", SLICE_ARGUMENTS(m.text[0]));
+            log_windows_exception_name(match.number[0])
+                ?: arena_format(&report->arena, "0x%.*s", SLICE_ARGUMENTS(match.text[0]));
     } else if (pattern_match_any(text, WORDS("Internal Error (%s)", "Out of Memory Error (%s)"),
-                                 &m)) {
-        report->jvm.internal_error = path_basename(report_text(report, m.text[0]));
+                                 &match)) {
+        report->jvm.internal_error = path_basename(report_text(report, match.text[0]));
         if (slice_starts_with(text, "Out of"))
             report->kind = KIND_OUT_OF_MEMORY;
-    } else if (pattern_match(text, "%w (0x%x) at pc=%x", &m)) {
-        read_signal(log, &m);
+    } else if (pattern_match(text, "%w (0x%x) at pc=%x", &match)) {
+        read_signal(log, &match);
     } else if (!log->has_error || !pattern_match_any(text, WORDS("pid=%d", "tid=%d"), NULL)) {
         return false;
     }
     log->has_error = true;
     log->list = HS_ERR_ERROR_TEXT;
-    if (pattern_find(text, "pid=%d", &m))
-        report->process.pid = (int64_t)m.number[0];
+    if (pattern_find(text, "pid=%d", &match))
+        report->process.pid = (int64_t)match.number[0];
     /* Up to JDK 8 this is a pthread_t, which is an address, except on Windows. */
-    if (pattern_find_any(text, WORDS("tid=0x%x", "tid=%d"), &m) && m.number[0] < THREAD_ID_LIMIT)
-        hs_err_thread(log)->id = (int64_t)m.number[0];
+    if (pattern_find_any(text, WORDS("tid=0x%x", "tid=%d"), &match) &&
+        match.number[0] < THREAD_ID_LIMIT)
+        hs_err_thread(log)->id = (int64_t)match.number[0];
     return true;
 }
 
@@ -70,10 +71,10 @@ static bool read_error(struct hs_err *log, struct slice text)
 static void read_java_version(struct report *report, struct slice text)
 {
     struct slice version = slice_trim(slice_before(slice_before(text, "(build"), "build "));
-    struct match m;
-    if (pattern_match(version, "%S(%w)", &m) || pattern_match(text, "%S(%w) (", &m)) {
+    struct match match;
+    if (pattern_match(version, "%S(%w)", &match) || pattern_match(text, "%S(%w) (", &match)) {
         log_add_detail(report, "JRE", text);
-        version = m.text[1];
+        version = match.text[1];
     }
     if (char_is_digit(slice_at(version, 0)))
         report_add_runtime(report, "hotspot", version);
@@ -101,14 +102,14 @@ static void read_core_path(struct report *report, struct slice text)
 
 static bool read_dump(struct hs_err *log, struct slice text)
 {
-    struct match m;
+    struct match match;
     if (pattern_match_any(
-            text, WORDS("Failed to write core dump.%s", "No core dump will be written.%s"), &m))
-        log_add_dump(log->report, "core", SLICE(""), m.text[0]);
+            text, WORDS("Failed to write core dump.%s", "No core dump will be written.%s"), &match))
+        log_add_dump(log->report, "core", SLICE(""), match.text[0]);
     else if (slice_starts_with(text, "CreateCoredumpOnCrash turned off"))
         log_add_dump(log->report, "core", SLICE(""), text);
-    else if (pattern_match(text, "Core dump %s. Default location:%s", &m))
-        read_core_path(log->report, slice_trim(m.text[1]));
+    else if (pattern_match(text, "Core dump %s. Default location:%s", &match))
+        read_core_path(log->report, slice_trim(match.text[1]));
     else if (slice_starts_with(text, "Can not save log file"))
         log_add_dump(log->report, "hs_err", SLICE(""), text);
     else
@@ -118,12 +119,12 @@ static bool read_dump(struct hs_err *log, struct slice text)
 
 static bool read_statement(struct hs_err *log, struct slice text)
 {
-    struct match m;
+    struct match match;
     enum hs_err_list next = HS_ERR_NO_LIST;
-    if (pattern_match(text, "JRE version:%s", &m))
-        read_java_version(log->report, m.text[0]);
-    else if (pattern_match(text, "Java VM:%s", &m))
-        read_vm(log->report, m.text[0]);
+    if (pattern_match(text, "JRE version:%s", &match))
+        read_java_version(log->report, match.text[0]);
+    else if (pattern_match(text, "Java VM:%s", &match))
+        read_vm(log->report, match.text[0]);
     else if (slice_starts_with(text, "Problematic frame:"))
         next = HS_ERR_PROBLEMATIC_FRAME;
     else if (slice_starts_with(text, "An error report file with more information"))
@@ -138,9 +139,9 @@ static bool read_statement(struct hs_err *log, struct slice text)
 
 static void read_error_text(struct report *report, struct slice text)
 {
-    struct match m;
-    if (pattern_find(text, "OutOfMemory encountered: %s", &m))
-        java_set_out_of_memory(report, m.text[0]);
+    struct match match;
+    if (pattern_find(text, "OutOfMemory encountered: %s", &match))
+        java_set_out_of_memory(report, match.text[0]);
     else if (slice_starts_with(text, "java.lang.OutOfMemoryError"))
         report->kind = KIND_OUT_OF_MEMORY;
     log_read_facts(report, allocation_facts, text);
@@ -155,10 +156,10 @@ static bool read_announced(struct hs_err *log, struct slice text, bool has_mark)
         if (!hs_err_read_frame(report, text, &log->problematic))
             return false;
     } else if (log->list == HS_ERR_FILE_PATH) {
-        struct match m;
+        struct match match;
         log_add_dump(report, "hs_err", text, SLICE(""));
-        if (!report->process.pid && pattern_find(text, "hs_err_pid%d", &m))
-            report->process.pid = (int64_t)m.number[0];
+        if (!report->process.pid && pattern_find(text, "hs_err_pid%d", &match))
+            report->process.pid = (int64_t)match.number[0];
     } else if (log->list == HS_ERR_ERROR_TEXT &&
                (has_mark || slice_contains_any(text, WORDS("failed", "rror:", "Cannot create")))) {
         read_error_text(report, text);

@@ -31,8 +31,9 @@ static const char *const later_parts[] = {
 
 static const char *opens(struct slice line)
 {
-    const char *start = pattern_locate(line, banners) ?: pattern_locate(line, errors)
-                                                      ?: pattern_locate(line, later_parts);
+    const char *start = pattern_locate(line, banners) ?: pattern_locate(line, errors);
+    if (!start)
+        start = pattern_locate(line, later_parts);
     if (!start)
         return NULL;
     struct slice before = slice_trim_end(slice_between(line.data, start));
@@ -63,9 +64,10 @@ static bool is_section_title(struct slice line)
 static bool read_line(struct hs_err *log, struct slice line)
 {
     /* A second fault, inside the reporter, cost the log one of its parts and no more. */
-    struct match m;
-    if (pattern_find(line, "[error occurred during error reporting (%s)", &m)) {
-        if (slice_contains_any(m.text[0], WORDS("native stack", "Java stack", "problematic frame")))
+    struct match match;
+    if (pattern_find(line, "[error occurred during error reporting (%s)", &match)) {
+        if (slice_contains_any(match.text[0],
+                               WORDS("native stack", "Java stack", "problematic frame")))
             report_add_note(
                 log->report,
                 "The JVM faulted again while it printed the stack, so frames may be missing.");

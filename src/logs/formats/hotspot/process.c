@@ -80,7 +80,7 @@ static const char *const settings[] = {"LD_PRELOAD",    "LD_LIBRARY_PATH",  "JAV
 /* The value follows the colon from JDK 17 on, and has the next line to itself before. */
 static bool read_kernel_limit(struct hs_err *log, struct slice line)
 {
-    struct match m;
+    struct match match;
     const char *name = TAKE(log->limit_on_next_line);
     array_for_each (limit, kernel_limits) {
         if (slice_starts_with(line, limit->path)) {
@@ -88,8 +88,8 @@ static bool read_kernel_limit(struct hs_err *log, struct slice line)
             line = slice_after(line, "):");
         }
     }
-    if (name && pattern_match(line, "%d%$", &m)) {
-        log_limit(log->report, name)->limit = KNOWN(m.number[0]);
+    if (name && pattern_match(line, "%d%$", &match)) {
+        log_limit(log->report, name)->limit = KNOWN(match.number[0]);
         log->limit_on_next_line = NULL;
         return true;
     }
@@ -100,42 +100,42 @@ static bool read_kernel_limit(struct hs_err *log, struct slice line)
 static bool read_memory(struct report *report, struct slice line)
 {
     struct memory *memory = &report->surroundings.memory;
-    struct match m;
-    if (pattern_match(line, "TotalPageFile size %dM (AvailPageFile size %dM)", &m)) {
-        report->jvm.machine.page_file_free = KNOWN(m.number[1] * MIB);
+    struct match match;
+    if (pattern_match(line, "TotalPageFile size %dM (AvailPageFile size %dM)", &match)) {
+        report->jvm.machine.page_file_free = KNOWN(match.number[1] * MIB);
         return true;
     }
     if (!pattern_match(line, "Memory: %dk page,", NULL))
         return false;
     uint64_t unit = slice_contains(line, "M free") ? MIB : KIB;
     /* In a container these are the container's, so /proc/meminfo comes first. */
-    if (pattern_find_any(line, WORDS("physical %dk(%dk", "physical %dM (%dM"), &m) &&
+    if (pattern_find_any(line, WORDS("physical %dk(%dk", "physical %dM (%dM"), &match) &&
         !memory->available.known) {
-        memory->total = KNOWN(m.number[0] * unit);
-        memory->available = KNOWN(m.number[1] * unit);
+        memory->total = KNOWN(match.number[0] * unit);
+        memory->available = KNOWN(match.number[1] * unit);
     }
-    if (!pattern_find(line, "swap %dk(%dk", &m))
+    if (!pattern_find(line, "swap %dk(%dk", &match))
         return true;
     /* What old versions call swap on Windows is the commit limit: RAM and page file together. */
     if (string_equals(report->process.os, "windows")) {
-        report->jvm.machine.page_file_free = KNOWN(m.number[1] * KIB);
+        report->jvm.machine.page_file_free = KNOWN(match.number[1] * KIB);
     } else if (!memory->swap_total.known) {
-        memory->swap_total = KNOWN(m.number[0] * KIB);
-        memory->swap_free = KNOWN(m.number[1] * KIB);
+        memory->swap_total = KNOWN(match.number[0] * KIB);
+        memory->swap_free = KNOWN(match.number[1] * KIB);
     }
     return true;
 }
 
 static bool read_time(struct report *report, struct slice line)
 {
-    struct match m;
+    struct match match;
     if (!slice_starts_with_any(line, WORDS("Time:", "time:", "elapsed time:")))
         return false;
     report->time = report->time ?: timestamp_read(&report->arena, line);
-    if (pattern_find(line, "elapsed time: %d%s seconds", &m)) {
-        uint64_t milliseconds = m.number[0] * SECOND_MS, place = SECOND_MS;
-        for (size_t i = 1; char_is_digit(slice_at(m.text[1], i)) && (place /= 10); i++)
-            milliseconds += place * char_hex_value(m.text[1].data[i]);
+    if (pattern_find(line, "elapsed time: %d%s seconds", &match)) {
+        uint64_t milliseconds = match.number[0] * SECOND_MS, place = SECOND_MS;
+        for (size_t i = 1; char_is_digit(slice_at(match.text[1], i)) && (place /= 10); i++)
+            milliseconds += place * char_hex_value(match.text[1].data[i]);
         report->process.uptime_ms = KNOWN(milliseconds);
     }
     return true;
@@ -144,32 +144,32 @@ static bool read_time(struct report *report, struct slice line)
 static bool read_system(struct report *report, struct slice line)
 {
     struct process *process = &report->process;
-    struct match m;
-    if (pattern_match(line, "Host: %s cores, %w, %s", &m)) {
-        process->os_version = report_text(report, m.text[2]);
+    struct match match;
+    if (pattern_match(line, "Host: %s cores, %w, %s", &match)) {
+        process->os_version = report_text(report, match.text[2]);
     } else if (pattern_match_any(line,
                                  WORDS("OS:PRETTY_NAME=\"%s\"", "PRETTY_NAME=\"%s\"",
                                        "DISTRIB_DESCRIPTION=\"%s\"", "OS:%s"),
-                                 &m)) {
-        if (!process->os_version && !slice_contains(m.text[0], "="))
-            process->os_version = report_text(report, m.text[0]);
-    } else if (pattern_match(line, "uname:%s", &m)) {
-        log_add_detail(report, "kernel", m.text[0]);
+                                 &match)) {
+        if (!process->os_version && !slice_contains(match.text[0], "="))
+            process->os_version = report_text(report, match.text[0]);
+    } else if (pattern_match(line, "uname:%s", &match)) {
+        log_add_detail(report, "kernel", match.text[0]);
         /* The JVM says "bsd" for macOS and the BSDs alike, and early ppc64le builds say "ppc64". */
-        if (slice_contains(m.text[0], "BSD"))
+        if (slice_contains(match.text[0], "BSD"))
             process->os = NULL;
-        if (slice_ends_with(m.text[0], "ppc64le"))
+        if (slice_ends_with(match.text[0], "ppc64le"))
             process->arch = NULL;
-        platform_read(report, m.text[0]);
-    } else if (pattern_match(line, "vm_info: %s for %w JRE (%w)", &m)) {
-        platform_read(report, m.text[1]);
-        report_add_runtime(report, "hotspot", m.text[2]);
+        platform_read(report, match.text[0]);
+    } else if (pattern_match(line, "vm_info: %s for %w JRE (%w)", &match)) {
+        platform_read(report, match.text[1]);
+        report_add_runtime(report, "hotspot", match.text[2]);
     } else if (slice_starts_with(line, "rlimit")) {
         log_read_facts(report, rlimit_facts, line);
-    } else if (pattern_match(line, "current number of tasks: %d", &m)) {
-        log_limit(report, "container tasks")->used = KNOWN(m.number[0]);
-    } else if (pattern_match(line, "%w=%s", &m) && slice_is_any(m.text[0], settings)) {
-        pairs_set(&report->arena, &report->surroundings.settings, m.text[0], m.text[1]);
+    } else if (pattern_match(line, "current number of tasks: %d", &match)) {
+        log_limit(report, "container tasks")->used = KNOWN(match.number[0]);
+    } else if (pattern_match(line, "%w=%s", &match) && slice_is_any(match.text[0], settings)) {
+        pairs_set(&report->arena, &report->surroundings.settings, match.text[0], match.text[1]);
     } else {
         return slice_is(line, "END.");
     }
@@ -203,17 +203,17 @@ static void read_options(struct report *report, struct slice text)
 static bool read_vm(struct hs_err *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
-    if (pattern_match(line, "Command Line:%s", &m)) {
-        read_command_line(log, m.text[0]);
-    } else if (pattern_match(line, "jvm_args:%s", &m)) {
-        read_options(report, m.text[0]);
-    } else if (pattern_match(line, "java_command:%s", &m)) {
+    struct match match;
+    if (pattern_match(line, "Command Line:%s", &match)) {
+        read_command_line(log, match.text[0]);
+    } else if (pattern_match(line, "jvm_args:%s", &match)) {
+        read_options(report, match.text[0]);
+    } else if (pattern_match(line, "java_command:%s", &match)) {
         log->main_command = (string_list){0};
-        if (!slice_contains(m.text[0], "<unknown>"))
-            log_add_words(report, &log->main_command, m.text[0]);
-    } else if (pattern_match(line, "VM_Operation (%x): %w,", &m)) {
-        report->jvm.operation = report_text(report, m.text[1]);
+        if (!slice_contains(match.text[0], "<unknown>"))
+            log_add_words(report, &log->main_command, match.text[0]);
+    } else if (pattern_match(line, "VM_Operation (%x): %w,", &match)) {
+        report->jvm.operation = report_text(report, match.text[1]);
     } else if (slice_starts_with_any(line, WORDS("Heap address:", "heap address:"))) {
         log_read_facts(report, heap_facts, line);
     } else {
@@ -226,15 +226,16 @@ static bool read_vm(struct hs_err *log, struct slice line)
 static bool read_library(struct hs_err *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
+    struct match match;
     if (memory_map_read(&log->map, report, line))
         return true;
     if (slice_starts_with_any(line, WORDS("Dynamic libraries:", "/etc/ld.so.preload:")))
         log->list = line.data[0] == '/' ? HS_ERR_PRELOADED : HS_ERR_LIBRARIES;
-    else if (log->list == HS_ERR_LIBRARIES && pattern_match(line, "0x%x - 0x%x %s", &m))
-        log_add_module(report, m.text[2], KNOWN(m.number[0]), KNOWN(m.number[1] - m.number[0]));
-    else if (log->list == HS_ERR_LIBRARIES && pattern_match(line, "0x%x %s", &m))
-        log_add_module(report, m.text[1], KNOWN(m.number[0]), (struct number){0});
+    else if (log->list == HS_ERR_LIBRARIES && pattern_match(line, "0x%x - 0x%x %s", &match))
+        log_add_module(report, match.text[2], KNOWN(match.number[0]),
+                       KNOWN(match.number[1] - match.number[0]));
+    else if (log->list == HS_ERR_LIBRARIES && pattern_match(line, "0x%x %s", &match))
+        log_add_module(report, match.text[1], KNOWN(match.number[0]), (struct number){0});
     else if (log->list == HS_ERR_PRELOADED && slice_starts_with(line, "/") &&
              slice_contains(line, ".so") && report->jvm.machine.preloaded.count < PRELOADED_LIMIT)
         log_add_words(report, &report->jvm.machine.preloaded, line);
@@ -273,10 +274,10 @@ static void rebuild_command(struct hs_err *log)
 static void find_host_runtime(struct report *report, const char *path)
 {
     struct slice name = slice_of(path_basename(path));
-    struct match m;
-    if (pattern_find_any(name, WORDS(".cpython-3%d", "python3.%d", "python3%d.dll"), &m))
+    struct match match;
+    if (pattern_find_any(name, WORDS(".cpython-3%d", "python3.%d", "python3%d.dll"), &match))
         report_add_runtime(report, "cpython",
-                           slice_of(arena_format(&report->arena, "3.%" PRIu64, m.number[0])));
+                           slice_of(arena_format(&report->arena, "3.%" PRIu64, match.number[0])));
     else if (slice_starts_with_any(name, WORDS("python", "libjulia")))
         report_add_runtime(report, name.data[0] == 'p' ? "cpython" : "julia", SLICE(""));
 }

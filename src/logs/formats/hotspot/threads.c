@@ -9,27 +9,30 @@
 /* -XX:StackPrintLimit, after which the native list says "...<more frames>...". */
 enum { NATIVE_FRAMES_PRINTED = 100 };
 
-/* JavaThread "main" daemon [_thread_in_vm, id=7, stack(0x7f10,0x7f20) (1024K)]
- * VMThread "VM Thread" [stack: 0x7f10,0x7f20] [id=13] */
+/*
+ * JavaThread "main" daemon [_thread_in_vm, id=7, stack(0x7f10,0x7f20) (1024K)] VMThread "VM Thread"
+ * [stack: 0x7f10,0x7f20] [id=13]
+ */
 static void describe_thread(struct report *report, struct thread *thread, uint64_t handle,
                             struct slice text)
 {
-    struct match m;
+    struct match match;
     thread->handle = arena_format(&report->arena, "0x%" PRIx64, handle);
-    if (pattern_match(text, "%w \"%S\"%s", &m)) {
-        thread->name = report_text(report, m.text[1]);
-        text = m.text[2];
+    if (pattern_match(text, "%w \"%S\"%s", &match)) {
+        thread->name = report_text(report, match.text[1]);
+        text = match.text[2];
     } else {
         thread->name = report_text(report, slice_take_word(&text));
     }
     thread->daemon = slice_contains(text, "daemon");
-    if (pattern_find(text, "[_thread_%w,", &m))
-        thread->state = arena_format(&report->arena, "_thread_%.*s", SLICE_ARGUMENTS(m.text[0]));
-    if (pattern_find_any(text, WORDS("id=%d,", "id=%d]"), &m))
-        thread->id = (int64_t)m.number[0];
-    if (pattern_find_any(text, WORDS("stack(%x,%x)", "stack: %x,%x]"), &m)) {
-        thread->stack_start = KNOWN(m.number[0]);
-        thread->stack_end = KNOWN(m.number[1]);
+    if (pattern_find(text, "[_thread_%w,", &match))
+        thread->state =
+            arena_format(&report->arena, "_thread_%.*s", SLICE_ARGUMENTS(match.text[0]));
+    if (pattern_find_any(text, WORDS("id=%d,", "id=%d]"), &match))
+        thread->id = (int64_t)match.number[0];
+    if (pattern_find_any(text, WORDS("stack(%x,%x)", "stack: %x,%x]"), &match)) {
+        thread->stack_start = KNOWN(match.number[0]);
+        thread->stack_end = KNOWN(match.number[1]);
     }
 }
 
@@ -37,17 +40,17 @@ static bool read_current_thread(struct hs_err *log, struct slice line)
 {
     struct report *report = log->report;
     struct thread *thread = hs_err_thread(log);
-    struct match m;
-    if (pattern_match(line, "Current thread (%x): %s", &m)) {
-        describe_thread(report, thread, m.number[0], m.text[1]);
-        report->jvm.thread_kind = report_text(report, slice_take_word(&m.text[1]));
+    struct match match;
+    if (pattern_match(line, "Current thread (%x): %s", &match)) {
+        describe_thread(report, thread, match.number[0], match.text[1]);
+        report->jvm.thread_kind = report_text(report, slice_take_word(&match.text[1]));
     } else if (slice_starts_with(line, "Current thread is native thread")) {
         report->jvm.thread_kind = "native";
-    } else if (pattern_match(line, "Stack: [%x,%x]", &m)) {
-        thread->stack_start = KNOWN(m.number[0]);
-        thread->stack_end = KNOWN(m.number[1]);
-        if (pattern_find(m.rest, "sp=%x,", &m))
-            log->sp = KNOWN(m.number[0]);
+    } else if (pattern_match(line, "Stack: [%x,%x]", &match)) {
+        thread->stack_start = KNOWN(match.number[0]);
+        thread->stack_end = KNOWN(match.number[1]);
+        if (pattern_find(match.rest, "sp=%x,", &match))
+            log->sp = KNOWN(match.number[0]);
     } else {
         return false;
     }
@@ -56,18 +59,18 @@ static bool read_current_thread(struct hs_err *log, struct slice line)
 
 static bool read_listed_thread(struct hs_err *log, struct slice line)
 {
-    struct match m;
+    struct match match;
     bool is_current = slice_skip(&line, "=>");
-    if (!pattern_match_any(line, WORDS("0x%x (exited) %s", "0x%x %s"), &m))
+    if (!pattern_match_any(line, WORDS("0x%x (exited) %s", "0x%x %s"), &match))
         return false;
-    struct slice kind = slice_before(m.text[1], " ");
+    struct slice kind = slice_before(match.text[1], " ");
     if (!slice_ends_with(kind, "Thread") && !slice_ends_with(kind, "Worker"))
         return false;
 
     struct thread listed = {0}, *current = hs_err_thread(log);
-    describe_thread(log->report, &listed, m.number[0], m.text[1]);
+    describe_thread(log->report, &listed, match.number[0], match.text[1]);
     if (is_current && !current->handle) {
-        describe_thread(log->report, current, m.number[0], m.text[1]);
+        describe_thread(log->report, current, match.number[0], match.text[1]);
         log->report->jvm.thread_kind = report_text(log->report, kind);
     } else if (!string_equals(listed.handle, current->handle)) {
         *log_add_thread(log->report) = listed;
@@ -78,16 +81,16 @@ static bool read_listed_thread(struct hs_err *log, struct slice line)
 /* "C2: 344047 27370 ! 4 pkg.Class::method @ 12 (812 bytes)"; JDK 6 has "pkg.Class.method(I)V". */
 static bool read_compile_task(struct report *report, struct slice line)
 {
-    struct match m;
-    if (!pattern_match(line, "%w:%s (%d bytes)", &m))
+    struct match match;
+    if (!pattern_match(line, "%w:%s (%d bytes)", &match))
         return false;
-    struct slice task = slice_before(m.text[1], " @ ");
+    struct slice task = slice_before(match.text[1], " @ ");
     struct slice method = slice_from(task, slice_find_last(task, " ") + 1);
-    report->jvm.compiler = report_text(report, m.text[0]);
-    if (pattern_match(method, "%s::%s", &m))
+    report->jvm.compiler = report_text(report, match.text[0]);
+    if (pattern_match(method, "%s::%s", &match))
         report->jvm.compile_task =
-            arena_format(&report->arena, "%.*s.%.*s", SLICE_ARGUMENTS(m.text[0]),
-                         SLICE_ARGUMENTS(slice_before(m.text[1], "(")));
+            arena_format(&report->arena, "%.*s.%.*s", SLICE_ARGUMENTS(match.text[0]),
+                         SLICE_ARGUMENTS(slice_before(match.text[1], "(")));
     else
         report->jvm.compile_task = java_method_name(report, method);
     return true;
@@ -99,8 +102,7 @@ static bool read_heading(struct hs_err *log, struct slice line)
         log->list = HS_ERR_NATIVE_FRAMES;
         log->has_native_frames = true;
     } else if (slice_starts_with(line, "Java frames:")) {
-        /* Only a Java thread has them. Those under a GC thread are of the thread that it scanned.
-         */
+        /* Only a Java thread has them. A GC thread's are of the thread that it scanned. */
         const char *kind = log->report->jvm.thread_kind;
         bool is_own = !kind || string_equals(kind, "JavaThread");
         log->list = is_own ? HS_ERR_JAVA_FRAMES : HS_ERR_NO_LIST;
@@ -146,8 +148,10 @@ static size_t find_frame(const frame_list *frames, size_t from, const struct fra
     return SIZE_MAX;
 }
 
-/* The native list may stop at the first Java frame, or go on and repeat some or all of the Java
- * list. A Java frame that it lacks belongs before the next one that it has. */
+/*
+ * The native list may stop at the first Java frame, or go on and repeat some or all of the Java
+ * list. A Java frame that it lacks belongs before the next one that it has.
+ */
 static void merge_java_frames(struct hs_err *log)
 {
     struct thread *thread = hs_err_thread(log);

@@ -29,22 +29,23 @@ static size_t find_or_add_waiter(struct report *report, const struct deadlock_en
 static bool read_entry(struct deadlock_section *section, struct report *report, struct slice line)
 {
     struct deadlock_entry *entry = vector_last(&section->entries);
-    struct match m;
-    if (pattern_match(line, "\"%S\":%$", &m)) {
+    struct match match;
+    if (pattern_match(line, "\"%S\":%$", &match)) {
         if (section->entries.count < ENTRY_LIMIT && section->deadlock_count <= DEADLOCK_LIMIT)
-            vector_push(&report->arena, &section->entries)->waiter = report_text(report, m.text[0]);
+            vector_push(&report->arena, &section->entries)->waiter =
+                report_text(report, match.text[0]);
     } else if (pattern_match_any(line,
                                  WORDS("waiting to lock monitor %s(object %x, a %s)",
                                        "waiting for ownable %s %x, (a %s)"),
-                                 &m)) {
+                                 &match)) {
         if (entry && !entry->lock.kind) {
-            entry->lock =
-                java_lock(report, slice_contains(line, "lock monitor"), m.number[1], m.text[2]);
+            entry->lock = java_lock(report, slice_contains(line, "lock monitor"), match.number[1],
+                                    match.text[2]);
             entry->thread = find_or_add_waiter(report, entry);
         }
-    } else if (pattern_find(line, "which is held by \"%S\"", &m)) {
+    } else if (pattern_find(line, "which is held by \"%S\"", &match)) {
         if (entry && !entry->holder)
-            entry->holder = report_text(report, m.text[0]);
+            entry->holder = report_text(report, match.text[0]);
     } else {
         return false;
     }

@@ -22,8 +22,10 @@ struct deadlock_section {
     size_t deadlock_count;
 };
 
-/* Whether the line belongs to such a section, stack lines aside. It sets `*thread` to the thread
- * that the next stack lines should go to, or to NULL where the report has them already. */
+/*
+ * Whether the line belongs to such a section, stack lines aside. It sets `*thread` to the thread
+ * that the next stack lines should go to, or to NULL where the report has them already.
+ */
 bool deadlock_section_read(struct deadlock_section *section, struct report *report,
                            struct slice line, struct thread **thread);
 

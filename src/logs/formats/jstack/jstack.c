@@ -36,59 +36,66 @@ static const char *opens(struct slice line)
     /* A javacore has such a title too, behind its tag. */
     if (slice_contains(line, "2XMFULLTHDDUMP"))
         return NULL;
+    const char *title = pattern_locate(line, titles);
+    if (title)
+        return title;
     struct slice quoted = slice_from(line, slice_find(line, "\""));
-    return pattern_locate(line, titles)
-               ?: is_thread_header(quoted) && pattern_find(quoted, " tid=%x nid=%x", NULL)
-                  ? quoted.data
-                  : NULL;
+    bool is_header = is_thread_header(quoted) && pattern_find(quoted, " tid=%x nid=%x", NULL);
+    return is_header ? quoted.data : NULL;
+}
+
+/* Up to JDK 8 the VM has version numbers of its own. */
+static const char *java_version_of_vm(struct report *report, uint64_t major, uint64_t minor)
+{
+    if (major == VM_OF_JDK_8)
+        return arena_format(&report->arena, "1.8.0_%" PRIu64, minor);
+    return major >= FIRST_VM_OF_JDK_7 ? "1.7.0" : "1.6.0";
 }
 
 /* "Full thread dump OpenJDK 64-Bit Server VM (25.91-b14 mixed mode):" */
 static void read_title(struct report *report, struct slice line)
 {
-    struct match m;
-    if (!pattern_match(line, "Full thread dump %S(%d", &m))
+    struct match match;
+    if (!pattern_match(line, "Full thread dump %S(%d", &match))
         return;
     struct slice vm = slice_after(line, "dump ");
     slice_drop_suffix(&vm, ":");
     report->jvm.vm = report_text(report, vm);
 
     struct slice version =
-        slice_before(slice_from(line, (size_t)(m.text[1].data - line.data)), " ");
-    if (pattern_match(version, "%d.%d-b%d", &m) && m.number[0] >= FIRST_VM_OF_JDK_6)
-        version = m.number[0] == VM_OF_JDK_8
-                      ? slice_of(arena_format(&report->arena, "1.8.0_%" PRIu64, m.number[1]))
-                  : m.number[0] >= FIRST_VM_OF_JDK_7 ? SLICE("1.7.0")
-                                                     : SLICE("1.6.0");
+        slice_before(slice_from(line, (size_t)(match.text[1].data - line.data)), " ");
+    if (pattern_match(version, "%d.%d-b%d", &match) && match.number[0] >= FIRST_VM_OF_JDK_6)
+        version = slice_of(java_version_of_vm(report, match.number[0], match.number[1]));
     report_add_runtime(report, "hotspot", version);
 }
 
-/* "main" #1 [7] daemon prio=5 os_prio=0 cpu=1.28ms elapsed=1.44s tid=0x7fc6 nid=7 runnable [0x7f]
+/*
+ * "main" #1 [7] daemon prio=5 os_prio=0 cpu=1.28ms elapsed=1.44s tid=0x7fc6 nid=7 runnable [0x7f]
  */
 static void read_thread_header(struct jstack *dump, struct slice line)
 {
     struct report *report = dump->report;
     struct thread *thread = dump->thread = log_add_thread(report);
-    struct match m;
+    struct match match;
     dump->released = NULL;
-    pattern_match(line, "\"%S\" %s", &m);
-    thread->name = report_text(report, m.text[0]);
+    pattern_match(line, "\"%S\" %s", &match);
+    thread->name = report_text(report, match.text[0]);
 
-    struct slice fields = m.text[1];
+    struct slice fields = match.text[1];
     thread->daemon = slice_contains(fields, "daemon");
-    if (pattern_find(fields, "tid=%w", &m))
-        thread->handle = report_text(report, m.text[0]);
-    if (pattern_find_any(fields, WORDS("nid=0x%x%s", "nid=%d%s"), &m)) {
-        thread->id = (int64_t)m.number[0];
-        thread->state = report_text(report, slice_before(m.text[1], "["));
+    if (pattern_find(fields, "tid=%w", &match))
+        thread->handle = report_text(report, match.text[0]);
+    if (pattern_find_any(fields, WORDS("nid=0x%x%s", "nid=%d%s"), &match)) {
+        thread->id = (int64_t)match.number[0];
+        thread->state = report_text(report, slice_before(match.text[1], "["));
     }
-    if (pattern_find(fields, "cpu=%d", &m))
-        thread->cpu_ms = KNOWN(m.number[0]);
+    if (pattern_find(fields, "cpu=%d", &match))
+        thread->cpu_ms = KNOWN(match.number[0]);
     /* The oldest thread is as old as the process. Its age is in seconds and hundredths. */
     struct number *uptime = &report->process.uptime_ms;
-    if (pattern_find_any(fields, WORDS("elapsed=%d.%ds", "elapsed=%d,%ds"), &m))
-        *uptime =
-            KNOWN(MAX(uptime->value, m.number[0] * SECOND_MS + m.number[1] * (SECOND_MS / 100)));
+    if (pattern_find_any(fields, WORDS("elapsed=%d.%ds", "elapsed=%d,%ds"), &match))
+        *uptime = KNOWN(
+            MAX(uptime->value, match.number[0] * SECOND_MS + match.number[1] * (SECOND_MS / 100)));
 }
 
 static bool is_blocked(const struct thread *thread)
@@ -117,10 +124,11 @@ static void read_locked(struct jstack *dump, struct lock lock)
 static void read_lock(struct jstack *dump, struct slice verb, uint64_t address, struct slice rest)
 {
     struct thread *thread = dump->thread;
-    struct match m;
-    struct slice class = pattern_find_any(rest, WORDS("(a java.lang.Class for %s)", "(a %s)"), &m)
-                             ? m.text[0]
-                             : SLICE("");
+    struct match match;
+    struct slice class =
+        pattern_find_any(rest, WORDS("(a java.lang.Class for %s)", "(a %s)"), &match)
+            ? match.text[0]
+            : SLICE("");
     bool is_monitor = verb.size > 0 && !slice_starts_with(verb, "parking");
     struct lock lock = java_lock(dump->report, is_monitor, address, class);
 
@@ -152,18 +160,19 @@ static bool read_stack_line(struct jstack *dump, struct slice line)
 {
     struct report *report = dump->report;
     struct thread *thread = dump->thread;
-    struct match m;
+    struct match match;
     const struct frame *frame = java_read_frame(report, thread, line);
     if (frame) {
         struct slice name = slice_of(frame->function);
         if (slice_drop_suffix(&name, ".<clinit>"))
             java_hold(report, thread, class_lock(report, name));
-    } else if (pattern_match(line, "java.lang.Thread.State: %s", &m)) {
-        thread->state = report_text(report, m.text[0]);
-    } else if (pattern_match(line, "- waiting on the Class initialization monitor for %w", &m)) {
-        thread->waits_for = class_lock(report, m.text[0]);
-    } else if (pattern_match(line, "- %s<%x>%s", &m)) {
-        read_lock(dump, slice_trim(m.text[0]), m.number[1], m.text[2]);
+    } else if (pattern_match(line, "java.lang.Thread.State: %s", &match)) {
+        thread->state = report_text(report, match.text[0]);
+    } else if (pattern_match(line, "- waiting on the Class initialization monitor for %w",
+                             &match)) {
+        thread->waits_for = class_lock(report, match.text[0]);
+    } else if (pattern_match(line, "- %s<%x>%s", &match)) {
+        read_lock(dump, slice_trim(match.text[0]), match.number[1], match.text[2]);
     } else {
         return false;
     }

@@ -30,18 +30,18 @@ static const char *const closing = "Allocations: %d (Pool: %d; Big: %d)";
 
 static const char *find_signal_header(struct slice line)
 {
-    struct match m;
-    if (!pattern_find_any(line, signal_headers, &m))
+    struct match match;
+    if (!pattern_find_any(line, signal_headers, &match))
         return NULL;
-    const char *start = m.start;
+    const char *start = match.start;
     struct slice before = slice_between(line.data, start),
-                 description = slice_after(slice_between(start, m.rest.data), ": ");
+                 description = slice_after(slice_between(start, match.rest.data), ": ");
     if (!log_signal_mentioned(description) &&
         !slice_contains_any(description,
                             WORDS("User defined", "Information request", "Abort trap")))
         return NULL;
-    if (pattern_match(before, "%S[%d]%$", &m))
-        return m.text[1].data - 1;
+    if (pattern_match(before, "%S[%d]%$", &match))
+        return match.text[1].data - 1;
     /* Without a pid it begins its line, unlike "caught signal 15: Terminated". */
     before = slice_trim_end(before);
     bool follows_word = before.size > 0 && char_is_letter(before.data[before.size - 1]);
@@ -62,20 +62,20 @@ static const char *opens(struct slice line)
 static bool read_signal_header(struct julia_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
-    if (pattern_match(line, "[%d] %s", &m)) {
-        report->process.pid = (int64_t)m.number[0];
-        line = m.text[1];
+    struct match match;
+    if (pattern_match(line, "[%d] %s", &match)) {
+        report->process.pid = (int64_t)match.number[0];
+        line = match.text[1];
     }
-    if (!pattern_match_any(line, signal_headers, &m))
+    if (!pattern_match_any(line, signal_headers, &match))
         return false;
 
     /* macOS repeats the number after the description, and numbers its signals its own way. */
     if (pattern_match(slice_after(line, ": "), "%s: %d%$", NULL))
         report->process.os = "macos";
     const char *os = report->process.os;
-    const char *name =
-        log_signal_mentioned(slice_after(line, ": ")) ?: log_signal_name(os, (int64_t)m.number[0]);
+    const char *name = log_signal_mentioned(slice_after(line, ": "))
+                           ?: log_signal_name(os, (int64_t)match.number[0]);
     /* These two ask for a stack and a profile, and the program runs on. */
     if (slice_contains_any(line, WORDS("User defined", "Information request"))) {
         report->kind = KIND_DUMP;
@@ -83,22 +83,22 @@ static bool read_signal_header(struct julia_log *log, struct slice line)
         return true;
     }
     report->signal.name = name;
-    if (name && pattern_match_any(line, WORDS("signal (%d.%d)", "signal %d (%d)"), &m))
-        report->signal.code = log_signal_code_name(os, name, (int64_t)m.number[1]);
+    if (name && pattern_match_any(line, WORDS("signal (%d.%d)", "signal %d (%d)"), &match))
+        report->signal.code = log_signal_code_name(os, name, (int64_t)match.number[1]);
     return true;
 }
 
 static bool read_header(struct julia_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
-    if (pattern_match(line, windows_header, &m)) {
+    struct match match;
+    if (pattern_match(line, windows_header, &match)) {
         /* The address is the program counter, and the frame after it is the first of the stack. */
         report->signal.name =
-            arena_format(&report->arena, "EXCEPTION_%.*s", SLICE_ARGUMENTS(m.text[0]));
+            arena_format(&report->arena, "EXCEPTION_%.*s", SLICE_ARGUMENTS(match.text[0]));
         report->process.os = "windows";
-        log->pc = KNOWN(m.number[1]);
-        if (julia_read_frame(report, m.text[3], &log->first))
+        log->pc = KNOWN(match.number[1]);
+        if (julia_read_frame(report, match.text[3], &log->first))
             log->first.found_by = FOUND_BY_LOG;
         return true;
     }
@@ -129,16 +129,17 @@ static bool read_frame(struct julia_log *log, struct slice line)
 static bool read_task_line(struct julia_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
-    if (pattern_match(line, "---- %s (0x%x)", &m)) {
+    struct match match;
+    if (pattern_match(line, "---- %s (0x%x)", &match)) {
         log->thread = log_add_thread(report);
-        *log->thread = (struct thread){
-            .id = (int64_t)m.number[1], .name = report_text(report, m.text[0]), .task = true};
-    } else if (pattern_match(line, "(sticky: %d, started: %d, state: %d", &m) && log->thread) {
+        *log->thread = (struct thread){.id = (int64_t)match.number[1],
+                                       .name = report_text(report, match.text[0]),
+                                       .task = true};
+    } else if (pattern_match(line, "(sticky: %d, started: %d, state: %d", &match) && log->thread) {
         static const char *const states[] = {"runnable", "done", "failed"};
-        log->thread->state = !m.number[1]                     ? "not started"
-                             : m.number[2] < COUNT_OF(states) ? states[m.number[2]]
-                                                              : NULL;
+        log->thread->state = !match.number[1]                     ? "not started"
+                             : match.number[2] < COUNT_OF(states) ? states[match.number[2]]
+                                                                  : NULL;
     } else if (slice_starts_with_any(line, WORDS("---- End", "==== "))) {
         log->thread = NULL;
         log->has_ended = slice_starts_with(line, "==== Done");
@@ -151,12 +152,13 @@ static bool read_task_line(struct julia_log *log, struct slice line)
 
 static bool read_line(struct julia_log *log, struct slice line)
 {
-    struct match m;
+    struct match match;
     /* Some builds say whose each line is. */
-    if (pattern_match(line, "thread (%d) %s", &m))
-        line = m.text[1];
-    if (pattern_match_any(line, WORDS("in expression starting at %s", "while loading %s"), &m)) {
-        log_add_detail(log->report, "expression", m.text[0]);
+    if (pattern_match(line, "thread (%d) %s", &match))
+        line = match.text[1];
+    if (pattern_match_any(line, WORDS("in expression starting at %s", "while loading %s"),
+                          &match)) {
+        log_add_detail(log->report, "expression", match.text[0]);
         log->is_julia = true;
         return true;
     }
@@ -258,11 +260,11 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
 /* Tasks' stacks run together where a logger dropped their last newline, as prose does with them. */
 static size_t first_line_length(struct slice text)
 {
-    struct match m;
-    if (!pattern_match_any(text, WORDS("%w at %s.c:%d%w", "%w at %s.jl:%d%w"), &m) ||
-        (!char_is_word(m.text[3].data[0]) && m.text[3].data[0] != '#'))
+    struct match match;
+    if (!pattern_match_any(text, WORDS("%w at %s.c:%d%w", "%w at %s.jl:%d%w"), &match) ||
+        (!char_is_word(match.text[3].data[0]) && match.text[3].data[0] != '#'))
         return text.size;
-    return (size_t)(m.text[3].data - text.data);
+    return (size_t)(match.text[3].data - text.data);
 }
 
 const struct log_format julia_format = {

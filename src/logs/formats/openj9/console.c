@@ -41,16 +41,16 @@ static const struct {
 
 static const char *opens(struct slice line)
 {
-    struct match m;
-    if (pattern_find(line, event, &m)) {
+    struct match match;
+    if (pattern_find(line, event, &match)) {
         /* Others, such as "user" and "vmstop", only announce a javacore. */
-        bool is_failure = slice_is_any(m.text[1], WORDS("gpf", "abort", "traceassert")) ||
-                          slice_contains(m.text[2], "OutOfMemoryError");
-        return is_failure ? m.start : NULL;
+        bool is_failure = slice_is_any(match.text[1], WORDS("gpf", "abort", "traceassert")) ||
+                          slice_contains(match.text[2], "OutOfMemoryError");
+        return is_failure ? match.start : NULL;
     }
     /* The titles of bug reports quote the type too, with other words round it. */
-    if (pattern_find(line, fault_type, &m))
-        return m.rest.size == 0 || slice_contains(m.rest, "=") ? m.start : NULL;
+    if (pattern_find(line, fault_type, &match))
+        return match.rest.size == 0 || slice_contains(match.rest, "=") ? match.start : NULL;
     return pattern_locate(line, WORDS(assertion));
 }
 
@@ -65,26 +65,28 @@ static const char *dump_kind(struct slice words)
 static bool read_dump_message(struct console *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
-    if (pattern_find(line, event, &m)) {
-        j9_read_event(report, m.text[1], m.text[2]);
-        report->time = report->time ?: timestamp_read(&report->arena, m.text[2]);
+    struct match match;
+    if (pattern_find(line, event, &match)) {
+        j9_read_event(report, match.text[1], match.text[2]);
+        report->time = report->time ?: timestamp_read(&report->arena, match.text[2]);
         log->has_event = true;
         log->open_events++;
     } else if (!log->has_event) {
         return false;
     } else if (slice_contains(line, "JVMDUMP013I")) {
         log->open_events--;
-    } else if (pattern_find(line, "JVMDUMP010I %s dump written to %s", &m)) {
-        log_add_dump(report, dump_kind(m.text[0]), m.text[1], SLICE(""));
-    } else if (pattern_find(line, "Error in %w dump: %s", &m)) {
-        log_add_dump(report, dump_kind(m.text[0]), SLICE(""), slice_between(m.start, m.rest.data));
-    } else if (pattern_find(line, "JVMDUMP032I %S.%d.%d.%d.%d.%w", &m)) {
+    } else if (pattern_find(line, "JVMDUMP010I %s dump written to %s", &match)) {
+        log_add_dump(report, dump_kind(match.text[0]), match.text[1], SLICE(""));
+    } else if (pattern_find(line, "Error in %w dump: %s", &match)) {
+        log_add_dump(report, dump_kind(match.text[0]), SLICE(""),
+                     slice_between(match.start, match.rest.data));
+    } else if (pattern_find(line, "JVMDUMP032I %S.%d.%d.%d.%d.%w", &match)) {
         /* Only the files' names have the pid: core.DATE.TIME.PID.SEQUENCE.dmp. */
-        report->process.pid = report->process.pid ?: (int64_t)m.number[3];
-    } else if (pattern_find_any(
-                   line, WORDS("JVMPORT%dW ", "JVMPORT%dE ", "JVMDUMP%dW ", "JVMDUMP%dE "), &m)) {
-        log_add_message(report, MESSAGE_NEARBY, slice_between(m.start, line.data + line.size));
+        report->process.pid = report->process.pid ?: (int64_t)match.number[3];
+    } else if (pattern_find_any(line,
+                                WORDS("JVMPORT%dW ", "JVMPORT%dE ", "JVMDUMP%dW ", "JVMDUMP%dE "),
+                                &match)) {
+        log_add_message(report, MESSAGE_NEARBY, slice_between(match.start, line.data + line.size));
     } else {
         return pattern_find(line, "JVMDUMP%dI ", NULL);
     }
@@ -95,13 +97,14 @@ static bool read_dump_message(struct console *log, struct slice line)
 static bool read_out_of_memory(struct console *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
+    struct match match;
     if (report->kind != KIND_OUT_OF_MEMORY)
         return false;
-    if (!report->exception.message && pattern_find(line, "java.lang.OutOfMemoryError: %s", &m)) {
-        java_set_out_of_memory(report, m.text[0]);
-        if (pattern_find(line, "in thread \"%S\"", &m))
-            log->thread.name = report_text(report, m.text[0]);
+    if (!report->exception.message &&
+        pattern_find(line, "java.lang.OutOfMemoryError: %s", &match)) {
+        java_set_out_of_memory(report, match.text[0]);
+        if (pattern_find(line, "in thread \"%S\"", &match))
+            log->thread.name = report_text(report, match.text[0]);
         log->in_exception = true;
         return true;
     }
@@ -126,30 +129,30 @@ static bool read_keys(struct console *log, struct slice line)
 static bool read_fault(struct console *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
+    struct match match;
     struct frame frame = {0};
-    if (pattern_find(line, fault_type, &m)) {
+    if (pattern_find(line, fault_type, &match)) {
         log->has_fault = true;
         report->kind = KIND_CRASH;
         array_for_each (type, fault_types)
-            if (slice_is(m.text[0], type->type))
+            if (slice_is(match.text[0], type->type))
                 report->signal.name = type->signal;
-        log_add_detail(report, "vmState", m.text[1]);
-        read_keys(log, m.rest);
-    } else if (pattern_find(line, assertion, &m)) {
+        log_add_detail(report, "vmState", match.text[1]);
+        read_keys(log, match.rest);
+    } else if (pattern_find(line, assertion, &match)) {
         report->kind = KIND_CRASH;
         report->jvm.internal_error = arena_format(
-            &report->arena, "%s:%.*s", path_basename(report_text(report, m.text[0])) ?: "",
-            SLICE_ARGUMENTS(m.text[1]));
-        log_add_message(report, MESSAGE_FATAL, m.text[2]);
-    } else if (pattern_match(line, "Target=%w (%s)", &m)) {
-        report->jvm.vm = report_text(report, m.text[0]);
-        report->process.os_version = report_text(report, m.text[1]);
-        platform_read(report, m.text[1]);
-    } else if (pattern_match(line, "CPU=%w (%s) (0x%x RAM)", &m)) {
+            &report->arena, "%s:%.*s", path_basename(report_text(report, match.text[0])) ?: "",
+            SLICE_ARGUMENTS(match.text[1]));
+        log_add_message(report, MESSAGE_FATAL, match.text[2]);
+    } else if (pattern_match(line, "Target=%w (%s)", &match)) {
+        report->jvm.vm = report_text(report, match.text[0]);
+        report->process.os_version = report_text(report, match.text[1]);
+        platform_read(report, match.text[1]);
+    } else if (pattern_match(line, "CPU=%w (%s) (0x%x RAM)", &match)) {
         report->process.arch = NULL;
-        platform_read(report, m.text[0]);
-        report->surroundings.memory.total = KNOWN(m.number[2]);
+        platform_read(report, match.text[0]);
+        report->surroundings.memory.total = KNOWN(match.number[2]);
     } else if (log->has_fault && !log->has_event && j9_read_native_frame(report, line, &frame)) {
         log_add_frame(report, &log->thread, frame);
     } else {
@@ -165,15 +168,15 @@ static bool read_fault(struct console *log, struct slice line)
 
 static bool starts_next_incident(const struct console *log, struct slice line)
 {
-    struct match m;
+    struct match match;
     if (pattern_find(line, fault_type, NULL))
         return log->has_fault || log->has_event;
     if (pattern_find(line, assertion, NULL))
         return log->has_event;
     /* An abort, or a second fault, while dumping a crash is part of that crash. */
-    return pattern_find(line, event, &m) && log->has_event && log->open_events == 0 &&
+    return pattern_find(line, event, &match) && log->has_event && log->open_events == 0 &&
            (log->report->kind == KIND_OUT_OF_MEMORY) !=
-               slice_contains(m.text[2], "OutOfMemoryError");
+               slice_contains(match.text[2], "OutOfMemoryError");
 }
 
 static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)

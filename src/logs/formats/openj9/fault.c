@@ -31,21 +31,21 @@ static const struct {
 static bool read_number(struct j9_fault *fault, struct report *report, struct slice key,
                         struct slice value)
 {
-    struct match m;
-    if (!pattern_match(value, "%x", &m) || m.text[0].size % 8 != 0)
+    struct match match;
+    if (!pattern_match(value, "%x", &match) || match.text[0].size % 8 != 0)
         return false;
     array_for_each (number, numbers) {
         if (slice_is(key, number->key)) {
-            *(struct number *)((char *)fault + number->offset) = KNOWN(m.number[0]);
+            *(struct number *)((char *)fault + number->offset) = KNOWN(match.number[0]);
             return true;
         }
     }
     /* The handlers' addresses come first, and show how wide a whole one is. */
     if (slice_is(key, "Handler1"))
-        fault->address_digits = m.text[0].size;
+        fault->address_digits = match.text[0].size;
     array_for_each (address, addresses) {
-        if (slice_is(key, address->key) && m.text[0].size >= fault->address_digits) {
-            report->signal.address = KNOWN(m.number[0]);
+        if (slice_is(key, address->key) && match.text[0].size >= fault->address_digits) {
+            report->signal.address = KNOWN(match.number[0]);
             report->fault.access = address->access;
             return true;
         }
@@ -148,26 +148,26 @@ void j9_fault_finish(struct j9_fault *fault, struct report *report, struct threa
 
 bool j9_read_native_frame(struct report *report, struct slice line, struct frame *frame)
 {
-    struct match m;
+    struct match match;
     /* Windows has the place first: "symbol+0x98 (file.c:12, 0x7FFD3C8E2225 [j9vm29+0x2225])". */
-    if (pattern_match(line, "%S(%w:%d, 0x%x [%s", &m)) {
-        frame->file = report_text(report, m.text[1]);
-        frame->line = (int64_t)m.number[2];
-        m.number[1] = m.number[3];
-        m.text[2] = m.text[4];
-    } else if (!pattern_match(line, "%S(0x%x%s", &m) ||
-               !slice_starts_with_any(m.text[2], WORDS(" [", ")"))) {
+    if (pattern_match(line, "%S(%w:%d, 0x%x [%s", &match)) {
+        frame->file = report_text(report, match.text[1]);
+        frame->line = (int64_t)match.number[2];
+        match.number[1] = match.number[3];
+        match.text[2] = match.text[4];
+    } else if (!pattern_match(line, "%S(0x%x%s", &match) ||
+               !slice_starts_with_any(match.text[2], WORDS(" [", ")"))) {
         return false;
     }
-    frame->address = KNOWN(m.number[1]);
-    native_frame_set_symbol(report, frame, slice_trim(m.text[0]));
+    frame->address = KNOWN(match.number[1]);
+    native_frame_set_symbol(report, frame, slice_trim(match.text[0]));
 
-    struct slice place = slice_trim(m.text[2]);
+    struct slice place = slice_trim(match.text[2]);
     slice_skip(&place, "[");
-    if (pattern_match(place, "%s+0x%x]", &m) && m.text[0].size > 0 &&
-        !slice_is(m.text[0], "<unknown>")) {
-        frame->module = report_text(report, m.text[0]);
-        frame->module_offset = KNOWN(m.number[1]);
+    if (pattern_match(place, "%s+0x%x]", &match) && match.text[0].size > 0 &&
+        !slice_is(match.text[0], "<unknown>")) {
+        frame->module = report_text(report, match.text[0]);
+        frame->module_offset = KNOWN(match.number[1]);
     }
     return true;
 }
@@ -181,9 +181,9 @@ void j9_read_event(struct report *report, struct slice event, struct slice detai
         if (slice_is(event, "traceassert"))
             report->jvm.internal_error = report->jvm.internal_error ?: "a trace assertion";
     } else if (slice_contains(detail, "OutOfMemoryError")) {
-        struct match m;
-        java_set_out_of_memory(report,
-                               pattern_match(detail, "%s\" \"%s\"", &m) ? m.text[1] : SLICE(""));
+        struct match match;
+        java_set_out_of_memory(report, pattern_match(detail, "%s\" \"%s\"", &match) ? match.text[1]
+                                                                                    : SLICE(""));
     } else if (report->kind == KIND_DUMP) {
         report->source.trigger = slice_is(event, "user") ? "SIGQUIT" : report_text(report, event);
     }

@@ -49,20 +49,22 @@ static const char *opens(struct slice line)
                                       "1LKDEADLOCK Deadlock", "3XMTHREADINFO \""));
 }
 
-/* Dump Event "gpf" (00002000) received; Dump Requested By User ...; or 1.4.2's "signal 11
- * received". */
+/*
+ * Dump Event "gpf" (00002000) received; Dump Requested By User ...; or 1.4.2's "signal 11
+ * received".
+ */
 static void read_event(struct javacore *core, struct slice text)
 {
     struct report *report = core->report;
-    struct match m;
+    struct match match;
     core->has_event = true;
-    if (pattern_match(text, "Dump Event \"%w\"%s", &m)) {
-        j9_read_event(report, m.text[0], m.text[1]);
-    } else if (pattern_match(text, "signal %d received", &m) &&
-               string_is_any(log_signal_name(NULL, (int64_t)m.number[0]), "SIGSEGV", "SIGILL",
+    if (pattern_match(text, "Dump Event \"%w\"%s", &match)) {
+        j9_read_event(report, match.text[0], match.text[1]);
+    } else if (pattern_match(text, "signal %d received", &match) &&
+               string_is_any(log_signal_name(NULL, (int64_t)match.number[0]), "SIGSEGV", "SIGILL",
                              "SIGFPE", "SIGBUS", "SIGABRT")) {
         report->kind = KIND_CRASH;
-        core->fault.signal = KNOWN(m.number[0]);
+        core->fault.signal = KNOWN(match.number[0]);
     } else if (slice_contains_any(text, WORDS("OUTOFMEMORY", "OutOfMemory"))) {
         java_set_out_of_memory(report, SLICE(""));
     }
@@ -89,9 +91,9 @@ static void read_local_time(struct javacore *core, struct slice text)
 /* Before Java 8 only the file's name has the pid: javacore.DATE.TIME.PID[.SEQUENCE].txt. */
 static void read_file_name(struct javacore *core, struct slice text)
 {
-    struct match m;
-    if (pattern_find(text, "javacore.%d.%d.%d.", &m))
-        core->pid_in_name = (int64_t)m.number[2];
+    struct match match;
+    if (pattern_find(text, "javacore.%d.%d.%d.", &match))
+        core->pid_in_name = (int64_t)match.number[2];
 }
 
 static void read_platform(struct javacore *core, struct slice text)
@@ -102,14 +104,14 @@ static void read_platform(struct javacore *core, struct slice text)
 /* "JRE 1.8.0 Linux amd64-64 (build 8.0.5.41 - ...)", "J2RE 6.0 IBM J9 2.4 Windows XP x86-32 ..." */
 static void read_version(struct javacore *core, struct slice text)
 {
-    struct match m;
-    if (!pattern_match(text, "%w %w %s", &m))
+    struct match match;
+    if (!pattern_match(text, "%w %w %s", &match))
         return;
-    struct slice version = m.text[1], rest = m.text[2];
+    struct slice version = match.text[1], rest = match.text[2];
     /* From Java 9 on, the update is only in the build. */
-    if (!slice_contains(version, ".") && pattern_find(rest, "(build %w)", &m) &&
-        slice_starts_with(m.text[0], arena_slice(&core->report->arena, version)))
-        version = m.text[0];
+    if (!slice_contains(version, ".") && pattern_find(rest, "(build %w)", &match) &&
+        slice_starts_with(match.text[0], arena_slice(&core->report->arena, version)))
+        version = match.text[0];
     report_add_runtime(core->report, "openj9", version);
     platform_read(core->report, slice_before(rest, "build"));
 }

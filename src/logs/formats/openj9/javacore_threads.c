@@ -23,10 +23,10 @@ static const struct {
 static bool read_object(struct report *report, struct slice text, bool is_monitor,
                         struct lock *lock)
 {
-    struct match m;
-    if (!pattern_match(text, "%s@%x", &m))
+    struct match match;
+    if (!pattern_match(text, "%s@%x", &match))
         return false;
-    *lock = java_lock(report, is_monitor, m.number[1], m.text[0]);
+    *lock = java_lock(report, is_monitor, match.number[1], match.text[0]);
     return true;
 }
 
@@ -59,25 +59,27 @@ static void end_thread(struct javacore_threads *threads, struct report *report)
     threads->java.frames.count = 0;
 }
 
-/* "main" J9VMThread:0x287C800, omrthread_t:0x2B4A1C04, java/lang/Thread:0xFF397898, state:R, prio=5
- * "main" (TID:0x292B960, sys_thread_t:0x19875E0, state:R, native ID:0x1580) prio=5 */
+/*
+ * "main" J9VMThread:0x287C800, omrthread_t:0x2B4A1C04, java/lang/Thread:0xFF397898, state:R, prio=5
+ * "main" (TID:0x292B960, sys_thread_t:0x19875E0, state:R, native ID:0x1580) prio=5
+ */
 static void begin_thread(struct javacore_threads *threads, struct report *report, struct slice text)
 {
     struct thread thread = {0};
-    struct match m;
-    if (pattern_match(text, "\"%S\" %s", &m)) {
-        thread.name = report_text(report, m.text[0]);
-        text = m.text[1];
+    struct match match;
+    if (pattern_match(text, "\"%S\" %s", &match)) {
+        thread.name = report_text(report, match.text[0]);
+        text = match.text[1];
     }
     /* The list of monitors calls a thread by whichever of these its version has first. */
-    if (pattern_find_any(text,
-                         WORDS("J9VMThread:%x", "sys_thread_t:%x, state:%w, native", "TID:%x"), &m))
-        thread.handle = arena_format(&report->arena, "0x%" PRIx64, m.number[0]);
-    if (pattern_find(text, "native ID:%x", &m))
-        thread.id = (int64_t)m.number[0];
-    if (pattern_find(text, "state:%w,", &m))
+    if (pattern_find_any(
+            text, WORDS("J9VMThread:%x", "sys_thread_t:%x, state:%w, native", "TID:%x"), &match))
+        thread.handle = arena_format(&report->arena, "0x%" PRIx64, match.number[0]);
+    if (pattern_find(text, "native ID:%x", &match))
+        thread.id = (int64_t)match.number[0];
+    if (pattern_find(text, "state:%w,", &match))
         array_for_each (state, states)
-            if (slice_is(m.text[0], state->code))
+            if (slice_is(match.text[0], state->code))
                 thread.state = state->state;
 
     /* Old versions list the current thread again among the others. */
@@ -92,26 +94,26 @@ static void begin_thread(struct javacore_threads *threads, struct report *report
 static void add_use(struct javacore_threads *threads, struct report *report, struct slice text,
                     bool is_held)
 {
-    struct match m;
+    struct match match;
     if (threads->monitor.kind && threads->uses.count < LOG_THREAD_LIMIT &&
-        pattern_find_any(text, WORDS("\"%S\" (J9VMThread:%x)", "\"%S\" (%x)"), &m))
+        pattern_find_any(text, WORDS("\"%S\" (J9VMThread:%x)", "\"%S\" (%x)"), &match))
         vector_append(&report->arena, &threads->uses,
-                      ((struct monitor_use){m.number[1], report_text(report, m.text[0]),
+                      ((struct monitor_use){match.number[1], report_text(report, match.text[0]),
                                             threads->monitor, is_held}));
 }
 
 /* "Blocked on: OBJECT Owned by: THREAD", or "Parked on:", or "Waiting on:" for Object.wait(). */
 static void read_wait(struct javacore_threads *threads, struct report *report, struct slice text)
 {
-    struct match m;
-    if (!pattern_match(text, "%w on: %s", &m))
+    struct match match;
+    if (!pattern_match(text, "%w on: %s", &match))
         return;
-    bool is_parked = slice_is(m.text[0], "Parked");
-    if (!read_object(report, m.text[1], !is_parked, &threads->monitor))
+    bool is_parked = slice_is(match.text[0], "Parked");
+    if (!read_object(report, match.text[1], !is_parked, &threads->monitor))
         return;
-    if (slice_is(m.text[0], "Waiting")) {
+    if (slice_is(match.text[0], "Waiting")) {
         threads->released = threads->monitor.id;
-    } else if (!is_parked || !java_is_idle_parker(slice_before(m.text[1], "@"))) {
+    } else if (!is_parked || !java_is_idle_parker(slice_before(match.text[1], "@"))) {
         threads->thread->waits_for = threads->monitor;
         add_use(threads, report, slice_after(text, "Owned by:"), true);
     }
@@ -134,7 +136,7 @@ static void read_thread_line(struct javacore_threads *threads, struct report *re
 {
     struct thread *thread = threads->thread;
     struct frame frame = {0};
-    struct match m;
+    struct match match;
     if (slice_ends_with(tag, "XESTACKTRACE")) {
         read_stack_line(threads, report, text);
     } else if (slice_is(tag, "4XENATIVESTACK") && j9_read_native_frame(report, text, &frame)) {
@@ -143,51 +145,52 @@ static void read_thread_line(struct javacore_threads *threads, struct report *re
         read_wait(threads, report, text);
     } else if (slice_is(tag, "3XMJAVALTHREAD")) {
         thread->daemon = slice_contains(text, "isDaemon:true");
-    } else if (pattern_match(text, "CPU usage total: %d.%d secs", &m)) {
-        thread->cpu_ms = KNOWN(m.number[0] * SECOND_MS + m.number[1] / NANOSECONDS_PER_MS);
-    } else if (pattern_match(text, "(native thread ID:%x,", &m)) {
-        thread->id = (int64_t)m.number[0];
-    } else if (pattern_match(text, "(native stack address range from:%x, to:%x,", &m)) {
-        thread->stack_start = KNOWN(MIN(m.number[0], m.number[1]));
-        thread->stack_end = KNOWN(MAX(m.number[0], m.number[1]));
+    } else if (pattern_match(text, "CPU usage total: %d.%d secs", &match)) {
+        thread->cpu_ms = KNOWN(match.number[0] * SECOND_MS + match.number[1] / NANOSECONDS_PER_MS);
+    } else if (pattern_match(text, "(native thread ID:%x,", &match)) {
+        thread->id = (int64_t)match.number[0];
+    } else if (pattern_match(text, "(native stack address range from:%x, to:%x,", &match)) {
+        thread->stack_start = KNOWN(MIN(match.number[0], match.number[1]));
+        thread->stack_end = KNOWN(MAX(match.number[0], match.number[1]));
     }
 }
 
 static void read_owner(struct javacore_threads *threads, struct report *report, struct slice text)
 {
-    struct match m;
+    struct match match;
     if (!read_object(report, text, true, &threads->monitor))
         return;
-    if (!pattern_find(text, "by thread ident %x", &m))
+    if (!pattern_find(text, "by thread ident %x", &match))
         add_use(threads, report, text, true);
     else if (threads->by_ident.count < IDENT_USE_LIMIT)
         vector_append(&report->arena, &threads->by_ident,
-                      ((struct monitor_use){.thread = m.number[0], .lock = threads->monitor}));
+                      ((struct monitor_use){.thread = match.number[0], .lock = threads->monitor}));
 }
 
 /* ident 0x08 "Thread-1" (0x10DD9048) ee 0x10DD8E70 */
 static void read_ident(struct javacore_threads *threads, struct report *report, struct slice text)
 {
-    struct match m;
-    if (!pattern_match(text, "ident %x", &m))
+    struct match match;
+    if (!pattern_match(text, "ident %x", &match))
         return;
     vector_for_each (use, &threads->by_ident) {
-        if (use->thread == m.number[0]) {
+        if (use->thread == match.number[0]) {
             threads->monitor = use->lock;
             add_use(threads, report, text, true);
         }
     }
 }
 
-/* A deadlock reads: a thread, the object that it waits for, the thread that owns that, and so on.
+/*
+ * A deadlock reads: a thread, the object that it waits for, the thread that owns that, and so on.
  */
 static void read_lock_line(struct javacore_threads *threads, struct report *report,
                            struct slice tag, struct slice text)
 {
     if (slice_is_any(tag, WORDS("2LKMONINUSE", "2LKREGMON", "1LKDEADLOCK"))) {
-        struct match m;
+        struct match match;
         threads->monitor = (struct lock){0};
-        threads->is_flat = pattern_find(text, "infl_mon_t: %x", &m) && m.number[0] == 0;
+        threads->is_flat = pattern_find(text, "infl_mon_t: %x", &match) && match.number[0] == 0;
     } else if (slice_is(tag, "3LKMONOBJECT") && !slice_contains(text, "<unowned>")) {
         read_owner(threads, report, text);
     } else if (slice_is(tag, "2LKFLATMON")) {

@@ -40,14 +40,14 @@ static const char *opens(struct slice line)
     struct slice place = slice_head(line, tag);
     if (slice_drop_suffix(&place, ": ")) {
         place = slice_from(place, slice_find_last(place, " ") + 1);
-        struct match m;
-        bool has_line = pattern_match(place, "%S:%d%$", &m) &&
-                        !char_is_digit(slice_at(m.text[0], m.text[0].size - 1));
+        struct match match;
+        bool has_line = pattern_match(place, "%S:%d%$", &match) &&
+                        !char_is_digit(slice_at(match.text[0], match.text[0].size - 1));
         if (has_line || slice_ends_with(place, ".rb")) {
             /* The file's name starts after any prefix that is not set off by a space. */
-            if (pattern_match_any(place, WORDS("%S>:%s:%d%$", "%S]%s:%d%$"), &m) &&
-                m.text[1].size > 0)
-                return m.text[1].data;
+            if (pattern_match_any(place, WORDS("%S>:%s:%d%$", "%S]%s:%d%$"), &match) &&
+                match.text[1].size > 0)
+                return match.text[1].data;
             return place.data;
         }
     }
@@ -57,12 +57,12 @@ static const char *opens(struct slice line)
 static void read_header(struct ruby_log *log, struct slice line)
 {
     struct report *report = log->report;
-    struct match m;
+    struct match match;
     struct slice text = slice_after(line, "[BUG] ");
-    if (pattern_match(line, "%S:%d: [BUG]", &m))
+    if (pattern_match(line, "%S:%d: [BUG]", &match))
         log->place = (struct frame){.language = LANGUAGE_RUBY,
-                                    .file = report_text(report, m.text[0]),
-                                    .line = (int64_t)m.number[1]};
+                                    .file = report_text(report, match.text[0]),
+                                    .line = (int64_t)match.number[1]};
 
     bool is_signal = slice_starts_with_any(
         text, WORDS("Segmentation fault", "Bus Error", "Illegal instruction", "Aborted"));
@@ -71,9 +71,9 @@ static void read_header(struct ruby_log *log, struct slice line)
         return;
     }
     report->signal.name = slice_starts_with(text, "Bus") ? "SIGBUS" : log_signal_mentioned(text);
-    if (!slice_starts_with(text, "Aborted") && pattern_find(text, " at 0x%x", &m)) {
-        log->address = KNOWN(m.number[0]);
-        if (m.text[0].size == ADDRESS_DIGITS)
+    if (!slice_starts_with(text, "Aborted") && pattern_find(text, " at 0x%x", &match)) {
+        log->address = KNOWN(match.number[0]);
+        if (match.text[0].size == ADDRESS_DIGITS)
             report->signal.address = log->address;
     }
 }
@@ -81,13 +81,13 @@ static void read_header(struct ruby_log *log, struct slice line)
 /* "ruby 2.4.1p111 (2017-03-22 revision 58053) [x86_64-darwin16]" */
 static bool read_version(struct ruby_log *log, struct slice line)
 {
-    struct match m;
-    if (log->part != RUBY_HEADER || !pattern_match(line, "ruby %w (%d-%s", &m))
+    struct match match;
+    if (log->part != RUBY_HEADER || !pattern_match(line, "ruby %w (%d-%s", &match))
         return false;
-    report_add_runtime(log->report, "ruby", m.text[0]);
+    report_add_runtime(log->report, "ruby", match.text[0]);
     log_add_detail(log->report, "Ruby", line);
-    if (pattern_match(line, "%S[%s]", &m))
-        platform_read(log->report, m.text[1]);
+    if (pattern_match(line, "%S[%s]", &match))
+        platform_read(log->report, match.text[1]);
     return true;
 }
 
@@ -96,10 +96,10 @@ static bool read_c_frame(struct ruby_log *log, struct slice line)
 {
     struct report *report = log->report;
     struct frame frame = {0}, *previous = vector_last(&log->thread->frames);
-    struct match m;
+    struct match match;
     /* Ruby's DWARF reader complains without ending its line. */
-    if (pattern_match(line, "unknown address_size:%d%s", &m))
-        line = m.text[1];
+    if (pattern_match(line, "unknown address_size:%d%s", &match))
+        line = match.text[1];
     if (!native_frame_read_darwin(report, line, &frame) && !native_frame_read(report, line, &frame))
         return false;
     frame.inlined = false;
@@ -127,9 +127,9 @@ static bool read_section_title(struct ruby_log *log, struct slice line)
 
 static bool read_runtime_line(struct ruby_log *log, struct slice line)
 {
-    struct match m;
-    if (pattern_match(line, "* Loaded script: %s", &m)) {
-        log_add_detail(log->report, "script", m.text[0]);
+    struct match match;
+    if (pattern_match(line, "* Loaded script: %s", &match)) {
+        log_add_detail(log->report, "script", match.text[0]);
         return true;
     }
     return memory_map_read(&log->map, log->report, line) ||

@@ -26,13 +26,13 @@ bool ruby_stack_read_control_frame(struct ruby_stack *stack, struct report *repo
     while (slice_contains(type, ":"));
     control.finishes |= slice_is(type, "FINISH"); /* a frame of its own in 1.9 */
 
-    struct match m;
-    if (slice_is(type, "CFUNC") && pattern_match(line, ":%s", &m)) {
-        control.frame.function = report_text(report, m.text[0]);
+    struct match match;
+    if (slice_is(type, "CFUNC") && pattern_match(line, ":%s", &match)) {
+        control.frame.function = report_text(report, match.text[0]);
         control.frame.native_method = true;
-    } else if (pattern_match(line, "%S:%d%$", &m)) {
-        control.frame.file = report_text(report, m.text[0]);
-        control.frame.line = (int64_t)m.number[1];
+    } else if (pattern_match(line, "%S:%d%$", &match)) {
+        control.frame.file = report_text(report, match.text[0]);
+        control.frame.line = (int64_t)match.number[1];
     }
     if (stack->control.count < LOG_FRAME_LIMIT)
         vector_append(&report->arena, &stack->control, control);
@@ -42,14 +42,15 @@ bool ruby_stack_read_control_frame(struct ruby_stack *stack, struct report *repo
 /* "app.rb:3:in `walk'", with a plain quote from 3.4 on. */
 bool ruby_stack_read_backtrace(struct ruby_stack *stack, struct report *report, struct slice line)
 {
-    struct match m;
-    if (!pattern_match_any(line, WORDS("%s:in `%S'%$", "%s:in '%S'%$", "%s:in %w'%$"), &m))
+    struct match match;
+    if (!pattern_match_any(line, WORDS("%s:in `%S'%$", "%s:in '%S'%$", "%s:in %w'%$"), &match))
         return false;
-    struct frame frame = {.language = LANGUAGE_RUBY, .function = report_text(report, m.text[1])};
-    struct slice file = m.text[0];
-    if (pattern_match(file, "%S:%d%$", &m)) {
-        file = m.text[0];
-        frame.line = (int64_t)m.number[1];
+    struct frame frame = {.language = LANGUAGE_RUBY,
+                          .function = report_text(report, match.text[1])};
+    struct slice file = match.text[0];
+    if (pattern_match(file, "%S:%d%$", &match)) {
+        file = match.text[0];
+        frame.line = (int64_t)match.number[1];
     }
     frame.file = report_text(report, file);
     log_add_frame(report, &stack->backtrace, frame);
