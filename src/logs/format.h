@@ -74,7 +74,7 @@ struct log_format {
 
     /*
      * Optional: whether `later`, found soon after `earlier` and in this format too, is more of the
-     * same incident. Pieces in different formats are the business of logs/join.h.
+     * same incident. Pieces in different formats are the business of logs/join/join.h.
      */
     bool (*continues)(const struct report *earlier, const struct report *later);
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "logs/decode.h"
 #include "logs/table.h"
+#include "logs/unwrap/decode.h"
 #include "logs/window.h"
 
 enum { LOG_HISTORY_LINES = 200 };

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "logs/prefix.h"
+#include "logs/unwrap/prefix.h"
 
 enum { LOG_REPORT_BYTE_LIMIT = 128 * MIB };
 

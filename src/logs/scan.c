@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "logs/context.h"
-#include "logs/join.h"
-#include "logs/platform.h"
-#include "logs/timestamp.h"
+#include "logs/join/context.h"
+#include "logs/join/join.h"
+#include "logs/parse/platform.h"
+#include "logs/parse/timestamp.h"
 
 enum {
     JOIN_WAIT_MS = 500, /* how long a pipe may take to bring the next piece */

@@ -1,8 +1,8 @@
 /* Decompression, transcoding and the decoding of lines, whose result must be clean text. */
 #include "base/text.h"
-#include "logs/decode.h"
 #include "logs/streams/decompress.h"
 #include "logs/streams/transcode.h"
+#include "logs/unwrap/decode.h"
 #include "slice_stream.h"
 
 enum { MOST_UNPACKED = 256 * KIB };

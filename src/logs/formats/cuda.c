@@ -3,12 +3,12 @@
  * assertions on the device, and the driver's Xid lines. One fault is printed many times, by each
  * GPU thread that hits it and then by each later call on the host, and all of that is one incident.
  */
-#include "logs/facts.h"
 #include "logs/format.h"
 #include "logs/formats/julia/frame.h"
-#include "logs/native_frame.h"
-#include "logs/pattern.h"
-#include "logs/stack.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/native_frame.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/stack.h"
 
 enum {
     TRACEBACK_GAP = 8, /* source lines and carets between two frames of a Python traceback */

@@ -3,12 +3,12 @@
  * stack, a failed assertion, an uncaught exception. Up to 2.25, glibc adds a backtrace and the
  * memory map.
  */
-#include "logs/facts.h"
 #include "logs/formats/backtrace/backtrace.h"
-#include "logs/memory_map.h"
-#include "logs/native_frame.h"
-#include "logs/pattern.h"
-#include "logs/stack.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/memory_map.h"
+#include "logs/parse/native_frame.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/stack.h"
 
 enum { PATIENCE = 8, LONGEST_HEAP_MESSAGE = 12 /* words */ };
 

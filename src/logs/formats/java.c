@@ -1,8 +1,8 @@
 #include "logs/formats/java.h"
 
 #include "base/map.h"
-#include "logs/pattern.h"
-#include "logs/stack.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/stack.h"
 #include "names/names.h"
 
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 /* What Linux logs when a process faults, and when the OOM killer ends one. Its hex has no 0x. */
-#include "logs/facts.h"
 #include "logs/format.h"
-#include "logs/pattern.h"
-#include "logs/registers.h"
-#include "logs/signals.h"
-#include "logs/stack.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/registers.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
 
 enum {
     NAME_LIMIT = 15,       /* the kernel cuts a thread's name there */

@@ -2,12 +2,12 @@
  * What CPython's faulthandler prints on a fatal signal, a fatal error, a timeout or on request.
  * It is not a traceback: the innermost frame comes first, and "line 7" has no comma after it.
  */
-#include "logs/facts.h"
 #include "logs/format.h"
-#include "logs/native_frame.h"
-#include "logs/pattern.h"
-#include "logs/signals.h"
-#include "logs/stack.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/native_frame.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
 
 #include <inttypes.h>
 

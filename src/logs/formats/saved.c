@@ -2,7 +2,7 @@
  * inquest's own JSON on a line of a log, as `inquest run --format json` leaves it in a container's.
  */
 #include "logs/format.h"
-#include "logs/pattern.h"
+#include "logs/parse/pattern.h"
 #include "report/json.h"
 
 static const char *opens(struct slice line)

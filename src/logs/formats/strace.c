@@ -4,9 +4,9 @@
  */
 #include "base/text.h"
 #include "logs/format.h"
-#include "logs/pattern.h"
-#include "logs/signals.h"
-#include "logs/stack.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,15 +2,15 @@
  * What systemd-coredump writes to the journal, and what `coredumpctl info` prints around that. The
  * first stack is the failing thread's.
  */
-#include "logs/facts.h"
 #include "logs/format.h"
-#include "logs/memory_map.h"
-#include "logs/native_frame.h"
-#include "logs/pattern.h"
-#include "logs/platform.h"
-#include "logs/signals.h"
-#include "logs/stack.h"
-#include "logs/timestamp.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/memory_map.h"
+#include "logs/parse/native_frame.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/platform.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
+#include "logs/parse/timestamp.h"
 #include "names/roles.h"
 
 static const char *const announcement = "Process %d (%S) of user %d %s";

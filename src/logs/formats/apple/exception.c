@@ -1,9 +1,9 @@
 #include "logs/formats/apple/exception.h"
 
-#include "logs/facts.h"
-#include "logs/memory_map.h"
-#include "logs/pattern.h"
-#include "logs/registers.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/memory_map.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/registers.h"
 #include "names/roles.h"
 
 void apple_read_exception(struct report *report, struct slice type, struct slice signal)

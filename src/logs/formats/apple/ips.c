@@ -2,16 +2,16 @@
  * Apple's .ips crash reports, from macOS 12 and iOS 15 on: a line of JSON about the file, and then
  * the report as a second JSON document. Where text follows that line, text.c reads it.
  */
-#include "logs/facts.h"
 #include "logs/format.h"
 #include "logs/formats/apple/document.h"
 #include "logs/formats/apple/exception.h"
-#include "logs/memory_map.h"
-#include "logs/native_frame.h"
-#include "logs/pattern.h"
-#include "logs/platform.h"
-#include "logs/stack.h"
-#include "logs/timestamp.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/memory_map.h"
+#include "logs/parse/native_frame.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/platform.h"
+#include "logs/parse/stack.h"
+#include "logs/parse/timestamp.h"
 
 enum { REGISTER_LIMIT = 32 };
 

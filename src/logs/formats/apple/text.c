@@ -1,14 +1,14 @@
 /* Apple's crash reports as text: .crash files, and what the Console shows of an .ips file. */
-#include "logs/facts.h"
 #include "logs/format.h"
 #include "logs/formats/apple/exception.h"
-#include "logs/memory_map.h"
-#include "logs/native_frame.h"
-#include "logs/pattern.h"
-#include "logs/platform.h"
-#include "logs/registers.h"
-#include "logs/stack.h"
-#include "logs/timestamp.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/memory_map.h"
+#include "logs/parse/native_frame.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/platform.h"
+#include "logs/parse/registers.h"
+#include "logs/parse/stack.h"
+#include "logs/parse/timestamp.h"
 
 struct apple_log {
     struct report *report;

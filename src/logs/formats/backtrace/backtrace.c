@@ -1,13 +1,13 @@
 #include "logs/formats/backtrace/backtrace.h"
 
 #include "base/clock.h"
-#include "logs/facts.h"
 #include "logs/formats/backtrace/frames.h"
 #include "logs/formats/backtrace/headers.h"
-#include "logs/native_frame.h"
-#include "logs/pattern.h"
-#include "logs/signals.h"
-#include "logs/stack.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/native_frame.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
 
 enum {
     HEADER_PATIENCE = 24, /* UCX lists source code between its header and its frames */

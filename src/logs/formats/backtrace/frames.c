@@ -1,7 +1,7 @@
 #include "logs/formats/backtrace/frames.h"
 
-#include "logs/native_frame.h"
-#include "logs/pattern.h"
+#include "logs/parse/native_frame.h"
+#include "logs/parse/pattern.h"
 
 static const char *const numberings[] = {
     "#%d:", "#%d", "[%_%d]:", "[%_%d]", "(%d)", "%d:", "%d#", "%d.", "%d)", "%d", NULL,

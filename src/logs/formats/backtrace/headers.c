@@ -1,9 +1,9 @@
 #include "logs/formats/backtrace/headers.h"
 
 #include "base/clock.h"
-#include "logs/facts.h"
-#include "logs/pattern.h"
-#include "logs/signals.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/signals.h"
 
 /* A line that merely mentions a signal counts only just before the frames. */
 enum { NEAR_LINES = 6, FAR_LINES = 40 };

@@ -1,10 +1,10 @@
 /* What gdb's stacks show beyond their frames. */
 #include "logs/formats/gdb/session.h"
 
-#include "logs/pattern.h"
-#include "logs/platform.h"
-#include "logs/signals.h"
-#include "logs/stack.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/platform.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
 #include "names/roles.h"
 
 static const char *first_argument(const struct frame *frame, const char *const *names)

@@ -1,8 +1,8 @@
 #include "logs/formats/gdb/frame.h"
 
 #include "base/text.h"
-#include "logs/pattern.h"
-#include "logs/stack.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/stack.h"
 #include "names/names.h"
 
 enum { FRAMES_WITH_ARGUMENTS = 32, ARGUMENT_LIMIT = 8, LONGEST_VALUE = 200 };

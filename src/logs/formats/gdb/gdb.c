@@ -1,12 +1,12 @@
 /* Transcripts of gdb, and the output of pstack and gstack, which run it. */
 #include "base/buffer.h"
-#include "logs/facts.h"
 #include "logs/formats/gdb/frame.h"
 #include "logs/formats/gdb/session.h"
-#include "logs/pattern.h"
-#include "logs/platform.h"
-#include "logs/signals.h"
-#include "logs/stack.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/platform.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
 
 enum {
     PATIENCE = 40,

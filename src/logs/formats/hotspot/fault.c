@@ -1,6 +1,6 @@
 #include "logs/formats/hotspot/hs_err.h"
-#include "logs/pattern.h"
-#include "logs/signals.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/signals.h"
 
 /* The first parameter of a Windows access violation. */
 enum { WINDOWS_READ = 0, WINDOWS_WRITE = 1, WINDOWS_EXECUTE = 8 };

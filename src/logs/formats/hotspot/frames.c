@@ -1,7 +1,7 @@
 #include "logs/formats/hotspot/hs_err.h"
 #include "logs/formats/java.h"
-#include "logs/native_frame.h"
-#include "logs/pattern.h"
+#include "logs/parse/native_frame.h"
+#include "logs/parse/pattern.h"
 
 /* "[libjvm.so+0x801075] Klass::size(oop)+0x35 (klass.cpp:12)", or a bare address. */
 static bool read_native(struct report *report, struct slice text, struct frame *frame)

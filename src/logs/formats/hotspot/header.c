@@ -1,9 +1,9 @@
-#include "logs/facts.h"
 #include "logs/formats/hotspot/hs_err.h"
 #include "logs/formats/java.h"
-#include "logs/pattern.h"
-#include "logs/platform.h"
-#include "logs/signals.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/platform.h"
+#include "logs/parse/signals.h"
 
 enum { THREAD_ID_LIMIT = 1 << 22 };
 

@@ -1,8 +1,8 @@
 #include "logs/formats/hotspot/hs_err.h"
 
 #include "logs/format.h"
-#include "logs/pattern.h"
-#include "logs/stack.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/stack.h"
 
 /* The body has long tables of no interest, such as /proc/cpuinfo for each of 512 cores. */
 enum { UNKNOWN_BODY_LINE_LIMIT = 20000 };

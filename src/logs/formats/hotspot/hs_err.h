@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "logs/memory_map.h"
-#include "logs/registers.h"
+#include "logs/parse/memory_map.h"
+#include "logs/parse/registers.h"
 
 /* What the last heading said that the lines after it are. */
 enum hs_err_list {

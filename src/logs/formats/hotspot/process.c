@@ -1,9 +1,9 @@
 #include "base/clock.h"
-#include "logs/facts.h"
 #include "logs/formats/hotspot/hs_err.h"
-#include "logs/pattern.h"
-#include "logs/platform.h"
-#include "logs/timestamp.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/platform.h"
+#include "logs/parse/timestamp.h"
 
 #include <inttypes.h>
 

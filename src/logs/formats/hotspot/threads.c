@@ -1,7 +1,7 @@
 #include "logs/formats/hotspot/hs_err.h"
 #include "logs/formats/java.h"
-#include "logs/pattern.h"
-#include "logs/stack.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/stack.h"
 #include "names/roles.h"
 
 #include <inttypes.h>

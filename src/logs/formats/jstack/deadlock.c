@@ -1,8 +1,8 @@
 #include "logs/formats/jstack/deadlock.h"
 
 #include "logs/formats/java.h"
-#include "logs/pattern.h"
-#include "logs/stack.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/stack.h"
 
 /* Each entry costs a search of all threads. Longer cycles are still found from the stacks. */
 enum { ENTRY_LIMIT = 64, DEADLOCK_LIMIT = 64 };

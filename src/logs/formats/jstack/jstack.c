@@ -6,9 +6,9 @@
 #include "logs/format.h"
 #include "logs/formats/java.h"
 #include "logs/formats/jstack/deadlock.h"
-#include "logs/pattern.h"
-#include "logs/stack.h"
-#include "logs/timestamp.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/stack.h"
+#include "logs/parse/timestamp.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "logs/formats/julia/frame.h"
 
-#include "logs/pattern.h"
+#include "logs/parse/pattern.h"
 #include "names/names.h"
 
 static const char *const places[] = {"%S:%d%$", "%S:%d [inlined]%$", NULL};

@@ -2,12 +2,12 @@
  * What Julia's runtime prints on a signal, from 1.0 on, and the output of
  * jl_print_task_backtraces(). Stacks may follow each other with nothing between them.
  */
-#include "logs/facts.h"
 #include "logs/format.h"
 #include "logs/formats/julia/frame.h"
-#include "logs/pattern.h"
-#include "logs/signals.h"
-#include "logs/stack.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
 #include "names/roles.h"
 
 /* How many of a stack's innermost frames show that it is idle. */

@@ -2,15 +2,15 @@
  * What OpenJ9 and IBM's J9 write to the console when they fail: the "Unhandled exception" block
  * or a failed assertion, and then JVMDUMP messages about the dumps that they try to write.
  */
-#include "logs/facts.h"
 #include "logs/format.h"
 #include "logs/formats/java.h"
 #include "logs/formats/openj9/fault.h"
-#include "logs/pattern.h"
-#include "logs/platform.h"
-#include "logs/registers.h"
-#include "logs/stack.h"
-#include "logs/timestamp.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/platform.h"
+#include "logs/parse/registers.h"
+#include "logs/parse/stack.h"
+#include "logs/parse/timestamp.h"
 
 struct console {
     struct report *report;

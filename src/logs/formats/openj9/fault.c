@@ -1,12 +1,12 @@
 #include "logs/formats/openj9/fault.h"
 
 #include "logs/formats/java.h"
-#include "logs/memory_map.h"
-#include "logs/native_frame.h"
-#include "logs/pattern.h"
-#include "logs/registers.h"
-#include "logs/signals.h"
-#include "logs/stack.h"
+#include "logs/parse/memory_map.h"
+#include "logs/parse/native_frame.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/registers.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
 
 static const struct {
     const char *key;

@@ -3,17 +3,17 @@
  * what it is, such as 3XMTHREADINFO; the digit is its depth in the outline.
  */
 #include "base/clock.h"
-#include "logs/facts.h"
 #include "logs/format.h"
 #include "logs/formats/java.h"
 #include "logs/formats/openj9/fault.h"
 #include "logs/formats/openj9/javacore_threads.h"
-#include "logs/pattern.h"
-#include "logs/platform.h"
-#include "logs/registers.h"
-#include "logs/signals.h"
-#include "logs/stack.h"
-#include "logs/timestamp.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/platform.h"
+#include "logs/parse/registers.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
+#include "logs/parse/timestamp.h"
 
 struct javacore {
     struct report *report;

@@ -4,8 +4,8 @@
 #include "base/map.h"
 #include "logs/formats/java.h"
 #include "logs/formats/openj9/fault.h"
-#include "logs/pattern.h"
-#include "logs/stack.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/stack.h"
 #include "names/roles.h"
 
 #include <inttypes.h>

@@ -1,14 +1,14 @@
 /* The [BUG] report of CRuby, from 1.9 to 4.0. */
-#include "logs/facts.h"
 #include "logs/format.h"
 #include "logs/formats/ruby/stack.h"
-#include "logs/memory_map.h"
-#include "logs/native_frame.h"
-#include "logs/pattern.h"
-#include "logs/platform.h"
-#include "logs/registers.h"
-#include "logs/signals.h"
-#include "logs/stack.h"
+#include "logs/parse/facts.h"
+#include "logs/parse/memory_map.h"
+#include "logs/parse/native_frame.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/platform.h"
+#include "logs/parse/registers.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
 
 /* Some versions print fewer, so a shorter address counts as whole once the report goes on. */
 enum { ADDRESS_DIGITS = 16 };

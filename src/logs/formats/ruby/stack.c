@@ -1,7 +1,7 @@
 #include "logs/formats/ruby/stack.h"
 
-#include "logs/pattern.h"
-#include "logs/stack.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/stack.h"
 
 /* How many frames of the backtrace in a row may lack a control frame of their own. */
 enum { LOOKAHEAD = 3 };

@@ -1,4 +1,4 @@
-#include "logs/platform.h"
+#include "logs/parse/platform.h"
 
 /* A log gives its platform away within its first paths, if at all. */
 enum { PATHS_TRIED = 200, SPELLING_LIMIT = 10 };

@@ -1,8 +1,8 @@
-#include "logs/envelope.h"
+#include "logs/unwrap/envelope.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "logs/shape.h"
+#include "logs/unwrap/shape.h"
 #include "report/json.h"
 
 static const char *const message_keys[] = {

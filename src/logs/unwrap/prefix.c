@@ -1,6 +1,6 @@
-#include "logs/prefix.h"
+#include "logs/unwrap/prefix.h"
 
-#include "logs/shape.h"
+#include "logs/unwrap/shape.h"
 
 bool prefix_is_delimiter(char c)
 {

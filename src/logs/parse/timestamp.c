@@ -1,6 +1,6 @@
-#include "logs/timestamp.h"
+#include "logs/parse/timestamp.h"
 
-#include "logs/pattern.h"
+#include "logs/parse/pattern.h"
 
 enum { FIRST_YEAR = 1970, LAST_YEAR = 9999, MILLISECOND_DIGITS = 3 };
 

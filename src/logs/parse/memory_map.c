@@ -1,4 +1,4 @@
-#include "logs/memory_map.h"
+#include "logs/parse/memory_map.h"
 
 #include "base/maps_line.h"
 

@@ -1,4 +1,4 @@
-#include "logs/decode.h"
+#include "logs/unwrap/decode.h"
 
 #include "base/text.h"
 #include "logs/table.h"

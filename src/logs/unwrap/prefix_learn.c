@@ -1,7 +1,7 @@
 /* How a prefix is learned from the lines around an opening one. */
-#include "logs/prefix.h"
+#include "logs/unwrap/prefix.h"
 
-#include "logs/shape.h"
+#include "logs/unwrap/shape.h"
 
 enum {
     LONGEST_PREFIX = 512,

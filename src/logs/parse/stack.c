@@ -1,4 +1,4 @@
-#include "logs/stack.h"
+#include "logs/parse/stack.h"
 
 #include "base/text.h"
 #include "names/roles.h"

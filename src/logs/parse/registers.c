@@ -1,7 +1,7 @@
-#include "logs/registers.h"
+#include "logs/parse/registers.h"
 
 #include "cpu/fault.h"
-#include "logs/pattern.h"
+#include "logs/parse/pattern.h"
 
 enum {
     NAME_LIMIT = 8,

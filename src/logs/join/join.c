@@ -1,6 +1,6 @@
-#include "logs/join.h"
+#include "logs/join/join.h"
 
-#include "logs/merge.h"
+#include "logs/join/merge.h"
 
 enum {
     ADJACENT_GAP = 2,

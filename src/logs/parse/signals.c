@@ -1,4 +1,4 @@
-#include "logs/signals.h"
+#include "logs/parse/signals.h"
 
 #include "report/fault.h"
 

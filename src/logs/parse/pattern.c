@@ -1,4 +1,4 @@
-#include "logs/pattern.h"
+#include "logs/parse/pattern.h"
 
 #include <assert.h>
 

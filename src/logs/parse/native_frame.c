@@ -1,6 +1,6 @@
-#include "logs/native_frame.h"
+#include "logs/parse/native_frame.h"
 
-#include "logs/pattern.h"
+#include "logs/parse/pattern.h"
 #include "names/names.h"
 
 /* Takes "+0x1c" or " + 28" off the end. */

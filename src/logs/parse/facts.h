@@ -15,7 +15,7 @@ enum fact_type {
 };
 
 struct log_fact {
-    /* See logs/pattern.h. Its first field is the value. After "..." it may begin anywhere. */
+    /* See logs/parse/pattern.h. Its first field is the value. After "..." it may begin anywhere. */
     const char *pattern;
     enum fact_type type;
     size_t offset;    /* in struct report */

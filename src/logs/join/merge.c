@@ -1,6 +1,6 @@
-#include "logs/merge.h"
+#include "logs/join/merge.h"
 
-#include "logs/stack.h"
+#include "logs/parse/stack.h"
 #include "report/fields.h"
 
 enum { MESSAGE_LIMIT = 32 };

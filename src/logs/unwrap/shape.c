@@ -1,4 +1,4 @@
-#include "logs/shape.h"
+#include "logs/unwrap/shape.h"
 
 #include "base/hash.h"
 

@@ -1,11 +1,11 @@
 /*
  * Undoes whatever can be undone by looking at one raw line alone: JSON records, quoted-printable,
  * folded newlines, terminal codes, HTML, Markdown's fences and Latin-1. What needs the neighbours
- * too is the business of logs/prefix.h.
+ * too is the business of logs/unwrap/prefix.h.
  */
 #pragma once
 
-#include "logs/envelope.h"
+#include "logs/unwrap/envelope.h"
 
 /* A zeroed struct is ready for use. */
 struct decoder {

@@ -1,6 +1,6 @@
-#include "logs/facts.h"
+#include "logs/parse/facts.h"
 
-#include "logs/pattern.h"
+#include "logs/parse/pattern.h"
 
 enum { MESSAGE_LIMIT = 6, DUMP_LIMIT = 32, WORD_COUNT_LIMIT = 4096 };
 

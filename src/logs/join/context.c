@@ -1,8 +1,8 @@
-#include "logs/context.h"
+#include "logs/join/context.h"
 
 #include "base/text.h"
-#include "logs/pattern.h"
-#include "logs/signals.h"
+#include "logs/parse/pattern.h"
+#include "logs/parse/signals.h"
 
 enum {
     NEAR_LINES = 3,
