@@ -10,6 +10,7 @@ const char *jvm_option(const struct inquiry *inquiry, const char *prefix)
     return found;
 }
 
+/* The size that an option gives, as in -Xmx2g. */
 static struct number jvm_size_option(const struct inquiry *inquiry, const char *prefix)
 {
     struct slice text = slice_from(slice_of(jvm_option(inquiry, prefix)), strlen(prefix));

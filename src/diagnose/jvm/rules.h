@@ -17,8 +17,6 @@ advice_rule emulation_advice, musl_advice, earlier_errors_advice, replaced_files
 
 /* The last of the JVM's options that starts with the prefix, which is the one in force; or NULL. */
 const char *jvm_option(const struct inquiry *inquiry, const char *prefix);
-/* The size that such an option gives, as in -Xmx2g. */
-struct number jvm_size_option(const struct inquiry *inquiry, const char *prefix);
 /* How far the Java heap may grow. */
 struct number jvm_heap_limit(const struct inquiry *inquiry);
 
