@@ -11,7 +11,7 @@
 enum { LOCK_TABLE_LIMIT = 16 * MIB, RING_LIMIT = 16 };
 
 /* "1: POSIX ADVISORY WRITE 4021 08:01:1311 0 EOF", with "->" before the type for a waiter. */
-struct entry {
+struct lock_entry {
     bool waiting, shared;
     struct slice type, file;
     pid_t pid; /* -1 for a lock that belongs to an open file description */
@@ -20,12 +20,12 @@ struct entry {
 
 /* A process's wait, and the lock that is in its way. */
 struct conflict {
-    struct entry waiter, holder;
+    struct lock_entry waiter, holder;
 };
 
-static struct entry parse_entry(struct slice line)
+static struct lock_entry parse_entry(struct slice line)
 {
-    struct entry entry = {0};
+    struct lock_entry entry = {0};
     slice_take_word(&line); /* its number */
     slice_skip_spaces(&line);
     entry.waiting = slice_skip(&line, "->");
@@ -49,7 +49,7 @@ static bool find_conflict(struct slice table, pid_t pid, uint64_t inode, struct 
 {
     *conflict = (struct conflict){0};
     for (struct slice line; slice_take_field(&table, '\n', &line);) {
-        struct entry entry = parse_entry(line);
+        struct lock_entry entry = parse_entry(line);
         *(entry.waiting ? &conflict->waiter : &conflict->holder) = entry;
         if (entry.waiting && (inode ? entry.inode == inode && (entry.pid == pid || entry.pid < 0)
                                     : entry.pid == pid))
@@ -59,11 +59,11 @@ static bool find_conflict(struct slice table, pid_t pid, uint64_t inode, struct 
 }
 
 /* The kernel names whoever took the lock, who may since have passed it on or exited. */
-static const char *path_of_held(struct arena *arena, pid_t pid, const struct entry *holder)
+static const char *path_of_held(struct arena *arena, pid_t pid, const struct lock_entry *holder)
 {
     number_list descriptors = proc_list(arena, "/proc/%d/fd", pid);
     vector_for_each (descriptor, &descriptors) {
-        struct entry held =
+        struct lock_entry held =
             parse_entry(proc_value(proc_read(arena, pid, "fdinfo/%d", *descriptor), "lock:"));
         if (slice_equals(held.file, holder->file) && held.pid == holder->pid &&
             slice_equals(held.type, holder->type))
@@ -75,7 +75,7 @@ static const char *path_of_held(struct arena *arena, pid_t pid, const struct ent
 /*
  * The kernel names nobody for the lock of an open file description. Returns its one holder, or 0.
  */
-static pid_t find_holder(const struct entry *holder, pid_t waiter)
+static pid_t find_holder(const struct lock_entry *holder, pid_t waiter)
 {
     AUTO_ARENA struct arena scratch = {0};
     number_list pids = proc_list(&scratch, "/proc");
@@ -116,7 +116,7 @@ static bool is_single_threaded(pid_t pid)
 
 static struct lock describe_lock(struct arena *arena, const struct conflict *conflict, pid_t waiter)
 {
-    const struct entry *holder = &conflict->holder;
+    const struct lock_entry *holder = &conflict->holder;
     pid_t owner = holder->pid < 0 ? find_holder(holder, waiter) : holder->pid;
     return (struct lock){
         .kind = slice_is(holder->type, "FLOCK") ? "flock" : "fcntl lock",

@@ -23,7 +23,7 @@ struct archive_input {
     char block[INPUT_BLOCK];
 };
 
-struct member {
+struct archive_member {
     struct stream stream;
     struct archive *archive;
 };
@@ -51,14 +51,14 @@ static la_ssize_t input_read(UNUSED struct archive *archive, void *context, cons
 static ssize_t member_produce(struct stream *stream, char *into, size_t size,
                               UNUSED int64_t deadline)
 {
-    struct archive *archive = ((struct member *)stream)->archive;
+    struct archive *archive = ((struct archive_member *)stream)->archive;
     ssize_t count = libarchive.archive_read_data(archive, into, size);
     return count >= 0 ? count : stream_fail(stream, "%s", archive_failure(archive));
 }
 
 static struct stream *member_open(struct archive *archive, struct stream *source)
 {
-    struct member *member = heap_new(struct member);
+    struct archive_member *member = heap_new(struct archive_member);
     member->stream = (struct stream){member_produce, .source = source};
     member->archive = archive;
     return &member->stream;

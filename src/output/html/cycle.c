@@ -21,21 +21,21 @@ enum {
     TWO_WAY_GAP = 16, /* between the arrows of a ring of two */
 };
 
-struct node {
+struct ring_node {
     const char *role; /* "thread", "lock", or "absent" for what is gone or not drawn */
     const char *label;
     int x, y; /* of its centre */
 };
 
 struct ring {
-    struct node nodes[2 * MOST_THREADS + 1];
+    struct ring_node nodes[2 * MOST_THREADS + 1];
     int count;
     bool broken; /* it ends at a holder that is gone */
 };
 
 static void ring_add(struct ring *ring, const char *role, const char *label)
 {
-    ring->nodes[ring->count++] = (struct node){role, label};
+    ring->nodes[ring->count++] = (struct ring_node){role, label};
 }
 
 static int ring_rows(const struct ring *ring)
@@ -91,7 +91,7 @@ static struct slice take_line(struct slice *text)
     return line;
 }
 
-static void add_label(struct buffer *out, struct arena *arena, const struct node *node)
+static void add_label(struct buffer *out, struct arena *arena, const struct ring_node *node)
 {
     AUTO_BUFFER struct buffer spelled = {0};
     text_add_escaped(&spelled, slice_of(node->label));
@@ -106,7 +106,7 @@ static void add_label(struct buffer *out, struct arena *arena, const struct node
                  i + 1 == count && rest.size > 0 ? "…" : "");
 }
 
-static void add_node(struct buffer *out, struct arena *arena, const struct node *node)
+static void add_node(struct buffer *out, struct arena *arena, const struct ring_node *node)
 {
     html_add(out, "<g class=\"%s\"><title>%s</title>", node->role, node->label);
     html_add(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"%d\"/>",
@@ -119,8 +119,8 @@ static void add_node(struct buffer *out, struct arena *arena, const struct node 
 /* Neighbours share a row or a column. The arrow is drawn pointing right, and then turned. */
 static void add_arrow(struct buffer *out, const struct ring *ring, int index)
 {
-    const struct node *from = &ring->nodes[index];
-    const struct node *to = &ring->nodes[(index + 1) % ring->count];
+    const struct ring_node *from = &ring->nodes[index];
+    const struct ring_node *to = &ring->nodes[(index + 1) % ring->count];
     int across = COMPARE(to->x, from->x);
     int down = COMPARE(to->y, from->y);
     int x = (from->x + to->x) / 2;

@@ -12,7 +12,7 @@
 /* Threads that still share frames this many forks down are listed side by side. */
 enum { DEEPEST_FORK = 12, MOST_ROWS = 24 };
 
-struct tree {
+struct thread_tree {
     struct buffer *out;
     struct arena *arena;
     const struct report *report;
@@ -77,7 +77,7 @@ static const char *hint_for(struct arena *arena, const frame_list *frames)
     return frames->count > 0 ? label_function(arena, frame ?: frames->items) : "";
 }
 
-static void add_members(const struct tree *tree, const struct thread_set *set)
+static void add_members(const struct thread_tree *tree, const struct thread_set *set)
 {
     html_add(tree->out, "<ul class=\"members\">");
     vector_for_each (thread, &set->threads)
@@ -86,7 +86,7 @@ static void add_members(const struct tree *tree, const struct thread_set *set)
 }
 
 /* Leaves its <li> and <details> open. */
-static void open_branch(const struct tree *tree, const struct branch *branch)
+static void open_branch(const struct thread_tree *tree, const struct branch *branch)
 {
     const struct thread_set *first = branch->sets.items;
     const frame_list *all = frames_of(first);
@@ -114,7 +114,7 @@ static void open_branch(const struct tree *tree, const struct branch *branch)
         add_members(tree, first);
 }
 
-static void add_fork(const struct tree *tree, const struct branch *parent, int level)
+static void add_fork(const struct thread_tree *tree, const struct branch *parent, int level)
 {
     branch_list branches = fork_at(tree->arena, parent, level < DEEPEST_FORK);
     html_add(tree->out, "<ul class=\"fork\">");
@@ -130,7 +130,7 @@ static void add_fork(const struct tree *tree, const struct branch *parent, int l
 void html_add_thread_tree(struct buffer *out, const struct report *report, bool full)
 {
     AUTO_ARENA struct arena arena = {0};
-    struct tree tree = {out, &arena, report, full};
+    struct thread_tree tree = {out, &arena, report, full};
     struct branch root = {thread_sets_build(&arena, report)};
     html_add(out,
              "<section class=\"tree\"><h2>All %s, merged, outermost first</h2><div class=\"card\">",

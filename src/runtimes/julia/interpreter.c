@@ -34,7 +34,7 @@ static void read_line_nodes(struct julia *julia, uint64_t code, uint64_t stateme
     }
 }
 
-struct location {
+struct source_location {
     int32_t line;
     uint64_t edge, statement; /* from 1: the macro's DebugInfo, and the statement in that */
 };
@@ -47,25 +47,25 @@ static uint64_t width_for(int32_t largest)
 }
 
 /* `packed` is a String: a header, the first line, and three numbers for each statement from 1. */
-static struct location unpack_location(const struct julia *julia, uint64_t packed,
-                                       uint64_t statement)
+static struct source_location unpack_location(const struct julia *julia, uint64_t packed,
+                                              uint64_t statement)
 {
     struct {
         int32_t first_line, line_range, largest_edge;
     } header;
     uint64_t bytes = packed + JULIA_WORD;
     if (!target_read(julia->target, bytes, &header, sizeof header))
-        return (struct location){0};
+        return (struct source_location){0};
     uint64_t line_width = width_for(header.line_range);
     uint64_t edge_width = header.largest_edge ? width_for(header.largest_edge) : 0;
     uint64_t stride = line_width + 2 * edge_width;
     uint64_t offset = sizeof header + line_width + (statement - 1) * stride;
     if (statement == 0 || offset + stride > julia_word(julia, packed, 0))
-        return (struct location){0};
+        return (struct source_location){0};
 
     uint64_t line = julia_member(julia, bytes, (struct member){offset, line_width});
-    struct location location = {.line =
-                                    line ? (int32_t)(line + (uint32_t)header.first_line - 1) : 0};
+    struct source_location location = {
+        .line = line ? (int32_t)(line + (uint32_t)header.first_line - 1) : 0};
     if (edge_width) {
         struct member edge = {offset + line_width, edge_width};
         location.edge = julia_member(julia, bytes, edge);
@@ -78,7 +78,7 @@ static void read_debug_info(struct julia *julia, uint64_t info, uint64_t stateme
                             struct origins *origins)
 {
     while (value_is(julia, info, "DebugInfo") && origins->count < MACRO_DEPTH_LIMIT) {
-        struct location location =
+        struct source_location location =
             unpack_location(julia, value_get(julia, info, "codelocs"), statement);
         uint64_t definition = value_get(julia, info, "def");
         origins->items[origins->count++] = (struct origin){
