@@ -6,8 +6,8 @@
 
 #include "cli/options.h"
 #include "cli/receivers.h"
-#include "report/report.h"
 #include "group/survey.h"
+#include "report/report.h"
 
 extern const struct option_group output_options, keeping_options;
 #define PUBLISH_OPTIONS &output_options, &keeping_options, &receiver_options
