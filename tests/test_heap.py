@@ -149,6 +149,11 @@ def test_guard_can_be_narrowed(folder, flag, allocator):
     assert (heap["allocator"], heap["damage"]) == (allocator, "overrun")
 
 
+def test_guard_works_under_a_limit_on_address_space(folder):
+    command = ["prlimit", f"--as={300 << 20}", "./caller", "use_after_free"]
+    assert crash(folder, command, "--guard-heap")["heap"]["allocator"] == "guard"
+
+
 def test_guard_refuses_a_bad_range():
     result = inquest("run", "--guard-size=4K-1K", "--", "true")
     assert result.returncode == 125 and "--guard-size needs" in result.stderr

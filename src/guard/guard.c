@@ -61,7 +61,8 @@ static const char *open_guard(size_t budget)
     bool narrowed = *settings.module || settings.smallest > 0 || settings.largest < INT64_MAX;
     if (!uses_glibc_malloc())
         return "it has an allocator of its own";
-    return pool_open(budget, narrowed) ? NULL : "it may not reserve 17 GiB of address space";
+    return pool_open(budget, narrowed) ? NULL
+                                       : "its address space has no room for the guard's records";
 }
 
 __attribute__((constructor)) static void start(void)

@@ -13,6 +13,7 @@
 enum {
     ORDERS = 64,
     SITES = 4096,
+    GROWTH = 1024 * GUARD_PAGE,
     /* Past half of the budget, blocks of a rare kind are guarded, and the others sampled. */
     RARE_FOR_A_SITE = 16,
     RARE_FOR_A_SIZE = 512,
@@ -31,13 +32,16 @@ static struct {
     bool narrowed;
     uint32_t live_count, freed_count;
     uint32_t slot_count;
-    uint64_t unused;               /* the pool from here on has no slots yet */
+    uint64_t unused, unreserved;   /* from where on the pool has no slots yet, and no mapping */
     uint32_t oldest, newest;       /* of the quarantine */
     uint32_t spare[ORDERS];        /* by the logarithm of their pages */
     uint16_t live_of_size[ORDERS]; /* by the logarithm of the size */
     uint16_t live_of_site[SITES];
     uint64_t ever_of_site[SITES];
-} pool = {.mutex = PTHREAD_MUTEX_INITIALIZER, .unused = GUARD_POOL, .slot_count = 1};
+} pool = {.mutex = PTHREAD_MUTEX_INITIALIZER,
+          .unused = GUARD_POOL,
+          .unreserved = GUARD_POOL,
+          .slot_count = 1};
 
 /* Set while this thread has the mutex, so that a signal handler that allocates does not wait. */
 static PER_THREAD volatile bool inside;
@@ -69,8 +73,7 @@ static bool reserve(uint64_t address, size_t size, int protection)
 
 bool pool_open(uint64_t budget, bool narrowed)
 {
-    if (!reserve(GUARD_POOL, GUARD_POOL_SIZE, PROT_NONE) ||
-        !reserve(GUARD_BASE, sizeof *ledger, PROT_READ | PROT_WRITE))
+    if (!reserve(GUARD_BASE, sizeof *ledger, PROT_READ | PROT_WRITE))
         return false;
     pool.budget = budget;
     pool.narrowed = narrowed;
@@ -139,6 +142,20 @@ static void count_live(const struct guard_slot *slot, int change)
     pool.live_of_size[logarithm(slot->size)] += change;
 }
 
+/* The pool is mapped as it is needed, since the process may have a limit on its address space. */
+static bool grow_to(uint64_t end)
+{
+    if (end <= pool.unreserved)
+        return true;
+    uint64_t size = end - pool.unreserved + GROWTH;
+    int saved_errno = errno;
+    bool grown = guard_pool_holds(end + GROWTH) && reserve(pool.unreserved, size, PROT_NONE);
+    errno = saved_errno;
+    if (grown)
+        pool.unreserved += size;
+    return grown;
+}
+
 static uint32_t take_slot(unsigned order)
 {
     uint32_t index = pool.spare[order];
@@ -149,7 +166,7 @@ static uint32_t take_slot(unsigned order)
 
     uint64_t start = pool.unused;
     uint64_t end = start + ((UINT64_C(1) << order) + 1) * GUARD_PAGE;
-    if (pool.slot_count == GUARD_MOST_SLOTS || !guard_pool_holds(end))
+    if (pool.slot_count == GUARD_MOST_SLOTS || !grow_to(end))
         return 0;
     index = pool.slot_count++;
     pool.unused = end;
@@ -183,7 +200,7 @@ static void quarantine(struct guard_slot *slot)
         pool.oldest = index;
     pool.newest = index;
     pool.freed_bytes += slot->end - slot->start;
-    while (pool.freed_count > GUARD_MOST_FREED || pool.freed_bytes > GUARD_POOL_SIZE / 8)
+    while (pool.freed_count > GUARD_MOST_FREED || pool.freed_bytes > 2 * pool.budget)
         release_oldest();
     unlock();
 }
