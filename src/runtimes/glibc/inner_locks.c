@@ -47,13 +47,21 @@ static bool shares_a_function(const struct futex_wait *wait, size_t interrupted)
     return false;
 }
 
+/* With one thread there is nobody else to hold the lock, whatever the functions are called. */
+static bool holds_libc_lock(const struct futex_wait *wait, size_t interrupted)
+{
+    if (wait->target->threads.count == 1 && !wait->target->forked)
+        return glibc_frames(wait->target, wait->stack, interrupted) > 0;
+    return shares_a_function(wait, interrupted);
+}
+
 static bool interrupted_the_holder(const struct futex_wait *wait, bool is_arena)
 {
     const struct stack *stack = wait->stack;
     for (size_t i = next_interrupted(stack, 0); i < stack->frames.count;
          i = next_interrupted(stack, i))
         if (!libc_is_in(wait->target, stack, i, WORDS("lll_lock_wait")) &&
-            (is_arena ? libc_is_in(wait->target, stack, i, ALLOCATOR) : shares_a_function(wait, i)))
+            (is_arena ? libc_is_in(wait->target, stack, i, ALLOCATOR) : holds_libc_lock(wait, i)))
             return true;
     return false;
 }

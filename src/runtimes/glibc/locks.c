@@ -62,6 +62,17 @@ static bool is_held_inheriting_mutex(struct target *target, uint64_t address)
            target_thread_by_inner_id(target, (pid_t)mutex.owner);
 }
 
+/* A stripped libc does not name the function, but it names those that wait on the caller's words.
+ */
+static bool sleeps_on_own_word(const struct futex_wait *wait)
+{
+    enum { GLIBC_FRAMES_SIZE = 256 };
+    return wait->operation == FUTEX_WAIT_BITSET && wait->expected == 0 &&
+           wait->address - registers_sp(&wait->stack->thread->registers) < GLIBC_FRAMES_SIZE &&
+           !futex_wait_is_in(wait, "pthread_cond_") && !futex_wait_is_in(wait, "sem_") &&
+           !futex_wait_is_in(wait, "syscall");
+}
+
 /*
  * The kernel refuses the wait that would close a cycle of mutexes that inherit priority. glibc then
  * sleeps for good on a word of its own stack, and a register still points at the mutex or its kind.
@@ -69,8 +80,7 @@ static bool is_held_inheriting_mutex(struct target *target, uint64_t address)
 static uint64_t mutex_address(const struct futex_wait *wait)
 {
     static const size_t offsets[] = {0, offsetof(struct glibc_mutex, kind)};
-    if (wait->operation != FUTEX_WAIT_BITSET || wait->expected != 0 ||
-        !futex_wait_is_in(wait, "pthread_mutex_lock"))
+    if (!sleeps_on_own_word(wait))
         return wait->address;
     for (int number = 0; number < REGISTER_LIMIT; number++) {
         uint64_t pointer = registers_get(&wait->stack->thread->registers, number);
@@ -95,8 +105,8 @@ bool glibc_read_mutex(const struct futex_wait *wait, struct waiter *waiter)
 
     /* Without symbols, only a lock that names a live thread is taken for a mutex. */
     bool by_name = futex_wait_is_in(wait, "pthread_mutex_");
-    bool by_shape = wait->operation == FUTEX_WAIT && mutex.users > 0 &&
-                    mutex.users < THREAD_ID_LIMIT &&
+    bool fits_the_call = word_names_owner ? mutex.owner == owner : wait->operation == FUTEX_WAIT;
+    bool by_shape = fits_the_call && mutex.users > 0 && mutex.users < THREAD_ID_LIMIT &&
                     target_thread_by_inner_id(wait->target, (pid_t)owner) &&
                     !futex_wait_is_in(wait, "lll_lock_wait_private");
     if (!by_name && !by_shape)
