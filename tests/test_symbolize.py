@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from support import INQUEST, PATIENCE, ROOT, execute, inquest, missing, started
+from support import INQUEST, PATIENCE, ROOT, execute, inquest, missing, missing, started
 from symbols import (CRASH, SOURCES, build_id, build_library, every_address, line_of, section,
                      split_off_debug_file, symbolize, tool)
 
@@ -122,7 +122,7 @@ def test_units_that_aranges_leaves_out(library, addresses, answers):
 @pytest.mark.parametrize("packer, version", [("dwp", 4), ("llvm-dwp-19", 5)])
 def test_a_package_of_split_dwarf(tmp_path, packer, version):
     if not shutil.which(packer):
-        pytest.skip(f"needs {packer}")
+        missing(packer)
     built = build_library(tmp_path, "-gsplit-dwarf", f"-gdwarf-{version}",
                           compiler="g++" if version == 4 else "clang")
     parts = list(tmp_path.glob("*.dwo"))
