@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from support import INQUEST, PATIENCE, ROOT, execute, inquest, missing, missing, started
+from support import INQUEST, PATIENCE, ROOT, execute, inquest, missing, started
 from symbols import (CRASH, SOURCES, build_id, build_library, every_address, line_of, section,
                      split_off_debug_file, symbolize, tool)
 
@@ -93,7 +93,7 @@ def test_every_encoding_gives_the_same(tmp_path, addresses, answers, flags):
 ])
 def test_other_ways_of_building(tmp_path, compiler, flags):
     if not shutil.which(compiler):
-        pytest.skip(f"needs {compiler}")
+        missing(compiler)
     built = build_library(tmp_path, *flags.split(), compiler=compiler)
     assert has_the_inlined_calls(symbolize(built, every_address(built)))
 

@@ -13,7 +13,7 @@
 enum {
     MOST_FRAMES = 32,
     INDEXED_FRAMES = 4,
-    LONGEST_POSTING = 48,
+    LONGEST_POSTING = 24,
     /* Among few stacks every frame would seem common, so rarity is judged as if there were more. */
     IMAGINED_STACKS = 50,
 };

@@ -67,7 +67,7 @@ static bool module_matches(const char *name, const char *pattern)
            string_is_any(rest + strspn(rest, "0123456789."), "", "t", "d", "m", "exe", "dll");
 }
 
-struct code_owner module_owner(const char *path)
+static struct code_owner look_up_module(const char *path)
 {
     const char *name = path_basename(path) ?: "";
     array_for_each (row, owners)
@@ -77,6 +77,22 @@ struct code_owner module_owner(const char *path)
     if (string_contains(path, "/lib-dynload/"))
         return (struct code_owner){ROLE_RUNTIME, "CPython"};
     return (struct code_owner){ROLE_USER};
+}
+
+/* Neighbouring frames are mostly in one module, so the last answer is kept. */
+struct code_owner module_owner(const char *path)
+{
+    static __thread struct {
+        char path[256];
+        struct code_owner owner;
+    } last;
+    if (!path || strlen(path) >= sizeof last.path)
+        return look_up_module(path);
+    if (strcmp(path, last.path) != 0) {
+        strcpy(last.path, path);
+        last.owner = look_up_module(path);
+    }
+    return last.owner;
 }
 
 static struct code_owner function_owner(const struct frame *frame)

@@ -161,10 +161,32 @@ struct report *report_from_json(const json_t *json, struct error *error)
     return TAKE(report);
 }
 
+/* While this is set, Jansson's tree goes there, which saves a malloc and a free for each node. */
+static __thread struct arena *tree_arena;
+
+static void *allocate_node(size_t size)
+{
+    return tree_arena ? arena_array(tree_arena, 1, size) : malloc(size);
+}
+
+static void free_node(void *node)
+{
+    if (!tree_arena)
+        free(node);
+}
+
+__attribute__((constructor)) static void hook_allocation(void)
+{
+    json_set_alloc_funcs(allocate_node, free_node);
+}
+
 struct report *report_read_json(struct slice text, struct error *error)
 {
     json_error_t syntax;
-    AUTO_JSON json_t *json = json_loadb(text.data, text.size, 0, &syntax);
+    AUTO_ARENA struct arena arena = {0};
+    tree_arena = &arena;
+    const json_t *json = json_loadb(text.data, text.size, 0, &syntax);
+    tree_arena = NULL;
     if (!json) {
         error_set(error, "damaged report: %s at byte %d", syntax.text, syntax.position);
         return NULL;
