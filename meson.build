@@ -23,9 +23,12 @@ libraries = [
   compiler.find_library('iberty', has_headers: ['libiberty/demangle.h']),
   compiler.find_library('m'),
 ]
-foreach name : ['libdw', 'libelf', 'capstone', 'jansson', 'libzstd', 'liblzma', 'zlib']
+foreach name : ['libdw', 'libelf', 'jansson', 'libzstd', 'liblzma', 'zlib']
   libraries += dependency(name, static: static, include_type: 'system')
 endforeach
+# Capstone loads on first use, except in the static build.
+capstone = dependency('capstone', static: static, include_type: 'system')
+libraries += static ? capstone : capstone.partial_dependency(compile_args: true, includes: true)
 # Debian has no static ISA-L, so the static build inflates with zlib.
 libraries += static ? compiler.find_library('bz2', static: true) : dependency('libisal')
 

@@ -25,6 +25,24 @@
         return library_load(soname, functions, &name, &loaded, error);                             \
     }
 
+/* The same for a library that the static build cannot do without, and therefore links. */
+#ifdef INQUEST_STATIC
+#define LIBRARY_ADDRESS(function) function,
+#define DEFINE_REQUIRED_LIBRARY(name, soname, FUNCTIONS)                                           \
+    static const struct {                                                                          \
+        FUNCTIONS(LIBRARY_MEMBER)                                                                  \
+    } name = {FUNCTIONS(LIBRARY_ADDRESS)};                                                         \
+    static bool name##_load(UNUSED struct error *error)                                            \
+    {                                                                                              \
+        return true;                                                                               \
+    }
+#else
+#define DEFINE_REQUIRED_LIBRARY DEFINE_LIBRARY
+#endif
+
+#define STRINGIFY(macro) STRINGIFY_EXPANDED(macro)
+#define STRINGIFY_EXPANDED(text) #text
+
 /* Fills `table` with a pointer for each name, unless `*loaded`. Safe from several threads. */
 bool library_load(const char *soname, const char *const *functions, void *table, bool *loaded,
                   struct error *error);

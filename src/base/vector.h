@@ -32,7 +32,8 @@ typedef VECTOR(size_t) index_list;
 /* Adds a zeroed item and returns a pointer to it. */
 #define vector_insert(arena, vector, index)                                                        \
     ((typeof(*(vector)->items) *)vector_open_gap(arena, vector, index, sizeof(*(vector)->items)))
-#define vector_push(arena, vector) vector_insert(arena, vector, (vector)->count)
+#define vector_push(arena, vector)                                                                 \
+    ((typeof(*(vector)->items) *)vector_extend(arena, vector, sizeof(*(vector)->items)))
 
 #define vector_append(arena, vector, value)                                                        \
     ({                                                                                             \
@@ -58,6 +59,15 @@ __attribute__((returns_nonnull)) void *vector_open_gap(struct arena *arena, void
 void vector_close_gap(void *vector, size_t index, size_t how_many, size_t item_size);
 
 bool string_list_contains(const string_list *list, const char *text);
+
+/* The usual case is inline, since reading DWARF pushes millions of items. */
+static inline void *vector_extend(struct arena *arena, void *vector, size_t item_size)
+{
+    any_vector *any = vector;
+    if (any->count >= any->capacity)
+        return vector_open_gap(arena, vector, any->count, item_size);
+    return memset(any->items + any->count++ * item_size, 0, item_size);
+}
 
 /* Frees a heap vector and leaves it empty. */
 void vector_free(void *vector);

@@ -1,7 +1,13 @@
 #include "cpu/decode.h"
 
+#include "base/library.h"
+
 #include <pthread.h>
 #include <stdio.h>
+
+/* Merely loading it takes 3 MB, which a supervisor that sees no crash should not pay. */
+#define CAPSTONE_FUNCTIONS(X) X(cs_open) X(cs_option) X(cs_disasm_iter) X(cs_close)
+DEFINE_REQUIRED_LIBRARY(capstone, "libcapstone.so." STRINGIFY(CS_API_MAJOR), CAPSTONE_FUNCTIONS)
 
 /* Capstone sorts its tables on first use, with no lock of its own. */
 static pthread_mutex_t capstone_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -9,12 +15,12 @@ static pthread_mutex_t capstone_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool disassemble(cs_arch arch, cs_mode mode, const uint8_t *code, size_t size, uint64_t pc,
                         cs_insn *decoded)
 {
-    csh capstone;
-    if (cs_open(arch, mode, &capstone) != CS_ERR_OK)
+    csh handle;
+    if (!capstone_load(NULL) || capstone.cs_open(arch, mode, &handle) != CS_ERR_OK)
         return false;
-    cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
-    bool known = cs_disasm_iter(capstone, &code, &size, &pc, decoded);
-    cs_close(&capstone);
+    capstone.cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+    bool known = capstone.cs_disasm_iter(handle, &code, &size, &pc, decoded);
+    capstone.cs_close(&handle);
     return known;
 }
 
