@@ -56,8 +56,6 @@ def report_on_run(command, folder, expected):
 def test_incident(name, tmp_path):
     expected = json.loads((TESTS / "incidents" / name / "expect.json").read_text())
     command = prepare_incident(name, tmp_path)
-    if name == "python-gil-deadlock" and "freethreading" in " ".join(command):
-        pytest.skip("there is no GIL to deadlock on")
     examine = report_on_hang if expected["kind"] == "hang" else report_on_run
     reports = examine(command, tmp_path, expected)
     if expected["kind"] == "none":

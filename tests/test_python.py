@@ -171,8 +171,6 @@ def test_rlock_whose_owner_was_lost_in_a_fork(python, folder):
 
 
 def test_deadlock_through_the_gil(python, tmp_path):
-    if ask(python, "sysconfig.get_config_var('Py_GIL_DISABLED')") == "1":
-        pytest.skip("free-threaded Python has no GIL")
     with started(prepare_incident("python-gil-deadlock", tmp_path), cwd=tmp_path) as process:
         wait_until_ready(process)
         report = report_when(process.pid, lambda report: "cycle" in report["diagnosis"])

@@ -128,6 +128,11 @@ def compile_program(source, output, *flags):
     return Path(output)
 
 
+def has_gil(python):
+    check = "import sysconfig; exit(sysconfig.get_config_var('Py_GIL_DISABLED') or 0)"
+    return execute([python, "-c", check]).returncode == 0
+
+
 def prepare_incident(name, folder):
     """Builds one of tests/incidents in a folder, and returns the command that runs there."""
     runtimes = {name: path for name in USUAL_RUNTIMES if (path := find_runtime(name))}
@@ -135,6 +140,8 @@ def prepare_incident(name, folder):
     if result.returncode == 77:
         missing(result.stderr.strip().removeprefix("missing: "))
     assert result.returncode == 0, result.stderr
+    if name == "python-gil-deadlock" and not has_gil(runtimes["PYTHON"]):
+        pytest.skip("free-threaded Python has no GIL to deadlock on")
     return (Path(folder) / "command").read_text().splitlines()
 
 
