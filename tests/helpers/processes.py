@@ -68,6 +68,24 @@ def wait_for_state(pid, states):
     wait_for(lambda: status_of(pid, "State") in states)
 
 
+def session_states(session):
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            if int(path.read_text().rpartition(") ")[2].split()[3]) == session:
+                for task in path.parent.glob("task/*/stat"):
+                    yield task.read_text().rpartition(") ")[2][0]
+        except OSError:
+            continue
+
+
+def wait_until_asleep(session):
+    """A program says "ready" just before it blocks. Two looks, since neither is atomic."""
+    deadline = time.monotonic() + PATIENCE
+    while not all(set(session_states(session)) == {"S"} for _ in range(2)):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
 def children_of(pid):
     """In the order of their ids."""
     return [int(word) for word in execute(["pgrep", "-P", pid]).stdout.split()]

@@ -3,37 +3,19 @@
 import re
 import shutil
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from support import (PATIENCE, attach_report, compile_program, failing_thread, functions, in_order,
-                     missing, prepare_incident, started, wait_until_ready)
+from processes import wait_until_asleep
+from support import (attach_report, compile_program, failing_thread, functions, in_order, missing,
+                     prepare_incident, started, wait_until_ready)
 
 
 @pytest.fixture(scope="module")
 def hangs(tmp_path_factory):
     return compile_program("capture/hangs.c", tmp_path_factory.mktemp("waits") / "hangs")
-
-
-def session_states(session):
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        try:
-            if int(path.read_text().rpartition(") ")[2].split()[3]) == session:
-                for task in path.parent.glob("task/*/stat"):
-                    yield task.read_text().rpartition(") ")[2][0]
-        except OSError:
-            continue
-
-
-def wait_until_asleep(session):
-    """A program says "ready" just before it blocks. Two looks, since neither is atomic."""
-    deadline = time.monotonic() + PATIENCE
-    while not all(set(session_states(session)) == {"S"} for _ in range(2)):
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 @contextmanager

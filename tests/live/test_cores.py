@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from processes import wait_until_asleep
 from support import (PROGRAMS, compile_program, execute, explain_reports, failing_thread, functions,
                      in_order, inquest, missing, started, wait_until_ready)
-from test_waits import wait_until_asleep
 
 
 @pytest.fixture(scope="module")
