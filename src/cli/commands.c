@@ -1,12 +1,25 @@
 #include "cli/commands.h"
 
 #include "base/cstring.h"
+#include "base/debug.h"
 
 const struct command *const commands[] = {
     &run_command,  &attach_command, &explain_command, &group_command,      &symbolize_command,
     &send_command, &schema_command, &manual_command,  &completion_command,
 };
 const size_t command_count = COUNT_OF(commands);
+
+const struct option_group debug_options = {
+    .title = "Troubleshooting",
+    .from_environment = true,
+    .options =
+        (const struct command_option[]){
+            {"debug", OPTION_FLAG, &debug_enabled, NULL,
+             "Say on standard error why each frame was skipped, owner inferred, file distrusted "
+             "and rule chosen."},
+            {0},
+        },
+};
 
 const char program_summary[] = "say why a program crashed or froze";
 

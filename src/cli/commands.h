@@ -3,6 +3,9 @@
 
 #include "cli/options.h"
 
+/* The options of every command that does any analysis. */
+extern const struct option_group debug_options;
+
 extern const struct command run_command, attach_command, explain_command, group_command,
     symbolize_command, send_command, schema_command, manual_command, completion_command;
 

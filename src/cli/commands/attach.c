@@ -160,9 +160,9 @@ const struct command attach_command = {
         "On a process under `inquest run` it asks that supervisor. Under a debugger it reads the "
         "blocked threads without stopping them.",
     .exit_status = "0, or 2 on an error.",
-    .groups =
-        (const struct option_group *const[]){&process_options, &locals_options, &inspect_options,
-                                             &symbol_options, PUBLISH_OPTIONS, NULL},
+    .groups = (const struct option_group *const[]){&process_options, &locals_options,
+                                                   &inspect_options, &symbol_options,
+                                                   PUBLISH_OPTIONS, &debug_options, NULL},
     .examples =
         (const struct example[]){
             {"inquest attach 4182", "Say why process 4182 is stuck."},

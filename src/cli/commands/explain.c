@@ -59,7 +59,7 @@ const struct command explain_command = {
     .exit_status = "0 if there was an incident, 1 if there was none, and 2 if a file could not be "
                    "read. The other files are still explained.",
     .groups = (const struct option_group *const[]){&locals_options, &symbol_options,
-                                                   PUBLISH_OPTIONS, NULL},
+                                                   PUBLISH_OPTIONS, &debug_options, NULL},
     .examples =
         (const struct example[]){
             {"inquest explain hs_err_pid4021.log", "Explain a JVM's fatal error log."},

@@ -126,7 +126,7 @@ const struct command group_command = {
         "0 if there was an incident, 1 if there was none, 2 if a file could not be read, and 3 "
         "if --fail-on-new met a new problem.",
     .groups = (const struct option_group *const[]){&baseline_options, &symbol_options,
-                                                   &output_options, NULL},
+                                                   &output_options, &debug_options, NULL},
     .examples =
         (const struct example[]){
             {"inquest group /var/crash logs.tar.zst", "List the problems."},

@@ -65,7 +65,7 @@ const struct command run_command = {
                    "run, and 127 if it is not found.",
     .groups = (const struct option_group *const[]){&hang_options, &guard_options, &locals_options,
                                                    &inspect_options, &symbol_options,
-                                                   PUBLISH_OPTIONS, NULL},
+                                                   PUBLISH_OPTIONS, &debug_options, NULL},
     .examples =
         (const struct example[]){
             {"inquest run -- python3 convert.py", "Say why it crashes, if it does."},

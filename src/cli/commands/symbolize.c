@@ -155,7 +155,8 @@ const struct command symbolize_command = {
         "Without addresses it reads them from standard input, one a line, and answers each before "
         "it waits for the next, so it can serve as a coprocess.",
     .exit_status = "0, or 2 on an error. Damaged debug information is reported, and is no error.",
-    .groups = (const struct option_group *const[]){&addr2line_options, &symbol_options, NULL},
+    .groups = (const struct option_group *const[]){&addr2line_options, &symbol_options,
+                                                   &debug_options, NULL},
     .examples =
         (const struct example[]){
             {"inquest symbolize -Cfip -e libfoo.so 0x4a43b9",
