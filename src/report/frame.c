@@ -1,0 +1,76 @@
+#include "report/frame.h"
+
+#include "report/fields.h"
+
+static const char *const language_names[] = {
+    [LANGUAGE_C] = "c",
+    [LANGUAGE_CXX] = "c++",
+    [LANGUAGE_RUST] = "rust",
+    [LANGUAGE_GO] = "go",
+    [LANGUAGE_FORTRAN] = "fortran",
+    [LANGUAGE_OBJECTIVE_C] = "objective-c",
+    [LANGUAGE_SWIFT] = "swift",
+    [LANGUAGE_ASSEMBLY] = "assembly",
+    [LANGUAGE_PYTHON] = "python",
+    [LANGUAGE_JAVA] = "java",
+    [LANGUAGE_RUBY] = "ruby",
+    [LANGUAGE_JULIA] = "julia",
+    [LANGUAGE_JIT] = "jit",
+};
+
+static const char *const language_titles[] = {
+    [LANGUAGE_UNKNOWN] = "native",   [LANGUAGE_C] = "C",         [LANGUAGE_CXX] = "C++",
+    [LANGUAGE_RUST] = "Rust",        [LANGUAGE_GO] = "Go",       [LANGUAGE_FORTRAN] = "Fortran",
+    [LANGUAGE_OBJECTIVE_C] = "ObjC", [LANGUAGE_SWIFT] = "Swift", [LANGUAGE_ASSEMBLY] = "asm",
+    [LANGUAGE_PYTHON] = "Python",    [LANGUAGE_JAVA] = "Java",   [LANGUAGE_RUBY] = "Ruby",
+    [LANGUAGE_JULIA] = "Julia",      [LANGUAGE_JIT] = "JIT",
+};
+
+static const char *const found_by_names[] = {
+    [FOUND_BY_CONTEXT] = "context",
+    [FOUND_BY_CFI] = "cfi",
+    [FOUND_BY_FRAME_POINTER] = "frame-pointer",
+    [FOUND_BY_RUNTIME] = "runtime",
+    [FOUND_BY_SCAN] = "scan",
+    [FOUND_BY_LOG] = "log",
+};
+
+static const struct field recursion_fields[] = {
+    FIELD(recursion, frames, INTEGER, "How many frames repeat, this one first."),
+    FIELD(recursion, times, INTEGER, "How often they stand in a row in the real stack."),
+};
+static const struct record recursion_record = RECORD(recursion);
+
+static const struct field frame_fields[] = {
+    FIELD(frame, function, TEXT, "Demangled and qualified, without parameters."),
+    FIELD(frame, symbol, TEXT, "The raw name, where it differs."),
+    FIELD(frame, language, CHOICE, "The source language.", CHOICES(language_names)),
+    FIELD(frame, module, TEXT, "The program or library.", .privacy = PRIVACY_PATH),
+    FIELD(frame, address, ADDRESS, "The return address, or where the thread stopped."),
+    FIELD(frame, module_offset, ADDRESS, "The address less the module's base."),
+    FIELD(frame, symbol_offset, ADDRESS, "The address less the function's start."),
+    FIELD(frame, file, TEXT, "The source file.", .privacy = PRIVACY_PATH),
+    FIELD(frame, line, INTEGER, "The line in that file."),
+    FIELD(frame, source_line, TEXT, "The text of that line.", .privacy = PRIVACY_CODE),
+    FIELD(frame, arguments, PAIRS, "Short arguments, by name.", .privacy = PRIVACY_LOCALS),
+    FIELD(frame, found_by, CHOICE, "How far to trust the frame.", CHOICES(found_by_names)),
+    FIELD(frame, inlined, FLAG, "It was inlined into the next frame."),
+    FIELD(frame, interrupted, FLAG, "Its address is where it stopped, not a return address."),
+    FIELD(frame, handler, FLAG, "It is the crash handler's, or the signal trampoline."),
+    FIELD(frame, trampoline, FLAG, "It is a signal trampoline: the next frame took a signal."),
+    FIELD(frame, native_method, FLAG, "It is a managed method written in native code."),
+    FIELD(frame, compiled, FLAG, "It is a managed method running as JIT-compiled code."),
+    FIELD(frame, recursion, RECORD, "A folded recursion starts here.", .record = &recursion_record),
+    FIELD(frame, omitted_after, INTEGER, "How many frames were left out after this one."),
+};
+const struct record frame_record = RECORD(frame);
+
+bool frame_is_managed(const struct frame *frame)
+{
+    return frame->language >= LANGUAGE_PYTHON && frame->language <= LANGUAGE_JULIA;
+}
+
+const char *language_title(enum language language)
+{
+    return language_titles[language];
+}
