@@ -1,7 +1,7 @@
 #include "diagnose/diagnose.h"
 
 #include "diagnose/rules.h"
-#include "names/labels.h"
+#include "diagnose/title.h"
 #include "names/roles.h"
 
 /* The most specific first. The last of each list always decides. */
@@ -76,31 +76,6 @@ static const char *name_culprit(const struct inquiry *inquiry)
     return module ? "the program" : NULL;
 }
 
-/* Glue, and the nameless or inlined insides of a runtime, say less than the user's call of them. */
-static const struct frame *title_frame(const struct inquiry *inquiry)
-{
-    const struct frame *frame = inquiry->blamed ?: inquiry->top;
-    enum role role = frame ? frame_owner(frame).role : ROLE_USER;
-    const struct frame *user = thread_user_frame(inquiry->thread);
-    bool obscure = role == ROLE_GLUE ||
-                   (role == ROLE_RUNTIME && (!frame->function || frame->inlined)) ||
-                   (frame && frame->language == LANGUAGE_JULIA && frame_is_library_code(frame));
-    return obscure && user && user > frame && user->function ? user : frame;
-}
-
-static const char *compose_title(const struct inquiry *inquiry)
-{
-    const char *headline = inquiry->headline ?: cause_title(inquiry->report->diagnosis.cause);
-    const struct frame *frame = inquiry->report->diagnosis.frame;
-    if (frame && frame->function)
-        return say(inquiry, "%s %s %s", headline,
-                   inquiry->blamed && frame != inquiry->blamed ? "under" : "in",
-                   label_function(&inquiry->report->arena, frame));
-    const char *where =
-        path_basename(frame ? frame->module : NULL) ?: inquiry->report->process.name;
-    return where ? say(inquiry, "%s in %s", headline, where) : headline;
-}
-
 void diagnose(struct report *report)
 {
     struct diagnosis *diagnosis = &report->diagnosis;
@@ -115,10 +90,7 @@ void diagnose(struct report *report)
         (*rule)(&inquiry);
 
     diagnosis->thread = inquiry.thread->id;
-    if (!diagnosis->title) {
-        diagnosis->frame = title_frame(&inquiry);
-        diagnosis->title = compose_title(&inquiry);
-    }
+    give_title(&inquiry);
     if (report->kind == KIND_DUMP && diagnosis->cause != CAUSE_UNKNOWN &&
         diagnosis->confidence >= CONFIDENCE_LIKELY)
         report->kind = KIND_HANG;
