@@ -6,10 +6,10 @@
  */
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/inspect.h"
 #include "cli/locals_options.h"
-#include "cli/publish.h"
 #include "cli/symbol_options.h"
+#include "pipeline/inspect.h"
+#include "pipeline/publish.h"
 #include "report/json.h"
 #include "supervise/ptrace/blocker.h"
 #include "supervise/request.h"

@@ -1,10 +1,10 @@
 /* inquest explain */
 #include "base/progress.h"
 #include "cli/commands.h"
-#include "cli/inputs.h"
 #include "cli/locals_options.h"
-#include "cli/publish.h"
 #include "cli/symbol_options.h"
+#include "pipeline/inputs.h"
+#include "pipeline/publish.h"
 
 static bool explain_report(void *undelivered, struct report *found, UNUSED const char *path)
 {

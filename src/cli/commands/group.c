@@ -3,11 +3,11 @@
 #include "base/progress.h"
 #include "base/workers.h"
 #include "cli/commands.h"
-#include "cli/inputs.h"
-#include "cli/publish.h"
 #include "cli/symbol_options.h"
 #include "group/fleet.h"
 #include "group/survey_json.h"
+#include "pipeline/inputs.h"
+#include "pipeline/publish.h"
 
 #include <stdatomic.h>
 

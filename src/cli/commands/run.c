@@ -1,11 +1,11 @@
 /* inquest run */
 #include "cli/commands.h"
 #include "cli/guard_options.h"
-#include "cli/inspect.h"
 #include "cli/locals_options.h"
-#include "cli/publish.h"
-#include "cli/run_reports.h"
 #include "cli/symbol_options.h"
+#include "pipeline/inspect.h"
+#include "pipeline/publish.h"
+#include "pipeline/run_reports.h"
 
 static int64_t timeout_ms, watch_ms;
 

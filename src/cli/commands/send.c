@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/help.h"
-#include "cli/receivers.h"
+#include "pipeline/receivers.h"
 #include "report/json.h"
 
 #include <fcntl.h>

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "cli/receivers.h"
 #include "group/survey.h"
+#include "pipeline/receivers.h"
 #include "report/report.h"
 
 extern const struct option_group output_options, keeping_options;

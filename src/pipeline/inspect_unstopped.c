@@ -1,4 +1,4 @@
-#include "cli/inspect_unstopped.h"
+#include "pipeline/inspect_unstopped.h"
 
 #include "base/text.h"
 

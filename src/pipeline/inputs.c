@@ -1,9 +1,8 @@
-#include "cli/inputs.h"
+#include "pipeline/inputs.h"
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "capture/core.h"
-#include "cli/publish.h"
 #include "cli/symbol_options.h"
 #include "logs/saved.h"
 #include "logs/scan.h"
@@ -12,6 +11,7 @@
 #include "logs/streams/meter.h"
 #include "logs/streams/spool.h"
 #include "logs/streams/transcode.h"
+#include "pipeline/publish.h"
 #include "symbols/naming/naming.h"
 
 #include <elf.h>

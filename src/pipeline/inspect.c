@@ -1,12 +1,12 @@
-#include "cli/inspect.h"
+#include "pipeline/inspect.h"
 
 #include "base/clock.h"
 #include "base/stage.h"
 #include "capture/capture.h"
-#include "cli/inspect_unstopped.h"
 #include "cli/locals_options.h"
-#include "cli/publish.h"
 #include "cli/symbol_options.h"
+#include "pipeline/inspect_unstopped.h"
+#include "pipeline/publish.h"
 #include "supervise/identity.h"
 #include "target/live.h"
 

@@ -1,4 +1,4 @@
-#include "cli/publish.h"
+#include "pipeline/publish.h"
 
 #include "base/progress.h"
 #include "base/stage.h"

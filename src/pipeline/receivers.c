@@ -1,4 +1,4 @@
-#include "cli/receivers.h"
+#include "pipeline/receivers.h"
 
 #include "base/clock.h"
 #include "deliver/command.h"
