@@ -1,8 +1,8 @@
 /* Reads what the guard of `run --guard-heap` knows of the block at which a process failed. */
 #include "capture/state.h"
 #include "guard/ledger.h"
-#include "runtimes/unwind.h"
 #include "symbols/naming/naming.h"
+#include "unwind/step.h"
 
 enum { MOST_FRAMES = 16 };
 

@@ -4,7 +4,7 @@
  * handler has not returned. With no such handler, it is the fatal signal itself.
  */
 #include "capture/state.h"
-#include "runtimes/unwind.h"
+#include "unwind/step.h"
 
 enum { ABORT_DEPTH = 4, WIDEST_ACCESS = 64, WIDEST_FRAME = 64 * KIB };
 

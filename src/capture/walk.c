@@ -1,7 +1,7 @@
 /* Unwinds a native stack. For each frame it takes the most trustworthy way that finds a caller. */
-#include "capture/guess.h"
 #include "capture/state.h"
-#include "runtimes/unwind.h"
+#include "unwind/guess.h"
+#include "unwind/step.h"
 
 enum {
     FRAME_LIMIT = 2 * 1000 * 1000,

@@ -68,7 +68,7 @@ struct target {
     struct page_cache *pages;
     struct target_source *source;
     struct map threads_by_inner_id, threads_by_pointer;
-    struct map unwind_rules; /* by address, for runtimes/unwind.c */
+    struct map unwind_rules; /* by address, for unwind/step.c */
 };
 
 void target_close(struct target *target);

@@ -1,10 +1,10 @@
 /* glibc as a runtime: the message with which it aborted, and the locks that threads wait for. */
 #include "base/memory.h"
 #include "names/names.h"
+#include "runtimes/futex/owners.h"
 #include "runtimes/glibc/arenas.h"
 #include "runtimes/glibc/inner_locks.h"
 #include "runtimes/glibc/locks.h"
-#include "runtimes/glibc/owners.h"
 
 #include <inttypes.h>
 

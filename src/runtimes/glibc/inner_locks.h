@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "runtimes/glibc/futex.h"
+#include "runtimes/futex/futex.h"
 
 /* Returns false if the wait is for something else. */
 bool glibc_read_inner_lock(const struct futex_wait *wait, struct waiter *waiter);

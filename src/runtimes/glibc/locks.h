@@ -1,7 +1,7 @@
 /* The locks that record their owner. Each returns false if the wait is for another kind. */
 #pragma once
 
-#include "runtimes/glibc/futex.h"
+#include "runtimes/futex/futex.h"
 
 #define JOIN_KIND "thread join"
 

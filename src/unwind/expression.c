@@ -1,4 +1,4 @@
-#include "runtimes/expression.h"
+#include "unwind/expression.h"
 
 #include <dwarf.h>
 

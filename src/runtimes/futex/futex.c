@@ -1,4 +1,4 @@
-#include "runtimes/glibc/futex.h"
+#include "runtimes/futex/futex.h"
 
 #include "runtimes/glibc/arenas.h"
 

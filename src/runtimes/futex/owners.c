@@ -1,4 +1,4 @@
-#include "runtimes/glibc/owners.h"
+#include "runtimes/futex/owners.h"
 
 #include "runtimes/glibc/locks.h"
 

@@ -1,7 +1,7 @@
 /* Owners that no lock records, but that follow from all the threads' waits together. */
 #pragma once
 
-#include "runtimes/glibc/futex.h"
+#include "runtimes/futex/futex.h"
 
 /*
  * The allocator has paths that take no lock, so an interrupted one holds it for sure only if it was

@@ -1,6 +1,6 @@
-#include "runtimes/unwind.h"
+#include "unwind/step.h"
 
-#include "runtimes/expression.h"
+#include "unwind/expression.h"
 
 #include <gelf.h>
 

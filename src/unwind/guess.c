@@ -1,6 +1,6 @@
-#include "capture/guess.h"
+#include "unwind/guess.h"
 
-#include "runtimes/unwind.h"
+#include "unwind/step.h"
 
 enum {
     WORD = sizeof(uint64_t),
