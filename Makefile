@@ -19,7 +19,7 @@ define build
 endef
 
 .PHONY: all units sanitized fuzzers static install uninstall demo test test-sanitized test-slow \
-	test-runtimes test-needs lint fuzz bench deb clean
+	test-runtimes test-needs snapshots lint fuzz bench deb clean
 .NOTPARALLEL:
 
 all:
@@ -66,6 +66,9 @@ test-slow: test-needs units static
 
 test-runtimes: test-needs all
 	tools/test-runtimes
+
+snapshots: all
+	/usr/bin/python3 -B tests/helpers/snapshots.py
 
 lint:
 	@tools/install-packages build demo lint
