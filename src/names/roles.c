@@ -182,3 +182,29 @@ void thread_mark_handler(struct thread *thread)
     if (end > 0 && end < count && frames[end - 1].trampoline)
         frames[end].interrupted = true;
 }
+
+const struct frame *thread_own_frame(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame->role == ROLE_USER && frame_can_be_blamed(frame))
+            return frame;
+    return NULL;
+}
+
+const struct frame *thread_library_frame(const struct thread *thread)
+{
+    const struct frame *frame = thread_user_frame(thread);
+    return frame && frame->role == ROLE_LIBRARY ? frame : NULL;
+}
+
+const struct frame *thread_library_entry(const struct thread *thread)
+{
+    const struct frame *inner = thread_library_frame(thread);
+    const struct frame *own = thread_own_frame(thread);
+    if (!inner || !own)
+        return NULL;
+    const struct frame *entry = own - 1;
+    while (entry > inner && (entry->role != ROLE_LIBRARY || !entry->function))
+        entry--;
+    return entry;
+}

@@ -4,14 +4,12 @@
  */
 #pragma once
 
-#include "report/thread.h"
+#include "report/report.h"
 
-enum role {
-    ROLE_USER,    /* the program, or a library that it chose */
-    ROLE_SYSTEM,  /* libc, the loader, the C++ runtime */
-    ROLE_RUNTIME, /* an interpreter or a virtual machine */
-    ROLE_GLUE,    /* what carries a call from one language to another */
-};
+/*
+ * The stage after naming: gives every frame its role, part and package, whatever it had before.
+ */
+void report_classify(struct report *report);
 
 struct code_owner {
     enum role role;
@@ -41,6 +39,13 @@ bool frame_is_library_code(const struct frame *frame);
  */
 const struct frame *thread_blamed_frame(const struct thread *thread);
 const struct frame *thread_user_frame(const struct thread *thread);
+
+/* The innermost frame that the user can change, or NULL. */
+const struct frame *thread_own_frame(const struct thread *thread);
+/* The innermost frame of an installed library, if it lies inside all of the user's; or NULL. */
+const struct frame *thread_library_frame(const struct thread *thread);
+/* The function of a library's that thread_own_frame() called to get there, or NULL. */
+const struct frame *thread_library_entry(const struct thread *thread);
 
 /* Whether all that the thread does is wait for another to end, like the first one of `java`. */
 bool thread_is_launcher(const struct thread *thread);

@@ -7,6 +7,7 @@
 #include "deliver/slot.h"
 #include "diagnose/diagnose.h"
 #include "group/fingerprint.h"
+#include "names/roles.h"
 #include "output/events/event.h"
 #include "output/format.h"
 #include "report/json.h"
@@ -119,6 +120,7 @@ void publish_prepare(struct report *report)
     if (redact)
         report_remove_locals(report);
     stage_enter("diagnose");
+    report_classify(report);
     diagnose(report);
     stage_enter("fingerprint");
     fingerprint_report(report);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "capture/surroundings/surroundings.h"
 #include "diagnose/diagnose.h"
+#include "names/roles.h"
 #include "pipeline/inspect.h"
 #include "pipeline/publish.h"
 #include "report/json.h"
@@ -133,6 +134,7 @@ static enum outcome examine_death(const struct subject *subject, const struct ho
 
 static bool proves_deadlock(struct report *report)
 {
+    report_classify(report);
     diagnose(report);
     return report->diagnosis.cause == CAUSE_DEADLOCK &&
            report->diagnosis.confidence == CONFIDENCE_CERTAIN;

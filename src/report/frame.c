@@ -2,20 +2,20 @@
 
 #include "report/fields.h"
 
-static const char *const language_names[] = {
-    [LANGUAGE_C] = "c",
-    [LANGUAGE_CXX] = "c++",
-    [LANGUAGE_RUST] = "rust",
-    [LANGUAGE_GO] = "go",
-    [LANGUAGE_FORTRAN] = "fortran",
-    [LANGUAGE_OBJECTIVE_C] = "objective-c",
-    [LANGUAGE_SWIFT] = "swift",
-    [LANGUAGE_ASSEMBLY] = "assembly",
-    [LANGUAGE_PYTHON] = "python",
-    [LANGUAGE_JAVA] = "java",
-    [LANGUAGE_RUBY] = "ruby",
-    [LANGUAGE_JULIA] = "julia",
-    [LANGUAGE_JIT] = "jit",
+#define LANGUAGE_NAME(id, name, managed) [LANGUAGE_##id] = (name),
+static const char *const language_names[] = {LANGUAGES(LANGUAGE_NAME)};
+
+#define LANGUAGE_IS_MANAGED(id, name, managed) [LANGUAGE_##id] = (managed),
+static const bool managed_languages[] = {LANGUAGES(LANGUAGE_IS_MANAGED)};
+
+static const char *const role_names[] = {
+    [ROLE_USER] = "user",     [ROLE_LIBRARY] = "library", [ROLE_STANDARD] = "standard-library",
+    [ROLE_SYSTEM] = "system", [ROLE_RUNTIME] = "runtime", [ROLE_GLUE] = "glue",
+};
+
+static const char *const part_names[] = {
+    [PART_ABORT] = "abort",     [PART_ALLOCATOR] = "allocator", [PART_STARTUP] = "start-up",
+    [PART_WAITING] = "waiting", [PART_HANDLER] = "handler",     [PART_TRAMPOLINE] = "trampoline",
 };
 
 static const char *const language_titles[] = {
@@ -62,15 +62,29 @@ static const struct field frame_fields[] = {
     FIELD(frame, compiled, FLAG, "It is a managed method running as JIT-compiled code."),
     FIELD(frame, recursion, RECORD, "A folded recursion starts here.", .record = &recursion_record),
     FIELD(frame, omitted_after, INTEGER, "How many frames were left out after this one."),
+    FIELD(frame, role, CHOICE, "Whose code it is.", CHOICES(role_names)),
+    FIELD(frame, part, CHOICE, "The part that it plays in any program.", CHOICES(part_names)),
+    FIELD(frame, package, TEXT, "The package, runtime or system library that it belongs to."),
+    FIELD(frame, package_version, TEXT, "The version of that package."),
 };
 const struct record frame_record = RECORD(frame);
 
 bool frame_is_managed(const struct frame *frame)
 {
-    return frame->language >= LANGUAGE_PYTHON && frame->language <= LANGUAGE_JULIA;
+    return managed_languages[frame->language];
 }
 
 const char *language_title(enum language language)
 {
     return language_titles[language];
+}
+
+const char *role_name(enum role role)
+{
+    return role_names[role];
+}
+
+const char *part_name(enum part part)
+{
+    return part_names[part];
 }

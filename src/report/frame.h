@@ -1,23 +1,30 @@
 /* One frame of a stack, in any language. frame.c describes each field for the JSON Schema. */
 #pragma once
 
+#include "report/language.h"
 #include "report/value.h"
 
-enum language {
-    LANGUAGE_UNKNOWN, /* native code whose source language is not known */
-    LANGUAGE_C,
-    LANGUAGE_CXX,
-    LANGUAGE_RUST,
-    LANGUAGE_GO,
-    LANGUAGE_FORTRAN,
-    LANGUAGE_OBJECTIVE_C,
-    LANGUAGE_SWIFT,
-    LANGUAGE_ASSEMBLY,
-    LANGUAGE_PYTHON,
-    LANGUAGE_JAVA,
-    LANGUAGE_RUBY,
-    LANGUAGE_JULIA,
-    LANGUAGE_JIT, /* generated code that is no language's method: a stub, or an unknown JIT's */
+/* Whose code a frame is. */
+enum role {
+    ROLE_UNKNOWN,  /* the report has not been classified yet */
+    ROLE_USER,     /* what the user can change: the program, and libraries that are not installed */
+    ROLE_LIBRARY,  /* an installed package */
+    ROLE_STANDARD, /* a language's standard library, C++'s templates included */
+    ROLE_SYSTEM,   /* libc, the loader, the C++ runtime */
+    ROLE_RUNTIME,  /* an interpreter or a virtual machine */
+    ROLE_GLUE,     /* what carries a call from one language to another */
+};
+
+/* The part that a frame plays, where that is the same in every program. */
+enum part {
+    PART_NONE,
+    PART_ABORT,      /* raise, __assert_fail, std::terminate: the way out, not the way in */
+    PART_ALLOCATOR,  /* malloc, operator new and their insides */
+    PART_STARTUP,    /* _start, start_thread: how every thread begins */
+    PART_WAITING,    /* poll, pthread_cond_wait, Object.wait: the thread has nothing to do now */
+    PART_HANDLER,    /* a runtime's or a library's handler of fatal signals */
+    PART_TRAMPOLINE, /* where a signal handler returns to */
+    PART_COUNT
 };
 
 enum found_by {
@@ -54,13 +61,23 @@ struct frame {
     bool compiled;      /* a managed frame that runs as JIT-compiled code */
     struct recursion recursion;
     int64_t omitted_after; /* frames left out between this one and the next */
+
+    /* Not facts: report_classify() works these out afresh, also for a saved report. */
+    enum role role;
+    enum part part;
+    const char *package; /* "numpy", "libc", "the JVM"; for the user's code, only if installed */
+    const char *package_version;
 };
 typedef VECTOR(struct frame) frame_list;
 
-/* Whether the frame is in a language with a runtime of its own: Python, Java, Ruby or Julia. */
+/* Whether the frame is in a language with a runtime of its own, such as Python or Java. */
 bool frame_is_managed(const struct frame *frame);
 
 /* "C++", "Python", or "native" where the language is not known. */
 const char *language_title(enum language language);
+
+/* As JSON spells them; NULL for ROLE_UNKNOWN and PART_NONE. */
+const char *role_name(enum role role);
+const char *part_name(enum part part);
 
 extern const struct record frame_record;

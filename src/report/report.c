@@ -77,6 +77,13 @@ static const struct field exception_fields[] = {
 };
 static const struct record exception_record = RECORD(exception);
 
+static const struct field package_fields[] = {
+    FIELD(package, path, TEXT, "A file of it, or a Java package in it.", .privacy = PRIVACY_PATH),
+    FIELD(package, name, TEXT, "The name that it is installed by."),
+    FIELD(package, version, TEXT, "Its version."),
+};
+static const struct record package_record = RECORD(package);
+
 static const struct field report_fields[] = {
     FIELD(report, schema, INTEGER, "The version of this format."),
     FIELD(report, kind, CHOICE, "What sort of incident it is.", CHOICES(kind_names)),
@@ -95,6 +102,8 @@ static const struct field report_fields[] = {
     FIELD(report, jvm, RECORD, "Facts from a JVM's own log.", .record = &jvm_record),
     FIELD(report, surroundings, RECORD, "Disk, memory and limits.", .record = &surroundings_record),
     FIELD(report, modules, RECORDS, "Loaded code.", .record = &loaded_module_record),
+    FIELD(report, packages, RECORDS, "The installed packages that frames are in.",
+          .record = &package_record),
     FIELD(report, details, PAIRS, "Further facts, for people.", .privacy = PRIVACY_FREE),
     FIELD(report, notes, TEXTS, "What is missing, and why.", .privacy = PRIVACY_FREE),
     FIELD(report, fingerprint, TEXT, "The same for each occurrence of one problem."),

@@ -61,6 +61,12 @@ struct loaded_module {
     const char *build_id;
 };
 
+/* What a package manager's records say of a file that a frame is in. */
+struct package {
+    const char *path; /* the file; for Java, the class's package, as in "org.sqlite." */
+    const char *name, *version;
+};
+
 enum message_origin {
     MESSAGE_UNKNOWN,
     MESSAGE_FATAL,  /* last words: glibc's abort message, an assertion, a [BUG] line, a GPU error */
@@ -94,6 +100,7 @@ struct report {
     struct jvm jvm;
     struct surroundings surroundings;
     VECTOR(struct loaded_module) modules;
+    VECTOR(struct package) packages;
     pair_list details; /* what a format says that has no field: for people, not for rules */
     string_list notes; /* what is missing from the report, and why */
     const char *fingerprint;

@@ -1,6 +1,7 @@
 /* A log, from its raw bytes to diagnosed reports: the search, unwrapping, every format, joining. */
 #include "diagnose/diagnose.h"
 #include "logs/scan.h"
+#include "names/roles.h"
 #include "report/json.h"
 #include "slice_stream.h"
 
@@ -9,6 +10,7 @@ static bool examine(UNUSED void *context, struct report *found)
 {
     AUTO_REPORT struct report *report = found;
     AUTO_BUFFER struct buffer json = {0};
+    report_classify(report);
     diagnose(report);
     report_write_json(&json, report);
     return true;

@@ -3,6 +3,7 @@
 #include "group/fingerprint.h"
 #include "group/fleet.h"
 #include "group/survey_json.h"
+#include "names/roles.h"
 #include "output/events/event.h"
 #include "output/format.h"
 #include "report/json.h"
@@ -47,6 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     check_round_trip(report);
     report_mask_secrets(report);
+    report_classify(report);
     diagnose(report);
     fingerprint_report(report);
     report_remove_identities(report);
