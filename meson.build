@@ -72,7 +72,7 @@ core = static_library('inquest',
   dependencies: libraries,
   gnu_symbol_visibility: 'hidden')
 
-executable('inquest', 'src/cli/main.c',
+inquest = executable('inquest', 'src/cli/main.c',
   include_directories: includes,
   link_with: core,
   dependencies: libraries,
@@ -80,7 +80,13 @@ executable('inquest', 'src/cli/main.c',
 
 cmocka = dependency('cmocka', required: false)
 if cmocka.found() and not static
-  units = []
+  # The linker takes stage_enter() from this file, and so leaves the library's own alone.
+  units = [executable('inquest-faulty', 'tests/helpers/faulty_stage.c',
+    objects: inquest.extract_objects('src/cli/main.c'),
+    include_directories: includes,
+    link_with: core,
+    dependencies: libraries,
+    build_by_default: false)]
   foreach source : run_command(list_files, 'units', check: true).stdout().split()
     units += executable(import('fs').stem(source), source,
       include_directories: includes,

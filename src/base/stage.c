@@ -1,19 +1,8 @@
 #include "base/stage.h"
 
-#include "base/memory.h"
-#include "base/slice.h"
+#include "base/debug.h"
 
 void stage_enter(const char *stage)
 {
-    struct slice request = slice_of(getenv("INQUEST_TEST_FAULT"));
-    struct slice kind;
-    if (!slice_take_until(&request, ":", &kind) || !slice_is(request, stage))
-        return;
-
-    if (slice_is(kind, "crash"))
-        __builtin_trap();
-    if (slice_is(kind, "memory"))
-        memory_exhausted();
-    while (slice_is(kind, "stall"))
-        pause();
+    debug("stage", "%s begins", stage);
 }

@@ -1,7 +1,6 @@
 /*
- * Each stage of the analysis marks its start. That lets the tests prove that no failure in any
- * stage harms the supervised command: INQUEST_TEST_FAULT=KIND:STAGE makes that stage crash, stall
- * or run out of memory, for KIND crash, stall or memory.
+ * Each stage of the analysis marks its start, which --debug shows. The tests link a program with
+ * another stage_enter(), to prove that no failure in any stage harms the supervised command.
  */
 #pragma once
 

@@ -1,25 +1,15 @@
 #include "cli/commands.h"
 
 #include "base/cstring.h"
-#include "base/debug.h"
+#include "pipeline/inputs.h"
+
+enum { EXIT_NONE_FOUND = 1 };
 
 const struct command *const commands[] = {
     &run_command,  &attach_command, &explain_command, &group_command,      &symbolize_command,
     &send_command, &schema_command, &manual_command,  &completion_command,
 };
 const size_t command_count = COUNT_OF(commands);
-
-const struct option_group debug_options = {
-    .title = "Troubleshooting",
-    .from_environment = true,
-    .options =
-        (const struct command_option[]){
-            {"debug", OPTION_FLAG, &debug_enabled, NULL,
-             "Say on standard error why each frame was skipped, owner inferred, file distrusted "
-             "and rule chosen."},
-            {0},
-        },
-};
 
 const char program_summary[] = "say why a program crashed or froze";
 
@@ -40,4 +30,11 @@ const struct command *command_find(const char *name)
         if (string_equals((*command)->name, name))
             return *command;
     return NULL;
+}
+
+int command_status_after_reading(const struct inputs *inputs)
+{
+    if (inputs->failures > 0 || inputs->stopped)
+        return EXIT_TROUBLE;
+    return inputs->reports > 0 ? EXIT_SUCCESS : EXIT_NONE_FOUND;
 }

@@ -3,9 +3,6 @@
 
 #include "cli/options.h"
 
-/* The options of every command that does any analysis. */
-extern const struct option_group debug_options;
-
 extern const struct command run_command, attach_command, explain_command, group_command,
     symbolize_command, send_command, schema_command, manual_command, completion_command;
 
@@ -17,6 +14,11 @@ extern const size_t command_count;
 
 /* NULL if there is none of that name. */
 const struct command *command_find(const char *name);
+
+struct inputs;
+
+/* 0 if there was a report, 1 if none, and 2 after a failure. */
+int command_status_after_reading(const struct inputs *inputs);
 
 /* What inquest is, in a line and in a paragraph. */
 extern const char program_summary[], program_description[];

@@ -1,7 +1,7 @@
 /*
  * Commands and their options, declared once. Parsing, `--help`, the man pages, the shell
  * completions and the INQUEST_* variables all come from these tables. An option points at the
- * setting that it fills, a static variable of the file that acts on it.
+ * setting that it fills, a member of the pipeline's settings or a command's own variable.
  */
 #pragma once
 

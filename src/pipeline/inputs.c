@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "capture/core.h"
-#include "cli/symbol_options.h"
 #include "logs/saved.h"
 #include "logs/scan.h"
 #include "logs/streams/archive.h"
@@ -11,14 +10,13 @@
 #include "logs/streams/meter.h"
 #include "logs/streams/spool.h"
 #include "logs/streams/transcode.h"
-#include "pipeline/publish.h"
 #include "symbols/naming/naming.h"
 
 #include <elf.h>
 #include <fts.h>
 #include <sys/stat.h>
 
-enum { NESTING_LIMIT = 6, HEAD_SIZE = 4 * KIB, EXIT_NONE_FOUND = 1 };
+enum { NESTING_LIMIT = 6, HEAD_SIZE = 4 * KIB };
 
 /* A file, or something that came out of one. */
 struct input {
@@ -84,11 +82,12 @@ static void forget_arguments(struct report *report)
 static bool input_found_saved(void *context, struct report *report)
 {
     const struct input *input = context;
-    if (input->inputs->no_locals)
+    const struct settings *settings = input->inputs->settings;
+    if (settings->no_locals)
         forget_arguments(report);
     if (input->inputs->name_frames) {
-        AUTO_MODULE_SET struct module_set *modules = module_set_new(symbol_options_search());
-        symbols_name_frames(report, modules, publish_wants_everything());
+        AUTO_MODULE_SET struct module_set *modules = module_set_new(&settings->symbols);
+        symbols_name_frames(report, modules, settings->full);
     }
     return input_pass_on(input, report);
 }
@@ -117,9 +116,9 @@ static bool capture_input(struct input *input, struct stream *stream, struct rep
     if (input->fd < 0 && spooled < 0)
         return false;
 
-    AUTO_MODULE_SET struct module_set *modules = module_set_new(symbol_options_search());
-    struct capture_options options = {.no_locals = input->inputs->no_locals,
-                                      .full = publish_wants_everything()};
+    const struct settings *settings = input->inputs->settings;
+    AUTO_MODULE_SET struct module_set *modules = module_set_new(&settings->symbols);
+    struct capture_options options = {.no_locals = settings->no_locals, .full = settings->full};
     return capture_core(MAX(input->fd, spooled), input->path, modules, &options, report, error);
 }
 
@@ -293,11 +292,4 @@ void inputs_list(struct inputs *inputs, const char *path, struct arena *arena, i
             *vector_push(arena, files) =
                 (struct input_file){arena_string(arena, entry->fts_path), true};
     }
-}
-
-int inputs_exit_status(const struct inputs *inputs)
-{
-    if (inputs->failures > 0 || inputs->stopped)
-        return EXIT_TROUBLE;
-    return inputs->reports > 0 ? EXIT_SUCCESS : EXIT_NONE_FOUND;
 }

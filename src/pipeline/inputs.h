@@ -5,18 +5,19 @@
  */
 #pragma once
 
+#include "pipeline/settings.h"
 #include "report/report.h"
 
 struct inputs {
+    const struct settings *settings;
     /*
      * Takes over a report from the file at `path`, and returns false to stop all reading. A saved
      * report's own source.path still names the file that it first came from.
      */
     bool (*found)(void *context, struct report *report, const char *path);
     void *context;
-    bool name_frames; /* in logs and saved reports, from the binaries that the options lead to */
-    bool no_locals;
-    bool quiet; /* the caller shows progress itself */
+    bool name_frames; /* in logs and saved reports, from the binaries that the settings lead to */
+    bool quiet;       /* the caller shows progress itself */
 
     size_t reports;
     size_t failures; /* files that could not be read, or not to their end */
@@ -34,6 +35,3 @@ typedef VECTOR(struct input_file) input_list;
 void inputs_list(struct inputs *inputs, const char *path, struct arena *arena, input_list *files);
 
 void inputs_read(struct inputs *inputs, const struct input_file *file);
-
-/* 0 if there was a report, 1 if none, and 2 after a failure. */
-int inputs_exit_status(const struct inputs *inputs);

@@ -3,10 +3,7 @@
 #include "base/clock.h"
 #include "base/stage.h"
 #include "capture/capture.h"
-#include "cli/locals_options.h"
-#include "cli/symbol_options.h"
 #include "pipeline/inspect_unstopped.h"
-#include "pipeline/publish.h"
 #include "supervise/identity.h"
 #include "target/live.h"
 
@@ -14,29 +11,6 @@
 
 /* Enough to tell a loop from progress, and short enough not to be felt. */
 enum { SAMPLE_COUNT = 3, SAMPLE_INTERVAL_MS = 8 };
-
-static int64_t deadline_ms = 30 * SECOND_MS;
-
-const struct option_group inspect_options = {
-    .title = "Analysis",
-    .from_environment = true,
-    .options =
-        (const struct command_option[]){
-            {"deadline", OPTION_DURATION, &deadline_ms, "DURATION",
-             "Give up on a report that takes longer than this. The default is 30s."},
-            {0},
-        },
-};
-
-struct detail inspect_detail(void)
-{
-    return (struct detail){.no_locals = !locals_wanted(), .full = publish_wants_everything()};
-}
-
-int64_t inspect_deadline_ms(void)
-{
-    return deadline_ms;
-}
 
 struct examination {
     const struct subject *subject;
@@ -136,11 +110,6 @@ static enum inspection_result examine_running(struct examination *examination,
     return INSPECTION_DONE;
 }
 
-struct module_set *inspect_new_modules(void)
-{
-    return module_set_new(symbol_options_search());
-}
-
 /* A worker ends after one report, so what the examination holds is left for its exit to free. */
 enum inspection_result inspect(const struct subject *subject, const struct holder *holder,
                                struct module_set *modules, struct report *report,
@@ -155,9 +124,8 @@ enum inspection_result inspect(const struct subject *subject, const struct holde
     if (!examination.target)
         return INSPECTION_FAILED;
 
-    struct detail detail =
-        subject->occasion == OCCASION_REQUEST ? subject->detail : inspect_detail();
-    struct capture_options options = {.no_locals = detail.no_locals, .full = detail.full};
+    struct capture_options options = {.no_locals = subject->detail.no_locals,
+                                      .full = subject->detail.full};
     examination.capture = capture_prepare(examination.target, report, &options);
     return subject_is_dying(subject) ? examine_dying(&examination, holder, error)
                                      : examine_running(&examination, holder, error);

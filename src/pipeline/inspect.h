@@ -4,16 +4,9 @@
  */
 #pragma once
 
-#include "cli/options.h"
 #include "report/report.h"
 #include "supervise/hold.h"
 #include "supervise/subject.h"
-
-extern const struct option_group inspect_options;
-
-/* What the options ask for. */
-struct detail inspect_detail(void);
-int64_t inspect_deadline_ms(void);
 
 enum inspection_result {
     INSPECTION_FAILED,
@@ -21,10 +14,10 @@ enum inspection_result {
     INSPECTION_DONE,
 };
 
-/* Freeing the set writes the symbol cache, so do that once the report is out. */
-struct module_set *inspect_new_modules(void);
-
-/* Fills the report with the subject's crash if it is dying, or else with a snapshot. */
+/*
+ * Fills the report with the subject's crash if it is dying, or else with a snapshot. Freeing the
+ * modules writes the symbol cache, so do that once the report is out.
+ */
 enum inspection_result inspect(const struct subject *subject, const struct holder *holder,
                                struct module_set *modules, struct report *report,
                                struct error *error);

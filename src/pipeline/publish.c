@@ -9,58 +9,15 @@
 #include "group/fingerprint.h"
 #include "names/roles.h"
 #include "output/events/event.h"
-#include "output/format.h"
 #include "report/json.h"
 #include "report/redact/redact.h"
 
 #include <fcntl.h>
 #include <signal.h>
 
-static unsigned format;
-static const char *output_path, *save_path, *termination_path;
-static uint64_t save_limit = 64 * MIB;
-static bool redact;
-static struct output_style style;
-
-static struct outlet *output, *standard_error;
-static bool supervising;
-
-const struct option_group output_options = {
-    .title = "Output",
-    .from_environment = true,
-    .options =
-        (const struct command_option[]){
-            {"format", OPTION_CHOICE, &format, "FORMAT",
-             "text (the default), json (one report a line), markdown or html.",
-             .choices = output_format_names},
-            {"output", OPTION_TEXT, &output_path, "FILE",
-             "Write there, in place of the usual stream.", .letter = 'o'},
-            {"full", OPTION_FLAG, &style.full, NULL, "Show every frame, thread and register."},
-            {"redact", OPTION_FLAG, &redact, NULL,
-             "Also leave out locals, user and host names and home paths, for a public bug report. "
-             "Passwords, tokens and keys are always masked."},
-            {0},
-        },
-};
-
-const struct option_group keeping_options = {
-    .title = "Keeping",
-    .from_environment = true,
-    .options =
-        (const struct command_option[]){
-            {"save", OPTION_TEXT, &save_path, "DIR",
-             "Keep each report there as a JSON file. `inquest send` delivers those that could not "
-             "be sent."},
-            {"save-limit", OPTION_SIZE, &save_limit, "SIZE",
-             "Delete old reports there to keep them all within this size. The default is 64M."},
-            {"termination-log", OPTION_TEXT, &termination_path, "FILE",
-             "Write the latest verdict there, in under 1 KiB, for `kubectl describe`."},
-            {0},
-        },
-};
-
 /* A report on its way into --save's folder, where it stays locked until it is marked as sent. */
 struct saving {
+    const struct settings *settings;
     const char *label;
     struct saved_file file;
 };
@@ -71,115 +28,131 @@ static void saving_end(struct saving *saving)
 }
 
 /* As complain(), but it takes its turn with the reports and cannot hang on a stalled reader. */
-static void complain_in_turn(const char *message)
+static void complain_in_turn(const struct publisher *publisher, const char *message)
 {
     AUTO_BUFFER struct buffer line = {0};
     buffer_add(&line, "inquest: ");
     text_add_escaped(&line, slice_of(message));
     buffer_add_char(&line, '\n');
     progress_clear();
-    outlet_write(standard_error, buffer_slice(&line));
+    outlet_write(publisher->standard_error, buffer_slice(&line));
 }
 
-static bool open_output(int usual_stream, struct error *error)
+static bool open_output(struct publisher *publisher, int usual_stream, struct error *error)
 {
-    int fd = output_path
-                 ? open(output_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666)
-                 : usual_stream;
+    const char *path = publisher->settings->output_path;
+    int fd =
+        path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666) : usual_stream;
     if (fd < 0) {
-        error_set_errno(error, "cannot write to %s", output_path);
-        if (!supervising)
+        error_set_errno(error, "cannot write to %s", path);
+        if (!publisher->supervising)
             return false;
         complain("%s; reports will go to standard error", error->message);
         fd = STDERR_FILENO;
     }
-    int64_t patience_ms = supervising ? publish_patience_ms() : 0;
-    standard_error = outlet_share(STDERR_FILENO, patience_ms);
-    output = fd == STDERR_FILENO ? standard_error : outlet_share(fd, patience_ms);
-    output_style_fit(&style, fd);
+    int64_t patience_ms = publisher->supervising ? publisher->settings->receivers.patience_ms : 0;
+    publisher->standard_error = outlet_share(STDERR_FILENO, patience_ms);
+    publisher->output =
+        fd == STDERR_FILENO ? publisher->standard_error : outlet_share(fd, patience_ms);
+    output_style_fit(&publisher->style, fd);
 
     AUTO_BUFFER struct buffer opening = {0};
-    if (output_formats[format]->add_opening)
-        output_formats[format]->add_opening(&opening);
-    outlet_set_opening(output, buffer_slice(&opening));
+    if (publisher->format->add_opening)
+        publisher->format->add_opening(&opening);
+    outlet_set_opening(publisher->output, buffer_slice(&opening));
     return true;
 }
 
-bool publish_open(int usual_stream, struct error *error)
+bool publish_open(struct publisher *publisher, const struct settings *settings, int usual_stream,
+                  struct error *error)
 {
-    supervising = usual_stream == STDERR_FILENO;
-    if (termination_path)
-        slot_reserve(termination_path, TERMINATION_MESSAGE_LIMIT);
-    return receivers_open(error) && open_output(usual_stream, error);
+    *publisher = (struct publisher){
+        .settings = settings,
+        .format = output_formats[settings->format],
+        .style.full = settings->full,
+        .supervising = usual_stream == STDERR_FILENO,
+    };
+    if (settings->termination_path)
+        slot_reserve(settings->termination_path, TERMINATION_MESSAGE_LIMIT);
+    return receivers_open(&publisher->receivers, &settings->receivers, error) &&
+           open_output(publisher, usual_stream, error);
 }
 
 /* Masking comes first, so that no rule can quote a secret in a form that would not be known. */
-void publish_prepare(struct report *report)
+void publish_prepare(const struct settings *settings, struct report *report)
 {
     report_mask_secrets(report);
-    if (redact)
+    if (settings->redact)
         report_remove_locals(report);
     stage_enter("diagnose");
     report_classify(report);
     diagnose(report);
     stage_enter("fingerprint");
     fingerprint_report(report);
-    if (redact)
+    if (settings->redact)
         report_remove_identities(report);
 }
 
 static bool carry_to_output(struct delivery *delivery)
 {
-    if (outlet_write(output, buffer_slice(&delivery->bytes)))
+    const struct publisher *publisher = delivery->context;
+    if (outlet_write(publisher->output, buffer_slice(&delivery->bytes)))
         return true;
-    error_set_errno(&delivery->error, "cannot write the report to %s", output_path ?: "its reader");
-    if (supervising && output != standard_error)
-        outlet_write(standard_error, buffer_slice(&delivery->bytes));
+    error_set_errno(&delivery->error, "cannot write the report to %s",
+                    publisher->settings->output_path ?: "its reader");
+    if (publisher->supervising && publisher->output != publisher->standard_error)
+        outlet_write(publisher->standard_error, buffer_slice(&delivery->bytes));
     return false;
 }
 
 static bool carry_to_folder(struct delivery *delivery)
 {
     struct saving *saving = delivery->context;
-    return folder_save(save_path, save_limit, saving->label, buffer_slice(&delivery->bytes),
-                       &saving->file, &delivery->error);
+    return folder_save(saving->settings->save_path, saving->settings->save_limit, saving->label,
+                       buffer_slice(&delivery->bytes), &saving->file, &delivery->error);
 }
 
 static bool carry_to_termination_log(struct delivery *delivery)
 {
-    return slot_write(termination_path, buffer_slice(&delivery->bytes), &delivery->error);
+    const struct publisher *publisher = delivery->context;
+    return slot_write(publisher->settings->termination_path, buffer_slice(&delivery->bytes),
+                      &delivery->error);
 }
 
-static void add_deliveries(delivery_list *deliveries, const struct report *report,
-                           struct saving *saving)
+static void add_deliveries(struct publisher *publisher, delivery_list *deliveries,
+                           const struct report *report, struct saving *saving)
 {
-    output_formats[format]->add_report(deliveries_add(deliveries, "output", carry_to_output, NULL),
-                                       report, &style);
-    if (termination_path)
+    const struct settings *settings = publisher->settings;
+    publisher->format->add_report(deliveries_add(deliveries, "output", carry_to_output, publisher),
+                                  report, &publisher->style);
+    if (settings->termination_path)
         termination_add_message(
-            deliveries_add(deliveries, "termination-log", carry_to_termination_log, NULL), report);
-    if (!save_path && !receivers_want(NULL))
+            deliveries_add(deliveries, "termination-log", carry_to_termination_log, publisher),
+            report);
+    if (!settings->save_path && !receivers_want(&publisher->receivers, NULL))
         return;
 
     AUTO_BUFFER struct buffer json = {0};
     report_write_json(&json, report);
-    if (save_path)
+    if (settings->save_path)
         buffer_add_slice(deliveries_add(deliveries, "save", carry_to_folder, saving),
                          buffer_slice(&json));
-    receivers_add_deliveries(deliveries, report, buffer_slice(&json), NULL);
+    receivers_add_deliveries(&publisher->receivers, deliveries, report, buffer_slice(&json), NULL);
 }
 
-bool publish_report(struct report *report)
+bool publish_report(struct publisher *publisher, struct report *report)
 {
-    publish_prepare(report);
+    publish_prepare(publisher->settings, report);
 
     stage_enter("output");
-    AUTO(saving_end) struct saving saving = {cause_name(report->diagnosis.cause), SAVED_FILE_NONE};
+    AUTO(saving_end)
+    struct saving saving = {publisher->settings, cause_name(report->diagnosis.cause),
+                            SAVED_FILE_NONE};
     AUTO_DELIVERIES delivery_list deliveries = {0};
-    add_deliveries(&deliveries, report, &saving);
+    add_deliveries(publisher, &deliveries, report, &saving);
 
     /* Only where nothing else depends on this process may a closed pipe end it, as in `| head`. */
-    if (supervising || deliveries.count > 1) {
+    if (publisher->supervising || deliveries.count > 1) {
         signal(SIGPIPE, SIG_IGN);
         signal(SIGXFSZ, SIG_IGN);
     }
@@ -188,54 +161,45 @@ bool publish_report(struct report *report)
 
     struct error error;
     if (saving.file.fd >= 0 && !receivers_mark_sent(&deliveries, &saving.file, &error))
-        complain_in_turn(error.message);
+        complain_in_turn(publisher, error.message);
     vector_for_each (delivery, &deliveries)
         if (delivery->error.message[0])
-            complain_in_turn(delivery->error.message);
+            complain_in_turn(publisher, delivery->error.message);
     return delivered;
 }
 
-const char *publish_path(struct report *report, const char *path)
+const char *publish_path(const struct settings *settings, struct report *report, const char *path)
 {
     struct report stand_in = {.source.path = path};
-    if (redact)
+    if (settings->redact)
         report_remove_identities(&stand_in);
     arena_adopt(&report->arena, &stand_in.arena);
     return stand_in.source.path;
 }
 
-static bool flush_to_output(struct buffer *bytes)
+static bool flush_to_output(const struct publisher *publisher, struct buffer *bytes)
 {
-    if (!outlet_write(output, buffer_slice(bytes))) {
-        complain("cannot write to %s: %s", output_path ?: "standard output", strerror(errno));
+    if (!outlet_write(publisher->output, buffer_slice(bytes))) {
+        complain("cannot write to %s: %s", publisher->settings->output_path ?: "standard output",
+                 strerror(errno));
         return false;
     }
     buffer_truncate(bytes, 0);
     return true;
 }
 
-bool publish_survey(const struct survey *survey)
+bool publish_survey(const struct publisher *publisher, const struct survey *survey)
 {
-    const struct output_format *chosen = output_formats[format];
+    const struct output_format *format = publisher->format;
     AUTO_BUFFER struct buffer bytes = {0};
-    if (chosen->add_survey)
-        chosen->add_survey(&bytes, survey, &style);
+    if (format->add_survey)
+        format->add_survey(&bytes, survey, &publisher->style);
     vector_for_each (problem, &survey->problems) {
-        chosen->add_problem(&bytes, survey, problem, &style);
-        if (bytes.size > 64 * KIB && !flush_to_output(&bytes))
+        format->add_problem(&bytes, survey, problem, &publisher->style);
+        if (bytes.size > 64 * KIB && !flush_to_output(publisher, &bytes))
             return false;
     }
-    if (chosen->add_survey_end)
-        chosen->add_survey_end(&bytes, survey, &style);
-    return flush_to_output(&bytes);
-}
-
-int64_t publish_patience_ms(void)
-{
-    return receivers_patience_ms();
-}
-
-bool publish_wants_everything(void)
-{
-    return style.full;
+    if (format->add_survey_end)
+        format->add_survey_end(&bytes, survey, &publisher->style);
+    return flush_to_output(publisher, &bytes);
 }

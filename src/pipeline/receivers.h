@@ -4,25 +4,37 @@
  */
 #pragma once
 
-#include "cli/options.h"
 #include "deliver/dispatch.h"
+#include "deliver/endpoint.h"
 #include "deliver/folder.h"
+#include "pipeline/settings.h"
 #include "report/report.h"
 
-extern const struct option_group receiver_options;
+enum { RECEIVER_EXEC, RECEIVER_SENTRY, RECEIVER_OTLP, RECEIVER_COUNT };
 
-/* --delivery-timeout */
-int64_t receivers_patience_ms(void);
+struct receiver {
+    const struct receiver_kind *kind;
+    const char *address; /* NULL if it was not asked for */
+    int64_t patience_ms;
+    struct endpoint endpoint;
+};
+
+struct receivers {
+    struct receiver all[RECEIVER_COUNT];
+    struct deployment deployment;
+};
 
 /* Checks the addresses, and touches no network. Call it before forking. */
-bool receivers_open(struct error *error);
+bool receivers_open(struct receivers *receivers, const struct receiver_settings *settings,
+                    struct error *error);
 
 /* Whether any receiver that was asked for lacks the file of this name; NULL is a new report. */
-bool receivers_want(const char *saved_name);
+bool receivers_want(const struct receivers *receivers, const char *saved_name);
 
 /* Adds a delivery for each of those. `json` is the report as it is saved. */
-void receivers_add_deliveries(delivery_list *deliveries, const struct report *report,
-                              struct slice json, const char *saved_name);
+void receivers_add_deliveries(struct receivers *receivers, delivery_list *deliveries,
+                              const struct report *report, struct slice json,
+                              const char *saved_name);
 
 /* Records in a saved file's name the deliveries to receivers that arrived. */
 bool receivers_mark_sent(const delivery_list *deliveries, struct saved_file *file,

@@ -3,22 +3,19 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "capture/surroundings/surroundings.h"
 #include "diagnose/diagnose.h"
 #include "names/roles.h"
 #include "pipeline/inspect.h"
-#include "pipeline/publish.h"
 #include "report/json.h"
 #include "supervise/request.h"
 #include "supervise/run/relay.h"
 
 #include <sys/wait.h>
 
-static struct oom_baseline oom_baseline;
-
-void run_reports_prepare(void)
+bool run_reports_open(struct run_reports *run, const struct settings *settings, struct error *error)
 {
-    oom_baseline = oom_baseline_take();
+    run->oom_baseline = oom_baseline_take();
+    return publish_open(&run->publisher, settings, STDERR_FILENO, error);
 }
 
 static int fatal_signal(const struct subject *subject)
@@ -27,10 +24,10 @@ static int fatal_signal(const struct subject *subject)
 }
 
 /* This is done before any worker starts, since the OOM killer may take that next. */
-static bool find_oom_kill(struct subject *subject)
+static bool find_oom_kill(const struct run_reports *run, struct subject *subject)
 {
     AUTO_REPORT struct report *report = report_new(KIND_CRASH, "live");
-    surroundings_capture_oom(report, proc_live_thread(subject->pid), &oom_baseline);
+    surroundings_capture_oom(report, proc_live_thread(subject->pid), &run->oom_baseline);
     if (report->surroundings.memory.oom_killed) {
         struct memory *memory = subject->findings = heap_new(struct memory);
         *memory = report->surroundings.memory;
@@ -38,7 +35,7 @@ static bool find_oom_kill(struct subject *subject)
     return subject->findings;
 }
 
-bool run_wants_death(struct subject *subject)
+bool run_wants_death(void *context, struct subject *subject)
 {
     switch (fatal_signal(subject)) {
     case SIGTERM:
@@ -47,7 +44,7 @@ bool run_wants_death(struct subject *subject)
     case SIGPIPE:
         return false;
     case SIGKILL: /* it names no sender, and parents kill their children routinely */
-        return find_oom_kill(subject) || subject->is_command;
+        return find_oom_kill(context, subject) || subject->is_command;
     default:
         return signal_is_fault(fatal_signal(subject)) || subject->is_command ||
                !subject->killed_by_kin;
@@ -64,9 +61,9 @@ static struct report *new_crash_report(const struct subject *subject)
     return report;
 }
 
-static enum outcome publish(struct report *report)
+static enum outcome publish(struct publisher *publisher, struct report *report)
 {
-    return publish_report(report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
+    return publish_report(publisher, report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
 static void describe_signal(struct report *report, const struct subject *subject)
@@ -114,10 +111,11 @@ static bool is_mere_echo(const struct subject *subject, const struct report *rep
     return subject->echoes_child && !has_called_abort(report);
 }
 
-static enum outcome examine_death(const struct subject *subject, const struct holder *holder)
+static enum outcome examine_death(struct publisher *publisher, const struct subject *subject,
+                                  const struct holder *holder)
 {
     AUTO_REPORT struct report *report = new_crash_report(subject);
-    AUTO_MODULE_SET struct module_set *modules = inspect_new_modules();
+    AUTO_MODULE_SET struct module_set *modules = module_set_new(&publisher->settings->symbols);
     struct error error;
     enum inspection_result result =
         subject->unseen ? INSPECTION_FAILED : inspect(subject, holder, modules, report, &error);
@@ -129,7 +127,7 @@ static enum outcome examine_death(const struct subject *subject, const struct ho
     else if (report->surroundings.memory.oom_killed)
         report_add_note(report, "The kernel takes back the memory of a process that it has killed "
                                 "for lack of it, so stacks may be cut short.");
-    return publish(report);
+    return publish(publisher, report);
 }
 
 static bool proves_deadlock(struct report *report)
@@ -140,11 +138,12 @@ static bool proves_deadlock(struct report *report)
            report->diagnosis.confidence == CONFIDENCE_CERTAIN;
 }
 
-static enum outcome examine_running(const struct subject *subject, const struct holder *holder)
+static enum outcome examine_running(struct publisher *publisher, const struct subject *subject,
+                                    const struct holder *holder)
 {
     bool watching = subject->occasion == OCCASION_WATCH;
     AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
-    AUTO_MODULE_SET struct module_set *modules = inspect_new_modules();
+    AUTO_MODULE_SET struct module_set *modules = module_set_new(&publisher->settings->symbols);
     struct error error;
     if (inspect(subject, holder, modules, report, &error) != INSPECTION_DONE) {
         if (!watching && proc_live_thread(subject->pid))
@@ -153,13 +152,14 @@ static enum outcome examine_running(const struct subject *subject, const struct 
     }
     if (watching && !proves_deadlock(report))
         return OUTCOME_NOTHING;
-    publish_report(report);
+    publish_report(publisher, report);
     return OUTCOME_REPORTED;
 }
 
-static enum outcome answer_request(const struct subject *subject, const struct holder *holder)
+static enum outcome answer_request(const struct publisher *publisher, const struct subject *subject,
+                                   const struct holder *holder)
 {
-    AUTO_MODULE_SET struct module_set *modules = inspect_new_modules();
+    AUTO_MODULE_SET struct module_set *modules = module_set_new(&publisher->settings->symbols);
     AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
     struct error error;
     if (inspect(subject, holder, modules, report, &error) != INSPECTION_DONE) {
@@ -171,17 +171,19 @@ static enum outcome answer_request(const struct subject *subject, const struct h
     return file_write_all(subject->client, buffer_slice(&json)) ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
-enum outcome run_examine(const struct subject *subject, const struct holder *holder)
+enum outcome run_examine(void *context, const struct subject *subject, const struct holder *holder)
 {
+    struct publisher *publisher = &((struct run_reports *)context)->publisher;
     if (subject->occasion == OCCASION_REQUEST)
-        return answer_request(subject, holder);
-    return subject_is_dying(subject) ? examine_death(subject, holder)
-                                     : examine_running(subject, holder);
+        return answer_request(publisher, subject, holder);
+    return subject_is_dying(subject) ? examine_death(publisher, subject, holder)
+                                     : examine_running(publisher, subject, holder);
 }
 
-enum outcome run_summarize(const struct subject *subject, const char *failure)
+enum outcome run_summarize(void *context, const struct subject *subject, const char *failure)
 {
+    struct publisher *publisher = &((struct run_reports *)context)->publisher;
     AUTO_REPORT struct report *report = new_crash_report(subject);
     describe_briefly(report, subject, failure);
-    return publish(report);
+    return publish(publisher, report);
 }

@@ -4,11 +4,20 @@
  */
 #pragma once
 
+#include "capture/surroundings/surroundings.h"
+#include "pipeline/publish.h"
 #include "supervise/run/supervisor.h"
 
-/* Call it before the command starts. */
-void run_reports_prepare(void);
+/* The context of the callbacks. */
+struct run_reports {
+    struct publisher publisher;
+    struct oom_baseline oom_baseline;
+};
 
-bool run_wants_death(struct subject *subject);
-enum outcome run_examine(const struct subject *subject, const struct holder *holder);
-enum outcome run_summarize(const struct subject *subject, const char *failure);
+/* Call it before the command starts. */
+bool run_reports_open(struct run_reports *run, const struct settings *settings,
+                      struct error *error);
+
+bool run_wants_death(void *context, struct subject *subject);
+enum outcome run_examine(void *context, const struct subject *subject, const struct holder *holder);
+enum outcome run_summarize(void *context, const struct subject *subject, const char *failure);

@@ -35,8 +35,8 @@ struct subject {
     const char *unseen;  /* why it ended without stopping first; NULL if it is still there */
     void *findings;      /* a block from malloc, in which `wants_death` may leave facts */
 
-    int client;           /* the connection on which a request is to be answered; or -1 */
-    struct detail detail; /* what the client asked for */
+    int client; /* the connection on which a request is to be answered; or -1 */
+    struct detail detail;
 };
 
 static inline struct subject subject_of(enum occasion occasion, pid_t pid)

@@ -15,6 +15,7 @@ import pytest
 
 from support import INQUEST, PATIENCE, compile_program, execute, started, wait_until_ready
 
+FAULTY_INQUEST = INQUEST.with_name("inquest-faulty")  # see faulty_stage.c
 RUN = [INQUEST, "run", "--"]
 # LeakSanitizer needs ptrace itself, so a sanitized inquest could not exit where that is denied.
 NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from processes import (NEW_PID_NAMESPACE, NO_LEAK_CHECK, RUN, as_user, children_of, finish,
-                       needs_root, playing, program, public_inquest, require_namespaces,
+from processes import (FAULTY_INQUEST, NEW_PID_NAMESPACE, NO_LEAK_CHECK, RUN, as_user, children_of,
+                       finish, needs_root, playing, program, public_inquest, require_namespaces,
                        status_of, wait_for, wait_for_state)
 from support import (INQUEST, PATIENCE, PROGRAMS, attach_report, execute, functions, inquest,
                      missing, parse_reports, started, wait_until_ready)
@@ -80,7 +80,7 @@ def test_threads_come_and_go_and_lose_no_signal(prefix):
 
 def test_inquest_is_killed_while_it_holds_the_process():
     with playing("polls") as process:
-        with started([INQUEST, "attach", asleep(process)],
+        with started([FAULTY_INQUEST, "attach", asleep(process)],
                      env={**os.environ, "INQUEST_TEST_FAULT": "stall:unwind"}) as attach:
             wait_for_state(process.pid, "t")
             attach.kill()
@@ -92,7 +92,7 @@ def test_inquest_is_killed_while_it_holds_the_process():
 def test_a_failed_analysis_lets_the_process_go(kind, words):
     with playing("reads") as process:
         deadline = "--deadline=1s" if kind == "stall" else "--deadline=2m"
-        assert_refused(inquest("attach", deadline, asleep(process),
+        assert_refused(execute([FAULTY_INQUEST, "attach", deadline, asleep(process)],
                                env={"INQUEST_TEST_FAULT": f"{kind}:unwind"}), words)
         assert finish(process) == ("read\n", 0)
 

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from processes import (NEW_PID_NAMESPACE, NO_LEAK_CHECK, RUN, as_user, children_of, finish,
-                       needs_root, playing, program, public_folder, public_inquest,
+from processes import (FAULTY_INQUEST, NEW_PID_NAMESPACE, NO_LEAK_CHECK, RUN, as_user, children_of,
+                       finish, needs_root, playing, program, public_folder, public_inquest,
                        require_namespaces, wait_for)
 from support import (INQUEST, PATIENCE, compile_program, execute, failing_thread, functions,
                      inquest, missing, parse_reports, run_reports, started)
@@ -68,8 +68,8 @@ def test_200_children_crash_at_once(tmp_path):
 
 
 def test_workers_are_few_and_a_long_queue_gets_short_reports():
-    command = [INQUEST, "run", "--format=json", "--deadline=1s", "--output=/dev/stdout", "--",
-               program("endings"), "children-at-once"]
+    command = [FAULTY_INQUEST, "run", "--format=json", "--deadline=1s", "--output=/dev/stdout",
+               "--", program("endings"), "children-at-once"]
     with started(command, env={**os.environ, "INQUEST_TEST_FAULT": "stall:target"}) as run:
         wait_for(lambda: len(children_of(run.pid)) > 2)
         assert len(children_of(run.pid)) <= 2 + 4
@@ -104,10 +104,16 @@ def test_ordinary_endings_are_no_incident(tmp_path, script):
 def run_with_fault(folder, kind, stage):
     deadline = "--deadline=1s" if kind == "stall" else "--deadline=2m"
     script = f"{program('endings')} fault; echo $?; exit 7"
-    result, reports = run_reports(["sh", "-c", script], folder, deadline, "--delivery-timeout=1s",
-                                  env={"INQUEST_TEST_FAULT": f"{kind}:{stage}"})
+    output = folder / "reports.jsonl"
+    result = execute([FAULTY_INQUEST, "run", "--format=json", "--output", output, deadline,
+                      "--delivery-timeout=1s", "--", "sh", "-c", script],
+                     cwd=folder, env={"INQUEST_TEST_FAULT": f"{kind}:{stage}"})
     assert (result.returncode, result.stdout) == (7, "139\n")
-    return result, reports
+    return result, parse_reports(output.read_text())
+
+
+def test_the_released_program_cannot_be_told_to_fail():
+    assert b"INQUEST_TEST_FAULT" not in INQUEST.read_bytes()
 
 
 FAILURES = [("crash", "crashed"), ("stall", "deadline"), ("memory", "out of memory")]

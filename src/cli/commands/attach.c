@@ -6,8 +6,7 @@
  */
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/locals_options.h"
-#include "cli/symbol_options.h"
+#include "cli/settings.h"
 #include "pipeline/inspect.h"
 #include "pipeline/publish.h"
 #include "report/json.h"
@@ -30,9 +29,15 @@ static const struct option_group process_options = {
 };
 
 struct attachment {
+    struct publisher *publisher;
     pid_t pid;
     bool may_be_gone; /* a descendant may well have ended since it was listed */
 };
+
+static struct detail wanted_detail(void)
+{
+    return (struct detail){settings.no_locals, settings.full};
+}
 
 /* Returns whether the failure does not matter. */
 static bool excuse(const struct attachment *attachment, const struct error *error)
@@ -60,7 +65,7 @@ static bool may_read(pid_t thread)
 static struct report *take_snapshot(pid_t pid, struct module_set *modules, struct error *error)
 {
     struct subject subject = subject_of(OCCASION_REQUEST, pid);
-    subject.detail = inspect_detail();
+    subject.detail = wanted_detail();
     struct holder holder = holder_alone(pid);
     AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
     return inspect(&subject, &holder, modules, report, error) == INSPECTION_DONE ? TAKE(report)
@@ -75,7 +80,7 @@ static struct report *make_report(pid_t pid, struct module_set *modules, struct 
         error_set(error, "it has exited, or is a kernel thread");
         return NULL;
     }
-    AUTO_CLOSE int supervisor = request_send(status.tracer, pid, inspect_detail());
+    AUTO_CLOSE int supervisor = request_send(status.tracer, pid, wanted_detail());
     struct report *answer = supervisor >= 0 ? read_answer(supervisor, error) : NULL;
     if (answer)
         return answer;
@@ -91,13 +96,13 @@ static struct report *make_report(pid_t pid, struct module_set *modules, struct 
 static enum outcome work(int channel, void *context)
 {
     const struct attachment *attachment = context;
-    AUTO_MODULE_SET struct module_set *modules = inspect_new_modules();
+    AUTO_MODULE_SET struct module_set *modules = module_set_new(&settings.symbols);
     struct error error;
     AUTO_REPORT struct report *report = make_report(attachment->pid, modules, &error);
     worker_lift_deadline(channel);
     if (!report)
         return excuse(attachment, &error) ? OUTCOME_NOTHING : OUTCOME_FAILED;
-    return publish_report(report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
+    return publish_report(attachment->publisher, report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
 static bool attach_to(struct attachment attachment)
@@ -105,7 +110,7 @@ static bool attach_to(struct attachment attachment)
     struct worker worker;
     struct error error;
     enum outcome outcome;
-    if (worker_start(&worker, inspect_deadline_ms(), work, &attachment, &error) &&
+    if (worker_start(&worker, settings.deadline_ms, work, &attachment, &error) &&
         worker_await(&worker, &outcome, &error))
         return outcome != OUTCOME_FAILED;
     return excuse(&attachment, &error);
@@ -128,7 +133,8 @@ static int attach_main(int count, char **operands)
         complain("there is no process %d", (pid_t)id);
         return EXIT_TROUBLE;
     }
-    if (!symbol_options_check(&error) || !publish_open(STDOUT_FILENO, &error)) {
+    struct publisher publisher;
+    if (!settings_check(&error) || !publish_open(&publisher, &settings, STDOUT_FILENO, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
     }
@@ -145,7 +151,8 @@ static int attach_main(int count, char **operands)
     bool succeeded = true;
     vector_for_each (pid, &family)
         if (*pid == root || *pid != getpid())
-            succeeded &= attach_to((struct attachment){*pid, .may_be_gone = *pid != root});
+            succeeded &=
+                attach_to((struct attachment){&publisher, *pid, .may_be_gone = *pid != root});
     return succeeded ? 0 : EXIT_TROUBLE;
 }
 
@@ -161,7 +168,7 @@ const struct command attach_command = {
         "blocked threads without stopping them.",
     .exit_status = "0, or 2 on an error.",
     .groups = (const struct option_group *const[]){&process_options, &locals_options,
-                                                   &inspect_options, &symbol_options,
+                                                   &deadline_options, &symbol_options,
                                                    PUBLISH_OPTIONS, &debug_options, NULL},
     .examples =
         (const struct example[]){

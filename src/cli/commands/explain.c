@@ -1,17 +1,22 @@
 /* inquest explain */
 #include "base/progress.h"
 #include "cli/commands.h"
-#include "cli/locals_options.h"
-#include "cli/symbol_options.h"
+#include "cli/settings.h"
 #include "pipeline/inputs.h"
 #include "pipeline/publish.h"
 
-static bool explain_report(void *undelivered, struct report *found, UNUSED const char *path)
+struct explaining {
+    struct publisher publisher;
+    bool undelivered;
+};
+
+static bool explain_report(void *context, struct report *found, UNUSED const char *path)
 {
+    struct explaining *explaining = context;
     AUTO_REPORT struct report *report = found;
     progress_clear();
-    if (!publish_report(report))
-        *(bool *)undelivered = true;
+    if (!publish_report(&explaining->publisher, report))
+        explaining->undelivered = true;
     return true;
 }
 
@@ -21,18 +26,19 @@ static int explain_main(int count, char **operands)
         return command_usage_error(&explain_command,
                                    "explain needs a file, or - for standard input");
 
-    bool undelivered = false;
-    struct inputs inputs = {.found = explain_report,
-                            .context = &undelivered,
-                            .name_frames = true,
-                            .no_locals = !locals_wanted()};
+    struct explaining explaining = {0};
+    struct inputs inputs = {.settings = &settings,
+                            .found = explain_report,
+                            .context = &explaining,
+                            .name_frames = true};
     AUTO_ARENA struct arena arena = {0};
     input_list files = {0};
     for (int i = 0; i < MAX(count, 1); i++)
         inputs_list(&inputs, count > 0 ? operands[i] : "-", &arena, &files);
 
     struct error error;
-    if (!symbol_options_check(&error) || !publish_open(STDOUT_FILENO, &error)) {
+    if (!settings_check(&error) ||
+        !publish_open(&explaining.publisher, &settings, STDOUT_FILENO, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
     }
@@ -41,7 +47,7 @@ static int explain_main(int count, char **operands)
     progress_clear();
     if (inputs.reports == 0 && inputs.failures == 0)
         complain("found no crash, hang or thread dump");
-    return undelivered ? EXIT_TROUBLE : inputs_exit_status(&inputs);
+    return explaining.undelivered ? EXIT_TROUBLE : command_status_after_reading(&inputs);
 }
 
 const struct command explain_command = {

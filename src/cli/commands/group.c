@@ -3,7 +3,7 @@
 #include "base/progress.h"
 #include "base/workers.h"
 #include "cli/commands.h"
-#include "cli/symbol_options.h"
+#include "cli/settings.h"
 #include "group/fleet.h"
 #include "group/survey_json.h"
 #include "pipeline/inputs.h"
@@ -46,8 +46,8 @@ static bool take_report(void *context, struct report *found, const char *path)
 {
     struct reading *reading = context;
     AUTO_REPORT struct report *report = found;
-    publish_prepare(report);
-    fleet_add(reading->fleet, report, publish_path(report, path));
+    publish_prepare(&settings, report);
+    fleet_add(reading->fleet, report, publish_path(&settings, report, path));
     reading->reports++;
     show_progress(reading);
     return true;
@@ -56,8 +56,9 @@ static bool take_report(void *context, struct report *found, const char *path)
 static void read_file(void *context, size_t index)
 {
     struct reading *reading = context;
-    const struct symbol_search *search = symbol_options_search();
-    struct inputs inputs = {.found = take_report,
+    const struct symbol_search *search = &settings.symbols;
+    struct inputs inputs = {.settings = &settings,
+                            .found = take_report,
                             .context = reading,
                             .quiet = true,
                             .name_frames = search->folders.count > 0 || search->sysroot};
@@ -93,9 +94,10 @@ static int group_main(int count, char **operands)
 
     /* The baseline is read first, since --output may name the same file. */
     struct error error;
+    struct publisher publisher;
     AUTO_SURVEY struct survey baseline = {0};
-    if ((baseline_path && !read_baseline(&baseline, &error)) || !symbol_options_check(&error) ||
-        !publish_open(STDOUT_FILENO, &error)) {
+    if ((baseline_path && !read_baseline(&baseline, &error)) || !settings_check(&error) ||
+        !publish_open(&publisher, &settings, STDOUT_FILENO, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
     }
@@ -107,10 +109,11 @@ static int group_main(int count, char **operands)
     AUTO_SURVEY struct survey survey = fleet_survey(&fleet, baseline_path ? &baseline : NULL);
     survey.files = reading.files.count;
     survey.unreadable = totals.failures;
-    if (!publish_survey(&survey))
+    if (!publish_survey(&publisher, &survey))
         return EXIT_TROUBLE;
-    return fail_on_new && survey_count(&survey, STATUS_NEW) > 0 ? EXIT_NEW_PROBLEM
-                                                                : inputs_exit_status(&totals);
+    return fail_on_new && survey_count(&survey, STATUS_NEW) > 0
+               ? EXIT_NEW_PROBLEM
+               : command_status_after_reading(&totals);
 }
 
 const struct command group_command = {

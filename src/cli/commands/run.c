@@ -1,10 +1,7 @@
 /* inquest run */
 #include "cli/commands.h"
 #include "cli/guard_options.h"
-#include "cli/locals_options.h"
-#include "cli/symbol_options.h"
-#include "pipeline/inspect.h"
-#include "pipeline/publish.h"
+#include "cli/settings.h"
 #include "pipeline/run_reports.h"
 
 static int64_t timeout_ms, watch_ms;
@@ -29,19 +26,21 @@ static int run_main(int count, char **operands)
         return command_usage_error(&run_command, "run what? Give the command after --");
 
     supervisor_reserve_descriptors();
+    struct run_reports reports;
     struct error error;
-    if (!symbol_options_check(&error) || !guard_open(&error) ||
-        !publish_open(STDERR_FILENO, &error)) {
+    if (!settings_check(&error) || !guard_open(&error) ||
+        !run_reports_open(&reports, &settings, &error)) {
         complain("%s", error.message);
         return EXIT_CANNOT_SUPERVISE;
     }
-    run_reports_prepare();
     return supervisor_run(&(struct supervision){
         .command = operands,
-        .deadline_ms = inspect_deadline_ms(),
-        .delivery_ms = publish_patience_ms(),
+        .deadline_ms = settings.deadline_ms,
+        .delivery_ms = settings.receivers.patience_ms,
         .timeout_ms = timeout_ms,
         .watch_ms = watch_ms,
+        .detail = {settings.no_locals, settings.full},
+        .context = &reports,
         .prepare_command = guard_prepare_command,
         .wants_fault = guard_wants_fault,
         .wants_death = run_wants_death,
@@ -64,7 +63,7 @@ const struct command run_command = {
                    "after --timeout, 125 if inquest itself fails, 126 if the command cannot be "
                    "run, and 127 if it is not found.",
     .groups = (const struct option_group *const[]){&hang_options, &guard_options, &locals_options,
-                                                   &inspect_options, &symbol_options,
+                                                   &deadline_options, &symbol_options,
                                                    PUBLISH_OPTIONS, &debug_options, NULL},
     .examples =
         (const struct example[]){

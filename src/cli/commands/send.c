@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/settings.h"
 #include "pipeline/receivers.h"
 #include "report/json.h"
 
@@ -12,21 +13,22 @@
 
 enum { EXIT_SOME_UNSENT = 1 };
 
-struct send_counts {
+struct sending {
+    struct receivers receivers;
     uint64_t sent, unsent;
     struct error last_complaint;
 };
 
 /* A receiver that is down says the same of every report. */
-static void complain_once(struct send_counts *counts, const struct error *error)
+static void complain_once(struct sending *sending, const struct error *error)
 {
-    if (error->message[0] && !string_equals(error->message, counts->last_complaint.message)) {
+    if (error->message[0] && !string_equals(error->message, sending->last_complaint.message)) {
         complain("%s", error->message);
-        counts->last_complaint = *error;
+        sending->last_complaint = *error;
     }
 }
 
-static bool send_report(struct saved_file *file, struct slice json, struct send_counts *counts)
+static bool send_report(struct saved_file *file, struct slice json, struct sending *sending)
 {
     struct error error;
     AUTO_REPORT struct report *report = report_read_json(json, &error);
@@ -36,29 +38,29 @@ static bool send_report(struct saved_file *file, struct slice json, struct send_
     }
 
     AUTO_DELIVERIES delivery_list deliveries = {0};
-    receivers_add_deliveries(&deliveries, report, json, file->name);
+    receivers_add_deliveries(&sending->receivers, &deliveries, report, json, file->name);
     bool delivered = deliveries_carry(&deliveries);
     vector_for_each (delivery, &deliveries)
-        complain_once(counts, &delivery->error);
+        complain_once(sending, &delivery->error);
     if (receivers_mark_sent(&deliveries, file, &error))
         return delivered;
     complain("%s", error.message);
     return false;
 }
 
-static void send_file(int folder, const char *name, struct send_counts *counts)
+static void send_file(int folder, const char *name, struct sending *sending)
 {
     AUTO_SAVED_FILE struct saved_file file = SAVED_FILE_NONE;
     AUTO_BUFFER struct buffer json = {0};
     if (saved_file_claim(&file, folder, name, &json)) {
-        ++*(send_report(&file, buffer_slice(&json), counts) ? &counts->sent : &counts->unsent);
+        ++*(send_report(&file, buffer_slice(&json), sending) ? &sending->sent : &sending->unsent);
     } else if (errno != ENOENT && errno != EWOULDBLOCK) {
         complain("cannot read %s: %s", name, strerror(errno));
-        counts->unsent++;
+        sending->unsent++;
     }
 }
 
-static bool send_folder(const char *path, struct send_counts *counts, struct error *error)
+static bool send_folder(const char *path, struct sending *sending, struct error *error)
 {
     AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
@@ -74,8 +76,8 @@ static bool send_folder(const char *path, struct send_counts *counts, struct err
         return error_set_errno(error, "cannot read %s", path);
     for (size_t i = 0; i < names.count; i++) {
         progress_show("sending %zu of %zu", i + 1, names.count);
-        if (receivers_want(names.items[i]))
-            send_file(folder, names.items[i], counts);
+        if (receivers_want(&sending->receivers, names.items[i]))
+            send_file(folder, names.items[i], sending);
     }
     progress_clear();
     return true;
@@ -85,23 +87,26 @@ static int send_main(int count, char **operands)
 {
     if (count != 1)
         return command_usage_error(&send_command, "send takes one folder");
-    if (!receivers_want(NULL))
+    const struct receiver_settings *wanted = &settings.receivers;
+    if (!wanted->command && !wanted->sentry_dsn && !wanted->otlp_url)
         return command_usage_error(&send_command, "send where? Give --sentry, --otlp or --exec");
 
     signal(SIGPIPE, SIG_IGN);
-    struct send_counts counts = {0};
+    struct sending sending = {0};
     struct error error;
-    if (!receivers_open(&error) || !send_folder(operands[0], &counts, &error)) {
+    if (!receivers_open(&sending.receivers, wanted, &error) ||
+        !send_folder(operands[0], &sending, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
     }
 
     AUTO_BUFFER struct buffer summary = {0};
-    buffer_format(&summary, "Sent %s", text_count(counts.sent, "report").text);
-    if (counts.unsent > 0)
-        buffer_format(&summary, "; %s could not be sent", text_count(counts.unsent, "report").text);
+    buffer_format(&summary, "Sent %s", text_count(sending.sent, "report").text);
+    if (sending.unsent > 0)
+        buffer_format(&summary, "; %s could not be sent",
+                      text_count(sending.unsent, "report").text);
     buffer_add(&summary, ".\n");
-    return print_result(buffer_slice(&summary)) ?: counts.unsent > 0 ? EXIT_SOME_UNSENT : 0;
+    return print_result(buffer_slice(&summary)) ?: sending.unsent > 0 ? EXIT_SOME_UNSENT : 0;
 }
 
 const struct command send_command = {

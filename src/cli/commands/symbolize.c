@@ -1,7 +1,7 @@
 /* inquest symbolize */
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/symbol_options.h"
+#include "cli/settings.h"
 #include "symbols/addr2line.h"
 #include "symbols/module_set.h"
 
@@ -105,9 +105,9 @@ static struct module *open_executable(struct module_set *set, struct error *erro
 
 static int symbolize_main(int count, char **operands)
 {
-    AUTO_MODULE_SET struct module_set *set = module_set_new(symbol_options_search());
+    AUTO_MODULE_SET struct module_set *set = module_set_new(&settings.symbols);
     struct answering answering = {0};
-    bool done = symbol_options_check(&answering.error) &&
+    bool done = settings_check(&answering.error) &&
                 (answering.module = open_executable(set, &answering.error));
     if (done) {
         module_download_dwarf(answering.module);

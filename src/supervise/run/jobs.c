@@ -44,7 +44,10 @@ bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t threa
 {
     subject.is_command = subject.pid == supervisor->command.pid;
     tree_describe(&supervisor->tree, &subject, thread);
-    if (subject.occasion == OCCASION_DEATH && !supervisor->supervision->wants_death(&subject)) {
+    if (subject.occasion != OCCASION_REQUEST)
+        subject.detail = supervisor->supervision->detail;
+    if (subject.occasion == OCCASION_DEATH &&
+        !supervisor->supervision->wants_death(supervisor->supervision->context, &subject)) {
         subject_free(&subject);
         return false;
     }
@@ -76,13 +79,15 @@ static enum outcome work(int channel, void *context)
     const struct assignment *assignment = context;
     const struct job *job = assignment->job;
     if (job->summarizing)
-        return assignment->supervision->summarize(&job->subject, job->failure.message);
+        return assignment->supervision->summarize(assignment->supervision->context, &job->subject,
+                                                  job->failure.message);
 
     const struct tree_process *process = assignment->process;
     struct holder holder =
         process ? (struct holder){process->pid, channel, process->memory, process->maps}
                 : holder_alone(job->subject.pid);
-    return assignment->supervision->examine(&job->subject, &holder);
+    return assignment->supervision->examine(assignment->supervision->context, &job->subject,
+                                            &holder);
 }
 
 /* Releasing may queue further jobs, which moves them all. */

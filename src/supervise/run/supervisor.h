@@ -19,6 +19,8 @@ struct supervision {
     int64_t deadline_ms;          /* for each examination, its delivery included */
     int64_t delivery_ms;          /* how long a delivery may take */
     int64_t timeout_ms, watch_ms; /* 0 for none */
+    struct detail detail;         /* of each report that is not made for `inquest attach` */
+    void *context;
 
     /* Runs in the command's process, just before the exec. May be NULL. */
     void (*prepare_command)(void);
@@ -28,12 +30,13 @@ struct supervision {
      * be reported as they are delivered, before any handler runs.
      */
     bool (*wants_fault)(pid_t pid, const struct target_signal *fault);
-    bool (*wants_death)(struct subject *subject);
+    bool (*wants_death)(void *context, struct subject *subject);
 
     /* Runs in a worker. A dying process is held until it returns. */
-    enum outcome (*examine)(const struct subject *subject, const struct holder *holder);
+    enum outcome (*examine)(void *context, const struct subject *subject,
+                            const struct holder *holder);
     /* Runs in a second worker, if the first failed on a process that died of a signal. */
-    enum outcome (*summarize)(const struct subject *subject, const char *failure);
+    enum outcome (*summarize)(void *context, const struct subject *subject, const char *failure);
 };
 
 /* Call it before opening anything: a standard descriptor that is closed must stay so. */

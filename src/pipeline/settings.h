@@ -1,0 +1,22 @@
+/* What the user has asked of the pipeline. cli/settings.c has the options that fill it. */
+#pragma once
+
+#include "output/events/event.h"
+#include "symbols/files/search.h"
+
+struct receiver_settings {
+    const char *command, *sentry_dsn, *otlp_url, *otlp_headers;
+    struct deployment deployment;
+    int64_t patience_ms; /* for the delivery of one report, to all places together */
+};
+
+struct settings {
+    struct symbol_search symbols;
+    int64_t deadline_ms; /* for the analysis of a live process */
+    bool no_locals, full, redact;
+
+    unsigned format; /* an index into output_formats */
+    const char *output_path, *save_path, *termination_path;
+    uint64_t save_limit;
+    struct receiver_settings receivers;
+};
