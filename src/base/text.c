@@ -55,18 +55,16 @@ void utf8_add(struct buffer *out, uint32_t character)
         buffer_add_char(out, (char)(0x80 | ((character >> (6 * more)) & 0x3f)));
 }
 
-bool utf8_is_valid(struct slice text)
-{
-    while (text.size > 0)
-        if (utf8_take(&text) == UTF8_INVALID)
-            return false;
-    return true;
-}
-
 void utf8_add_repaired(struct buffer *out, struct slice text)
 {
-    while (text.size > 0)
-        utf8_add(out, utf8_take(&text));
+    while (text.size > 0) {
+        struct slice first = slice_head(text, 1);
+        uint32_t character = utf8_take(&text);
+        if (character == UTF8_INVALID)
+            text_add_spelled_bytes(out, first);
+        else
+            utf8_add(out, character);
+    }
 }
 
 size_t utf8_length(struct slice text)
@@ -79,7 +77,9 @@ size_t utf8_length(struct slice text)
 
 struct slice utf8_head(struct slice text, size_t size)
 {
-    while (size > 0 && is_continuation(slice_at(text, size)))
+    enum { MOST_CONTINUATIONS = 3 };
+    for (int i = 0; i < MOST_CONTINUATIONS && size > 0 && is_continuation(slice_at(text, size));
+         i++)
         size--;
     return slice_head(text, size);
 }
@@ -91,15 +91,21 @@ bool character_is_control(uint32_t character)
            (character >= 0x2066 && character <= 0x2069);
 }
 
+void text_add_spelled_bytes(struct buffer *out, struct slice bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        buffer_format(out, "\\x%02x", (uint8_t)bytes.data[i]);
+}
+
 /* Takes a character that is not printable ASCII, and adds it or its escape. */
 static void add_unusual_character(struct buffer *out, struct slice *text)
 {
-    uint8_t first = (uint8_t)text->data[0];
+    struct slice first = slice_head(*text, 1);
     uint32_t character = utf8_take(text);
     if (character == '\n' || character == '\t')
         buffer_add(out, character == '\n' ? "\\n" : "\\t");
     else if (character < 0x80 || character == UTF8_INVALID)
-        buffer_format(out, "\\x%02x", first);
+        text_add_spelled_bytes(out, first);
     else if (character_is_control(character))
         buffer_format(out, "\\u%04" PRIx32, character);
     else

@@ -12,8 +12,7 @@
 /* Takes one character from text that is not empty; a bad byte is taken as UTF8_INVALID. */
 uint32_t utf8_take(struct slice *text);
 void utf8_add(struct buffer *out, uint32_t character);
-bool utf8_is_valid(struct slice text);
-/* Adds the text with U+FFFD in place of each byte that is not UTF-8. */
+/* Adds the text with each byte that is not UTF-8 spelled out. */
 void utf8_add_repaired(struct buffer *out, struct slice text);
 /* The number of characters. */
 size_t utf8_length(struct slice text);
@@ -23,6 +22,8 @@ struct slice utf8_head(struct slice text, size_t size);
 /* Controls, line separators, and the marks that reorder the text around them. */
 bool character_is_control(uint32_t character);
 
+/* Adds each byte as \xe9. */
+void text_add_spelled_bytes(struct buffer *out, struct slice bytes);
 /* Adds the text with whatever could act on a terminal spelled out, as \n, \x1b or \u202e. */
 void text_add_escaped(struct buffer *out, struct slice text);
 /*

@@ -3,7 +3,7 @@
  * The engine searches raw bytes for every format's markers. On a line that holds one, it asks the
  * format whether an incident opens there, and where the format's own text begins. From what stands
  * before that, and from the lines around, it learns the wrapping, and hands the parser clean lines:
- * valid UTF-8 without colours, prefixes or other processes' lines, trimmed, each run of blanks one
+ * text without colours, prefixes or other processes' lines, trimmed, each run of blanks one
  * space, and never empty. That is all that survives a paste from a web page, so a parser that reads
  * this form reads every other.
  *

@@ -14,14 +14,20 @@ static bool needs_no_escape(char c)
     return char_is_printable(c) && c != '"' && c != '\\';
 }
 
-/* Controls are escaped even where JSON allows them, since a terminal may show this too. */
+/*
+ * Controls are escaped even where JSON allows them, since a terminal may show this too. JSON cannot
+ * hold a byte that is not UTF-8, so it gets the four characters that the text shows: \xe9.
+ */
 static void write_text(struct buffer *out, const char *text)
 {
     struct slice rest = slice_of(text);
     buffer_add_char(out, '"');
     while (buffer_add_slice(out, slice_take_while(&rest, needs_no_escape)), rest.size > 0) {
+        uint8_t byte = (uint8_t)rest.data[0];
         uint32_t character = utf8_take(&rest);
-        if (character == '"' || character == '\\')
+        if (character == UTF8_INVALID)
+            buffer_format(out, "\\\\x%02x", byte);
+        else if (character == '"' || character == '\\')
             buffer_format(out, "\\%c", (char)character);
         else if (character == '\n' || character == '\t')
             buffer_add(out, character == '\n' ? "\\n" : "\\t");

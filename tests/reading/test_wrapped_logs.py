@@ -55,6 +55,7 @@ FORMS = {
     "bom": lambda lines: codecs.BOM_UTF8 + joined(lines),
     "utf-16": lambda lines: "\r\n".join(lines).encode("utf-16"),
     "utf-16-unmarked": lambda lines: "\n".join(lines).encode("utf-16-be"),
+    "utf-32": lambda lines: "\n".join(lines).encode("utf-32"),
     "gzip-in-parts": lambda lines: b"".join(
         gzip.compress(joined(part)) for part in (lines[:3], lines[3:])),
     "xz": lambda lines: lzma.compress(joined(lines), preset=0),
@@ -76,6 +77,9 @@ FORMS = {
     "fence": lambda lines: joined(["It broke:", "```text", *lines, "```"]),
     "web-page": lambda lines: joined(re.sub(r"\s+", " ", line).strip() for line in lines if line),
     "html": each(lambda line: html.escape(line).replace("  ", " &nbsp;") + "<br>"),
+    "highlighted": lambda lines: joined(["<pre><code>" + "\n".join(
+        f'<span class="line">{html.escape(line)}</span>' for line in lines) + "</code></pre>"]),
+    "entities": each(html.escape),
     "quoted-printable": lambda lines: (b"Content-Transfer-Encoding: quoted-printable\n\n"
                                        + quopri.encodestring(joined(lines))),
     "rsyslog": lambda lines: joined(["Mar  4 09:00:00 n7 app[1]: " + "#012".join(lines)]),
@@ -163,11 +167,6 @@ def test_the_first_word_of_repeated_incidents_is_no_prefix():
     reports = explain(joined(f"kernel: app[{pid}]: segfault at 0 ip 401000 sp 7ffc1c2b8410 error 4"
                              for pid in range(10, 20)))
     assert [report["process"]["pid"] for report in reports] == list(range(10, 20))
-
-
-def test_latin_1_is_converted():
-    [report] = explain("app: caf\xe9.c:7: main: Assertion `ok' failed.\n".encode("latin-1"))
-    assert "café.c:7" in report["messages"][0]["text"]
 
 
 def test_report_in_a_string_literal():

@@ -1,18 +1,10 @@
 #include "logs/parse/timestamp.h"
 
-#include "logs/parse/pattern.h"
+#include <time.h>
 
-enum { FIRST_YEAR = 1970, LAST_YEAR = 9999, MILLISECOND_DIGITS = 3 };
+enum { LONGEST_TIMESTAMP = 64, FIRST_YEAR = 1970 - 1900, MILLISECOND_DIGITS = 3 };
 
-struct date {
-    uint64_t year, month, day, hour, minute, second;
-    struct slice rest;
-};
-
-static const char *const months[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                                     "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-
-/* CST, IST and BST are missing because each stands for several zones. */
+/* strptime knows no zone by name. CST, IST and BST are missing because each stands for several. */
 static const struct {
     const char *name, *offset;
 } zones[] = {
@@ -23,38 +15,26 @@ static const struct {
     {"PDT", "-07:00"},  {"PST", "-08:00"},
 };
 
-static bool read_numeric(struct slice text, struct date *date)
+/* strptime lets every month have 31 days. */
+static bool is_in_calendar(const struct tm *date)
 {
-    struct match match;
-    if (!pattern_match_any(text,
-                           WORDS("%d-%d-%dT%d:%d:%d", "%d-%d-%d %d:%d:%d", "%d/%d/%d %d:%d:%d",
-                                 "%d/%d/%d at %d:%d:%d"),
-                           &match))
-        return false;
-    *date = (struct date){match.number[0], match.number[1], match.number[2], match.number[3],
-                          match.number[4], match.number[5], match.rest};
-    return true;
+    struct tm day = {.tm_year = date->tm_year, .tm_mon = date->tm_mon, .tm_mday = date->tm_mday};
+    timegm(&day);
+    return date->tm_year >= FIRST_YEAR && day.tm_mday == date->tm_mday;
 }
 
-static bool read_ctime(struct slice text, struct date *date)
+/* Returns what follows the date, or NULL. */
+static const char *read_date(const char *text, struct tm *date)
 {
-    struct match match;
-    if (!pattern_match(text, "%w %d %d:%d:%d %d", &match))
-        return false;
-    *date =
-        (struct date){match.number[5], 0,         match.number[1], match.number[2], match.number[3],
-                      match.number[4], match.rest};
-    for (size_t i = 0; i < COUNT_OF(months); i++)
-        if (slice_is(match.text[0], months[i]))
-            date->month = i + 1;
-    return true;
-}
-
-static bool is_valid(const struct date *date)
-{
-    return date->year >= FIRST_YEAR && date->year <= LAST_YEAR && date->month >= 1 &&
-           date->month <= 12 && date->day >= 1 && date->day <= 31 && date->hour < 24 &&
-           date->minute < 60 && date->second <= 60;
+    static const char *const layouts[] = {"%Y-%m-%dT%T", "%Y-%m-%d %T", "%Y/%m/%d %T",
+                                          "%Y/%m/%d at %T", "%b %d %T %Y"};
+    array_for_each (layout, layouts) {
+        *date = (struct tm){0};
+        const char *rest = strptime(text, *layout, date);
+        if (rest && !char_is_digit(*rest) && is_in_calendar(date))
+            return rest;
+    }
+    return NULL;
 }
 
 static struct slice take_milliseconds(struct slice *text)
@@ -67,24 +47,35 @@ static struct slice take_milliseconds(struct slice *text)
     return slice_head(slice_take_while(text, char_is_digit), MILLISECOND_DIGITS);
 }
 
+/* `text` ends with a NUL. An offset without minutes could be any negative number. */
 static const char *read_zone(struct arena *arena, struct slice text)
 {
-    text = slice_trim(text);
-    char sign = slice_at(text, 0);
-    if (sign == '+' || sign == '-') {
-        text = slice_from(text, 1);
-        struct slice digits = slice_take_while(&text, char_is_digit);
-        struct slice minutes =
-            slice_skip(&text, ":") ? slice_take_while(&text, char_is_digit) : slice_from(digits, 2);
-        if (digits.size < 2 || minutes.size != 2)
-            return "";
-        return arena_format(arena, "%c%.2s:%.2s", sign, digits.data, minutes.data);
+    slice_skip_spaces(&text);
+    struct tm zone = {0};
+    const char *rest = strptime(text.data, "%z", &zone);
+    if (rest && (size_t)(rest - text.data) >= strlen("+0100") && !char_is_digit(*rest)) {
+        long minutes = labs(zone.tm_gmtoff) / 60;
+        return arena_format(arena, "%c%02ld:%02ld", text.data[0], minutes / 60, minutes % 60);
     }
     struct slice name = slice_take_while(&text, char_is_letter);
-    array_for_each (zone, zones)
-        if (slice_is(name, zone->name))
-            return zone->offset;
+    array_for_each (known, zones)
+        if (slice_is(name, known->name))
+            return known->offset;
     return "";
+}
+
+static const char *read_timestamp(struct arena *arena, struct slice text)
+{
+    char terminated[LONGEST_TIMESTAMP] = {0}, seconds[LONGEST_TIMESTAMP];
+    memcpy(terminated, text.data, MIN(text.size, sizeof terminated - 1));
+    struct tm date;
+    const char *after = read_date(terminated, &date);
+    if (!after)
+        return NULL;
+    struct slice rest = slice_of(after), fraction = take_milliseconds(&rest);
+    strftime(seconds, sizeof seconds, "%Y-%m-%dT%T", &date);
+    return arena_format(arena, "%s%s%.*s%s", seconds, fraction.size ? "." : "",
+                        SLICE_ARGUMENTS(fraction), read_zone(arena, rest));
 }
 
 const char *timestamp_read(struct arena *arena, struct slice text)
@@ -92,15 +83,9 @@ const char *timestamp_read(struct arena *arena, struct slice text)
     for (size_t i = 0; i < text.size; i++) {
         if (!char_is_word(text.data[i]) || (i > 0 && char_is_word(text.data[i - 1])))
             continue;
-        struct slice word = slice_from(text, i);
-        struct date date;
-        if (!(read_numeric(word, &date) || read_ctime(word, &date)) || !is_valid(&date))
-            continue;
-        struct slice fraction = take_milliseconds(&date.rest);
-        return arena_format(arena, "%d-%02d-%02dT%02d:%02d:%02d%s%.*s%s", (int)date.year,
-                            (int)date.month, (int)date.day, (int)date.hour, (int)date.minute,
-                            (int)date.second, fraction.size ? "." : "", SLICE_ARGUMENTS(fraction),
-                            read_zone(arena, date.rest));
+        const char *timestamp = read_timestamp(arena, slice_from(text, i));
+        if (timestamp)
+            return timestamp;
     }
     return NULL;
 }

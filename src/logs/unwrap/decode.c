@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "logs/table.h"
+#include "logs/unwrap/html.h"
 
 enum { ESCAPE = 0x1b, FEWEST_FOLDS = 3, LONGEST_TERMINAL_CODE = 256 };
 
@@ -104,32 +105,6 @@ static bool drop_between(struct slice text, const char *opener, const char *clos
     return dropped;
 }
 
-static bool drop_spans(struct slice text, struct buffer *out)
-{
-    return drop_between(text, "<span", ">", out);
-}
-
-static bool undo_markup(struct slice text, struct buffer *out)
-{
-    return respell(text, '<',
-                   SPELLINGS({"<br>", "\n"}, {"<br/>", "\n"}, {"<br />", "\n"}, {"<pre>", ""},
-                             {"</pre>", "\n"}, {"<code>", ""}, {"</code>", ""}, {"<p>", ""},
-                             {"</p>", "\n"}, {"<div>", ""}, {"</div>", "\n"}, {"</span>", ""},
-                             {"<![CDATA[", "\n"}),
-                   out);
-}
-
-static bool undo_entities(struct slice text, struct buffer *out)
-{
-    return respell(text, '&',
-                   SPELLINGS({"&lt;", "<"}, {"&gt;", ">"}, {"&amp;", "&"}, {"&quot;", "\""},
-                             {"&#34;", "\""}, {"&apos;", "'"}, {"&#39;", "'"}, {"&#039;", "'"},
-                             {"&#x27;", "'"}, {"&#96;", "`"}, {"&#x60;", "`"}, {"&#x2F;", "/"},
-                             {"&#43;", "+"}, {"&nbsp;", " "}, {"&#160;", " "}, {"&#9;", "\t"},
-                             {"&#10;", "\n"}, {"&#xA;", "\n"}, {"&#13;", "\r"}, {"&#xD;", "\r"}),
-                   out);
-}
-
 static bool undo_fences(struct slice text, struct buffer *out)
 {
     return respell(text, '`', SPELLINGS({"```", ""}), out);
@@ -224,13 +199,15 @@ static bool undo_characters(struct slice text, struct buffer *out)
         if (text.size == 0)
             break;
 
-        uint8_t latin1 = (uint8_t)text.data[0];
+        char byte = text.data[0];
         uint32_t character = utf8_take(&text);
-        if (character == ESCAPE)
+        if (character == UTF8_INVALID)
+            buffer_add_char(out, byte);
+        else if (character == ESCAPE)
             skip_terminal_code(&text);
         else if (character == '\b' && out->size && char_is_printable(out->data[out->size - 1]))
             buffer_truncate(out, out->size - 1);
-        else if ((character = plain_character(character == UTF8_INVALID ? latin1 : character)))
+        else if ((character = plain_character(character)))
             utf8_add(out, character);
     }
     return true;
@@ -257,9 +234,9 @@ static bool drop_visible_return(struct slice text, struct buffer *out)
 }
 
 static decode_step *const steps[] = {
-    undo_syslog_escapes, undo_string_escapes, drop_spans,           undo_markup,
-    undo_entities,       undo_fences,         undo_visible_colours, undo_characters,
-    drop_repeat_counts,  drop_repeat_advice,  drop_visible_return,
+    undo_syslog_escapes, undo_string_escapes,  html_undo,
+    undo_fences,         undo_visible_colours, undo_characters,
+    drop_repeat_counts,  drop_repeat_advice,   drop_visible_return,
 };
 
 bool decode_detect_quoted_printable(struct slice head)

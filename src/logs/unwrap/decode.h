@@ -1,7 +1,7 @@
 /*
  * Undoes whatever can be undone by looking at one raw line alone: JSON records, quoted-printable,
- * folded newlines, terminal codes, HTML, Markdown's fences and Latin-1. What needs the neighbours
- * too is the business of logs/unwrap/prefix.h.
+ * folded newlines, terminal codes, HTML and Markdown's fences. What needs the neighbours too
+ * is the business of logs/unwrap/prefix.h.
  */
 #pragma once
 
@@ -17,8 +17,8 @@ struct decoder {
 bool decode_detect_quoted_printable(struct slice head);
 
 /*
- * Valid UTF-8 whose only control characters are tabs and newlines, since one raw line may hold
- * several. It lasts until the next call.
+ * Text whose only control characters are tabs and newlines, since one raw line may hold several.
+ * Bytes that are not UTF-8 stay as they are. It lasts until the next call.
  */
 struct slice decode_line(struct decoder *decoder, struct slice raw, struct envelope *envelope);
 

@@ -3,7 +3,7 @@
 
 #include "report/json.h"
 
-/* A string from any bytes, with U+FFFD for those that are not UTF-8. NULL gives NULL. */
+/* A string from any bytes, with those that are not UTF-8 spelled out. NULL gives NULL. */
 json_t *json_text(const char *text);
 json_t *json_address(uint64_t address);
 /* Adds the value, compactly, and a newline. */

@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/object.h"
 
 #include "base/text.h"
+#include "base/unicode.h"
 
 enum { TEXT_LIMIT = 256, SHIFT_MASK = 63 };
 
@@ -116,17 +117,6 @@ static uint64_t array_items(const struct vm *vm, uint64_t array)
     return array + (vm->layout.nmethod.immutable_data.present ? offset : roundup(offset, VM_WORD));
 }
 
-static void add_utf16(struct buffer *out, const uint16_t *units, size_t count)
-{
-    enum { HIGH = 0xd800, LOW = 0xdc00, KIND = 0xfc00, BITS = 10, FIRST_PAIRED = 0x10000 };
-    for (size_t i = 0; i < count; i++) {
-        uint32_t character = units[i];
-        if ((character & KIND) == HIGH && i + 1 < count && (units[i + 1] & KIND) == LOW)
-            character = FIRST_PAIRED + ((character - HIGH) << BITS) + (units[++i] - LOW);
-        utf8_add(out, character);
-    }
-}
-
 /* A String holds UTF-16, or from JDK 9 either that or Latin-1 in a byte array, as `coder` says. */
 const char *object_text(struct vm *vm, uint64_t string)
 {
@@ -138,12 +128,16 @@ const char *object_text(struct vm *vm, uint64_t string)
     size_t count = target_u32(vm->target, array + header_size(&vm->now.format));
     count = MIN(coder && !latin1 ? count / sizeof(uint16_t) : count, TEXT_LIMIT);
 
-    uint16_t units[TEXT_LIMIT];
-    uint64_t items = array_items(vm, array);
-    for (size_t i = 0; i < count; i++)
-        units[i] = latin1 ? target_u8(vm->target, items + i)
-                          : target_u16(vm->target, items + i * sizeof(uint16_t));
+    char bytes[TEXT_LIMIT * sizeof(uint16_t)];
+    struct slice units = {bytes, latin1 ? count : count * sizeof(uint16_t)};
+    if (!target_read(vm->target, array_items(vm, array), bytes, units.size))
+        return NULL;
     AUTO_BUFFER struct buffer text = {0};
-    add_utf16(&text, units, count);
+    if (latin1) {
+        for (size_t i = 0; i < count; i++)
+            utf8_add(&text, (uint8_t)bytes[i]);
+    } else if (!unicode_decode(UTF16_LITTLE_ENDIAN, &units, &text)) {
+        return NULL;
+    }
     return report_text(vm->report, buffer_slice(&text));
 }
