@@ -109,6 +109,8 @@ const struct option_group receiver_options = {
              "The service's version."},
             {"environment", OPTION_TEXT, &settings.receivers.deployment.environment, "NAME",
              "Where the service runs, such as staging."},
+            {"fingerprint-v1", OPTION_FLAG, &settings.fingerprint_v1, NULL,
+             "Give reports fingerprints of version 1, so that issues filed under those go on."},
             {"delivery-timeout", OPTION_DURATION, &settings.receivers.patience_ms, "DURATION",
              "How long the delivery of one report may take, to all places together. The default "
              "is 5s."},

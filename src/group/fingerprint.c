@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "group/signature.h"
+#include "group/version1/fingerprint.h"
 #include "names/roles.h"
 #include "report/recursion.h"
 
@@ -60,9 +61,17 @@ static uint64_t hash_words(uint64_t hash, const struct report *report)
     return hash_slice(hash_string(hash, report->signal.name), buffer_slice(&plain));
 }
 
+bool report_has_no_finding(const struct report *report)
+{
+    return report->kind == KIND_DUMP && report->diagnosis.cycle.count == 0 &&
+           !string_is_any(report->source.trigger, "timeout", "watch");
+}
+
 /* A wild pointer is null now and then, and a log may not give the address at all. */
 const char *fingerprint_family(struct report *report)
 {
+    if (report_has_no_finding(report))
+        return "no-finding";
     enum cause cause = report->diagnosis.cause;
     if (cause == CAUSE_NULL_DEREFERENCE || (cause == CAUSE_UNKNOWN && report->kind == KIND_CRASH))
         cause = CAUSE_BAD_ADDRESS;
@@ -94,6 +103,11 @@ static uint64_t hash_report(struct report *report)
 
 void fingerprint_report(struct report *report)
 {
+    if (report->fingerprint_version == 1)
+        report->fingerprint_v1 = report->fingerprint;
+    if (!report->fingerprint_v1)
+        report->fingerprint_v1 =
+            arena_format(&report->arena, "%016" PRIx64, v1_fingerprint(report));
     report->fingerprint = arena_format(&report->arena, "%016" PRIx64, hash_report(report));
     report->fingerprint_version = FINGERPRINT_VERSION;
 }

@@ -88,6 +88,7 @@ static struct variant *merge_variant(struct fleet *fleet, const struct variant *
     variant->title = intern(fleet, offer->title);
     variant->family = intern(fleet, offer->family);
     variant->cause = offer->cause;
+    variant->no_finding = offer->no_finding;
     variant->merit = offer->merit;
     intern_list(fleet, &variant->signature, &offer->signature);
     char *example = xreallocarray((char *)variant->example.data, offer->example.size, 1);
@@ -108,13 +109,25 @@ static void keep_occurrence(struct fleet *fleet, struct occurrence occurrence,
                       ((struct pair){intern(fleet, trait->name), intern(fleet, trait->value)}));
     vector_for_each (tie, &occurrence.ties)
         vector_append(&fleet->arena, &kept->ties, *tie);
+    vector_for_each (earlier, &occurrence.recalled)
+        vector_append(&fleet->arena, &kept->recalled, *earlier);
     pthread_mutex_unlock(&fleet->mutex);
+}
+
+void fleet_set_baseline(struct fleet *fleet, const struct survey *baseline)
+{
+    fleet->baseline = baseline;
+    fleet->v1_baseline = v1_baseline_index(baseline);
 }
 
 void fleet_add(struct fleet *fleet, struct report *report, const char *path)
 {
     struct occurrence occurrence = {
-        .path = path, .snapshot = report_is_snapshot(report), .traits = traits_of_report(report)};
+        .path = path,
+        .snapshot = report_is_snapshot(report),
+        .traits = traits_of_report(report),
+        .recalled = v1_baseline_find(&fleet->v1_baseline, report, path),
+    };
     clock_parse(report->time, &occurrence.time_ms);
     ties_of_report(report, path, &occurrence);
     struct variant offer = {
@@ -122,6 +135,7 @@ void fleet_add(struct fleet *fleet, struct report *report, const char *path)
         .title = report->diagnosis.title,
         .family = fingerprint_family(report),
         .cause = report->diagnosis.cause,
+        .no_finding = report_has_no_finding(report),
         .merit = merit_of(report),
     };
     describe_stack(report, &offer);
@@ -139,6 +153,7 @@ void fleet_free(struct fleet *fleet)
         free((char *)((struct variant *)entry->pointer)->example.data);
     map_free(&fleet->variants);
     map_free(&fleet->strings);
+    v1_baseline_free(&fleet->v1_baseline);
     vector_free(&fleet->occurrences);
     arena_free(&fleet->arena);
 }

@@ -6,7 +6,9 @@
 #pragma once
 
 #include "base/map.h"
+#include "group/similarity.h"
 #include "group/survey.h"
+#include "group/version1/baseline.h"
 
 #include <pthread.h>
 
@@ -15,6 +17,7 @@
 struct variant {
     const char *fingerprint, *title, *family;
     enum cause cause;
+    bool no_finding;
     size_t count;
     string_list signature; /* of the example */
     struct slice example;  /* packed, on the heap */
@@ -36,32 +39,37 @@ struct occurrence {
     bool snapshot;
     pair_list traits; /* runtime versions, library builds, host, CPU, system */
     VECTOR(struct tie) ties;
+    problem_list recalled; /* those of a baseline of version 1 that it belongs to */
 };
 
 struct fleet {
     pthread_mutex_t mutex;
     struct map strings, variants;          /* the latter by fingerprint */
     VECTOR(struct occurrence) occurrences; /* on the heap */
+    const struct survey *baseline;         /* or NULL */
+    struct v1_baseline v1_baseline;
     struct arena arena;
 };
 
 #define FLEET_EMPTY ((struct fleet){.mutex = PTHREAD_MUTEX_INITIALIZER})
 #define AUTO_FLEET AUTO(fleet_free)
 
+/* Gives it an earlier run to compare with, before any report is added. */
+void fleet_set_baseline(struct fleet *fleet, const struct survey *baseline);
+
 /* Takes what it needs of a diagnosed, fingerprinted report, and cuts it down. Thread-safe. */
 void fleet_add(struct fleet *fleet, struct report *report, const char *path);
 
-/*
- * Sorts the fleet into problems, and marks them against the baseline, which may be NULL. The result
- * borrows from both.
- */
-struct survey fleet_survey(struct fleet *fleet, const struct survey *baseline);
+/* Sorts the fleet into problems. The result borrows from it, and from its baseline. */
+struct survey fleet_survey(struct fleet *fleet);
 
 void fleet_free(struct fleet *fleet);
 
 /* Steps of fleet_survey() with files of their own. The occurrences are sorted by problem. */
 void survey_find_shared_traits(struct survey *survey, const struct fleet *fleet);
 void survey_find_relations(struct survey *survey, const struct fleet *fleet);
+void survey_compare(struct survey *survey, const struct fleet *fleet, struct stack_index *index,
+                    const struct survey *baseline);
 void survey_find_times(struct survey *survey, const struct fleet *fleet);
 
 /* What fleet_add() records for the first two. */

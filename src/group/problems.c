@@ -1,6 +1,6 @@
-/* Joins variants into problems, and compares those with a baseline's. */
+/* Joins variants into problems, and puts those in order. */
+#include "group/fingerprint.h"
 #include "group/fleet.h"
-#include "group/similarity.h"
 
 typedef VECTOR(struct variant *) variant_list;
 
@@ -17,9 +17,11 @@ static struct problem problem_led_by(const struct variant *variant)
 {
     return (struct problem){
         .fingerprint = variant->fingerprint,
+        .fingerprint_version = FINGERPRINT_VERSION,
         .title = variant->title,
         .cause = cause_name(variant->cause),
         .count.known = true,
+        .no_finding = variant->no_finding,
         .family = variant->family,
         .signature = variant->signature,
         .example = variant->example,
@@ -64,61 +66,27 @@ static void list_sources(struct survey *survey, const struct fleet *fleet)
     }
 }
 
-static bool mark_by_fingerprint(struct survey *survey, const struct fleet *fleet,
-                                const char *fingerprint)
+static int rank_of(const struct problem *problem)
 {
-    const struct map_entry *entry = map_find_text(&fleet->variants, slice_of(fingerprint));
-    if (!entry)
-        return false;
-    const struct variant *variant = entry->pointer;
-    survey->problems.items[variant->problem].status = STATUS_STILL_THERE;
-    return true;
-}
-
-/* Marks the problems that an earlier one lives on in: by a fingerprint, or else by its stack. */
-static bool mark_survivors(struct survey *survey, const struct fleet *fleet,
-                           struct stack_index *index, const struct problem *earlier)
-{
-    bool survives = mark_by_fingerprint(survey, fleet, earlier->fingerprint);
-    vector_for_each (fingerprint, &earlier->fingerprints)
-        survives |= mark_by_fingerprint(survey, fleet, *fingerprint);
-    size_t similar =
-        survives ? NO_STACK : stack_index_find(index, earlier->family, &earlier->signature);
-    if (similar != NO_STACK)
-        survey->problems.items[similar].status = STATUS_STILL_THERE;
-    return survives || similar != NO_STACK;
-}
-
-static void compare_with_baseline(struct survey *survey, const struct fleet *fleet,
-                                  struct stack_index *index, const struct survey *baseline)
-{
-    survey->has_baseline = true;
-    vector_for_each (problem, &survey->problems)
-        problem->status = STATUS_NEW;
-    vector_for_each (earlier, &baseline->problems) {
-        if (earlier->status == STATUS_GONE || mark_survivors(survey, fleet, index, earlier))
-            continue;
-        *vector_push(NULL, &survey->problems) = (struct problem){
-            .fingerprint = earlier->fingerprint,
-            .title = earlier->title,
-            .cause = earlier->cause,
-            .count = KNOWN(0),
-            .status = STATUS_GONE,
-            .first_seen = earlier->first_seen,
-            .last_seen = earlier->last_seen,
-        };
-    }
+    enum { NEW, PRESENT, GONE, NO_FINDING };
+    if (problem->no_finding)
+        return NO_FINDING;
+    if (problem->status == STATUS_GONE)
+        return GONE;
+    return problem->status == STATUS_NEW ? NEW : PRESENT;
 }
 
 static int compare_problems(const void *left, const void *right)
 {
     const struct problem *a = left;
     const struct problem *b = right;
+    if (rank_of(a) != rank_of(b))
+        return COMPARE(rank_of(a), rank_of(b));
     return COMPARE(b->count.value, a->count.value)
                ?: string_compare(a->fingerprint, b->fingerprint);
 }
 
-struct survey fleet_survey(struct fleet *fleet, const struct survey *baseline)
+struct survey fleet_survey(struct fleet *fleet)
 {
     AUTO_VECTOR variant_list variants = {0};
     map_for_each (entry, &fleet->variants)
@@ -131,11 +99,11 @@ struct survey fleet_survey(struct fleet *fleet, const struct survey *baseline)
 
     vector_sort(&fleet->occurrences, compare_occurrences);
     list_sources(&survey, fleet);
-    survey_find_times(&survey, fleet);
     survey_find_shared_traits(&survey, fleet);
     survey_find_relations(&survey, fleet);
-    if (baseline)
-        compare_with_baseline(&survey, fleet, &index, baseline);
+    if (fleet->baseline)
+        survey_compare(&survey, fleet, &index, fleet->baseline);
+    survey_find_times(&survey, fleet);
     vector_sort(&survey.problems, compare_problems);
     return survey;
 }

@@ -7,6 +7,7 @@ static const char *const status_names[] = {
     [STATUS_NEW] = "new",
     [STATUS_STILL_THERE] = "still-there",
     [STATUS_GONE] = "gone",
+    [STATUS_NO_FINDING] = "no-finding",
 };
 
 static const struct field shared_trait_fields[] = {
@@ -31,11 +32,14 @@ static const struct record period_record = RECORD(period);
 
 static const struct field problem_fields[] = {
     FIELD(problem, fingerprint, TEXT, "The most frequent fingerprint among its reports."),
+    FIELD(problem, fingerprint_version, INTEGER, "That of its fingerprints; 1 if left out."),
     FIELD(problem, title, TEXT, "The problem in one line."),
     FIELD(problem, cause, TEXT, "The cause of its example."),
     FIELD(problem, count, NUMBER, "How many reports it has."),
+    FIELD(problem, no_finding, FLAG, "Its reports are snapshots that show nothing wrong."),
     FIELD(problem, status, CHOICE, "Against the baseline.", CHOICES(status_names)),
-    FIELD(problem, first_seen, TEXT, "The time of its first report."),
+    FIELD(problem, baseline_count, INTEGER, "How many reports it had in the baseline."),
+    FIELD(problem, first_seen, TEXT, "The time of its first report, here or in the baseline."),
     FIELD(problem, last_seen, TEXT, "The time of its last."),
     FIELD(problem, over_time, RECORDS, "Its counts over time.", .record = &period_record),
     FIELD(problem, shared, RECORDS, "What only its reports share.", .record = &shared_trait_record),

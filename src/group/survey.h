@@ -1,10 +1,13 @@
-/* The result of sorting many reports: the distinct problems, the most frequent first. */
+/*
+ * The result of sorting many reports: the distinct problems. The new ones come first, and the
+ * snapshots with no finding last; otherwise the most frequent leads.
+ */
 #pragma once
 
 #include "base/error.h"
 #include "report/report.h"
 
-enum problem_status { STATUS_NONE, STATUS_NEW, STATUS_STILL_THERE, STATUS_GONE };
+enum problem_status { STATUS_NONE, STATUS_NEW, STATUS_STILL_THERE, STATUS_GONE, STATUS_NO_FINDING };
 
 /* What a problem's reports have in common, and the others do not. */
 struct shared_trait {
@@ -24,10 +27,16 @@ struct period {
     size_t index; /* among the survey's periods; not saved */
 };
 
+typedef VECTOR(const struct problem *) problem_list;
+
 struct problem {
     const char *fingerprint, *title, *cause;
+    int64_t fingerprint_version;
     struct number count;
+    bool no_finding;
     enum problem_status status;
+    int64_t baseline_count;
+    problem_list ancestors; /* the baseline's problems that live on in it; not saved */
     const char *first_seen, *last_seen;
     VECTOR(struct period) over_time; /* those with any reports */
     VECTOR(struct shared_trait) shared;

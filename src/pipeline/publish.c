@@ -89,6 +89,10 @@ void publish_prepare(const struct settings *settings, struct report *report)
     diagnose(report);
     stage_enter("fingerprint");
     fingerprint_report(report);
+    if (settings->fingerprint_v1) {
+        report->fingerprint = report->fingerprint_v1;
+        report->fingerprint_version = 1;
+    }
     if (settings->redact)
         report_remove_identities(report);
 }

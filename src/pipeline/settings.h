@@ -13,7 +13,7 @@ struct receiver_settings {
 struct settings {
     struct symbol_search symbols;
     int64_t deadline_ms; /* for the analysis of a live process */
-    bool no_locals, full, redact;
+    bool no_locals, full, redact, fingerprint_v1;
 
     unsigned format; /* an index into output_formats */
     const char *output_path, *save_path, *termination_path;

@@ -108,6 +108,7 @@ static const struct field report_fields[] = {
     FIELD(report, notes, TEXTS, "What is missing, and why.", .privacy = PRIVACY_FREE),
     FIELD(report, fingerprint, TEXT, "The same for each occurrence of one problem."),
     FIELD(report, fingerprint_version, INTEGER, "The version of the algorithm that made it."),
+    FIELD(report, fingerprint_v1, TEXT, "Its fingerprint by version 1, for those who stored one."),
 };
 const struct record report_record = RECORD(report);
 

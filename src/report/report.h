@@ -105,6 +105,7 @@ struct report {
     string_list notes; /* what is missing from the report, and why */
     const char *fingerprint;
     int64_t fingerprint_version;
+    const char *fingerprint_v1;
 
     struct arena arena;
 };

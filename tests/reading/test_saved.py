@@ -9,7 +9,7 @@ from reports import crash, explained, lines
 from support import TESTS, explain_reports, inquest
 
 SAVED = TESTS / "saved"
-VERDICTS = {"diagnosis", "fingerprint", "fingerprint_version"}
+VERDICTS = {"diagnosis", "fingerprint", "fingerprint_version", "fingerprint_v1"}
 
 
 def facts(report):

@@ -59,7 +59,7 @@ def test_two_problems_have_two(one, other):
 
 
 def test_fingerprints_of_version_1_never_change():
-    assert fingerprints(crash("parse", "main")) == ["27654fd5c5c01f55"]
+    assert explained(crash("parse", "main"))[0]["fingerprint_v1"] == "27654fd5c5c01f55"
 
 
 def test_alike_stacks_are_joined_and_the_most_frequent_comes_first():

@@ -1,9 +1,12 @@
 """What the release with version 1 of fingerprints wrote keeps its meaning."""
 
 import json
+import re
 
-from reports import lines
-from support import TESTS, inquest
+import pytest
+
+from reports import explained, lines
+from support import TESTS, explain_reports, inquest
 
 SAVED = TESTS / "saved"
 PINNED = json.loads((SAVED / "fingerprints-1.json").read_text())
@@ -11,7 +14,7 @@ PINNED = json.loads((SAVED / "fingerprints-1.json").read_text())
 
 def statuses(baseline, *paths, **options):
     result = inquest("group", "--format=json", "--baseline", baseline, "--fail-on-new", *paths,
-                     cwd=TESTS, **options)
+                     **options)
     assert result.returncode in (0, 3), result.stderr
     return [(problem["title"], problem["status"])
             for problem in map(json.loads, result.stdout.splitlines())]
@@ -19,16 +22,36 @@ def statuses(baseline, *paths, **options):
 
 def changed(baseline, *paths, **options):
     return [(title, status) for title, status in statuses(baseline, *paths, **options)
-            if status != "still-there"]
+            if status in ("new", "gone")]
 
 
-def test_each_pinned_fingerprint_is_known_again(tmp_path):
-    """With no stacks in the baseline, nothing but the fingerprint itself can match."""
-    baseline = tmp_path / "baseline.json"
-    baseline.write_text(lines({"fingerprint": fingerprint, "title": path, "count": 1}
-                              for path in PINNED for fingerprint in PINNED[path]))
-    assert changed(baseline, *PINNED) == []
+@pytest.fixture
+def bare_baseline(tmp_path):
+    """The release's baseline without its stacks, so that only a fingerprint can match."""
+    problems = map(json.loads, (SAVED / "baseline-1.json").read_text().splitlines())
+    path = tmp_path / "baseline.json"
+    path.write_text(lines({**problem, "signature": []} for problem in problems))
+    return path
+
+
+def without_fingerprints(path):
+    return re.sub(r',"fingerprint":"\w+","fingerprint_version":1', "", path.read_text())
+
+
+def test_each_pinned_fingerprint_is_computed_again(bare_baseline, tmp_path):
+    for name in PINNED:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(without_fingerprints(TESTS / name))
+    assert changed(bare_baseline, *PINNED, cwd=tmp_path) == []
+
+
+def test_a_saved_report_keeps_its_fingerprint():
+    path = SAVED / "schema-1.jsonl"
+    released = [json.loads(line)["fingerprint"] for line in path.read_text().splitlines()]
+    reports = explain_reports(path)
+    assert [report["fingerprint_v1"] for report in reports] == released
+    assert [report["fingerprint_v1"] for report in explained(*reports)] == released
 
 
 def test_the_same_reports_are_not_new_against_a_baseline_of_the_release():
-    assert changed(SAVED / "baseline-1.json", *PINNED) == []
+    assert changed(SAVED / "baseline-1.json", *PINNED, cwd=TESTS) == []

@@ -101,12 +101,14 @@ static int group_main(int count, char **operands)
         complain("%s", error.message);
         return EXIT_TROUBLE;
     }
+    if (baseline_path)
+        fleet_set_baseline(&fleet, &baseline);
     workers_run(reading.files.count, read_file, &reading);
     progress_clear();
     totals.reports = reading.reports;
     totals.failures += reading.failures;
 
-    AUTO_SURVEY struct survey survey = fleet_survey(&fleet, baseline_path ? &baseline : NULL);
+    AUTO_SURVEY struct survey survey = fleet_survey(&fleet);
     survey.files = reading.files.count;
     survey.unreadable = totals.failures;
     if (!publish_survey(&publisher, &survey))

@@ -95,7 +95,8 @@ class Survey {
     this.table.addEventListener("click", (event) => this.reveal(event.target.hash));
 
     article.querySelector(".controls").hidden = false;
-    this.sort(this.headers[0]);
+    // The problems come by status where there is a baseline, and by count within that.
+    this.sort(this.headers.find((header) => header.className === "status") ?? this.headers[0]);
     this.table.classList.add("ready");
     this.reveal(location.hash);
   }

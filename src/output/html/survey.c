@@ -32,7 +32,7 @@ static void add_controls(struct buffer *out, const struct survey *survey)
                   "placeholder=\"Search titles, functions, files\">");
     if (survey->has_baseline) {
         html_add(out, "<select aria-label=\"Status\"><option value=\"\">Any status</option>");
-        for (enum problem_status status = STATUS_NEW; status <= STATUS_GONE; status++)
+        for (enum problem_status status = STATUS_NEW; status <= STATUS_NO_FINDING; status++)
             html_add(out, "<option value=\"%d\">%s (%zu)</option>", status,
                      problem_status_label(status), survey_count(survey, status));
         html_add(out, "</select>");

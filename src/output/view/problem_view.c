@@ -23,6 +23,9 @@ const char *survey_headline(struct arena *arena, const struct survey *survey)
         buffer_format(&text, ": %zu new, %zu still there, %zu gone",
                       survey_count(survey, STATUS_NEW), survey_count(survey, STATUS_STILL_THERE),
                       gone);
+    size_t uneventful = survey_count(survey, STATUS_NO_FINDING);
+    if (uneventful > 0)
+        buffer_format(&text, ", %zu with no finding", uneventful);
     if (survey->unreadable > 0)
         buffer_format(&text, "; %s could not be read", text_count(survey->unreadable, "file").text);
     return arena_slice(arena, buffer_slice(&text));
@@ -63,6 +66,8 @@ struct phrase survey_period_name(const struct survey *survey)
 
 const char *problem_status_label(enum problem_status status)
 {
+    if (status == STATUS_NO_FINDING)
+        return "no finding";
     return status == STATUS_STILL_THERE ? "still there" : problem_status_name(status);
 }
 
@@ -97,13 +102,18 @@ static void add_example(struct view *view, const struct problem *problem,
 struct view problem_view_build(const struct problem *problem, const struct report *example,
                                bool full)
 {
-    static const char *const badges[] = {
-        [STATUS_NEW] = "NEW", [STATUS_STILL_THERE] = "STILL THERE", [STATUS_GONE] = "GONE"};
+    static const char *const badges[] = {[STATUS_NEW] = "NEW",
+                                         [STATUS_STILL_THERE] = "STILL THERE",
+                                         [STATUS_GONE] = "GONE",
+                                         [STATUS_NO_FINDING] = "NO FINDING"};
     struct view view = {.badge = badges[problem->status], .verdict = problem->title};
     view.subject = arena_string(&view.arena, text_count(problem->count.value, "report").text);
     vector_for_each (trait, &problem->shared)
         view_add_fact(&view, "Occurs", "%s", shared_trait_phrase(&view.arena, trait));
     add_times(&view, problem);
+    if (problem->baseline_count > 0)
+        view_add_fact(&view, "Baseline", "%s",
+                      text_count((uint64_t)problem->baseline_count, "report").text);
     vector_for_each (relation, &problem->related)
         view_add_fact(&view, "Related", "%s (%s)", relation->title, relation->reason);
     if (example)
