@@ -1,8 +1,8 @@
 /* Decides whether the heap is worth a look: a walk is slow, and most crashes are not its fault. */
-#include "runtimes/glibc/heap.h"
 #include "base/stage.h"
 #include "capture/state.h"
 #include "names/roles.h"
+#include "target/libc.h"
 
 /* A stripped libc does not name the allocator's insides, but malloc and free are further out. */
 static bool failed_in_allocator(const struct thread *thread)
@@ -18,6 +18,32 @@ static bool failed_in_allocator(const struct thread *thread)
     return false;
 }
 
+/* The module whose malloc the program calls, if that is not the C library. */
+static const struct target_module *other_allocator(const struct target *target)
+{
+    vector_for_each (module, &target->modules)
+        if (string_starts_with_any((*module)->name, "libjemalloc", "libtcmalloc", "libmimalloc",
+                                   "libasan", "libsnmalloc", "libtbbmalloc_proxy"))
+            return *module;
+    const struct target_module *first = target_module_exporting(target, "malloc");
+    if (first && first != target_libc_module(target) && first == target->modules.items[0])
+        return first;
+    return NULL;
+}
+
+static void check_heap(struct capture *capture)
+{
+    struct report *report = capture->report;
+    const struct target_module *other = other_allocator(capture->target);
+    if (other) {
+        report->heap.allocator = arena_string(&report->arena, other->name);
+        return;
+    }
+    report->heap.allocator = target_libc(capture->target)->name;
+    runtimes_for_each (runtime, capture, check_heap)
+        runtime->hooks->check_heap(runtime->state);
+}
+
 void heap_examine(struct capture *capture)
 {
     const struct thread *thread = report_failing_thread(capture->report);
@@ -25,5 +51,5 @@ void heap_examine(struct capture *capture)
         return;
     stage_enter("heap");
     if (!guarded_record(capture) && failed_in_allocator(thread))
-        glibc_check_heap(capture->target, capture->report);
+        check_heap(capture);
 }

@@ -1,5 +1,6 @@
 /* AArch64 under Linux: its registers, signal frames, system calls and instructions. */
-#include "cpu/cpu.h"
+#include "cpu/aarch64.h"
+
 #include "cpu/decode.h"
 
 #include <elf.h>
@@ -7,8 +8,7 @@
 #include <signal.h>
 #include <string.h>
 
-enum { X8 = 8, X29 = 29, X30 = 30, SP = 31, PC = 32, REGSET_WORDS = 34 };
-enum { INSTRUCTION_SIZE = 4 };
+enum { INSTRUCTION_SIZE = 4, REGSET_WORDS = 34 };
 
 /* clang-format off */
 static const char *const register_names[] = {
@@ -46,7 +46,7 @@ static struct syscall read_syscall(const uint64_t *regset, const uint8_t *code)
     struct syscall syscall = {0};
     if (memcmp(code + INSTRUCTION_SIZE, svc, INSTRUCTION_SIZE) != 0)
         return syscall;
-    syscall.name = cpu_syscall_name(&cpu_aarch64, (long)regset[X8]);
+    syscall.name = cpu_syscall_name(&cpu_aarch64, (long)regset[AARCH64_X8]);
     syscall.result = -EINTR;
     memcpy(syscall.arguments, regset, sizeof syscall.arguments);
     return syscall;
@@ -77,8 +77,8 @@ static int register_number(arm64_reg name)
     if (name >= ARM64_REG_X0 && name <= ARM64_REG_X28)
         return (int)(name - ARM64_REG_X0);
     if (name == ARM64_REG_X29 || name == ARM64_REG_X30)
-        return name == ARM64_REG_X29 ? X29 : X30;
-    return name == ARM64_REG_SP ? SP : -1;
+        return name == ARM64_REG_X29 ? AARCH64_X29 : AARCH64_X30;
+    return name == ARM64_REG_SP ? AARCH64_SP : -1;
 }
 
 static enum instruction_kind instruction_kind(unsigned id)
@@ -135,16 +135,15 @@ static bool decode(const uint8_t *code, size_t size, const struct registers *reg
 const struct cpu cpu_aarch64 = {
     .name = "aarch64",
     .elf_machine = EM_AARCH64,
-    .register_count = PC + 1,
+    .register_count = AARCH64_PC + 1,
     .register_names = register_names,
-    .pc = PC,
-    .sp = SP,
-    .fp = X29,
-    .link = X30,
+    .pc = AARCH64_PC,
+    .sp = AARCH64_SP,
+    .fp = AARCH64_X29,
+    .link = AARCH64_X30,
     .argument_registers = regset_words,  /* x0 to x5 */
     .callee_saved = 0x7ff80000,          /* x19 to x30 */
     .code_address_mask = 0xffffffffffff, /* pointer authentication signs the bits above */
-    .dtv_offset = 0,
     .regset_size = REGSET_WORDS * sizeof(uint64_t),
     .regset_words = regset_words,
     .regset_thread_pointer = -1,

@@ -1,23 +1,21 @@
 #include "cpu/cpu.h"
 
+#include "cpu/aarch64.h"
+#include "cpu/native.h"
+#include "cpu/x86_64.h"
+
 #include <string.h>
 
-static const struct cpu *const cpus[] = {&cpu_x86_64, &cpu_aarch64, NULL};
+const struct cpu *const cpu_table[] = {&cpu_x86_64, &cpu_aarch64, NULL};
 
 const struct cpu *cpu_native(void)
 {
-#if defined(__x86_64__)
-    return &cpu_x86_64;
-#elif defined(__aarch64__)
-    return &cpu_aarch64;
-#else
-#error "This processor is not supported."
-#endif
+    return cpu_by_machine(NATIVE_ELF_MACHINE);
 }
 
 const struct cpu *cpu_by_machine(unsigned elf_machine)
 {
-    const struct cpu *const *cpu = cpus;
+    const struct cpu *const *cpu = cpu_table;
     while (*cpu && (*cpu)->elf_machine != elf_machine)
         cpu++;
     return *cpu;
@@ -25,7 +23,7 @@ const struct cpu *cpu_by_machine(unsigned elf_machine)
 
 const struct cpu *cpu_by_name(const char *name)
 {
-    const struct cpu *const *cpu = cpus;
+    const struct cpu *const *cpu = cpu_table;
     while (*cpu && strcmp((*cpu)->name, name) != 0)
         cpu++;
     return *cpu;

@@ -2,6 +2,21 @@
  * What differs between processors: the register file, how Linux lays it out for debuggers, the
  * numbers of system calls, and what an instruction's bytes say of the access that it makes.
  * Everything else in inquest works with registers by their DWARF numbers and asks a `struct cpu`.
+ *
+ * A processor is named only in cpu/, in libc/, in the parsers of logs, and in files that are called
+ * after it; tools/check-layers sees to that. To add one, in the order in which things start to
+ * work:
+ *
+ *  1. Logs and `symbolize`: its spellings in logs/parse/platform.c, its relocations in
+ *     cpu/relocation.c.
+ *  2. Cores: cpu/NAME.h with its DWARF numbers, cpu/NAME.c with its `struct cpu`, a row of
+ *     `cpu_table`, and an ABI in each file of libc/. tests/unit/test_unwind.c then asks for its
+ *     call instruction, and unwinds synthetic stacks with it.
+ *  3. `run` and `attach`: a branch of cpu/native.h, and supervise/ptrace/machine_NAME.c. Without
+ *     either, the build for that processor fails.
+ *  4. Generated code: runtimes/hotspot/NAME.c with a `struct vm_port`, without which a report notes
+ *     that Java frames are missing; and runtimes/ruby/yjit_NAME.c, unless YJIT keeps a frame
+ * pointer.
  */
 #pragma once
 
@@ -71,7 +86,6 @@ struct cpu {
     const uint8_t *argument_registers; /* of a system call */
     uint64_t callee_saved;             /* a bit for each register that survives a call */
     uint64_t code_address_mask;        /* clears the signature bits of a saved return address */
-    size_t dtv_offset; /* from the thread pointer, of the table of thread-local blocks */
 
     /* The kernel's NT_PRSTATUS register set: its size, and the word that holds each register. */
     size_t regset_size;
@@ -100,28 +114,8 @@ struct cpu {
                    uint64_t reported, struct instruction *instruction);
 };
 
-extern const struct cpu cpu_x86_64, cpu_aarch64;
-
-/* DWARF numbers, for code that knows a runtime's x86-64 frames. */
-enum x86_64_register {
-    X86_64_RAX,
-    X86_64_RDX,
-    X86_64_RCX,
-    X86_64_RBX,
-    X86_64_RSI,
-    X86_64_RDI,
-    X86_64_RBP,
-    X86_64_RSP,
-    X86_64_R8,
-    X86_64_R9,
-    X86_64_R10,
-    X86_64_R11,
-    X86_64_R12,
-    X86_64_R13,
-    X86_64_R14,
-    X86_64_R15,
-    X86_64_RIP,
-};
+/* Every processor; ends with NULL. */
+extern const struct cpu *const cpu_table[];
 
 const struct cpu *cpu_native(void);
 /* These two return NULL for a processor that is not supported. */

@@ -1,5 +1,6 @@
 /* x86-64 under Linux: its registers, signal frames and system calls. */
-#include "cpu/cpu.h"
+#include "cpu/x86_64.h"
+
 #include "cpu/decode.h"
 
 #include <elf.h>
@@ -116,7 +117,6 @@ const struct cpu cpu_x86_64 = {
     .callee_saved = 1 << X86_64_RBX | 1 << X86_64_RBP | 1 << X86_64_R12 | 1 << X86_64_R13 |
                     1 << X86_64_R14 | 1 << X86_64_R15,
     .code_address_mask = UINT64_MAX,
-    .dtv_offset = 8,
     .regset_size = REGSET_WORDS * sizeof(uint64_t),
     .regset_words = regset_words,
     .regset_thread_pointer = REGSET_FS_BASE,

@@ -1,6 +1,7 @@
 /* What an x86-64 instruction accesses, given the registers that it ran with. */
 #include "base/macros.h"
 #include "cpu/decode.h"
+#include "cpu/x86_64.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "guard/modules.h"
 
+#include "cpu/native.h"
 #include "guard/pool.h"
 
 #include <dlfcn.h>
@@ -70,7 +71,7 @@ static void reroute(const struct imports *imports, const Elf64_Rela *relocations
 {
     for (size_t i = 0; i < size / sizeof *relocations; i++) {
         uint64_t type = ELF64_R_TYPE(relocations[i].r_info);
-        if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT)
+        if (type != NATIVE_RELOCATION_JUMP_SLOT && type != NATIVE_RELOCATION_GLOB_DAT)
             continue;
         const char *name =
             imports->names + imports->symbols[ELF64_R_SYM(relocations[i].r_info)].st_name;

@@ -105,7 +105,7 @@ struct runtime {
 
     /*
      * Sets the thread's name, `waits_for` and `holds`; its frames are merged, but the native ones
-     * are not named yet. A `waits_for` set here stands: glibc reads only the waits that are left.
+     * are not named yet. A `waits_for` set here stands: libc reads only the waits that are left.
      */
     void (*describe)(void *state, const struct stack *stack, struct thread *thread);
 
@@ -114,6 +114,9 @@ struct runtime {
 
     /* Last words, once native frames have their names. The process may be running again. */
     void (*finish)(void *state);
+
+    /* The failing thread is inside the C library's own malloc: fills the report's `heap`. */
+    void (*check_heap)(void *state);
 
     void (*destroy)(void *state);
 };

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "target/core_memory.h"
 #include "target/core_notes.h"
+#include "target/libc.h"
 #include "target/link_map.h"
 #include "target/proc.h"
 
@@ -176,27 +177,14 @@ static void find_modules(struct core *core)
     }
 }
 
-static uint64_t exported_address(const struct target *target, const char *name)
-{
-    return target_symbol(target_module_exporting(target, name), name);
-}
-
-/*
- * gcore writes the ids of its own pid namespace, which may not be those that locks hold. For
- * debuggers, glibc publishes where a thread's descriptor has its id: a size, a count and the
- * offset.
- */
+/* gcore writes the ids of its own pid namespace, which may not be those that locks hold. */
 static void add_threads(struct core *core)
 {
     struct target *target = core->target;
-    uint64_t field = exported_address(target, "_thread_db_pthread_tid");
-    uint32_t id_offset = field ? target_u32(target, field + 2 * sizeof id_offset) : 0;
     vector_for_each (noted, &core->notes.threads) {
         struct target_thread thread = {.id = noted->id, .thread_pointer = noted->thread_pointer};
         target_read_regset(target, noted->regset, &thread);
-        if (id_offset && target_u64(target, thread.thread_pointer) == thread.thread_pointer)
-            thread.inner_id = (pid_t)target_u32(target, thread.thread_pointer + id_offset);
-        thread.inner_id = thread.inner_id ?: thread.id;
+        thread.inner_id = target_descriptor_thread_id(target, thread.thread_pointer) ?: thread.id;
         if (thread.id == target->pid) {
             target->inner_pid = thread.inner_id;
             /* A core has no other thread's name. */
@@ -222,12 +210,12 @@ static struct target_signal read_signal(const struct core *core)
     return signal;
 }
 
-/* The note has only the start of the command; glibc's loader remembers where argc lies. */
+/* The note has only the start of the command; the C library may remember where argc lies. */
 static string_list read_command(struct core *core)
 {
     struct target *target = core->target;
     string_list words = {0};
-    uint64_t start = target_u64(target, exported_address(target, "__libc_stack_end"));
+    uint64_t start = target_stack_start(target);
     uint64_t count = target_u64(target, start);
     for (uint64_t i = 1; i <= count && count <= ARGUMENT_LIMIT; i++) {
         const char *word = target_string(target, target_u64(target, start + i * sizeof start),

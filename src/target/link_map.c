@@ -7,7 +7,7 @@
 
 enum { DYNAMIC_LIMIT = 256, LIBRARY_LIMIT = 4096, DEBUG_FIRST_MAP = 8 };
 
-/* The public start of glibc's `struct link_map`. */
+/* The public start of a `struct link_map`, as <link.h> has it. */
 struct link {
     uint64_t bias, name, dynamic, next;
 };

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/maps_line.h"
 #include "base/memory.h"
+#include "target/libc.h"
 #include "target/proc.h"
 #include "target/source.h"
 
@@ -179,21 +180,13 @@ void live_begin_snapshot(struct target *target)
     read_mappings(target);
 }
 
-/*
- * The kernel tells where a thread's list of robust mutexes lies, which glibc keeps in the thread's
- * descriptor. That begins with its own address, and is where the thread pointer points.
- */
+/* The kernel tells where a thread's list of robust mutexes lies, which is in its descriptor. */
 static uint64_t find_thread_pointer(struct target *target, pid_t id)
 {
-    enum { DESCRIPTOR_ALIGNMENT = 64 };
     uint64_t list, size;
     if (syscall(SYS_get_robust_list, id, &list, &size) != 0)
         return 0;
-    for (uint64_t address = list & -(uint64_t)DESCRIPTOR_ALIGNMENT;
-         list - address < TARGET_PAGE_SIZE; address -= DESCRIPTOR_ALIGNMENT)
-        if (target_u64(target, address) == address)
-            return address;
-    return 0;
+    return target_thread_pointer_near(target, list);
 }
 
 /* "running"; or the call's number and six arguments, or just -1, and then sp and pc. */

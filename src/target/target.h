@@ -41,7 +41,7 @@ struct target_thread {
     bool uninterruptible;       /* it is in state D */
     uint64_t cpu_time_ns;       /* known only while it is running */
     struct registers registers; /* none may be known, or only pc and sp */
-    uint64_t thread_pointer;    /* fs_base, which equals the pthread_t on x86-64; 0 if unknown */
+    uint64_t thread_pointer;    /* 0 if unknown; see libc/libc.h for what it points at */
     struct syscall syscall;
 };
 

@@ -1,6 +1,7 @@
 #include "unit.h"
 
-#include "cpu/cpu.h"
+#include "cpu/aarch64.h"
+#include "cpu/x86_64.h"
 
 static struct instruction decode(struct slice code, uint64_t reported)
 {

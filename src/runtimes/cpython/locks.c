@@ -1,9 +1,9 @@
 #include "runtimes/cpython/locks.h"
 
 #include "runtimes/cpython/object.h"
+#include "target/libc.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 
 enum {
     WORD = sizeof(uint64_t),
@@ -35,7 +35,8 @@ static void describe_gils(struct cpython *python, const struct cpython_threads *
 {
     vector_for_each (gil, &threads->gils) {
         bool holds = cpython_thread_by_ident(threads, gil->holder) == system;
-        bool waits = futex - (gil->address + python->at.gil_condition) < sizeof(pthread_cond_t);
+        bool waits = futex - (gil->address + python->at.gil_condition) <
+                     target_libc_abi(python->target)->condition_size;
         if (!holds && !waits)
             continue;
         struct lock lock = make_lock(python, "GIL", gil->address);

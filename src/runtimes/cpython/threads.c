@@ -1,6 +1,7 @@
 #include "runtimes/cpython/threads.h"
 
 #include "runtimes/cpython/object.h"
+#include "target/libc.h"
 
 enum {
     MOST_STATES = 1 << 20,
@@ -14,14 +15,6 @@ static bool visit(struct map *seen, uint64_t node)
     if (node && seen->count < MOST_STATES)
         map_insert(seen, node, &is_new);
     return is_new;
-}
-
-static bool knows_every_pthread(const struct target *target)
-{
-    vector_for_each (thread, &target->threads)
-        if (!thread->thread_pointer)
-            return false;
-    return target->cpu == &cpu_x86_64;
 }
 
 /* The pthread_t is tried first since it is there in every version, and stays right in a fork. */
@@ -107,7 +100,7 @@ static bool read_interpreter(struct cpython *python, struct cpython_threads *thr
 void cpython_threads_read(struct cpython *python, struct cpython_threads *threads)
 {
     threads->target = python->target;
-    threads->all_identified = knows_every_pthread(python->target);
+    threads->all_identified = target_knows_every_pthread(python->target);
     AUTO_MAP struct map seen = {0};
     uint64_t interpreter = cpython_word(python, python->runtime + python->at.runtime_interpreters);
     while (visit(&seen, interpreter) && read_interpreter(python, threads, interpreter, &seen))

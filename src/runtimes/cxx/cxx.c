@@ -5,12 +5,11 @@
  */
 #include "names/names.h"
 #include "runtimes/runtime.h"
+#include "target/libc.h"
 
 enum {
     WORD = sizeof(uint64_t),
     TERMINATE_DEPTH = 64,
-    DTV_ENTRY_SIZE = 2 * WORD,
-    DTV_LIMIT = 1024,
     TLS_SCAN_SIZE = 2048,
     TYPE_BEFORE_HEADER = 80, /* from `exceptionType` to the unwinder's header */
     HEADER_SIZE = 32,        /* the thrown object follows it */
@@ -43,14 +42,12 @@ static uint64_t thrown_object(struct target *target, uint64_t exception)
 }
 
 /* Only the linker knows where the variable lies, so each module's block is searched for it. */
-static uint64_t find_thrown_object(struct target *target, uint64_t thread_pointer)
+static uint64_t find_thrown_object(struct target *target, const struct target_thread *thread)
 {
-    uint64_t dtv = target_u64(target, thread_pointer + target->cpu->dtv_offset);
-    uint64_t modules = MIN(target_u64(target, dtv - DTV_ENTRY_SIZE), DTV_LIMIT);
-    for (uint64_t module = 1; module <= modules; module++) {
-        uint64_t block = target_u64(target, dtv + module * DTV_ENTRY_SIZE);
-        for (uint64_t offset = 0; block && offset < TLS_SCAN_SIZE; offset += WORD) {
-            uint64_t pointer = target_u64(target, block + offset);
+    AUTO_VECTOR address_list blocks = target_tls_blocks(target, thread, NULL);
+    vector_for_each (block, &blocks) {
+        for (uint64_t offset = 0; offset < TLS_SCAN_SIZE; offset += WORD) {
+            uint64_t pointer = target_u64(target, *block + offset);
             uint64_t object =
                 target_mapping_at(target, pointer) ? thrown_object(target, pointer) : 0;
             if (object)
@@ -148,7 +145,7 @@ static void describe(void *state, const struct stack *stack, struct thread *thre
     struct arena *arena = &inspection->report->arena;
     if (!thread->failing || !stack->thread || !is_terminating(stack))
         return;
-    uint64_t object = find_thrown_object(target, stack->thread->thread_pointer);
+    uint64_t object = find_thrown_object(target, stack->thread);
     uint64_t type = object ? target_u64(target, object - HEADER_SIZE - TYPE_BEFORE_HEADER) : 0;
     const char *mangled = type ? mangled_name(target, type, arena) : NULL;
     if (!mangled)

@@ -1,15 +1,15 @@
 #include "runtimes/futex/futex.h"
 
-#include "runtimes/glibc/arenas.h"
+#include "target/libc.h"
 
 #include <inttypes.h>
 #include <linux/futex.h>
 
 enum { LIBC_DEPTH = 24 };
 
-size_t glibc_frames(const struct target *target, const struct stack *stack, size_t first)
+size_t stack_libc_frames(const struct target *target, const struct stack *stack, size_t first)
 {
-    const struct target_module *libc = glibc_module(target);
+    const struct target_module *libc = target_libc_module(target);
     size_t count = 0;
     while (count < LIBC_DEPTH && first + count < stack->frames.count &&
            stack->frames.items[first + count].module == libc &&
@@ -34,12 +34,15 @@ bool futex_wait_read(const struct inspection *inspection, const struct stack *st
         .private = syscall->arguments[1] & FUTEX_PRIVATE_FLAG,
         .timed = syscall->arguments[3] != 0,
     };
-    /* Before glibc 2.34 the locks were in libpthread. No other module's symbols are loaded now. */
-    const struct target_module *libc = glibc_module(wait->target);
+    /* No other module's symbols are loaded now. */
+    const char *thread_module = target_libc(wait->target)->thread_module;
+    const struct target_module *libc = target_libc_module(wait->target);
     for (size_t i = 0; i < MIN(stack->frames.count, WAIT_DEPTH); i++) {
         const struct native_frame *frame = &stack->frames.items[i];
-        if (!frame->module || frame->trampoline ||
-            (frame->module != libc && !string_starts_with(frame->module->name, "libpthread")))
+        if (!frame->module || frame->trampoline)
+            break;
+        bool has_locks = thread_module && string_starts_with(frame->module->name, thread_module);
+        if (frame->module != libc && !has_locks)
             break;
         wait->symbols[i] = native_frame_symbol(frame);
     }

@@ -1,6 +1,6 @@
 /*
- * Every lock of glibc's ends in a futex call. The memory around the futex word, and libc's frames
- * above the call, tell which kind of lock it is and who holds it.
+ * Every lock of a C library ends in a futex call. The memory around the futex word, and libc's
+ * frames above the call, tell which kind of lock it is and who holds it.
  */
 #pragma once
 
@@ -47,4 +47,4 @@ struct lock *waiter_set_lock(struct waiter *waiter, const struct futex_wait *wai
                              uint64_t address);
 
 /* How many frames from `first` on are libc's own. */
-size_t glibc_frames(const struct target *target, const struct stack *stack, size_t first);
+size_t stack_libc_frames(const struct target *target, const struct stack *stack, size_t first);

@@ -2,15 +2,6 @@
 
 enum { BIN_SIZE = 16, ARENA_LIMIT = 4096, DATA_SCAN_LIMIT = 4 * MIB };
 
-struct target_module *glibc_module(const struct target *target)
-{
-    struct target_module *libc =
-        target_module_named(target, "libc.so.6") ?: target_module_named(target, "libc-2.");
-    if (libc || target->modules.count == 0 || target_module_named(target, "ld-musl"))
-        return libc;
-    return target->modules.items[0];
-}
-
 static bool is_on_ring(struct target *target, uint64_t arena)
 {
     uint64_t next = arena;
@@ -31,7 +22,7 @@ bool glibc_is_arena(struct target *target, uint64_t address)
 
 static uint64_t find_main_arena(struct target *target)
 {
-    const struct target_module *libc = glibc_module(target);
+    const struct target_module *libc = target_libc_module(target);
     vector_for_each (mapping, &target->mappings) {
         if (!libc || mapping->module != libc || !mapping->writable)
             continue;

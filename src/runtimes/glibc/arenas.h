@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "target/target.h"
+#include "target/libc.h"
 
 enum {
     ARENA_MUTEX = 0,
@@ -16,9 +16,6 @@ enum {
     ARENA_SYSTEM_MEM = 2184,
     ARENA_SIZE = 2200,
 };
-
-/* libc, or a program that is linked statically; NULL under another C library. */
-struct target_module *glibc_module(const struct target *target);
 
 /* Whether an arena that has been set up lies at this address. */
 bool glibc_is_arena(struct target *target, uint64_t address);

@@ -1,8 +1,10 @@
-/* glibc as a runtime: the message with which it aborted, and the locks that threads wait for. */
+/* glibc as a runtime: the message with which it aborted, the locks that threads wait for, its heap.
+ */
+#include "libc/glibc.h"
 #include "base/memory.h"
 #include "names/names.h"
 #include "runtimes/futex/owners.h"
-#include "runtimes/glibc/arenas.h"
+#include "runtimes/glibc/heap.h"
 #include "runtimes/glibc/inner_locks.h"
 #include "runtimes/glibc/locks.h"
 
@@ -19,8 +21,8 @@ struct glibc {
 
 static void *detect(struct inspection *inspection)
 {
-    const struct target_module *libc = glibc_module(inspection->target);
-    if (!libc)
+    const struct target_module *libc = target_libc_module(inspection->target);
+    if (!libc || target_libc(inspection->target) != &glibc_description)
         return NULL;
     struct glibc *glibc = heap_new(struct glibc);
     glibc->inspection = inspection;
@@ -44,7 +46,7 @@ static bool is_abort_message(struct target *target, uint64_t address)
 /* A static program that is stripped has no name for that variable. */
 static uint64_t search_abort_message(struct target *target)
 {
-    const struct target_module *libc = glibc_module(target);
+    const struct target_module *libc = target_libc_module(target);
     vector_for_each (mapping, &target->mappings) {
         if (mapping->module != libc || !mapping->writable)
             continue;
@@ -135,6 +137,12 @@ static void finish(void *state)
     owners_find_readers(&glibc->waiters, report);
 }
 
+static void check_heap(void *state)
+{
+    const struct glibc *glibc = state;
+    glibc_check_heap(glibc->inspection->target, glibc->inspection->report);
+}
+
 static void destroy(void *state)
 {
     struct glibc *glibc = state;
@@ -147,5 +155,6 @@ const struct runtime glibc_runtime = {
     .begin = begin,
     .describe = describe,
     .finish = finish,
+    .check_heap = check_heap,
     .destroy = destroy,
 };

@@ -153,28 +153,9 @@ static void name_pointer(struct target *target, struct report *report)
                              : arena_string(&report->arena, module->name);
 }
 
-/* The module whose malloc the program calls, if that is not glibc. */
-static const char *other_allocator(const struct target *target)
-{
-    const struct target_module *libc = glibc_module(target);
-    if (!libc)
-        return "musl";
-    vector_for_each (module, &target->modules)
-        if (string_starts_with_any((*module)->name, "libjemalloc", "libtcmalloc", "libmimalloc",
-                                   "libasan", "libsnmalloc", "libtbbmalloc_proxy"))
-            return (*module)->name;
-    const struct target_module *first = target_module_exporting(target, "malloc");
-    return first && first != libc && first == target->modules.items[0] ? first->name : NULL;
-}
-
 void glibc_check_heap(struct target *target, struct report *report)
 {
     struct heap *heap = &report->heap;
-    const char *other = other_allocator(target);
-    heap->allocator = other ? arena_string(&report->arena, other) : "glibc";
-    if (other)
-        return;
-
     struct heap_walk walk = {target, heap, .deadline = clock_monotonic_ms() + PATIENCE_MS};
     walk.arenas = glibc_find_arenas(target, &walk.memory);
     vector_for_each (arena, &walk.arenas) {

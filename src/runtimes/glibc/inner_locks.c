@@ -9,7 +9,7 @@
 static bool libc_is_in(const struct target *target, const struct stack *stack, size_t first,
                        const char *const *parts)
 {
-    return stack_find_symbol(stack, first, glibc_frames(target, stack, first), parts) <
+    return stack_find_symbol(stack, first, stack_libc_frames(target, stack, first), parts) <
            stack->frames.count;
 }
 
@@ -39,7 +39,7 @@ static bool aborted_in_allocator(const struct target *target, const struct stack
 static bool shares_a_function(const struct futex_wait *wait, size_t interrupted)
 {
     const struct stack *stack = wait->stack;
-    for (size_t i = glibc_frames(wait->target, stack, 0); i-- > 1;) {
+    for (size_t i = stack_libc_frames(wait->target, stack, 0); i-- > 1;) {
         const char *symbol = native_frame_symbol(&stack->frames.items[i]);
         if (symbol && libc_is_in(wait->target, stack, interrupted, WORDS(symbol)))
             return true;
@@ -51,7 +51,7 @@ static bool shares_a_function(const struct futex_wait *wait, size_t interrupted)
 static bool holds_libc_lock(const struct futex_wait *wait, size_t interrupted)
 {
     if (wait->target->threads.count == 1 && !wait->target->forked)
-        return glibc_frames(wait->target, wait->stack, interrupted) > 0;
+        return stack_libc_frames(wait->target, wait->stack, interrupted) > 0;
     return shares_a_function(wait, interrupted);
 }
 

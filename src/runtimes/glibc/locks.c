@@ -167,7 +167,7 @@ static const char *stream_name(const struct futex_wait *wait)
 {
     static const char *const standard[] = {"stdin", "stdout", "stderr"};
     struct target *target = wait->target;
-    uint64_t file = target_u64(target, target_symbol(glibc_module(target), "_IO_list_all"));
+    uint64_t file = target_u64(target, target_symbol(target_libc_module(target), "_IO_list_all"));
     for (unsigned seen = 0; file && seen < STREAM_LIMIT; seen++) {
         uint32_t descriptor = target_u32(target, file + FILE_DESCRIPTOR);
         if (target_u64(target, file + FILE_LOCK) != wait->address)

@@ -16,7 +16,8 @@ static void read_scopes(struct vm *vm, const struct native_frame *native,
         blob_scopes(vm, frame->blob, frame->pc, scopes);
         return;
     }
-    uint64_t bytecode = native->registers ? registers_get(native->registers, X86_64_R13) : 0;
+    uint64_t bytecode =
+        native->registers ? registers_get(native->registers, vm->port->bytecode_register) : 0;
     scopes->items[0] = frame->blob->kind == BLOB_INTERPRETER
                            ? interpreted_scope(vm, frame, bytecode)
                            : (struct scope){frame->blob->method, -1};

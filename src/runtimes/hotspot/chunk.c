@@ -5,7 +5,7 @@
 enum {
     CHUNK_LIMIT = 1024,
     FRAME_LIMIT = 1 << 16,
-    LINK_BYTES = 2 * VM_WORD, /* the saved rbp and the return address */
+    LINK_BYTES = 2 * VM_WORD, /* the saved fp and the return address */
 };
 
 /* In a chunk, which may move, a pointer into the stack is a count of words from some base. */
@@ -33,7 +33,7 @@ static void read_chunk(struct vm *vm, uint64_t chunk, java_frame_list *frames)
             return;
         vector_append(NULL, frames, frame);
         if (frame.blob->kind == BLOB_INTERPRETER) {
-            if (relative(vm, frame.fp, SLOT_LOCALS) + VM_WORD >= end)
+            if (relative(vm, frame.fp, vm->port->locals_slot) + VM_WORD >= end)
                 return;
             link = frame.fp;
             sp = relative(vm, frame.fp, SLOT_CALLER_SP);

@@ -32,7 +32,7 @@ uint64_t java_frame_earlier_anchor(const struct vm *vm, const struct java_frame 
 {
     const typeof(vm->layout.anchor) *layout = &vm->layout.anchor;
     if (entry->blob->kind != BLOB_UPCALL)
-        return vm_word(vm, entry->fp, SLOT_CALL_WRAPPER) + layout->in_call_wrapper.value;
+        return vm_word(vm, entry->fp, vm->port->call_wrapper_slot) + layout->in_call_wrapper.value;
     if (!layout->upcall_data.present)
         return 0;
     uint64_t data = target_u32(vm->target, entry->blob->address + layout->upcall_data.value);
@@ -47,20 +47,20 @@ bool java_frame_is_barrier(const struct java_frame *frame)
 struct scope interpreted_scope(struct vm *vm, const struct java_frame *frame, uint64_t live_pointer)
 {
     const struct java_method *method = NULL;
-    if (frame->fp >= frame->sp + INTERPRETED_FRAME_BYTES)
+    if (frame->fp >= frame->sp + interpreted_frame_size(vm))
         method = java_method_at(vm, vm_word(vm, frame->fp, SLOT_METHOD));
     if (!method || method->native)
         return (struct scope){method, -1};
 
-    uint64_t pointers[] = {live_pointer, vm_word(vm, frame->fp, SLOT_BYTECODE),
-                           vm_word(vm, frame->fp, SLOT_BYTECODE_8)};
+    uint64_t pointers[] = {live_pointer, vm_word(vm, frame->fp, vm->port->bytecode_slot),
+                           vm_word(vm, frame->fp, vm->port->bytecode_slot_8)};
     array_for_each (pointer, pointers)
         if (*pointer >= method->code_start && *pointer < method->code_end)
             return (struct scope){method, (int64_t)(*pointer - method->code_start)};
     return (struct scope){NULL, -1};
 }
 
-/* From JDK 22 the slot holds a count of words from rbp, which is negative. */
+/* From JDK 22 the slot holds a count of words from fp, which is negative. */
 uint64_t interpreted_call_sp(const struct vm *vm, const struct java_frame *frame)
 {
     uint64_t value = vm_word(vm, frame->fp, SLOT_CALL_SP);

@@ -1,26 +1,20 @@
 /*
- * HotSpot's frames on x86-64, once they are fully built: how to tell one from garbage, and how to
- * get from it to its caller. An interpreted frame hangs from rbp. Other code has frames of a fixed
- * size, and uses rbp for anything, but saves its caller's just below the return address.
+ * HotSpot's frames, once they are fully built: how to tell one from garbage, and how to
+ * get from it to its caller. An interpreted frame hangs from fp. Other code has frames of a fixed
+ * size, and uses fp for anything, but saves its caller's just below the return address.
  */
 #pragma once
 
 #include "runtimes/hotspot/code.h"
 
-/* Words from rbp. JDK 9 added a slot above the bytecode pointer. */
-enum {
-    SLOT_RETURN = 1,
-    SLOT_CALLER_SP = -1,
-    SLOT_CALL_SP = -2,
-    SLOT_METHOD = -3,
-    SLOT_LOCALS = -7,
-    SLOT_BYTECODE_8 = -7,
-    SLOT_BYTECODE = -8,
-    SLOT_CALL_WRAPPER = -6, /* in the call stub's frame */
-};
+/* Words from fp, on every processor. */
+enum { SLOT_RETURN = 1, SLOT_CALLER_SP = -1, SLOT_CALL_SP = -2, SLOT_METHOD = -3 };
 
-/* The least that lies between rbp and rsp in an interpreted frame that is built. */
-enum { INTERPRETED_FRAME_BYTES = -SLOT_BYTECODE * VM_WORD };
+/* The least that lies between fp and sp in an interpreted frame that is built. */
+static inline uint64_t interpreted_frame_size(const struct vm *vm)
+{
+    return (uint64_t)-vm->port->bytecode_slot * VM_WORD;
+}
 
 struct java_frame {
     uint64_t pc, sp, fp;
@@ -50,7 +44,8 @@ bool java_frame_is_sound(struct vm *vm, const struct java_frame *frame);
 
 struct java_frame java_frame_caller(struct vm *vm, const struct java_frame *frame);
 
-/* What an interpreted frame is running. `live_pointer` is r13, or 0. The method may be NULL. */
+/* What an interpreted frame is running. `live_pointer` is the bytecode register, or 0. The method
+ * may be NULL. */
 struct scope interpreted_scope(struct vm *vm, const struct java_frame *frame,
                                uint64_t live_pointer);
 

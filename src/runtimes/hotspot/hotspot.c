@@ -1,6 +1,6 @@
 /*
  * HotSpot, the virtual machine of OpenJDK, from JDK 8 on. All that is read here is described by the
- * VM's own tables (layout.h), but for the shape of its frames on x86-64 (frame.h).
+ * VM's own tables (layout.h), but for the shape of its frames (frame.h and port.h).
  */
 #include "base/memory.h"
 #include "runtimes/holders.h"
@@ -54,13 +54,15 @@ static void *hotspot_detect(struct inspection *inspection)
     struct vm *vm = heap_new(struct vm);
     vm->target = target;
     vm->report = inspection->report;
+    vm->port = vm_port_find(target->cpu);
     const char *missing = vm_layout_read(&vm->layout, target, libjvm);
     report_add_runtime(vm->report, "hotspot", java_version(vm));
     if (missing)
         report_add_note(vm->report, "Java frames are missing: this JVM does not describe %s.",
                         missing);
-    else if (target->cpu != &cpu_x86_64)
-        report_add_note(vm->report, "Java frames are missing: they are read only on x86-64.");
+    else if (!vm->port)
+        report_add_note(vm->report, "Java frames are missing: they cannot be read on %s.",
+                        target->cpu->name);
     else
         return vm;
     hotspot_destroy(vm);

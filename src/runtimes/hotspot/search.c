@@ -8,12 +8,10 @@ enum {
     ADAPTER_BYTES = 256,   /* taken by the arguments that an adapter copies for compiled code */
     PUSHED_BYTES = 64,     /* saved by a stub that has no frame */
     CALL_STUB_REACH = 256, /* of its code on each side of its call */
-    OPCODE_PUSH_RBP = 0x55,
-    OPCODE_POP_RBP = 0x5d,
 };
 
 /*
- * Compiled code may leave rbp alone, so it can point to an interpreted frame far above. That frame
+ * Compiled code may leave fp alone, so it can point to an interpreted frame far above. That frame
  * is the direct caller only if it made its call from about here.
  */
 static bool called_from_here(const struct vm *vm, const struct java_frame *frame)
@@ -51,38 +49,17 @@ static bool try_slot_over_saved_fp(struct vm *vm, uint64_t slot, struct java_fra
     return try_slot(vm, slot, vm_word(vm, slot, -1), found);
 }
 
-static bool code_is(const struct vm *vm, uint64_t address, const char *bytes)
-{
-    char code[VM_WORD];
-    size_t size = strlen(bytes);
-    return target_read(vm->target, address, code, size) && memcmp(code, bytes, size) == 0;
-}
-
-/* Whether the frame holds only the caller's rbp: early in the prologue, or late in the epilogue. */
-static bool only_fp_is_pushed(const struct vm *vm, uint64_t pc)
-{
-    static const char mov_rbp_rsp[] = "\x48\x8b\xec";
-    bool at_sub_rsp = code_is(vm, pc, "\x48\x83\xec") || code_is(vm, pc, "\x48\x81\xec");
-    return target_u8(vm->target, pc) == OPCODE_POP_RBP || code_is(vm, pc, mov_rbp_rsp) ||
-           (at_sub_rsp && (target_u8(vm->target, pc - 1) == OPCODE_PUSH_RBP ||
-                           code_is(vm, pc - strlen(mov_rbp_rsp), mov_rbp_rsp)));
-}
-
-/* A small method's prologue makes its frame first, and then stores rbp into it. */
-static bool fp_is_about_to_be_saved(const struct vm *vm, uint64_t pc)
-{
-    return code_is(vm, pc, "\x48\x89\x6c\x24") || code_is(vm, pc, "\x48\x89\xac\x24");
-}
-
 bool search_method_caller(struct vm *vm, const struct java_frame *frame, struct java_frame *caller)
 {
     /* A frame keeps the stack aligned, so a bare return address leaves it a word short of that. */
     if (frame->sp % FRAME_ALIGNMENT && try_slot(vm, frame->sp, frame->fp, caller))
         return true;
-    if (only_fp_is_pushed(vm, frame->pc) && try_slot_over_saved_fp(vm, frame->sp + VM_WORD, caller))
+    if (vm->port->only_fp_is_pushed(vm->target, frame->pc) &&
+        try_slot_over_saved_fp(vm, frame->sp + VM_WORD, caller))
         return true;
     uint64_t slot = frame->sp + frame->blob->frame_size - VM_WORD;
-    if (fp_is_about_to_be_saved(vm, frame->pc) && try_slot(vm, slot, frame->fp, caller))
+    if (vm->port->fp_is_about_to_be_saved(vm->target, frame->pc) &&
+        try_slot(vm, slot, frame->fp, caller))
         return true;
     for (uint64_t end = slot + SCRATCH_BYTES; slot < end; slot += VM_WORD)
         if (try_slot_over_saved_fp(vm, slot, caller))
@@ -90,26 +67,18 @@ bool search_method_caller(struct vm *vm, const struct java_frame *frame, struct 
     return false;
 }
 
-/* Between two frames, the interpreter and its adapters carry the caller's pc and sp in these. */
 static bool try_registers(struct vm *vm, const struct java_frame *frame,
                           const struct registers *registers, struct java_frame *found)
 {
-    enum { ON_STACK = -1, ABOVE_FP = -2 };
-    static const struct {
-        int pc, sp;
-    } carriers[] = {
-        {ON_STACK, X86_64_R13}, {X86_64_RAX, X86_64_R13}, {ABOVE_FP, X86_64_R13}, /* a call */
-        {ON_STACK, X86_64_RBX}, {X86_64_R13, X86_64_RBX},                         /* a return */
-        {ON_STACK, X86_64_R11}, {X86_64_RDI, X86_64_R11}, /* a native method's return */
-    };
     if (!registers)
         return false;
-    array_for_each (carrier, carriers) {
+    for (size_t i = 0; i < vm->port->carrier_count; i++) {
+        const struct carrier *carrier = &vm->port->carriers[i];
         uint64_t sp = registers_get(registers, carrier->sp), fp = frame->fp;
         uint64_t pc = registers_get(registers, carrier->pc);
-        if (carrier->pc == ON_STACK)
+        if (carrier->pc == PC_ON_STACK)
             pc = vm_word(vm, frame->sp, 0);
-        if (carrier->pc == ABOVE_FP) {
+        if (carrier->pc == PC_ABOVE_FP) {
             pc = vm_word(vm, fp, 1);
             fp = vm_word(vm, fp, 0);
         }
@@ -122,10 +91,10 @@ static bool try_registers(struct vm *vm, const struct java_frame *frame,
     return false;
 }
 
-/* The interpreter's first push, once it has set rbp, is the caller's sp. */
+/* The interpreter's first push, once it has set fp, is the caller's sp. */
 static bool leave_new_frame(struct vm *vm, const struct java_frame *frame, struct java_frame *found)
 {
-    if (frame->fp <= frame->sp || frame->fp > frame->sp + INTERPRETED_FRAME_BYTES)
+    if (frame->fp <= frame->sp || frame->fp > frame->sp + interpreted_frame_size(vm))
         return false;
     *found = java_frame_caller(vm, frame);
     return search_confirms(vm, found);

@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "report/report.h"
 #include "runtimes/hotspot/layout.h"
+#include "runtimes/hotspot/port.h"
 #include "runtimes/hotspot/stream.h"
 
 enum { VM_WORD = 8 };
@@ -46,6 +47,7 @@ struct vm_snapshot {
 struct vm {
     struct target *target;
     struct report *report;
+    const struct vm_port *port;
     struct vm_layout layout;
     struct vm_snapshot now;
 };

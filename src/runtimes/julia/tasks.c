@@ -1,19 +1,13 @@
 #include "runtimes/julia/tasks.h"
 
 #include "runtimes/julia/value.h"
+#include "target/libc.h"
 
 enum {
     THREAD_LIMIT = 1 << 15,
     TASK_LIMIT = 20000,
     TASK_ARRAY_LIMIT = 1 << 22,
     COLLECTOR_UNSAFE = 0,
-    POINTER_GUARD_OFFSET = 0x30, /* from glibc's thread pointer */
-    POINTER_GUARD_ROTATION = 17,
-};
-
-/* A jmp_buf on x86-64. */
-struct context {
-    uint64_t rbx, rbp, r12_to_r15[4], rsp, rip;
 };
 
 static void add_thread(struct julia *julia, uint64_t state, unsigned number)
@@ -86,28 +80,15 @@ bool task_has_ended(const struct julia *julia, uint64_t task)
     return julia_member(julia, task, julia->layout.task.state) != 0;
 }
 
-static uint64_t unguard(uint64_t pointer, uint64_t guard)
-{
-    return (pointer >> POINTER_GUARD_ROTATION | pointer << (64 - POINTER_GUARD_ROTATION)) ^ guard;
-}
-
-static bool read_context(const struct julia *julia, uint64_t task, uint64_t guard,
-                         struct registers *registers)
+static bool read_context(const struct julia *julia, const struct julia_thread *thread,
+                         uint64_t task, struct registers *registers)
 {
     /* A task holds its jmp_buf, or from Julia 1.11 a pointer to one on its stack. */
-    struct context context;
     uint64_t address = task + julia->layout.task.context.offset;
-    if (julia->layout.task.context.size < sizeof context)
+    if (julia->layout.task.context.size <= target_libc_abi(julia->target)->jump_buffer.pc_offset)
         address = julia_word(julia, address, 0);
-    if (!target_read(julia->target, address, &context, sizeof context))
-        return false;
-
-    *registers = registers_make(julia->target->cpu, unguard(context.rip, guard),
-                                unguard(context.rsp, guard), unguard(context.rbp, guard));
-    registers_set(registers, X86_64_RBX, context.rbx);
-    for (int i = 0; i < (int)COUNT_OF(context.r12_to_r15); i++)
-        registers_set(registers, X86_64_R12 + i, context.r12_to_r15[i]);
-    return target_module_at(julia->target, registers_pc(registers)) == julia->internal;
+    return target_read_jump_buffer(julia->target, thread->native, address, registers) &&
+           target_module_at(julia->target, registers_pc(registers)) == julia->internal;
 }
 
 /* The tag of a Task is a small number that garbage may have too; saved registers are the proof. */
@@ -116,10 +97,8 @@ static void list_task(struct julia *julia, const struct julia_thread *thread, ui
     if (!value_is(julia, task, "Task") || task_has_ended(julia, task) ||
         map_find(&julia->now.threads_by_task, task) || map_find(&julia->now.suspended, task))
         return;
-    uint64_t guard =
-        target_u64(julia->target, thread->native->thread_pointer + POINTER_GUARD_OFFSET);
     struct registers registers;
-    if (julia->target->cpu != &cpu_x86_64 || !read_context(julia, task, guard, &registers)) {
+    if (!read_context(julia, thread, task, &registers)) {
         report_add_note(julia->report,
                         "Some of Julia's suspended tasks may be missing: their saved "
                         "registers cannot be read.");

@@ -1,22 +1,14 @@
 #include "runtimes/ruby/interleave.h"
 
+#include "target/libc.h"
+
 enum {
     MOST_TAGS = 1 << 17,
     TAG_RESULT = RUBY_WORD,
     TAG_JUMP_BUFFER = 2 * RUBY_WORD,
-    YJIT_LARGEST_FRAME = 32 * RUBY_WORD,
 };
 
-/* A build chooses its kind of jump buffer, which lies between a tag's result and its link. */
-struct jump_buffer {
-    uint64_t size, resume_offset;
-};
-
-static const struct jump_buffer jump_buffers[] = {
-    {40, 8},   /* __builtin_setjmp */
-    {200, 56}, /* glibc on x86-64 */
-    {312, 88}, /* glibc on AArch64 */
-};
+static const struct jump_buffer builtin_jump_buffer = {.size = 40, .pc_offset = 8};
 
 /* vm_exec sets its tag's result to nil; other functions leave there whatever they find. */
 struct tag {
@@ -37,7 +29,7 @@ static tag_list follow_tags(struct ruby *ruby, const struct stack *stack, uint64
             break;
         *vector_push(NULL, &tags) = (struct tag){
             .native = native,
-            .resume = ruby_word(ruby, address + TAG_JUMP_BUFFER + buffer->resume_offset),
+            .resume = ruby_word(ruby, address + TAG_JUMP_BUFFER + buffer->pc_offset),
             .result_is_nil = ruby_word(ruby, address + TAG_RESULT) == ruby->at.nil,
         };
         last = EXCHANGE(address, ruby_word(ruby, address + TAG_JUMP_BUFFER + buffer->size));
@@ -45,13 +37,18 @@ static tag_list follow_tags(struct ruby *ruby, const struct stack *stack, uint64
     return tags;
 }
 
-/* The right kind of buffer leads furthest. */
+/*
+ * A build chooses its kind of jump buffer, which lies between a tag's result and its link. The
+ * right kind leads furthest.
+ */
 static tag_list read_tags(struct ruby *ruby, uint64_t context, const struct stack *stack)
 {
     uint64_t innermost = ruby_word(ruby, context + ruby->at.context_tag);
     tag_list longest = {0};
-    array_for_each (buffer, jump_buffers) {
-        AUTO_VECTOR tag_list tags = follow_tags(ruby, stack, innermost, buffer);
+    const struct jump_buffer *buffers[] = {&builtin_jump_buffer,
+                                           &target_libc_abi(ruby->target)->jump_buffer};
+    array_for_each (buffer, buffers) {
+        AUTO_VECTOR tag_list tags = follow_tags(ruby, stack, innermost, *buffer);
         if (tags.count > longest.count)
             tags = EXCHANGE(longest, tags);
     }
@@ -144,40 +141,4 @@ void ruby_interleave(struct ruby *ruby, const struct ruby_thread *thread, struct
     vector_for_each (frame, &frames->list)
         stack_attach(stack, frame->group < hosts.count ? hosts.items[frame->group] : outermost,
                      &frame->shown);
-}
-
-static bool returns_from_entry(struct ruby *ruby, uint64_t address)
-{
-    const struct target_mapping *mapping = target_mapping_at(ruby->target, address);
-    uint8_t before[8];
-    uint64_t callee;
-    return mapping && mapping->module == ruby->module && mapping->executable &&
-           target_read(ruby->target, address - sizeof before, before, sizeof before) &&
-           ruby->target->cpu->follows_call(before, address, &callee) && callee == 0;
-}
-
-/*
- * YJIT's code has one native frame, however many methods it runs: it pushes r13, r12 and rbx, keeps
- * the context in r12, and pushes more only around a call. ZJIT, and YJIT on AArch64, keep a frame
- * pointer and need no help.
- */
-bool ruby_step_yjit(struct ruby *ruby, const struct ruby_thread *thread,
-                    struct registers *registers)
-{
-    static const int saved[] = {X86_64_R13, X86_64_R12, X86_64_RBX};
-    if (registers->cpu != &cpu_x86_64 || registers_get(registers, X86_64_R12) != thread->context ||
-        ruby_word(ruby, ruby->zjit_entry))
-        return false;
-
-    uint64_t sp = registers_sp(registers), slot = sp + sizeof(uint64_t[COUNT_OF(saved)]);
-    while (!returns_from_entry(ruby, ruby_word(ruby, slot))) {
-        slot += RUBY_WORD;
-        if (slot - sp > YJIT_LARGEST_FRAME)
-            return false;
-    }
-    for (size_t i = 0; i < COUNT_OF(saved); i++)
-        registers_set(registers, saved[i], ruby_word(ruby, slot - (i + 1) * RUBY_WORD));
-    registers_set(registers, X86_64_RIP, ruby_word(ruby, slot));
-    registers_set(registers, X86_64_RSP, slot + RUBY_WORD);
-    return true;
 }

@@ -1,5 +1,5 @@
 /*
- * Puts a thread's Ruby frames among its native ones, and unwinds through YJIT's code.
+ * Puts a thread's Ruby frames among its native ones.
  *
  * vm_exec has no name in a stripped Ruby. But each call of it, like each rb_ensure or rb_protect,
  * links a tag on the machine's stack into a list, and the tags of vm_exec can be told from the
@@ -10,7 +10,3 @@
 #include "runtimes/ruby/threads.h"
 
 void ruby_interleave(struct ruby *ruby, const struct ruby_thread *thread, struct stack *stack);
-
-/* As `step` of runtimes/runtime.h. */
-bool ruby_step_yjit(struct ruby *ruby, const struct ruby_thread *thread,
-                    struct registers *registers);

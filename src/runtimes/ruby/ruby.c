@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "runtimes/ruby/interleave.h"
 #include "runtimes/ruby/locks.h"
+#include "runtimes/ruby/yjit.h"
 
 struct ruby_state {
     struct ruby ruby;

@@ -1,6 +1,7 @@
 /*
  * Changing what a stopped tracee does next, which takes knowledge of how its processor makes system
- * calls. Changes are made on x86-64 only: on AArch64 those functions return false.
+ * calls. Each processor has a file machine_NAME.c. That of AArch64 only reads: its functions that
+ * would make a change return false.
  */
 #pragma once
 

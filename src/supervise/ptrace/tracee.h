@@ -38,16 +38,8 @@ static inline void tracee_detach(pid_t thread)
     ptrace(PTRACE_DETACH, thread, 0L, 0L);
 }
 
-static inline bool tracee_get_registers(pid_t thread, struct user_regs_struct *registers)
-{
-    struct iovec place = {registers, sizeof *registers};
-#ifdef __x86_64__
-    /* Unlike a register set, this has one layout for 64-bit and 32-bit programs. */
-    return ptrace(PTRACE_GETREGS, thread, 0L, place.iov_base) == 0;
-#else
-    return ptrace(PTRACE_GETREGSET, thread, (long)NT_PRSTATUS, &place) == 0;
-#endif
-}
+/* Defined for each processor, with machine.h. */
+bool tracee_get_registers(pid_t thread, struct user_regs_struct *registers);
 
 static inline bool tracee_get_signal(pid_t thread, siginfo_t *info)
 {

@@ -1,29 +1,7 @@
 #include "symbols/elf/relocate.h"
 
 #include "base/cstring.h"
-
-/* The kinds that occur in data. Code is left as it is. */
-static const struct relocation_kind {
-    uint16_t machine;
-    uint16_t type;
-    uint8_t size;
-    bool relative;
-} kinds[] = {
-    {EM_X86_64, R_X86_64_64, 8, false},      {EM_X86_64, R_X86_64_32, 4, false},
-    {EM_X86_64, R_X86_64_PC64, 8, true},     {EM_X86_64, R_X86_64_PC32, 4, true},
-    {EM_AARCH64, R_AARCH64_ABS64, 8, false}, {EM_AARCH64, R_AARCH64_ABS32, 4, false},
-    {EM_AARCH64, R_AARCH64_PREL64, 8, true}, {EM_AARCH64, R_AARCH64_PREL32, 4, true},
-    {EM_PPC64, R_PPC64_ADDR64, 8, false},    {EM_PPC64, R_PPC64_ADDR32, 4, false},
-    {EM_PPC64, R_PPC64_REL64, 8, true},      {EM_PPC64, R_PPC64_REL32, 4, true},
-};
-
-static const struct relocation_kind *find_kind(const struct elf_file *file, uint64_t type)
-{
-    array_for_each (kind, kinds)
-        if (kind->machine == file->header.e_machine && kind->type == type)
-            return kind;
-    return NULL;
-}
+#include "cpu/relocation.h"
 
 /* A section that is not loaded counts from 0, whatever a JIT compiler wrote in its header. */
 static uint64_t section_address(const struct elf_file *file, size_t index)
@@ -65,7 +43,8 @@ static void apply_table(struct elf_file *file, size_t index)
 
     GElf_Rela entry;
     for (int i = 0; gelf_getrela(table, i, &entry); i++) {
-        const struct relocation_kind *kind = find_kind(file, GELF_R_TYPE(entry.r_info));
+        const struct relocation_kind *kind =
+            relocation_kind_find(file->header.e_machine, GELF_R_TYPE(entry.r_info));
         GElf_Sym symbol;
         if (!kind || entry.r_offset > target->d_size ||
             target->d_size - entry.r_offset < kind->size ||

@@ -5,6 +5,12 @@
 /* The code segment of 64-bit programs. Others number their system calls differently. */
 enum { USER_CS_64 = 0x33 };
 
+/* Unlike a register set, this has one layout for 64-bit and 32-bit programs. */
+bool tracee_get_registers(pid_t thread, struct user_regs_struct *registers)
+{
+    return ptrace(PTRACE_GETREGS, thread, 0L, registers) == 0;
+}
+
 bool machine_get_call(const struct user_regs_struct *registers, struct call *call)
 {
     *call = (struct call){
@@ -48,27 +54,6 @@ bool machine_repeat_exec(pid_t thread, uint64_t path)
             0)
             return false;
     return ptrace(PTRACE_SETREGS, thread, 0L, &registers) == 0;
-}
-
-#else
-
-/* The result has taken the place of the first argument. */
-bool machine_get_call(const struct user_regs_struct *registers, struct call *call)
-{
-    *call = (struct call){.number = (long)registers->regs[8], .result = (long)registers->regs[0]};
-    for (size_t i = 1; i < CALL_ARGUMENTS; i++)
-        call->arguments[i] = registers->regs[i];
-    return true;
-}
-
-bool machine_set_call_result(UNUSED pid_t thread, UNUSED long result)
-{
-    return false;
-}
-
-bool machine_repeat_exec(UNUSED pid_t thread, UNUSED uint64_t path)
-{
-    return false;
 }
 
 #endif
