@@ -87,6 +87,13 @@ struct cpu {
     uint64_t callee_saved;             /* a bit for each register that survives a call */
     uint64_t code_address_mask;        /* clears the signature bits of a saved return address */
 
+    /*
+     * Where the system blames address 0 for a pointer that no address could be, the registers that
+     * are likely to hold that pointer. NULL where it reports the pointer itself.
+     */
+    const char *first_argument, *first_argument_on_windows;
+    const char *const *scratch_registers;
+
     /* The kernel's NT_PRSTATUS register set: its size, and the word that holds each register. */
     size_t regset_size;
     const uint8_t *regset_words;

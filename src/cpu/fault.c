@@ -50,3 +50,22 @@ void fault_decode(struct report *report, const struct thread *thread, const uint
     if (cpu->decode(code, size, &registers, report->signal.address.value, &instruction))
         fault_describe(report, &instruction, code, &registers);
 }
+
+const char *fault_first_argument(const struct report *report, const struct thread *thread)
+{
+    bool windows = string_equals(report->process.os, "windows");
+    for (const struct cpu *const *cpu = cpu_table; *cpu; cpu++) {
+        const char *name = windows ? (*cpu)->first_argument_on_windows : (*cpu)->first_argument;
+        if (name && thread_register(thread, name).known)
+            return name;
+    }
+    return NULL;
+}
+
+bool fault_register_is_scratch(const char *name)
+{
+    for (const struct cpu *const *cpu = cpu_table; *cpu; cpu++)
+        if ((*cpu)->scratch_registers && slice_is_any(slice_of(name), (*cpu)->scratch_registers))
+            return true;
+    return false;
+}

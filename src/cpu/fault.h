@@ -15,3 +15,10 @@ void fault_decode(struct report *report, const struct thread *thread, const uint
 /* The same for an instruction that has been decoded. */
 void fault_describe(struct report *report, const struct instruction *instruction,
                     const uint8_t *code, const struct registers *registers);
+
+/*
+ * For a fault whose pointer the system may have hidden; see `struct cpu`. The registers' names say
+ * which processor it is, since a log may not.
+ */
+const char *fault_first_argument(const struct report *report, const struct thread *thread);
+bool fault_register_is_scratch(const char *name);

@@ -117,6 +117,9 @@ const struct cpu cpu_x86_64 = {
     .callee_saved = 1 << X86_64_RBX | 1 << X86_64_RBP | 1 << X86_64_R12 | 1 << X86_64_R13 |
                     1 << X86_64_R14 | 1 << X86_64_R15,
     .code_address_mask = UINT64_MAX,
+    .first_argument = "rdi",
+    .first_argument_on_windows = "rcx",
+    .scratch_registers = WORDS("rax", "rdx", "rcx", "rdi", "rsi"),
     .regset_size = REGSET_WORDS * sizeof(uint64_t),
     .regset_words = regset_words,
     .regset_thread_pointer = REGSET_FS_BASE,

@@ -1,4 +1,5 @@
 /* A fault on an address: null plus an offset, or any other pointer that leads nowhere. */
+#include "cpu/fault.h"
 #include "diagnose/garbage.h"
 #include "diagnose/rules.h"
 #include "names/labels.h"
@@ -176,7 +177,9 @@ static bool conclude_wild(struct inquiry *inquiry, uint64_t address)
  */
 static bool blame_first_argument(struct inquiry *inquiry)
 {
-    const char *name = string_equals(inquiry->report->process.os, "windows") ? "rcx" : "rdi";
+    const char *name = fault_first_argument(inquiry->report, inquiry->thread);
+    if (!name)
+        return false;
     struct number argument = thread_register(inquiry->thread, name);
     const struct frame *top = inquiry->top;
     if (!top || !top->symbol_offset.known || top->symbol_offset.value > FUNCTION_ENTRY_SIZE ||
@@ -267,8 +270,7 @@ static bool doubt_for_text(struct inquiry *inquiry)
     vector_for_each (known, &inquiry->thread->registers) {
         const char *garbage =
             address_is_noncanonical(known->value) ? describe_garbage(inquiry, known->value) : NULL;
-        if (string_starts_with(garbage, "the text") &&
-            string_is_any(known->name, "rax", "rdx", "rcx", "rdi", "rsi")) {
+        if (string_starts_with(garbage, "the text") && fault_register_is_scratch(known->name)) {
             add_evidence(inquiry,
                          "%s holds %s, and for a pointer like that the system reports address 0.",
                          known->name, garbage);

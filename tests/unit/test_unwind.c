@@ -6,8 +6,8 @@
 
 #include <dwarf.h>
 #include <elf.h>
-#include <elfutils/libdw.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "capture/state.h"
 #include "cpu/aarch64.h"
@@ -41,7 +41,7 @@ static const struct {
     {&cpu_aarch64, {"\x00\x00\x3f\xd6", 4}}, /* blr x0 */
 };
 
-struct process {
+struct machine {
     struct target_source source;
     const struct cpu *cpu;
     struct target *target;
@@ -51,10 +51,10 @@ struct process {
 
 static bool read_page(struct target *target, uint64_t address, void *buffer, size_t size)
 {
-    const struct process *process = (const struct process *)target->source;
+    const struct machine *machine = (const struct machine *)target->source;
     if (address != CODE && address != STACK)
         return false;
-    memcpy(buffer, address == CODE ? process->code : process->stack, size);
+    memcpy(buffer, address == CODE ? machine->code : machine->stack, size);
     return true;
 }
 
@@ -139,31 +139,31 @@ static struct target_module *add_module(struct target *target)
     return module;
 }
 
-static void write_code(struct process *process)
+static void write_code(struct machine *machine)
 {
-    const struct cpu *cpu = process->cpu;
+    const struct cpu *cpu = machine->cpu;
     struct slice call = {0};
     array_for_each (known, indirect_calls)
         if (known->cpu == cpu)
             call = known->code;
     assert_true(call.size > 0);
     for (size_t function = START; function < TRAMPOLINE; function += FUNCTION_SIZE)
-        memcpy(process->code + function - CODE + AFTER_CALL - call.size, call.data ?: "",
+        memcpy(machine->code + function - CODE + AFTER_CALL - call.size, call.data ?: "",
                call.size);
-    memcpy(process->code + TRAMPOLINE - CODE, cpu->trampoline_code, cpu->trampoline_size);
+    memcpy(machine->code + TRAMPOLINE - CODE, cpu->trampoline_code, cpu->trampoline_size);
 }
 
-static int start_process(void **state)
+static int start_machine(void **state)
 {
-    struct process *process = heap_new(struct process);
-    process->source = (struct target_source){.read = read_page, .close = close_source};
-    process->cpu = *state;
-    process->registers =
-        registers_make(process->cpu, START + AFTER_CALL, STACK_END - FRAME_SIZE, 0);
-    write_code(process);
+    struct machine *machine = heap_new(struct machine);
+    machine->source = (struct target_source){.read = read_page, .close = close_source};
+    machine->cpu = *state;
+    machine->registers =
+        registers_make(machine->cpu, START + AFTER_CALL, STACK_END - FRAME_SIZE, 0);
+    write_code(machine);
 
-    struct target *target = process->target = target_new(&process->source, module_set_new(NULL));
-    target->cpu = process->cpu;
+    struct target *target = machine->target = target_new(&machine->source, module_set_new(NULL));
+    target->cpu = machine->cpu;
     const struct target_mapping mappings[] = {
         {CODE, CODE + TARGET_PAGE_SIZE, .path = "program", .executable = true,
          .module = add_module(target)},
@@ -171,32 +171,32 @@ static int start_process(void **state)
     };
     array_for_each (mapping, mappings)
         vector_append(NULL, &target->mappings, *mapping);
-    *state = process;
+    *state = machine;
     return 0;
 }
 
-static int end_process(void **state)
+static int end_machine(void **state)
 {
-    struct process *process = *state;
-    AUTO_MODULE_SET UNUSED struct module_set *files = process->target->files;
-    target_close(process->target);
-    free(process);
+    struct machine *machine = *state;
+    AUTO_MODULE_SET UNUSED struct module_set *files = machine->target->files;
+    target_close(machine->target);
+    free(machine);
     return 0;
 }
 
-static void store(struct process *process, uint64_t address, uint64_t value)
+static void store(struct machine *machine, uint64_t address, uint64_t value)
 {
-    memcpy(process->stack + (address - STACK), &value, sizeof value);
+    memcpy(machine->stack + (address - STACK), &value, sizeof value);
 }
 
 /* Calls a function, and stops at its first instruction. */
-static void jump_in(struct process *process, uint64_t function)
+static void jump_in(struct machine *machine, uint64_t function)
 {
-    const struct cpu *cpu = process->cpu;
-    struct registers *registers = &process->registers;
+    const struct cpu *cpu = machine->cpu;
+    struct registers *registers = &machine->registers;
     if (cpu->link < 0) {
         registers->values[cpu->sp] -= WORD;
-        store(process, registers_sp(registers), registers_pc(registers));
+        store(machine, registers_sp(registers), registers_pc(registers));
     } else {
         registers_set(registers, cpu->link, registers_pc(registers));
     }
@@ -204,26 +204,26 @@ static void jump_in(struct process *process, uint64_t function)
 }
 
 /* Calls a function, which makes a frame and stops after its own call. Returns the frame record. */
-static uint64_t call(struct process *process, uint64_t function)
+static uint64_t call(struct machine *machine, uint64_t function)
 {
-    uint64_t sp = registers_sp(&process->registers), record = sp - WORD - WORD;
-    store(process, record, registers_fp(&process->registers));
-    store(process, record + WORD, registers_pc(&process->registers));
-    process->registers =
-        registers_make(process->cpu, function + AFTER_CALL, sp - FRAME_SIZE, record);
+    uint64_t sp = registers_sp(&machine->registers), record = sp - WORD - WORD;
+    store(machine, record, registers_fp(&machine->registers));
+    store(machine, record + WORD, registers_pc(&machine->registers));
+    machine->registers =
+        registers_make(machine->cpu, function + AFTER_CALL, sp - FRAME_SIZE, record);
     return record;
 }
 
 /* Builds the kernel's signal frame, so that the next function to be called is the handler. */
-static void deliver_signal(struct process *process)
+static void deliver_signal(struct machine *machine)
 {
-    const struct cpu *cpu = process->cpu;
-    uint64_t sp = registers_sp(&process->registers) - KIB;
+    const struct cpu *cpu = machine->cpu;
+    uint64_t sp = registers_sp(&machine->registers) - KIB;
     for (int number = 0; number < cpu->register_count; number++)
-        store(process,
+        store(machine,
               sp + cpu->signal_context_offset + cpu->signal_context_words[number] * sizeof sp,
-              registers_get(&process->registers, number));
-    process->registers = registers_make(cpu, TRAMPOLINE, sp, 0);
+              registers_get(&machine->registers, number));
+    machine->registers = registers_make(cpu, TRAMPOLINE, sp, 0);
 }
 
 struct expected_frame {
@@ -233,12 +233,12 @@ struct expected_frame {
 
 enum outcome { WHOLE, DAMAGED };
 
-static void check_stack(struct process *process, enum outcome outcome,
+static void check_stack(struct machine *machine, enum outcome outcome,
                         const struct expected_frame *expected)
 {
-    struct capture capture = {.target = process->target};
+    struct capture capture = {.target = machine->target};
     AUTO(stack_free) struct stack stack = {.thread = &(struct target_thread){0}};
-    walk_stack(&capture, &stack, &process->registers);
+    walk_stack(&capture, &stack, &machine->registers);
     vector_for_each (frame, &stack.frames) {
         assert_int_equal(frame->pc, expected->pc);
         assert_int_equal(frame->found_by, expected->found_by);
@@ -267,9 +267,9 @@ TEST(cfi_leads_to_the_outermost_frame)
 
 TEST(a_signed_return_address_loses_its_signature)
 {
-    struct process *process = *state;
-    uint64_t record = call(process, FRAMED);
-    store(process, record + WORD, (START + AFTER_CALL) | ~process->cpu->code_address_mask);
+    struct machine *machine = *state;
+    uint64_t record = call(machine, FRAMED);
+    store(machine, record + WORD, (START + AFTER_CALL) | ~machine->cpu->code_address_mask);
     EXPECT(WHOLE, IN(FRAMED, CONTEXT), IN(START, CFI));
 }
 
@@ -283,13 +283,13 @@ TEST(a_frame_pointer_crosses_code_without_cfi)
 
 TEST(a_scan_passes_over_a_pointer_to_code_and_a_stale_return_address)
 {
-    struct process *process = *state;
-    call(process, FRAMED);
-    uint64_t record = call(process, NO_CFI);
-    store(process, record - WORD, LEAF + AFTER_CALL);   /* no sound frame lies above it */
-    store(process, record - WORD - WORD, START + WORD); /* no call precedes it */
-    registers_set(&process->registers, process->cpu->fp, 0);
-    call(process, FRAMED);
+    struct machine *machine = *state;
+    call(machine, FRAMED);
+    uint64_t record = call(machine, NO_CFI);
+    store(machine, record - WORD, LEAF + AFTER_CALL);   /* no sound frame lies above it */
+    store(machine, record - WORD - WORD, START + WORD); /* no call precedes it */
+    registers_set(&machine->registers, machine->cpu->fp, 0);
+    call(machine, FRAMED);
     EXPECT(WHOLE, IN(FRAMED, CONTEXT), IN(NO_CFI, CFI), IN(FRAMED, SCAN), IN(START, CFI));
 }
 
@@ -319,17 +319,17 @@ TEST(an_overwritten_return_address_is_damage_and_no_frame)
 
 TEST(a_signal_frame_that_leads_to_itself_ends_the_stack)
 {
-    struct process *process = *state;
-    uint64_t sp = registers_sp(&process->registers) - KIB;
-    const struct cpu *cpu = process->cpu;
-    registers_set(&process->registers, cpu->pc, TRAMPOLINE);
-    deliver_signal(process);
-    store(process, sp + cpu->signal_context_offset + cpu->signal_context_words[cpu->sp] * sizeof sp,
+    struct machine *machine = *state;
+    uint64_t sp = registers_sp(&machine->registers) - KIB;
+    const struct cpu *cpu = machine->cpu;
+    registers_set(&machine->registers, cpu->pc, TRAMPOLINE);
+    deliver_signal(machine);
+    store(machine, sp + cpu->signal_context_offset + cpu->signal_context_words[cpu->sp] * sizeof sp,
           sp);
 
-    struct capture capture = {.target = process->target};
+    struct capture capture = {.target = machine->target};
     AUTO(stack_free) struct stack stack = {0};
-    walk_stack(&capture, &stack, &process->registers);
+    walk_stack(&capture, &stack, &machine->registers);
     assert_int_equal(stack.frames.count, 1);
     assert_false(stack.complete);
     arena_free(&capture.arena);
@@ -337,13 +337,13 @@ TEST(a_signal_frame_that_leads_to_itself_ends_the_stack)
 
 TEST(every_c_library_has_an_abi)
 {
-    const struct process *process = *state;
+    const struct machine *machine = *state;
     for (const struct libc *const *libc = libc_table; *libc; libc++)
-        assert_ptr_equal(libc_abi(*libc, process->cpu)->cpu, process->cpu);
+        assert_ptr_equal(libc_abi(*libc, machine->cpu)->cpu, machine->cpu);
 }
 
 #define ON_CPU(test)                                                                               \
-    cmocka_unit_test_prestate_setup_teardown(test, start_process, end_process, (void *)*cpu)
+    cmocka_unit_test_prestate_setup_teardown(test, start_machine, end_machine, (void *)*cpu)
 
 int main(void)
 {

@@ -6,6 +6,8 @@
 
 #include "runtimes/runtime.h"
 
+#define JOIN_KIND "thread join"
+
 enum {
     LOCK_CONTENDED = 2, /* the value of a plain lock's word while threads wait for it */
     WAIT_DEPTH = 5,

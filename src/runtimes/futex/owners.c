@@ -1,7 +1,5 @@
 #include "runtimes/futex/owners.h"
 
-#include "runtimes/glibc/locks.h"
-
 void owners_settle_inferred(waiter_list *waiters, bool allocating)
 {
     vector_for_each (holder, waiters) {

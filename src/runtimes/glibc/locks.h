@@ -3,8 +3,6 @@
 
 #include "runtimes/futex/futex.h"
 
-#define JOIN_KIND "thread join"
-
 bool glibc_read_mutex(const struct futex_wait *wait, struct waiter *waiter);
 bool glibc_read_rwlock(const struct futex_wait *wait, struct waiter *waiter);
 bool glibc_read_join(const struct futex_wait *wait, struct waiter *waiter);
