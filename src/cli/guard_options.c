@@ -16,7 +16,8 @@ static bool wanted;
 static const char *sizes, *module;
 static uint64_t budget = USUAL_BUDGET;
 
-static char *preload, *settings; /* the values of the command's two variables */
+static int library = -1;
+static char *settings; /* the value of the command's variable */
 
 const struct option_group guard_options = {
     .title = "Heap corruption",
@@ -44,21 +45,14 @@ static bool parse_sizes(struct slice text, uint64_t *smallest, uint64_t *largest
            (text.size == 0 || option_parse_size(text, largest)) && *smallest <= *largest;
 }
 
-/* The command reaches the library through this process's descriptor, so no disk is needed. */
+/* The command reaches the library through the supervisor's descriptor, so no disk is needed. */
 static bool offer_library(struct error *error)
 {
-    int fd = memfd_create("inquest-guard", MFD_CLOEXEC);
-    if (fd < 0 ||
-        !file_write_all(fd, slice_between(_binary_libguard_so_start, _binary_libguard_so_end)))
+    library = memfd_create("inquest-guard", MFD_CLOEXEC);
+    if (library < 0 ||
+        !file_write_all(library, slice_between(_binary_libguard_so_start, _binary_libguard_so_end)))
         return error_set_errno(error, "cannot prepare the library for --guard-heap");
-
-    AUTO_ARENA struct arena arena = {0};
-    const char *self = file_read_link(&arena, AT_FDCWD, "/proc/self");
-    if (!self)
-        return error_set_errno(error, "--guard-heap needs /proc");
-    const char *others = getenv("LD_PRELOAD");
-    preload = xasprintf("/proc/%s/fd/%d%s%s", self, fd, others ? ":" : "", others ?: "");
-    return true;
+    return access("/proc/self", F_OK) == 0 || error_set_errno(error, "--guard-heap needs /proc");
 }
 
 bool guard_open(struct error *error)
@@ -76,17 +70,20 @@ bool guard_open(struct error *error)
     return offer_library(error);
 }
 
-void guard_prepare_command(void)
+void guard_prepare_command(const char *supervisor_folder)
 {
-    if (preload) {
-        setenv("LD_PRELOAD", preload, true);
-        setenv(GUARD_SETTINGS_VARIABLE, settings, true);
-    }
+    if (library < 0)
+        return;
+    const char *others = getenv("LD_PRELOAD");
+    AUTO_FREE char *preload =
+        xasprintf("%s/fd/%d%s%s", supervisor_folder, library, others ? ":" : "", others ?: "");
+    setenv("LD_PRELOAD", preload, true);
+    setenv(GUARD_SETTINGS_VARIABLE, settings, true);
 }
 
 /* Not at the death: Julia turns a write to a protected page into an exception, and lives on. */
 bool guard_wants_fault(UNUSED pid_t pid, const struct target_signal *fault)
 {
-    return preload && fault->info.si_signo == SIGSEGV && fault->info.si_code == SEGV_ACCERR &&
+    return library >= 0 && fault->info.si_signo == SIGSEGV && fault->info.si_code == SEGV_ACCERR &&
            guard_pool_holds((uintptr_t)fault->info.si_addr);
 }

@@ -10,5 +10,5 @@ extern const struct option_group guard_options;
 bool guard_open(struct error *error);
 
 /* The hooks of `struct supervision`. They do nothing unless the guard is on. */
-void guard_prepare_command(void);
+void guard_prepare_command(const char *supervisor_folder);
 bool guard_wants_fault(pid_t pid, const struct target_signal *fault);

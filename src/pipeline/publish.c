@@ -11,6 +11,7 @@
 #include "output/events/event.h"
 #include "report/json.h"
 #include "report/redact/redact.h"
+#include "supervise/worker.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -160,6 +161,8 @@ bool publish_report(struct publisher *publisher, struct report *report)
         signal(SIGPIPE, SIG_IGN);
         signal(SIGXFSZ, SIG_IGN);
     }
+    if (publisher->supervising)
+        worker_begin_delivery();
     stage_enter("deliver");
     bool delivered = deliveries_carry(&deliveries);
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "supervise/ptrace/blocker.h"
+#include "supervise/worker.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -32,15 +33,13 @@ static bool receive_bytes(int channel, void *into, size_t size)
     return file_read_fully(channel, into, size) == (ssize_t)size;
 }
 
-bool hold_receive(int channel, struct hold_message *message)
+void hold_answer(int channel, pid_t pid)
 {
-    return receive_bytes(channel, message, sizeof *message);
-}
-
-void hold_answer(int channel, pid_t pid, const struct stop_request *request)
-{
+    struct stop_request request;
+    if (!receive_bytes(channel, &request, sizeof request))
+        return;
     AUTO_VECTOR held_threads threads = {0};
-    stop_traced(pid, request, &threads);
+    stop_traced(pid, &request, &threads);
     if (send_bytes(channel, &threads.count, sizeof threads.count))
         send_bytes(channel, threads.items, threads.count * sizeof *threads.items);
 }
@@ -57,13 +56,13 @@ static bool receive_threads(int channel, held_threads *threads)
 
 static bool hold_through_supervisor(int channel, const struct hold *hold, struct error *error)
 {
-    struct hold_message message = {.request = *hold->request};
     AUTO_VECTOR held_threads threads = {0};
-    if (!send_bytes(channel, &message, sizeof message) || !receive_threads(channel, &threads))
+    if (!worker_send(channel, WORKER_HOLDS) ||
+        !send_bytes(channel, hold->request, sizeof *hold->request) ||
+        !receive_threads(channel, &threads))
         return error_set(error, "the supervisor of process %d has gone", hold->pid);
     hold->inspect(&threads, hold->context);
-    message.release = true;
-    send_bytes(channel, &message, sizeof message);
+    worker_send(channel, WORKER_RELEASES);
     return true;
 }
 

@@ -27,10 +27,5 @@ typedef void hold_inspector(const held_threads *threads, void *context);
 bool hold_while(const struct holder *holder, const struct stop_request *request,
                 hold_inspector *inspect, void *context, struct error *error);
 
-/* The supervisor's end of the channel. */
-struct hold_message {
-    bool release;
-    struct stop_request request;
-};
-bool hold_receive(int channel, struct hold_message *message);
-void hold_answer(int channel, pid_t pid, const struct stop_request *request);
+/* The supervisor's answer to WORKER_HOLDS. It keeps the threads stopped until WORKER_RELEASES. */
+void hold_answer(int channel, pid_t pid);

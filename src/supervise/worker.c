@@ -17,6 +17,9 @@ enum {
     EXIT_OUT_OF_MEMORY = 2, /* see memory_exhausted() */
 };
 
+/* In a worker, its end of the channel. */
+static int own_channel = -1;
+
 /* If memory is short, the worker should go before the command or its supervisor. */
 static void volunteer_for_oom_killer(void)
 {
@@ -56,6 +59,7 @@ bool worker_start(struct worker *worker, int64_t time_limit_ms, worker_function 
     if (pid == 0) {
         close(ours);
         isolate(parent);
+        own_channel = theirs;
         _exit(work(theirs, context));
     }
     *worker = (struct worker){
@@ -65,6 +69,30 @@ bool worker_start(struct worker *worker, int64_t time_limit_ms, worker_function 
         .deadline = clock_monotonic_ms() + time_limit_ms,
     };
     return true;
+}
+
+bool worker_send(int channel, enum worker_message message)
+{
+    return send(channel, &(char){(char)message}, 1, MSG_NOSIGNAL) == 1;
+}
+
+enum worker_message worker_receive(int channel)
+{
+    uint8_t message;
+    return file_read_fully(channel, &message, 1) == 1 ? message : WORKER_HAS_HUNG_UP;
+}
+
+void worker_begin_delivery(void)
+{
+    if (worker_send(own_channel, WORKER_DELIVERS))
+        worker_receive(own_channel);
+}
+
+void worker_allow_delivery(struct worker *worker, int64_t time_limit_ms)
+{
+    worker->delivering = true;
+    worker->deadline = MAX(worker->deadline, clock_monotonic_ms() + time_limit_ms);
+    worker_send(worker->channel, WORKER_DELIVERS);
 }
 
 static void worker_forget(struct worker *worker)
@@ -77,13 +105,17 @@ void worker_abandon(struct worker *worker, struct error *error)
 {
     kill(worker->pid, SIGKILL);
     killpg(worker->pid, SIGKILL);
-    error_set(error, "the analysis passed its deadline of %s",
-              text_duration(worker->time_limit_ms).text);
+    if (worker->delivering)
+        error_set(error, "the delivery passed its deadline");
+    else
+        error_set(error, "the analysis passed its deadline of %s",
+                  text_duration(worker->time_limit_ms).text);
     worker_forget(worker);
 }
 
 bool worker_finish(struct worker *worker, int status, enum outcome *outcome, struct error *error)
 {
+    const char *work = worker->delivering ? "the delivery" : "the analysis";
     worker_forget(worker);
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     if (code >= OUTCOME_FAILED && code <= OUTCOME_REPORTED) {
@@ -91,10 +123,10 @@ bool worker_finish(struct worker *worker, int status, enum outcome *outcome, str
         return true;
     }
     if (code == EXIT_OUT_OF_MEMORY)
-        return error_set(error, "the analysis ran out of memory");
+        return error_set(error, "%s ran out of memory", work);
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
-        return error_set(error, "the analysis was killed, perhaps for lack of memory");
-    return error_set(error, "the analysis crashed (%s)",
+        return error_set(error, "%s was killed, perhaps for lack of memory", work);
+    return error_set(error, "%s crashed (%s)", work,
                      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "unexpected exit");
 }
 

@@ -13,6 +13,7 @@ struct worker {
     pid_t pid;
     int channel; /* a stream socket between the two */
     int64_t time_limit_ms, deadline;
+    bool delivering;
 };
 
 /* What a worker's function returns. The values are exit codes that nothing else ends it with. */
@@ -21,6 +22,19 @@ enum outcome {
     OUTCOME_NOTHING,
     OUTCOME_REPORTED,
 };
+
+/* The byte that opens each message from a worker. See hold.h for the first two. */
+enum worker_message { WORKER_HAS_HUNG_UP, WORKER_HOLDS, WORKER_RELEASES, WORKER_DELIVERS };
+
+bool worker_send(int channel, enum worker_message message);
+enum worker_message worker_receive(int channel);
+
+/*
+ * In a worker of a supervisor: from here on readers may see the report, so no other must be made in
+ * its place. Returns once the supervisor has agreed, by the function below.
+ */
+void worker_begin_delivery(void);
+void worker_allow_delivery(struct worker *worker, int64_t time_limit_ms);
 
 typedef enum outcome worker_function(int channel, void *context);
 

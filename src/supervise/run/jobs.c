@@ -116,8 +116,8 @@ static void say_last_words(const struct job *job)
         request_refuse(subject->client, job->failure.message);
     else if (poll(&stream, 1, 0) <= 0)
         return;
-    else if (job->summarizing)
-        complain("%.*s (pid %d) died of SIG%s, and there is no report: %s",
+    else if (subject_is_dying(subject) && WIFSIGNALED(subject->status))
+        complain("%.*s (pid %d) died of SIG%s, and there may be no report: %s",
                  SLICE_ARGUMENTS(program), subject->pid,
                  sigabbrev_np(WTERMSIG(subject->status)) ?: "RT", job->failure.message);
     else
@@ -129,7 +129,8 @@ static void job_fail(struct supervisor *supervisor, size_t index, const struct e
     struct job *job = &supervisor->jobs.items[index];
     if (!job->summarizing)
         job->failure = *failure;
-    if (!job->summarizing && subject_is_dying(&job->subject) && WIFSIGNALED(job->subject.status)) {
+    if (!job->summarizing && !job->delivering && subject_is_dying(&job->subject) &&
+        WIFSIGNALED(job->subject.status)) {
         job->summarizing = true;
         job_release(supervisor, index);
     } else {
@@ -188,14 +189,22 @@ void jobs_serve(struct supervisor *supervisor, int channel)
     vector_for_each (job, &supervisor->jobs) {
         if (!job->worker.pid || job->worker.channel != channel)
             continue;
-        struct hold_message message;
-        if (!hold_receive(channel, &message)) {
+        switch (worker_receive(channel)) {
+        case WORKER_HAS_HUNG_UP:
             close(TAKE_FD(job->worker.channel));
-        } else if (!message.release) {
+            break;
+        case WORKER_HOLDS:
             job->holding = job->holding || events_hold(supervisor, job->subject.pid);
-            hold_answer(channel, job->subject.pid, &message.request);
-        } else if (!subject_is_dying(&job->subject)) {
-            job_release(supervisor, (size_t)(job - supervisor->jobs.items));
+            hold_answer(channel, job->subject.pid);
+            break;
+        case WORKER_RELEASES:
+            if (!subject_is_dying(&job->subject))
+                job_release(supervisor, (size_t)(job - supervisor->jobs.items));
+            break;
+        case WORKER_DELIVERS:
+            job->delivering = true;
+            worker_allow_delivery(&job->worker, supervisor->supervision->delivery_ms + SUMMARY_MS);
+            break;
         }
         return;
     }

@@ -77,7 +77,7 @@ static _Noreturn void become_command(const struct supervision *supervision, pid_
         _exit(EXIT_CANNOT_SUPERVISE);
 
     if (supervision->prepare_command)
-        supervision->prepare_command();
+        supervision->prepare_command(proc_path(supervisor, "").text);
     sigaction(SIGCHLD, &inherited->on_child, NULL);
     sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
     execvp(supervision->command[0], supervision->command);

@@ -17,6 +17,7 @@ struct job {
     struct worker worker; /* its pid is 0 while the job waits for one */
     bool holding;
     bool summarizing; /* the examination has failed */
+    bool delivering;  /* the report may be out */
     struct error failure;
 };
 

@@ -16,14 +16,17 @@ enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_SUPERVISE, EXIT_CANNOT_RUN, EXIT_NOT_FO
 
 struct supervision {
     char *const *command;
-    int64_t deadline_ms;          /* for each examination, its delivery included */
+    int64_t deadline_ms;          /* for each examination */
     int64_t delivery_ms;          /* how long a delivery may take */
     int64_t timeout_ms, watch_ms; /* 0 for none */
     struct detail detail;         /* of each report that is not made for `inquest attach` */
     void *context;
 
-    /* Runs in the command's process, just before the exec. May be NULL. */
-    void (*prepare_command)(void);
+    /*
+     * Runs in the command's process just before the exec, and may be NULL. The supervisor keeps the
+     * descriptors that inquest has opened, and the command finds them through this folder of /proc.
+     */
+    void (*prepare_command)(const char *supervisor_folder);
 
     /*
      * These run in the supervisor, and must be quick. The first, which may be NULL, picks faults to
