@@ -1,5 +1,6 @@
 /* The system call in which each thread is blocked, and in words what would end it. */
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "capture/descriptor.h"
 #include "capture/file_lock.h"
 #include "capture/state.h"
@@ -10,7 +11,7 @@
 #include <poll.h>
 #include <sys/wait.h>
 
-enum { LISTED_LIMIT = 3, POLLED_LIMIT = 1024 };
+enum { LISTED_LIMIT = 3, POLLED_LIMIT = 1024, RESUME_PATIENCE_MS = 2000 };
 
 /* One thread's call, and the list of things that it waits on. */
 struct wait {
@@ -134,13 +135,24 @@ static void on_openat(struct wait *wait)
     add_path(wait, wait->arguments[1]);
 }
 
+/* A stop takes a thread out of its call, and so off the kernel's list of who awaits a lock. */
+static void let_block_again(pid_t thread)
+{
+    int64_t deadline = clock_monotonic_ms() + RESUME_PATIENCE_MS;
+    struct proc_stat stat;
+    while (proc_read_stat(thread, &stat) && (stat.state == 'R' || stat.state == 'D') &&
+           clock_monotonic_ms() < deadline)
+        clock_sleep_ms(1);
+}
+
 static void on_file_lock(struct wait *wait)
 {
     struct capture *capture = wait->capture;
     on_descriptor(wait);
-    if (capture->target->proc_id)
-        file_lock_record(capture->target, (int)wait->arguments[0], capture->report,
-                         wait->thread_index);
+    if (!capture->target->proc_id)
+        return;
+    let_block_again(capture->seen.items[wait->thread_index].thread.id);
+    file_lock_record(capture->target, (int)wait->arguments[0], capture->report, wait->thread_index);
 }
 
 enum timeout { NEVER, ALWAYS, BY_POINTER, BY_MILLISECONDS };

@@ -1,5 +1,6 @@
 """What each thread waits for and who holds it, from real hangs under `inquest attach`."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from processes import wait_until_asleep
+from processes import wait_for, wait_until_asleep
 from support import (attach_report, compile_program, failing_thread, functions, in_order, missing,
                      prepare_incident, started, wait_until_ready)
 
@@ -109,6 +110,17 @@ def test_another_process_holds_the_file(examine):
     lock = thread["waits_for"]
     assert (lock["kind"], lock["owner_state"]) == ("fcntl lock", "other-process")
     assert not is_deadlock(report)
+
+
+@pytest.mark.slow
+def test_the_holder_is_found_although_the_waiter_is_slow_to_resume(hangs, tmp_path):
+    one_cpu = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+    beside_a_spinner = ["sh", "-c", 'while :; do :; done & exec nice -n 19 "$@"', "sh"]
+    command = [*one_cpu, *beside_a_spinner, hangs, "record_lock"]
+    with hanging(command, tmp_path, asleep=False) as pid:
+        wait_for(lambda: re.search(rf"-> POSIX.* {pid} ", Path("/proc/locks").read_text()))
+        for _ in range(10):
+            assert "waits_for" in attach_report(pid)["threads"][0]
 
 
 @pytest.mark.parametrize("scenario", ["contended", "timed_mutex"])
