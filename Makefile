@@ -62,6 +62,7 @@ test-sanitized: test-needs sanitized
 
 test-slow: test-needs units static
 	@tools/install-packages slow
+	@tools/install-runtimes openjdk-21 go-nocgo dotnet-10 field-python
 	/usr/bin/python3 -m pytest -m slow --timeout=1800
 
 test-runtimes: test-needs all

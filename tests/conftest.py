@@ -1,10 +1,43 @@
-"""Fixtures for the runtimes under test, which PYTHON, JAVA, RUBY and JULIA choose."""
+"""Fixtures for the runtimes under test, which PYTHON, JAVA, RUBY and JULIA choose, and the
+one place that decides which tests CI may skip."""
 
 import os
+import re
 
 import pytest
 
 from support import find_runtime, missing
+
+# In CI, a skip whose reason matches none of these is a failure.
+ALLOWED_SKIPS = [
+    # These tests also run against the plain build.
+    r"the sanitizer keeps freed memory",
+    r"AddressSanitizer needs more memory than the group has",
+    # `make test-runtimes` also runs these on builds that have the feature.
+    r"this (JDK|Python|Ruby) has no .*",
+    r"free-threaded Python has no GIL to deadlock on",
+    # A machine has one version of control groups, and `make test-vm` covers version 2.
+    r"needs to make a memory group of version 1",
+]
+
+
+def forbid_skip(report):
+    if not report.skipped or not os.environ.get("CI"):
+        return
+    reason = report.wasxfail if hasattr(report, "wasxfail") else report.longrepr[2]
+    if not any(re.fullmatch(f"Skipped: {allowed}", reason) for allowed in ALLOWED_SKIPS):
+        report.outcome, report.longrepr = "failed", f"CI may not skip this. {reason}"
+        vars(report).pop("wasxfail", None)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    forbid_skip((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    forbid_skip((yield).get_result())
 
 
 def pytest_addoption(parser):

@@ -82,7 +82,7 @@ def session_states(session):
 def wait_until_asleep(session):
     """A program says "ready" just before it blocks. Two looks, since neither is atomic."""
     deadline = time.monotonic() + PATIENCE
-    while not all(set(session_states(session)) == {"S"} for _ in range(2)):
+    while not all(set(session_states(session)) - {"Z"} == {"S"} for _ in range(2)):
         assert time.monotonic() < deadline
         time.sleep(0.005)
 

@@ -19,25 +19,31 @@ PROGRAMS = TESTS / "programs"
 INQUEST = Path(os.environ.get("INQUEST", ROOT / "build" / "inquest")).resolve()
 SANITIZED = "sanitized" in INQUEST.parts
 CACHE = Path(os.environ.get("INQUEST_DEV_CACHE", Path.home() / ".cache" / "inquest-dev"))
+INSTALLED = CACHE / "runtimes"  # by tools/install-runtimes
 PATIENCE = 120
 
+# An incident's `prepare` gets the path of each in the variable of that name.
 USUAL_RUNTIMES = {
     "PYTHON": ["/usr/bin/python3"],
     "JAVA": ["java"],
     "RUBY": ["ruby"],
-    "JULIA": ["julia", str(CACHE / "runtimes" / "julia-1.12" / "bin" / "julia")],
+    "JULIA": ["julia", f"{INSTALLED}/julia-1.12/bin/julia"],
+    "JAVA_21": [f"{INSTALLED}/openjdk-21/bin/java"],
+    "GO": [f"{INSTALLED}/go-nocgo/bin/go"],
+    "DOTNET": [f"{INSTALLED}/dotnet-10/lib/dotnet/dotnet"],
+    "FIELD_PYTHON": [f"{INSTALLED}/field-python/bin/python"],
 }
 
 
 def find_runtime(variable):
-    """The program that PYTHON, JAVA, RUBY or JULIA names, or the usual one; None if missing."""
+    """The program that a variable such as PYTHON names, or the usual one; None if missing."""
     names = [os.environ[variable]] if variable in os.environ else USUAL_RUNTIMES[variable]
     return next(filter(None, map(shutil.which, names)), None)
 
 
 def missing(what):
-    """Skips a test for want of a program; in CI, where all are installed, fails it."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    """Skips a test for want of a program. In CI that is a failure: see tests/conftest.py."""
+    pytest.skip(f"needs {what}")
 
 
 def limit_cores(allowed):
@@ -105,10 +111,14 @@ def run_reports(command, folder, *flags, **options):
     return result, parse_reports(output.read_text()) if output.exists() else []
 
 
-def attach_report(pid, *flags):
+def attach_reports(pid, *flags):
     result = inquest("attach", "--format=json", *flags, pid)
     assert result.returncode == 0, result.stderr
-    [report] = parse_reports(result.stdout)
+    return parse_reports(result.stdout)
+
+
+def attach_report(pid, *flags):
+    [report] = attach_reports(pid, *flags)
     return report
 
 

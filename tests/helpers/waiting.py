@@ -2,7 +2,7 @@
 
 import time
 
-from support import PATIENCE, attach_report
+from support import PATIENCE, attach_reports
 
 
 def threads_by_name(report):
@@ -22,12 +22,32 @@ def waits(report, names=None):
             for name, lock in locks.items()}
 
 
-def report_when(pid, settled):
-    """Attaches until the program's threads have got to where they stay."""
+def deadlocked(reports):
+    return any(report["diagnosis"]["cause"] == "deadlock" for report in reports)
+
+
+def reports_when(pid, arrived, *flags):
+    """Attaches until the program's threads have got to where they stay.
+
+    `arrived` must judge by facts, such as stacks and waits, and never by the diagnosis. A deadlock
+    does not end, so one that an early look claims must still be there in the next.
+    """
     deadline = time.monotonic() + PATIENCE / 4
-    while not settled(report := attach_report(pid)) and time.monotonic() < deadline:
+    reports = attach_reports(pid, *flags)
+    while not arrived(reports) and time.monotonic() < deadline:
         time.sleep(0.1)
+        earlier, reports = reports, attach_reports(pid, *flags)
+        assert deadlocked(reports) or not deadlocked(earlier), earlier[0]["diagnosis"]
+    return reports
+
+
+def report_when(pid, arrived):
+    [report] = reports_when(pid, lambda reports: arrived(reports[0]))
     return report
+
+
+def kinds_awaited(report):
+    return {thread["waits_for"]["kind"] for thread in report["threads"] if "waits_for" in thread}
 
 
 def assert_waits(pid, expected, among=None):

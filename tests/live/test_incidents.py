@@ -1,76 +1,85 @@
 """Each program of tests/incidents really crashes or hangs, and gets the report that it expects."""
 
 import json
-import time
 
 import pytest
 
-from support import (TESTS, attach_report, in_order, prepare_incident, run_reports, started,
+from labels import (assert_never_says, assert_text, assert_verdict, assert_well_formed,
+                    stacks_match)
+from processes import status_of, wait_until_asleep
+from reports import lines
+from support import (TESTS, attach_reports, inquest, prepare_incident, run_reports, started,
                      wait_until_ready)
+from waiting import reports_when
 
 RUNTIMES = {"python": "python", "jvm": "java", "java": "java", "ruby": "ruby", "julia": "julia"}
 NEED_DEBIAN = {"python-jvm-segv", "ruby-ffi-segv"}  # JPype and the ffi gem are Debian's
+HEALTHY_LOOKS = 5
 
 
 def incidents():
-    for folder in sorted(path.parent for path in TESTS.glob("incidents/*/expect.json")):
-        runtime = RUNTIMES.get(folder.name.split("-")[0])
-        every_version = runtime and folder.name not in NEED_DEBIAN
-        marks = [pytest.mark.runtime(runtime)] if every_version else []
-        yield pytest.param(folder.name, marks=marks)
+    for path in sorted(TESTS.glob("incidents/*/expect.json")):
+        name, labels = path.parent.name, json.loads(path.read_text())
+        marks = [pytest.mark.slow] if labels.get("slow") else []
+        runtime = RUNTIMES.get(name.split("-")[0])
+        if runtime and name not in NEED_DEBIAN:
+            marks.append(pytest.mark.runtime(runtime))
+        yield pytest.param(name, labels, marks=marks, id=name)
 
 
-def plain(name):
-    """Ruby 3.4 and later qualify a method by its class."""
-    return (name or "").rsplit("#", 1)[-1]
+def attach_flags(labels):
+    return ["--children"] if labels.get("children") else []
 
 
-def stack_matches(thread, expected):
-    frames = thread.get("frames", [])
-    places = {(plain(frame.get("function")), frame.get("line")) for frame in frames}
-    return (in_order(expected["functions"], [plain(frame.get("function")) for frame in frames])
-            and places >= set(expected["lines"].items()))
-
-
-def report_on_hang(command, folder, expected):
+def attach_when_stuck(command, folder, labels):
+    """Waits for the program to get where it stays, by its state and stacks, never the verdict."""
     with started(command, cwd=folder) as process:
         wait_until_ready(process)
-        for _ in range(100):
-            report = attach_report(process.pid)
-            if report["diagnosis"]["cause"] == expected.get("cause", "blocked"):
-                break
-            time.sleep(0.2)
-        assert process.poll() is None
-        return [report]
+        if not labels.get("spins"):
+            wait_until_asleep(process.pid)
+        reports = reports_when(
+            process.pid, lambda reports: any(stacks_match(labels, report) for report in reports),
+            *attach_flags(labels))
+        assert status_of(process.pid, "State") not in "TtZ"
+        return reports
 
 
-def report_on_run(command, folder, expected):
-    result, reports = run_reports(command, folder)
+def assert_never_called_hung(command, folder, labels):
+    with started(command, cwd=folder) as process:
+        wait_until_ready(process)
+        for _ in range(HEALTHY_LOOKS):
+            for report in attach_reports(process.pid, *attach_flags(labels)):
+                assert report["kind"] == "dump", report["diagnosis"]
+                assert_never_says(labels, report)
+        assert status_of(process.pid, "State") not in "TtZ"
+
+
+def run_to_the_end(command, folder, labels):
+    flags = [f"--timeout={labels['timeout']}s"] if "timeout" in labels else []
+    result, reports = run_reports(command, folder, *flags)
     status = result.returncode if result.returncode >= 0 else 128 - result.returncode
-    wanted = expected["exit_status"]
-    assert status in (wanted if isinstance(wanted, list) else [wanted])
+    wanted = labels["exit_status"]
+    assert status in (wanted if isinstance(wanted, list) else [wanted]), result.stderr
     return reports
 
 
-@pytest.mark.parametrize("name", incidents())
-def test_incident(name, tmp_path):
-    expected = json.loads((TESTS / "incidents" / name / "expect.json").read_text())
+@pytest.mark.parametrize("name, labels", incidents())
+def test_incident(name, labels, tmp_path):
+    assert_well_formed(labels)
     command = prepare_incident(name, tmp_path)
-    examine = report_on_hang if expected["kind"] == "hang" else report_on_run
-    reports = examine(command, tmp_path, expected)
-    if expected["kind"] == "none":
+    if labels["kind"] == "healthy":
+        assert_never_called_hung(command, tmp_path, labels)
+        return
+
+    examine = run_to_the_end if "exit_status" in labels else attach_when_stuck
+    reports = examine(command, tmp_path, labels)
+    if labels["kind"] == "none":
         assert reports == []
         return
 
-    [report] = reports
-    diagnosis = report["diagnosis"]
-    assert report["kind"] == expected["kind"]
-    assert diagnosis["cause"] == expected.get("cause", "blocked")
-    assert len(diagnosis.get("cycle", [])) == expected.get("cycle", 0)
-    assert "signal" not in expected or report["signal"]["name"] == expected["signal"]
-    failing = [thread for thread in report["threads"] if thread.get("failing")]
-    suspects = failing or report["threads"]
-    assert any(stack_matches(thread, expected) for thread in suspects)
-    text = json.dumps(report)
-    for words in expected["mentions"] + expected.get("task_functions", []):
-        assert words in text
+    whole_tree = labels.get("children") or "timeout" in labels
+    assert len(reports) >= 1 if whole_tree else len(reports) == 1
+    text = inquest("explain", "-", input=lines(reports), cwd=tmp_path).stdout
+    assert any(stacks_match(labels, report) for report in reports), text
+    assert_verdict(labels, reports[0])
+    assert_text(labels, text)

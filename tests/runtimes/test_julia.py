@@ -8,7 +8,7 @@ import pytest
 from stack_oracle import check_samples, check_stops, marked_line
 from support import (PROGRAMS, attach_report, execute, explain_reports, failing_thread, functions,
                      in_order, inquest, missing, run_reports, started, wait_until_ready)
-from waiting import assert_waits, report_when, threads_by_name
+from waiting import assert_waits, kinds_awaited, report_when, threads_by_name
 
 SOURCES = PROGRAMS / "julia"
 slow = pytest.mark.slow
@@ -140,8 +140,8 @@ def test_every_kind_of_wait_has_its_owner(command):
 def test_deadlock_through_a_collection(command):
     with started([*command, "--threads=2", SOURCES / "tasks.jl", "collection"]) as process:
         wait_until_ready(process)
-        report = report_when(process.pid, lambda report: sum(
-            bool(thread.get("failing")) for thread in report["threads"]) == 2)
+        report = report_when(process.pid, lambda report: (
+            {"safepoint", "pthread mutex"} <= kinds_awaited(report)))
     kinds = {thread["waits_for"]["kind"] for thread in report["threads"] if thread.get("failing")}
     assert kinds == {"safepoint", "pthread mutex"}
 

@@ -173,7 +173,7 @@ def test_rlock_whose_owner_was_lost_in_a_fork(python, folder):
 def test_deadlock_through_the_gil(python, tmp_path):
     with started(prepare_incident("python-gil-deadlock", tmp_path), cwd=tmp_path) as process:
         wait_until_ready(process)
-        report = report_when(process.pid, lambda report: "cycle" in report["diagnosis"])
+        report = report_when(process.pid, lambda report: len(waits(report)) == 2)
     lock = thread_named(report, "sweeper")["waits_for"]
     assert (lock["kind"], lock["owner"]) == ("GIL", process.pid)
     assert len(report["diagnosis"]["cycle"]) == 2

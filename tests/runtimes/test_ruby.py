@@ -126,7 +126,7 @@ def test_threads_of_the_m_n_scheduler(ruby, folder):
 
 def test_deadlock_through_the_vm_lock(ruby, folder):
     with scene(ruby, folder, "vm_lock") as process:
-        report = report_when(process.pid, lambda report: "cycle" in report["diagnosis"])
+        report = report_when(process.pid, lambda report: {"sweeper", "reader"} <= {*waits(report)})
     assert waits(report)["sweeper"] == ("Ruby VM lock", None, "reader")
     assert waits(report)["reader"][1:] == ("table_lock", "sweeper")
     assert len(report["diagnosis"]["cycle"]) == 2
