@@ -177,6 +177,17 @@ void text_add_command(struct buffer *out, const string_list *words)
     }
 }
 
+void text_add_list(struct buffer *out, const string_list *items, size_t most)
+{
+    for (size_t i = 0; i < MIN(items->count, most); i++) {
+        if (i > 0)
+            buffer_add(out, i + 1 < items->count ? ", " : " and ");
+        buffer_add(out, items->items[i]);
+    }
+    if (items->count > most)
+        buffer_format(out, " and %zu more", items->count - most);
+}
+
 void text_add_hex(struct buffer *out, const void *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)

@@ -35,6 +35,8 @@ void text_add_wrapped(struct buffer *out, struct slice text, size_t column, size
 /* Adds one word of a shell command, in quotes if it needs them. */
 void text_add_shell_word(struct buffer *out, const char *word);
 void text_add_command(struct buffer *out, const string_list *words);
+/* Adds "a, b and c"; of more than `most` items, "a, b, c and 2 more". */
+void text_add_list(struct buffer *out, const string_list *items, size_t most);
 /* Adds bytes as lower-case hex digits. */
 void text_add_hex(struct buffer *out, const void *bytes, size_t size);
 

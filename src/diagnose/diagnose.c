@@ -29,8 +29,8 @@ static verdict_rule *const death_verdicts[] = {
 };
 
 static advice_rule *const advice[] = {
-    jvm_advice,     deadlock_advice, contention_advice, culprit_advice, input_advice,
-    context_advice, limits_advice,   next_time_advice,  dumps_advice,
+    jvm_advice,   deadlock_advice, contention_advice, culprit_advice,   library_advice,
+    input_advice, context_advice,  limits_advice,     next_time_advice, dumps_advice,
 };
 
 static void reach_verdict(struct inquiry *inquiry)

@@ -19,7 +19,10 @@ verdict_rule gpu_verdict; /* gpu.c */
 /* For a deadlock that began with heap corruption. */
 advice_rule heap_explain_damage; /* heap.c */
 
-advice_rule deadlock_advice;   /* deadlock.c */
-advice_rule contention_advice; /* contention.c */
-advice_rule input_advice, culprit_advice, context_advice, limits_advice, dumps_advice,
-    next_time_advice; /* advice.c */
+advice_rule deadlock_advice;                                               /* deadlock.c */
+advice_rule contention_advice;                                             /* contention.c */
+advice_rule input_advice, culprit_advice, library_advice;                  /* own_code.c */
+advice_rule context_advice, limits_advice, dumps_advice, next_time_advice; /* advice.c */
+
+/* Whether another input might have gone well, as opposed to another machine or moment. */
+bool input_may_matter(const struct report *report); /* own_code.c */

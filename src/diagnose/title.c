@@ -1,30 +1,65 @@
 #include "diagnose/title.h"
 
+#include "base/debug.h"
 #include "names/labels.h"
 #include "names/roles.h"
 
+enum { LONGEST_LIBRARY_FUNCTION = 40 };
+
 /* Glue, and the nameless or inlined insides of a runtime, say less than the user's call of them. */
+static bool is_obscure(const struct frame *frame)
+{
+    return frame->role == ROLE_GLUE ||
+           (frame->role == ROLE_RUNTIME && (!frame->function || frame->inlined)) ||
+           (frame->role == ROLE_STANDARD && frame->language == LANGUAGE_JULIA);
+}
+
 static const struct frame *title_frame(const struct inquiry *inquiry)
 {
     const struct frame *frame = inquiry->blamed ?: inquiry->top;
-    enum role role = frame ? frame_owner(frame).role : ROLE_USER;
     const struct frame *user = thread_user_frame(inquiry->thread);
-    bool obscure = role == ROLE_GLUE ||
-                   (role == ROLE_RUNTIME && (!frame->function || frame->inlined)) ||
-                   (frame && frame->language == LANGUAGE_JULIA && frame_is_library_code(frame));
-    return obscure && user && user > frame && user->function ? user : frame;
+    if (!frame || !is_obscure(frame) || !user || user <= frame || !user->function)
+        return frame;
+    debug("title", "names %s, since %s is glue or a runtime's insides", user->function,
+          frame->function ?: "the nameless frame above it");
+    return user;
+}
+
+/* The user's innermost frame, where the trouble is further in. */
+static const struct frame *find_caller(const struct inquiry *inquiry, const struct frame *frame)
+{
+    const struct frame *own = thread_own_frame(inquiry->thread);
+    return frame && frame->role != ROLE_USER && own && own > frame && own->function ? own : NULL;
+}
+
+/* "numpy's pairwise_sum". The summary has room for a long name, and the title has not. */
+static const char *name_callee(const struct inquiry *inquiry, const struct frame *frame)
+{
+    const char *function = label_function(&inquiry->report->arena, frame);
+    if (!frame->function)
+        return frame->package ?: path_basename(frame->module) ?: function;
+    if (frame->role != ROLE_LIBRARY || !frame->package)
+        return function;
+    if (strlen(function) > LONGEST_LIBRARY_FUNCTION)
+        return frame->package;
+    if (slice_contains_ignoring_case(slice_of(function), frame->package))
+        return function;
+    return say(inquiry, "%s's %s", frame->package, function);
 }
 
 static const char *compose_title(const struct inquiry *inquiry)
 {
-    const char *headline = inquiry->headline ?: cause_title(inquiry->report->diagnosis.cause);
-    const struct frame *frame = inquiry->report->diagnosis.frame;
+    struct report *report = inquiry->report;
+    const char *headline = inquiry->headline ?: cause_title(report->diagnosis.cause);
+    const struct frame *frame = report->diagnosis.frame;
+    const struct frame *caller = report->diagnosis.caller;
+    const char *relation = inquiry->blamed && frame != inquiry->blamed ? "under" : "in";
+    if (caller)
+        return say(inquiry, "%s %s %s, under %s", headline, relation, name_callee(inquiry, frame),
+                   label_function(&report->arena, caller));
     if (frame && frame->function)
-        return say(inquiry, "%s %s %s", headline,
-                   inquiry->blamed && frame != inquiry->blamed ? "under" : "in",
-                   label_function(&inquiry->report->arena, frame));
-    const char *where =
-        path_basename(frame ? frame->module : NULL) ?: inquiry->report->process.name;
+        return say(inquiry, "%s %s %s", headline, relation, label_function(&report->arena, frame));
+    const char *where = path_basename(frame ? frame->module : NULL) ?: report->process.name;
     return where ? say(inquiry, "%s in %s", headline, where) : headline;
 }
 
@@ -34,5 +69,6 @@ void give_title(struct inquiry *inquiry)
     if (diagnosis->title)
         return;
     diagnosis->frame = title_frame(inquiry);
+    diagnosis->caller = find_caller(inquiry, diagnosis->frame);
     diagnosis->title = compose_title(inquiry);
 }

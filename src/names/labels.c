@@ -32,6 +32,8 @@ const char *label_function(struct arena *arena, const struct frame *frame)
     const char *module = path_basename(frame->module);
     if (module && frame->module_offset.known)
         return arena_format(arena, "%s+0x%" PRIx64, module, frame->module_offset.value);
+    if (module && frame->address.known)
+        return arena_format(arena, "0x%" PRIx64 " in %s", frame->address.value, module);
     if (frame->address.known)
         return arena_format(arena, "%s0x%" PRIx64,
                             frame->language == LANGUAGE_JIT ? "JIT code at " : "",
@@ -39,10 +41,34 @@ const char *label_function(struct arena *arena, const struct frame *frame)
     return module ? arena_format(arena, "code in %s", module) : "(no name)";
 }
 
+/* "molecule.cpp", but "json/__init__.py" and "parser/src/lib.rs". */
+static const char *shorten_path(const char *path)
+{
+    const char *name = path_basename(path);
+    if (!string_is_any(name, "__init__.py", "__main__.py", "__init__.pyx", "mod.rs", "lib.rs",
+                       "index.js", "index.mjs", "index.cjs", "index.ts", "init.rb"))
+        return name;
+    while (name > path) {
+        name--;
+        while (name > path && name[-1] != '/' && name[-1] != '\\')
+            name--;
+        if (!string_starts_with_any(name, "src/", "lib/", "dist/"))
+            break;
+    }
+    return name;
+}
+
 const char *label_place(struct arena *arena, const struct frame *frame)
 {
-    const char *file = path_basename(frame->file);
+    const char *file = shorten_path(frame->file);
     return file && frame->line ? arena_format(arena, "%s:%" PRId64, file, frame->line) : file;
+}
+
+const char *label_package(struct arena *arena, const struct frame *frame)
+{
+    if (!frame->package || !frame->package_version)
+        return frame->package;
+    return arena_format(arena, "%s %s", frame->package, frame->package_version);
 }
 
 /* A thread that was given no name has its creator's. */

@@ -6,8 +6,10 @@
 
 /* The function, with long template arguments cut to "<…>"; or "libfoo.so+0x1a2b"; or an address. */
 const char *label_function(struct arena *arena, const struct frame *frame);
-/* "molecule.cpp:11", or NULL. */
+/* "molecule.cpp:11", or NULL. A file that every package has comes with its folder. */
 const char *label_place(struct arena *arena, const struct frame *frame);
+/* "numpy 2.3.1", "the JVM", or NULL. */
+const char *label_package(struct arena *arena, const struct frame *frame);
 /* `thread "main"`, `thread 4182` or `task 0x7f31c2a01000`; a name that others share gets its id. */
 const char *label_thread(struct arena *arena, const struct report *report,
                          const struct thread *thread);

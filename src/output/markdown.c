@@ -93,12 +93,12 @@ static void add_markdown(struct buffer *out, const struct report *report,
         add_line(out, "- ", *reason, "\n");
 
     add_list(out, "Who waits for whom", "- ", &view.cycle);
+    add_list(out, "Next steps", "1. ", &view.next_steps);
     add_table(out, "Working on", &view.working_on);
     vector_for_each (stack, &view.stacks) {
         add_line(out, "\n#### ", stack->title, "\n\n");
         markdown_add_stack(out, stack);
     }
-    add_list(out, "Next steps", "1. ", &view.next_steps);
     add_table(out, "Facts", &view.facts);
     buffer_add_char(out, '\n');
 }

@@ -66,8 +66,27 @@ static size_t widen(size_t width, const char *text, size_t longest)
     return length <= longest ? MAX(width, length) : width;
 }
 
-static void write_frame(struct terminal *terminal, const struct stack_row *row, size_t place_column,
-                        size_t arguments_column)
+/* Where each part of a frame's row begins. */
+struct columns {
+    size_t place, details;
+};
+
+static struct columns measure_columns(const stack_rows *rows)
+{
+    size_t function_width = 0;
+    size_t place_width = 0;
+    vector_for_each (row, rows) {
+        if (row->kind == ROW_FRAME)
+            function_width = widen(function_width, row->text, LONGEST_ALIGNED_FUNCTION);
+        if (row->package || row->arguments)
+            place_width = widen(place_width, row->place, LONGEST_ALIGNED_PLACE);
+    }
+    size_t place = FUNCTION_COLUMN + function_width + GAP + 1;
+    return (struct columns){place, place + place_width + GAP + 1};
+}
+
+static void write_frame(struct terminal *terminal, const struct stack_row *row,
+                        struct columns columns)
 {
     terminal_move_to(terminal, GAP);
     terminal_write(terminal, frame_is_managed(row->frame) ? INK_MANAGED : INK_NATIVE,
@@ -75,11 +94,15 @@ static void write_frame(struct terminal *terminal, const struct stack_row *row, 
     terminal_move_to(terminal, FUNCTION_COLUMN);
     terminal_write(terminal, row->source_line ? INK_BOLD : INK_PLAIN, row->text);
     if (row->place) {
-        terminal_move_to(terminal, place_column);
+        terminal_move_to(terminal, columns.place);
         terminal_write(terminal, INK_PLAIN, row->place);
     }
+    if (row->package) {
+        terminal_move_to(terminal, row->place ? columns.details : columns.place);
+        terminal_write(terminal, INK_FAINT, row->package);
+    }
     if (row->arguments) {
-        terminal_move_to(terminal, arguments_column);
+        terminal_move_to(terminal, columns.details);
         terminal_write(terminal, INK_FAINT, row->arguments);
     }
     terminal_end_line(terminal);
@@ -113,26 +136,33 @@ static void write_aside(struct terminal *terminal, size_t column, enum ink ink, 
     terminal_end_line(terminal);
 }
 
+void terminal_write_pairs(struct terminal *terminal, size_t indent, const pair_list *pairs)
+{
+    size_t width = 0;
+    vector_for_each (pair, pairs)
+        width = MAX(width, utf8_length(slice_of(pair->name)));
+    vector_for_each (pair, pairs) {
+        terminal_move_to(terminal, indent);
+        terminal_write(terminal, INK_PLAIN, pair->name);
+        terminal_move_to(terminal, indent + width + GAP + 1);
+        terminal_write(terminal, INK_FAINT, pair->value);
+        terminal_end_line(terminal);
+    }
+}
+
 void terminal_write_stack(struct terminal *terminal, const struct stack_view *stack)
 {
     vector_for_each (remark, &stack->remarks)
         write_aside(terminal, GAP, INK_PLAIN, NULL, *remark);
 
-    size_t function_width = 0;
-    size_t place_width = 0;
+    struct columns columns = measure_columns(&stack->rows);
     vector_for_each (row, &stack->rows) {
         if (row->kind == ROW_FRAME)
-            function_width = widen(function_width, row->text, LONGEST_ALIGNED_FUNCTION);
-        if (row->arguments)
-            place_width = widen(place_width, row->place, LONGEST_ALIGNED_PLACE);
-    }
-    size_t place_column = FUNCTION_COLUMN + function_width + GAP + 1;
-    vector_for_each (row, &stack->rows) {
-        if (row->kind == ROW_FRAME)
-            write_frame(terminal, row, place_column, place_column + place_width + GAP + 1);
+            write_frame(terminal, row, columns);
         else
             write_aside(terminal, FUNCTION_COLUMN, INK_FAINT, "… ", row->text);
     }
+    terminal_write_pairs(terminal, GAP, &stack->differences);
     if (stack->registers)
         write_registers(terminal, stack->registers);
 }

@@ -26,5 +26,7 @@ void terminal_end_line(struct terminal *terminal);
 /* Writes words from `indent` on, over as many lines as they need, and ends the line. */
 void terminal_write_wrapped(struct terminal *terminal, size_t indent, const char *text);
 
+/* A line for each pair, in two columns. */
+void terminal_write_pairs(struct terminal *terminal, size_t indent, const pair_list *pairs);
 /* A stack's remarks, frames and registers, in columns. */
 void terminal_write_stack(struct terminal *terminal, const struct stack_view *stack);

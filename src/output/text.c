@@ -1,9 +1,8 @@
 /* --format text */
-#include "base/text.h"
 #include "output/terminal.h"
 #include "output/view/problem_view.h"
 
-enum { INDENT = 2, FACT_COLUMN = 16, VERDICT_WIDTH = 84 };
+enum { INDENT = 2, STEP_COLUMN = 6, FACT_COLUMN = 16, VERDICT_WIDTH = 84 };
 
 static void write_heading(struct terminal *terminal, const char *heading)
 {
@@ -28,19 +27,11 @@ static void write_answer(struct terminal *terminal, const struct view *view)
     terminal_end_line(terminal);
     vector_for_each (reason, &view->reasons)
         terminal_write_wrapped(terminal, INDENT, *reason);
-}
-
-static void write_open_files(struct terminal *terminal, const pair_list *files)
-{
-    size_t width = 0;
-    vector_for_each (file, files)
-        width = MAX(width, utf8_length(slice_of(file->name)));
-    vector_for_each (file, files) {
-        terminal_move_to(terminal, INDENT);
-        terminal_write(terminal, INK_PLAIN, file->name);
-        terminal_move_to(terminal, INDENT + width + 3);
-        terminal_write(terminal, INK_FAINT, file->value);
-        terminal_end_line(terminal);
+    vector_for_each (link, &view->cycle)
+        terminal_write_wrapped(terminal, 2 * INDENT, *link);
+    vector_for_each (step, &view->next_steps) {
+        terminal_write(terminal, INK_BOLD, step == view->next_steps.items ? "Next" : "Then");
+        terminal_write_wrapped(terminal, STEP_COLUMN, *step);
     }
 }
 
@@ -54,17 +45,6 @@ static void write_facts(struct terminal *terminal, const pair_list *facts, size_
     }
 }
 
-static void write_footer(struct terminal *terminal, const struct view *view)
-{
-    if (view->next_steps.count > 0 || view->facts.count > 0)
-        terminal_end_line(terminal);
-    vector_for_each (step, &view->next_steps) {
-        terminal_write(terminal, INK_BOLD, step == view->next_steps.items ? "Next" : "Then");
-        terminal_write_wrapped(terminal, FACT_COLUMN, *step);
-    }
-    write_facts(terminal, &view->facts, 0);
-}
-
 static void add_text(struct buffer *out, const struct report *report,
                      const struct output_style *style)
 {
@@ -72,20 +52,17 @@ static void add_text(struct buffer *out, const struct report *report,
     struct terminal terminal = terminal_open(out, style);
     write_answer(&terminal, &view);
 
-    if (view.cycle.count > 0)
-        write_heading(&terminal, "Who waits for whom");
-    vector_for_each (link, &view.cycle)
-        terminal_write_wrapped(&terminal, INDENT, *link);
-
     if (view.working_on.count > 0)
         write_heading(&terminal, "Working on");
-    write_open_files(&terminal, &view.working_on);
+    terminal_write_pairs(&terminal, INDENT, &view.working_on);
 
     vector_for_each (stack, &view.stacks) {
         write_heading(&terminal, stack->title);
         terminal_write_stack(&terminal, stack);
     }
-    write_footer(&terminal, &view);
+    if (view.facts.count > 0)
+        terminal_end_line(&terminal);
+    write_facts(&terminal, &view.facts, 0);
     terminal_end_line(&terminal);
 }
 

@@ -49,6 +49,7 @@ struct diagnosis {
     int64_t thread;               /* the id of the thread that the verdict is about */
     const struct thread *subject; /* that thread, or NULL; not saved */
     const struct frame *frame;    /* the one that the title names, or NULL; not saved */
+    const struct frame *caller;   /* the user's, if the title names it after that; not saved */
     string_list evidence, next_steps;
     VECTOR(struct cycle_link) cycle;
 };

@@ -106,7 +106,8 @@ def titles(browser):
 def test_a_crash_has_its_verdict_first_and_a_colour_for_each_language(browser, crash_page):
     browser.load(crash_page)
     assert browser.title.startswith("Null dereference in chem::Atom::mass")
-    assert browser.texts("h1, h2")[:3] == [browser.title, "Working on", "Stack, innermost first"]
+    assert browser.texts("h1, h2")[:4] == [browser.title, "Next steps", "Working on",
+                                           "Stack, innermost first"]
     assert browser.texts(".files dt") == ["inputs/03-caffeine.mol"]
     assert list(dict.fromkeys(browser.texts(".stack .frame b"))) == ["C++", "Java", "Python"]
     assert len({browser.one(f'[data-language="{name}"] b').value_of_css_property("color")

@@ -40,19 +40,21 @@ def test_the_answer_comes_first_and_the_machinery_is_folded():
 CRASH  python3 convert.py (pid 7), SIGSEGV
 Null dereference in mass, molecule.cpp:11 (libapp.so)                        certain
   mass accessed memory through a null pointer, at offset 0x8.
+Next  Try the input that was open at the time on its own: a.mol
+Then  Check what convert passes to libapp.so at convert.py:9.
 
 Working on
   a.mol   open for reading, at byte 16 of 16
 
 Stack, innermost first
+          … 1 frame of the crash handler
   C++     mass (inlined)   molecule.cpp:11
             > return protons;
           … 2 frames of libffi and CPython
   Python  convert          convert.py:9   path='a.mol'
   Python  main             convert.py:20
+          … 1 frame of libc
 
-Next            Try the input that was open at the time on its own: a.mol
-Then            Check what convert passes to libapp.so at convert.py:9.
 Whose code      libapp.so
 Signal          SIGSEGV (SEGV_MAPERR) at 0x8
 Runtimes        CPython 3.11.2

@@ -19,6 +19,11 @@ static void add_verdict(struct buffer *out, const struct view *view)
         html_add(out, "<p class=\"chip\">cause: %s</p>", view->confidence);
     html_add(out, "</div>\n");
     html_add_sentences(out, "ul", "reasons", &view->reasons);
+    if (view->next_steps.count > 0) {
+        html_add(out, "<div class=\"card next\"><h2>Next steps</h2>");
+        html_add_sentences(out, "ol", "steps", &view->next_steps);
+        html_add(out, "</div>\n");
+    }
     html_add(out, "</header>\n");
 }
 
@@ -53,28 +58,15 @@ static void add_stacks(struct buffer *out, const struct view *view)
     }
 }
 
-static void add_next_steps(struct buffer *out, const struct view *view)
-{
-    if (view->next_steps.count == 0)
-        return;
-    html_add(out, "<section><h2>Next steps</h2>");
-    html_add_sentences(out, "ol", "card steps", &view->next_steps);
-    html_add(out, "</section>\n");
-}
-
 static void add_report(struct buffer *out, const struct report *report,
                        const struct output_style *style)
 {
     AUTO_VIEW struct view view = view_build_unfolding(report, style->full);
-    vector_for_each (file, &view.open_files)
-        view_add_fact(&view, "Open files", "%s, %s", file->name, file->value);
-
     html_add(out, "<article class=\"report\">\n");
     add_verdict(out, &view);
     add_deadlock(out, &view);
     add_pairs(out, "Working on", "files", &view.working_on);
     add_stacks(out, &view);
-    add_next_steps(out, &view);
     if (report->threads.count > 1)
         html_add_thread_tree(out, report, style->full);
     add_pairs(out, "Facts", "facts", &view.facts);

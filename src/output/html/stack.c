@@ -8,12 +8,16 @@ static void add_frame(struct buffer *out, const struct stack_row *row)
     const char *language = language_title(row->frame->language);
     html_add(out, "<li class=\"frame\" data-language=\"%s\"><b>%s</b> <code>%s</code>", language,
              language, row->text);
-    if (row->place)
-        html_add(out, " <span class=\"place\">%s</span>", row->place);
+    if (row->place || row->package) {
+        html_add(out, " <span class=\"place\">%s", row->place ?: "");
+        if (row->package)
+            html_add(out, " <span class=\"chip\">%s</span>", row->package);
+        html_add(out, "</span>");
+    }
     if (row->arguments)
         html_add(out, " <code class=\"arguments\">%s</code>", row->arguments);
     if (row->source_line)
-        html_add(out, " <code class=\"source%s\">%s</code>", row->blamed ? " blamed" : "",
+        html_add(out, " <code class=\"source%s\">%s</code>", row->quoted ? " blamed" : "",
                  row->source_line);
     html_add(out, "</li>\n");
 }
@@ -65,6 +69,11 @@ void html_add_stack(struct buffer *out, const struct stack_view *stack, enum fol
     vector_for_each (remark, &stack->remarks)
         html_add(out, "<p class=\"locks\">%s</p>", *remark);
     html_add_rows(out, &stack->rows, folds);
+    if (stack->differences.count > 0) {
+        html_add(out, "<dl class=\"differences\">");
+        html_add_definitions(out, &stack->differences);
+        html_add(out, "</dl>\n");
+    }
     if (stack->registers && stack->registers->count > 0)
         add_registers(out, stack->registers);
 }

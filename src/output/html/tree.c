@@ -8,6 +8,7 @@
 #include "names/labels.h"
 #include "names/roles.h"
 #include "output/html/parts.h"
+#include "output/view/merged_arguments.h"
 
 /* Threads that still share frames this many forks down are listed side by side. */
 enum { DEEPEST_FORK = 12, MOST_ROWS = 24 };
@@ -24,6 +25,7 @@ struct branch {
     thread_sets sets;
     size_t start, end; /* its frames, counted from the outermost */
     size_t threads;
+    frame_list shown; /* its frames and those of the branches above, as they are shown */
 };
 typedef VECTOR(struct branch) branch_list;
 
@@ -77,22 +79,34 @@ static const char *hint_for(struct arena *arena, const frame_list *frames)
     return frames->count > 0 ? label_function(arena, frame ?: frames->items) : "";
 }
 
-static void add_members(const struct thread_tree *tree, const struct thread_set *set)
+/* Each thread of a leaf, with the arguments that the branches above it could not show. */
+static void add_members(const struct thread_tree *tree, const struct branch *leaf)
 {
-    html_add(tree->out, "<ul class=\"members\">");
-    vector_for_each (thread, &set->threads)
-        html_add(tree->out, "<li>%s</li>", label_thread(tree->arena, tree->report, *thread));
-    html_add(tree->out, "</ul>");
+    AUTO_BUFFER struct buffer items = {0};
+    vector_for_each (thread, &leaf->sets.items->threads) {
+        const char *own = describe_own_arguments(tree->arena, *thread, &leaf->shown, tree->full);
+        const char *label = label_thread(tree->arena, tree->report, *thread);
+        if (own)
+            html_add(&items, "<li>%s <code>%s</code></li>", label, own);
+        else if (leaf->threads > 1)
+            html_add(&items, "<li>%s</li>", label);
+    }
+    if (items.size > 0)
+        buffer_format(tree->out, "<ul class=\"members\">%s</ul>", items.data);
 }
 
 /* Leaves its <li> and <details> open. */
-static void open_branch(const struct thread_tree *tree, const struct branch *branch)
+static void open_branch(const struct thread_tree *tree, const struct branch *parent,
+                        struct branch *branch)
 {
     const struct thread_set *first = branch->sets.items;
-    const frame_list *all = frames_of(first);
-    frame_list frames = {.count = branch->end - branch->start};
-    if (frames.count > 0)
-        frames.items = &all->items[all->count - branch->end];
+    frame_list frames =
+        merge_frames(tree->arena, first, branch->sets.count, branch->start, branch->end);
+    vector_for_each (frame, &frames)
+        vector_append(tree->arena, &branch->shown, *frame);
+    vector_for_each (frame, &parent->shown)
+        vector_append(tree->arena, &branch->shown, *frame);
+
     bool leaf = branch->sets.count == 1;
     struct stack_view stack = {
         arena_string(tree->arena, text_count(branch->threads, "thread").text)};
@@ -110,8 +124,8 @@ static void open_branch(const struct thread_tree *tree, const struct branch *bra
              first->importance == IMPORTANCE_FAILING ? " failing" : "", leaf ? "" : " open",
              stack.title, leaf ? hint_for(tree->arena, &frames) : "");
     html_add_stack(tree->out, &stack, FOLDS_OPEN_OUTERMOST_FIRST);
-    if (leaf && branch->threads > 1)
-        add_members(tree, first);
+    if (leaf)
+        add_members(tree, branch);
 }
 
 static void add_fork(const struct thread_tree *tree, const struct branch *parent, int level)
@@ -119,7 +133,7 @@ static void add_fork(const struct thread_tree *tree, const struct branch *parent
     branch_list branches = fork_at(tree->arena, parent, level < DEEPEST_FORK);
     html_add(tree->out, "<ul class=\"fork\">");
     vector_for_each (branch, &branches) {
-        open_branch(tree, branch);
+        open_branch(tree, parent, branch);
         if (branch->sets.count > 1)
             add_fork(tree, branch, level + 1);
         html_add(tree->out, "</details></li>\n");

@@ -2,16 +2,18 @@
 
 #include "base/text.h"
 #include "names/labels.h"
-#include "names/roles.h"
+#include "output/view/frame_choice.h"
 #include "report/recursion.h"
 
 #include <inttypes.h>
 
 enum {
-    RUNTIME_FRAMES_SHOWN = 10, /* of a runtime's own, when the trouble is there */
-    LONGEST_SYSTEM_GAP = 8,    /* between frames of one call into the system */
     LONGEST_ARGUMENTS = 100,
+    LONGEST_LIBRARY_ARGUMENTS = 40,
     MOST_OWNERS = 4,
+    MOST_COUNTED_OWNERS = 64,
+    OWN_FRAMES_KEPT = 2,
+    FEWEST_ROWS_FOLDED = 3,
 };
 
 struct row_builder {
@@ -22,12 +24,15 @@ struct row_builder {
     stack_rows rows;
 };
 
-static const char *describe_arguments(struct arena *arena, const struct frame *frame, bool full)
+const char *describe_arguments(struct arena *arena, const struct frame *frame, bool full)
 {
+    size_t room = frame->role == ROLE_USER ? LONGEST_ARGUMENTS : LONGEST_LIBRARY_ARGUMENTS;
     AUTO_BUFFER struct buffer text = {0};
     vector_for_each (argument, &frame->arguments) {
-        if (!full && text.size > 0 && text.size + strlen(argument->value) > LONGEST_ARGUMENTS)
+        if (!full && text.size > 0 && text.size + strlen(argument->value) > room) {
+            buffer_add(&text, ", …");
             break;
+        }
         buffer_format(&text, "%s%s=%s", text.size ? ", " : "", argument->name, argument->value);
     }
     return text.size ? arena_slice(arena, buffer_slice(&text)) : NULL;
@@ -54,10 +59,13 @@ static const char *describe_place(struct arena *arena, const struct frame *frame
         return "(native method)";
     if (frame->file)
         return label_place(arena, frame);
-    return frame->function ? path_basename(frame->module) : NULL;
+    /* A nameless frame is called after its module, and a package says more than its module. */
+    if (!frame->function || (frame->role == ROLE_LIBRARY && frame->package))
+        return NULL;
+    return path_basename(frame->module);
 }
 
-struct stack_row stack_row_for_frame(struct arena *arena, const struct frame *frame, bool full)
+static struct stack_row row_for_frame(struct arena *arena, const struct frame *frame, bool full)
 {
     const char *function = full && frame->function ? frame->function : label_function(arena, frame);
     bool doubtful = frame->found_by == FOUND_BY_SCAN;
@@ -69,98 +77,10 @@ struct stack_row stack_row_for_frame(struct arena *arena, const struct frame *fr
             arena_format(arena, "%s%s%s%s", function, frame->inlined ? " (inlined)" : "",
                          doubtful ? " (by scan)" : "", full && frame->handler ? " (handler)" : ""),
         .place = full ? describe_place_fully(arena, frame) : describe_place(arena, frame),
+        .package = frame->role == ROLE_LIBRARY ? label_package(arena, frame) : NULL,
         .arguments = describe_arguments(arena, frame, full),
         .source_line = full ? frame->source_line : NULL,
     };
-}
-
-static bool frame_is_template(const struct frame *frame)
-{
-    return string_starts_with_any(frame->function, "std::", "__gnu_cxx::", "__gthread_");
-}
-
-static bool frame_is_users(const struct frame *frame)
-{
-    return frame_owner(frame).role == ROLE_USER && !frame_is_template(frame) &&
-           !frame_is_startup(frame) && !frame_is_abort_path(frame);
-}
-
-/*
- * Above the user's first frame, show where the fault was and what the user's code called. If the
- * trouble lies in a runtime, or there is no user's frame, the runtime's frames are the story.
- */
-static void choose_innermost(struct row_builder *builder, size_t first)
-{
-    const struct frame *frames = builder->frames->items;
-    size_t end = first;
-    while (end < builder->frames->count && !builder->shown[end])
-        end++;
-    if (end == first)
-        return;
-
-    const struct frame *blamed = builder->folding.blamed;
-    bool runtime_at_fault = end == builder->frames->count || (blamed && blamed < &frames[end]);
-    size_t budget = runtime_at_fault ? RUNTIME_FRAMES_SHOWN : 0;
-    size_t called = first;
-    for (size_t i = first; i < end; i++) {
-        bool telling = !frame_is_abort_path(&frames[i]) && !frame_is_startup(&frames[i]) &&
-                       (!frames[i].inlined || end == builder->frames->count);
-        if (telling && budget > 0 && (!blamed || &frames[i] >= blamed)) {
-            builder->shown[i] = true;
-            budget--;
-        }
-        if (frames[i].function && frame_owner(&frames[i]).role == ROLE_SYSTEM &&
-            i - called < LONGEST_SYSTEM_GAP && !frame_is_startup(&frames[i]))
-            called = i;
-    }
-    builder->shown[called] = true;
-    /* The function of the runtime's that native code called. */
-    if (blamed == &frames[end] && !frame_is_managed(blamed) && frames[end - 1].function)
-        builder->shown[end - 1] = true;
-    if (!builder->folding.keep_handler && !frame_is_abort_path(&frames[first]) &&
-        (frames[first].function || frames[first].interrupted))
-        builder->shown[first] = true;
-}
-
-/* Of a wait in a language's own library, only the method that the user called says anything. */
-static size_t skip_library_wait(struct row_builder *builder, size_t first)
-{
-    const struct thread thread = {.frames = *builder->frames};
-    const struct frame *frames = builder->frames->items;
-    const struct frame *user = thread_user_frame(&thread);
-    if (!user || !frame_is_managed(user))
-        return first;
-    for (const struct frame *frame = &frames[first]; frame < user; frame++)
-        if (frame->trampoline)
-            return first;
-    return (size_t)(user - frames) - (user > frames && frame_is_managed(user - 1));
-}
-
-/* Returns the index of the first frame that is worth a row. */
-static size_t choose_frames(struct row_builder *builder)
-{
-    const struct frame *frames = builder->frames->items;
-    size_t count = builder->frames->count;
-    size_t first = 0;
-    while (!builder->folding.keep_handler && first < count && frames[first].handler)
-        first++;
-    if (first == count)
-        first = 0;
-    if (builder->folding.waiting)
-        first = skip_library_wait(builder, first);
-
-    for (size_t i = first; i < count; i++)
-        builder->shown[i] = frame_is_users(&frames[i]) && !frames[i].trampoline;
-    choose_innermost(builder, first);
-    for (size_t i = first; i < count; i++) {
-        /* What the user's code called, where a signal interrupted that or it called back. */
-        bool called =
-            i > first && i + 1 < count && frame_is_users(&frames[i + 1]) && frames[i].function &&
-            (frame_owner(&frames[i]).role == ROLE_SYSTEM || frame_is_template(&frames[i]));
-        builder->shown[i] |=
-            called || frames[i].trampoline || &frames[i] == builder->folding.blamed;
-    }
-    return first;
 }
 
 static void add_remark(struct row_builder *builder, const char *text)
@@ -169,39 +89,64 @@ static void add_remark(struct row_builder *builder, const char *text)
         (struct stack_row){.kind = ROW_REMARK, .text = text};
 }
 
-/* "19 frames of the JVM, JPype and CPython" */
-static void add_fold(struct row_builder *builder, const struct frame *first, size_t count)
+/* Whose code these frames are: the libraries first, since any code runs in a runtime. */
+static string_list list_owners(struct arena *arena, const struct frame *first, size_t count)
 {
-    const char *owners[MOST_OWNERS + 1] = {0};
-    size_t named = 0;
-    for (size_t i = 0; i < count && named < MOST_OWNERS; i++) {
-        const char *owner =
-            frame_is_template(&first[i]) ? "the C++ runtime" : frame_owner(&first[i]).name;
-        if (owner && (first[i].language != LANGUAGE_JIT || count == 1) &&
-            !slice_is_any(slice_of(owner), owners))
-            owners[named++] = owner;
+    string_list owners = {0};
+    size_t libraries = 0;
+    for (const struct frame *frame = first; frame < first + count; frame++) {
+        /* A name for the others would seem to cover these too. */
+        if (frame->role == ROLE_USER && frame->part == PART_NONE && !frame->handler)
+            return (string_list){0};
+        bool is_stub = frame->language == LANGUAGE_JIT && count > 1;
+        if (!frame->package || is_stub || owners.count > MOST_COUNTED_OWNERS)
+            continue;
+        const char *owner = label_package(arena, frame);
+        if (string_list_contains(&owners, owner))
+            continue;
+        size_t index = frame->role == ROLE_LIBRARY ? libraries++ : owners.count;
+        *vector_insert(arena, &owners, index) = owner;
     }
-
-    AUTO_BUFFER struct buffer text = {0};
-    buffer_add(&text, text_count(count, "frame").text);
-    for (size_t i = 0; i < named; i++) {
-        const char *joint = i + 1 < named ? ", " : " and ";
-        buffer_format(&text, "%s%s", i == 0 ? " of " : joint, owners[i]);
-    }
-    *vector_push(builder->arena, &builder->rows) =
-        (struct stack_row){.kind = ROW_FOLD,
-                           .frame = first,
-                           .count = count,
-                           .text = arena_slice(builder->arena, buffer_slice(&text))};
+    return owners;
 }
 
-/* What lies above the first frame that is worth a row. */
-static void add_fold_of_top(struct row_builder *builder, size_t count)
+/* With every round of a recursion that the collector kept only once. */
+static uint64_t count_real_frames(const struct frame *first, size_t count)
+{
+    uint64_t total = count;
+    for (const struct frame *frame = first; frame < first + count; frame++)
+        if (frame->recursion.times > 1 && frame->recursion.frames > 0)
+            total += (uint64_t)frame->recursion.frames * (uint64_t)(frame->recursion.times - 1);
+    return total;
+}
+
+/* "19 frames of the JVM, JPype and CPython" */
+static struct stack_row row_for_fold(struct arena *arena, const struct frame *first, size_t count,
+                                     const char *noun)
+{
+    string_list owners = list_owners(arena, first, count);
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_add(&text, text_count(count_real_frames(first, count), noun).text);
+    if (owners.count > 0)
+        buffer_add(&text, " of ");
+    text_add_list(&text, &owners, MOST_OWNERS);
+    return (struct stack_row){.kind = ROW_FOLD,
+                              .frame = first,
+                              .count = count,
+                              .text = arena_slice(arena, buffer_slice(&text))};
+}
+
+static void add_fold(struct row_builder *builder, const struct frame *first, size_t count)
+{
+    vector_append(builder->arena, &builder->rows,
+                  row_for_fold(builder->arena, first, count, "frame"));
+}
+
+static void add_fold_of_handler(struct row_builder *builder, size_t count)
 {
     add_fold(builder, builder->frames->items, count);
-    if (builder->frames->items[count - 1].handler)
-        builder->rows.items[0].text = arena_format(builder->arena, "%s of the crash handler",
-                                                   text_count(count, "frame").text);
+    vector_last(&builder->rows)->text =
+        arena_format(builder->arena, "%s of the crash handler", text_count(count, "frame").text);
 }
 
 static void add_frame(struct row_builder *builder, const struct frame *frame)
@@ -212,9 +157,9 @@ static void add_frame(struct row_builder *builder, const struct frame *frame)
                                 : "a signal interrupted the frames below");
         return;
     }
-    struct stack_row row = stack_row_for_frame(builder->arena, frame, builder->folding.none);
-    row.blamed = frame == builder->folding.blamed;
-    if (row.blamed)
+    struct stack_row row = row_for_frame(builder->arena, frame, builder->folding.none);
+    row.quoted = frame == builder->folding.quoted;
+    if (row.quoted)
         row.source_line = frame->source_line;
     vector_append(builder->arena, &builder->rows, row);
 }
@@ -273,27 +218,52 @@ static void add_all(struct row_builder *builder, size_t first)
     add_range(builder, done, builder->frames->count);
 }
 
-/* A fold says nothing at the end, within one language, or as the insides of the next row. */
-static bool fold_is_needless(const stack_rows *rows, size_t index)
+/* Whether a fold holds only the runtime's way from one frame of its language to the next. */
+static bool is_plain_call(const stack_rows *rows, size_t index)
 {
-    if (rows->items[index].kind != ROW_FOLD || rows->count == 1)
+    const struct stack_row *fold = &rows->items[index];
+    if (fold->kind != ROW_FOLD || index == 0 || index + 1 == rows->count ||
+        fold[-1].kind != ROW_FRAME || fold[1].kind != ROW_FRAME)
         return false;
-    if (index + 1 == rows->count)
-        return true;
-    const struct frame *inner = index > 0 ? rows->items[index - 1].frame : NULL;
-    const struct frame *outer = rows->items[index + 1].frame;
-    if (outer && frame_owner(outer).role == ROLE_SYSTEM)
-        return !inner;
-    return inner && outer && frame_is_managed(inner) && inner->language == outer->language;
+    for (size_t i = 0; i < fold->count; i++)
+        if (fold->frame[i].role != ROLE_RUNTIME && fold->frame[i].language != LANGUAGE_JIT)
+            return false;
+    return frame_is_managed(fold[-1].frame) && fold[-1].frame->language == fold[1].frame->language;
 }
 
-static void drop_needless_folds(stack_rows *rows)
+/* A row for each would double the stack, so mark_plain_calls() speaks for them all. */
+static void remove_plain_calls(struct row_builder *builder)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        if (!fold_is_needless(rows, i))
-            rows->items[kept++] = rows->items[i];
-    rows->count = kept;
+    stack_rows kept = {0};
+    for (size_t i = 0; i < builder->rows.count; i++)
+        if (!is_plain_call(&builder->rows, i))
+            vector_append(builder->arena, &kept, builder->rows.items[i]);
+    builder->rows = kept;
+}
+
+/* How many rows, from the innermost, hold that many frames, and the user's first two at least. */
+static size_t measure_head(const stack_rows *rows, size_t frames)
+{
+    size_t size = 0;
+    size_t seen = 0;
+    size_t own = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (rows->items[i].kind != ROW_FRAME)
+            continue;
+        bool is_first_own = rows->items[i].frame->role == ROLE_USER && own++ < OWN_FRAMES_KEPT;
+        if (seen++ < frames || is_first_own)
+            size = i + 1;
+    }
+    return size;
+}
+
+/* How many rows, from the outermost, hold that many frames. */
+static size_t measure_tail(const stack_rows *rows, size_t frames)
+{
+    size_t size = 0;
+    while (size < rows->count && frames > 0)
+        frames -= rows->items[rows->count - ++size].kind == ROW_FRAME;
+    return size;
 }
 
 /* Keeps the innermost rows, where it happened, and the outermost, which say what it was for. */
@@ -301,27 +271,48 @@ static void shorten(struct row_builder *builder)
 {
     stack_rows *rows = &builder->rows;
     size_t most = builder->folding.most_rows;
-    if (rows->count <= most + 1)
+    size_t start = measure_head(rows, most - most / 4);
+    size_t end = rows->count - measure_tail(rows, most / 4);
+    while (start < end && rows->items[start].kind == ROW_REMARK) /* it is about the row above */
+        start++;
+    if (end < start + FEWEST_ROWS_FOLDED)
         return;
 
-    size_t start = most - most / 4;
-    start -= rows->items[start - 1].kind == ROW_FOLD;
-    size_t excess = rows->count - most / 4 - start;
-    excess += rows->items[start + excess].kind == ROW_FOLD;
     const struct frame *first = NULL;
     size_t count = 0;
-    for (const struct stack_row *row = &rows->items[start]; row < &rows->items[start + excess];
-         row++) {
+    for (const struct stack_row *row = &rows->items[start]; row < &rows->items[end]; row++) {
         first = first ?: row->frame;
         if (row->frame)
             count = (size_t)(row->frame - first) + row->count;
     }
-    vector_remove(rows, start + 1, excess - 1);
-    rows->items[start] = (struct stack_row){
-        .kind = ROW_FOLD,
-        .frame = first,
-        .count = count,
-        .text = arena_string(builder->arena, text_count(count, "more frame").text)};
+    vector_remove(rows, start + 1, end - start - 1);
+    rows->items[start] = row_for_fold(builder->arena, first, count, "more frame");
+}
+
+/* One mark for the runtime's frames that no row stands for. */
+static void mark_plain_calls(struct row_builder *builder)
+{
+    const struct frame *next = builder->frames->items;
+    const char *runtime = NULL;
+    size_t count = 0;
+    vector_for_each (row, &builder->rows) {
+        if (!row->frame)
+            continue;
+        if (row > builder->rows.items && row[-1].frame && row->frame > next) {
+            count += (size_t)(row->frame - next);
+            runtime = runtime ?: next->package;
+        }
+        next = row->frame + row->count;
+    }
+    if (count == 0)
+        return;
+    const char *mark = arena_format(builder->arena, "and %s of %s between those above",
+                                    text_count(count, "frame").text, runtime ?: "the runtime");
+    struct stack_row *last = vector_last(&builder->rows);
+    if (last->kind == ROW_FOLD)
+        last->text = arena_format(builder->arena, "%s, %s", last->text, mark);
+    else
+        add_remark(builder, mark);
 }
 
 static stack_rows in_reading_order(struct row_builder *builder)
@@ -337,14 +328,19 @@ stack_rows stack_rows_build(struct arena *arena, const frame_list *frames, struc
 {
     struct row_builder builder = {arena, frames, folding,
                                   arena_array(arena, frames->count, sizeof(bool))};
-    size_t first = folding.none ? 0 : choose_frames(&builder);
-    if (folding.keep_folds && first > 0)
-        add_fold_of_top(&builder, first);
-    add_all(&builder, first);
-    if (!folding.none && !folding.keep_folds)
-        drop_needless_folds(&builder.rows);
-    if (!folding.none)
-        shorten(&builder);
+    if (folding.none) {
+        add_all(&builder, 0);
+        return in_reading_order(&builder);
+    }
+
+    size_t handler = choose_frames(frames, &folding, builder.shown);
+    if (handler > 0)
+        add_fold_of_handler(&builder, handler);
+    add_all(&builder, handler);
+    if (!folding.keep_folds)
+        remove_plain_calls(&builder);
+    shorten(&builder);
+    mark_plain_calls(&builder);
     return in_reading_order(&builder);
 }
 

@@ -1,12 +1,13 @@
 #include "output/view/view.h"
 
 #include "base/text.h"
+#include "names/command.h"
 #include "names/labels.h"
 #include "names/roles.h"
 
 #include <inttypes.h>
 
-enum { LONGEST_COMMAND = 60, MOST_FILES = 4, MOST_STEPS = 4, MOST_LINKS = 12 };
+enum { MOST_STEPS = 4, MOST_LINKS = 12 };
 
 static const char *badge_for(enum kind kind)
 {
@@ -16,21 +17,6 @@ static const char *badge_for(enum kind kind)
         [KIND_EXCEPTION] = "EXCEPTION", [KIND_OUT_OF_MEMORY] = "OUT OF MEMORY",
     };
     return badges[kind];
-}
-
-static void add_program(struct buffer *out, const struct process *process)
-{
-    vector_for_each (word, &process->command) {
-        if (out->size > 0)
-            buffer_add_char(out, ' ');
-        text_add_shell_word(out, word == process->command.items ? path_basename(*word) : *word);
-    }
-    if (out->size > LONGEST_COMMAND) {
-        buffer_truncate(out, utf8_head(buffer_slice(out), LONGEST_COMMAND).size);
-        buffer_add(out, "…");
-    }
-    if (out->size == 0)
-        buffer_add(out, process->name ?: path_basename(process->executable));
 }
 
 static void add_clause(struct buffer *out, const char *clause)
@@ -44,7 +30,7 @@ static const char *describe_subject(struct arena *arena, const struct report *re
     const struct process *process = &report->process;
     const struct thread *thread = report->diagnosis.subject;
     AUTO_BUFFER struct buffer text = {0};
-    add_program(&text, process);
+    buffer_add(&text, label_command(arena, process));
     if (process->pid)
         buffer_format(&text, text.size ? " (pid %" PRId64 ")" : "pid %" PRId64, process->pid);
     if (thread && !report_is_snapshot(report) && (thread->name || thread->id) &&
@@ -62,7 +48,7 @@ static const char *describe_subject(struct arena *arena, const struct report *re
 
 static const char *describe_verdict(struct arena *arena, const struct diagnosis *diagnosis)
 {
-    const struct frame *frame = diagnosis->frame;
+    const struct frame *frame = diagnosis->caller ?: diagnosis->frame;
     AUTO_BUFFER struct buffer text = {0};
     buffer_add(&text, diagnosis->title);
     if (frame && frame->function) {
@@ -107,53 +93,6 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
     }
 }
 
-static const char *describe_mode(const char *mode)
-{
-    static const struct pair purposes[] = {
-        {"read", "reading"}, {"write", "writing"}, {"append", "appending"}};
-    array_for_each (purpose, purposes)
-        if (string_equals(purpose->name, mode))
-            return purpose->value;
-    return "reading and writing";
-}
-
-static const char *describe_open_file(struct arena *arena, const struct open_file *file)
-{
-    const char *purpose = describe_mode(file->mode);
-    if (!file->offset.known || !file->size.known)
-        return arena_format(arena, "open for %s", purpose);
-    return arena_format(arena, "open for %s, at byte %" PRIu64 " of %" PRIu64, purpose,
-                        file->offset.value, file->size.value);
-}
-
-static bool is_standard_output(const struct process *process, const char *path)
-{
-    vector_for_each (file, &process->open_files) {
-        if (file->descriptor.value > STDERR_FILENO)
-            break;
-        if (file->descriptor.value != STDIN_FILENO && string_equals(file->path, path))
-            return true;
-    }
-    return false;
-}
-
-/* The newest are the likeliest to matter, and standard output and error the least. */
-static pair_list list_open_files(struct arena *arena, const struct process *process, bool full)
-{
-    pair_list files = {0};
-    for (size_t i = process->open_files.count; i-- > 0 && (full || files.count < MOST_FILES);) {
-        const struct open_file *file = &process->open_files.items[i];
-        if (!file->path || (!full && (is_standard_output(process, file->path) ||
-                                      path_is_runtime_file(file->path))))
-            continue;
-        if (!full && pairs_get(&files, path_relative_to(file->path, process->directory)))
-            continue;
-        *vector_insert(arena, &files, 0) = (struct pair){
-            path_relative_to(file->path, process->directory), describe_open_file(arena, file)};
-    }
-    return files;
-}
-
 static struct view build(const struct report *report, bool full, bool unfolds)
 {
     bool whole = full || unfolds;
@@ -172,11 +111,9 @@ static struct view build(const struct report *report, bool full, bool unfolds)
         view.next_steps.count = MIN(view.next_steps.count, MOST_STEPS);
 
     add_cycle(&view, report, whole);
-    view.working_on = list_open_files(&view.arena, &report->process, full && !unfolds);
-    if (unfolds)
-        view.open_files = list_open_files(&view.arena, &report->process, true);
     view_add_stacks(&view, report, full);
     view_add_facts(&view, report, whole);
+    view_add_files(&view, report, whole);
     return view;
 }
 

@@ -12,6 +12,7 @@ struct stack_view {
     const char *title;
     string_list remarks; /* what it holds and waits for */
     stack_rows rows;
+    pair_list differences; /* for merged threads: a thread, and the arguments that are its own */
     const register_list *registers; /* in a view that is full or unfolds */
 };
 
@@ -30,10 +31,9 @@ struct view {
     string_list reasons;    /* the summary, then the evidence */
     string_list cycle;      /* a sentence for each thread of a deadlock */
     VECTOR(struct wait_view) waits;
-    pair_list working_on; /* open files */
-    pair_list open_files; /* all of them, in a view that unfolds */
-    VECTOR(struct stack_view) stacks;
     string_list next_steps;
+    pair_list working_on; /* the open files that are likely inputs */
+    VECTOR(struct stack_view) stacks;
     pair_list facts; /* a name may repeat */
 
     struct arena arena;
@@ -51,6 +51,7 @@ struct stack_view view_describe_set(struct arena *arena, const struct report *re
                                     const struct thread_set *set, bool full);
 
 /* The parts of view_build() that have files of their own. */
+void view_add_files(struct view *view, const struct report *report, bool full);
 void view_add_stacks(struct view *view, const struct report *report, bool full);
 void view_add_facts(struct view *view, const struct report *report, bool full);
 PRINTF_LIKE(3) void view_add_fact(struct view *view, const char *name, const char *format, ...);

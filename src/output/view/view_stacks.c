@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "names/labels.h"
+#include "names/roles.h"
+#include "output/view/merged_arguments.h"
 
 #include <ctype.h>
 
@@ -12,6 +14,7 @@ enum {
     MOST_STACKS = 8,
     MOST_NAMES = 3,
     MOST_LOCKS = 4,
+    MOST_CALLERS = 2, /* stacks of the user's code, beside a crash that has none of it */
 };
 
 static const char *title_for_set(struct arena *arena, const struct report *report,
@@ -64,6 +67,33 @@ struct stack_view view_describe_set(struct arena *arena, const struct report *re
     };
 }
 
+static pair_list list_differences(struct arena *arena, const struct report *report,
+                                  const struct thread_set *set, const frame_list *shared, bool full)
+{
+    pair_list differences = {0};
+    size_t unlisted = 0;
+    vector_for_each (thread, &set->threads) {
+        const char *own = describe_own_arguments(arena, *thread, shared, full);
+        if (own && (full || differences.count < MOST_NAMES))
+            *vector_push(arena, &differences) =
+                (struct pair){label_thread(arena, report, *thread), own};
+        else if (own)
+            unlisted++;
+    }
+    if (unlisted > 0)
+        *vector_push(arena, &differences) =
+            (struct pair){"…", arena_format(arena, "and %zu more (--full shows them)", unlisted)};
+    return differences;
+}
+
+/* The line to look at is one that the user can change. */
+static const struct frame *frame_to_quote(const frame_list *frames, const struct frame *blamed)
+{
+    if (blamed && blamed->role == ROLE_USER)
+        return blamed;
+    return thread_own_frame(&(struct thread){.frames = *frames});
+}
+
 static void add_set(struct view *view, const struct report *report, const struct thread_set *set,
                     bool full)
 {
@@ -79,7 +109,13 @@ static void add_set(struct view *view, const struct report *report, const struct
         .most_rows = set->importance == IMPORTANCE_FAILING ? MOST_ROWS : MOST_ROWS_OF_OTHERS,
     };
     struct stack_view stack = view_describe_set(&view->arena, report, set, full);
-    stack.rows = stack_rows_build(&view->arena, &thread->frames, folding);
+    frame_list frames = thread->frames;
+    if (set->threads.count > 1) {
+        frames = merge_frames(&view->arena, set, 1, 0, frames.count);
+        stack.differences = list_differences(&view->arena, report, set, &frames, full);
+    }
+    folding.quoted = frame_to_quote(&frames, folding.blamed);
+    stack.rows = stack_rows_build(&view->arena, &frames, folding);
     if (crashed)
         stack.title = "Stack, innermost first";
     if ((full || view->unfolds) && set->importance == IMPORTANCE_FAILING)
@@ -90,13 +126,21 @@ static void add_set(struct view *view, const struct report *report, const struct
         vector_append(&view->arena, &view->stacks, stack);
 }
 
+/* When a library's own thread crashes, another shows what the user's code had asked of it. */
+static bool may_have_asked(const struct report *report, const struct thread_set *set)
+{
+    const struct thread *crashed = report->diagnosis.subject;
+    return report->diagnosis.frame && !thread_own_frame(crashed) &&
+           thread_own_frame(set->threads.items[0]);
+}
+
 static bool deserves_showing(const struct view *view, const struct report *report,
                              const struct thread_set *set)
 {
     if (set->importance == IMPORTANCE_FAILING)
         return view->stacks.count < 2 * MOST_STACKS;
     if (report->diagnosis.subject && !report_is_snapshot(report))
-        return false;
+        return view->stacks.count <= MOST_CALLERS && may_have_asked(report, set);
     if (report->diagnosis.cause == CAUSE_DEADLOCK && set->importance > IMPORTANCE_WAITER)
         return false;
     return view->stacks.count < (set->importance == IMPORTANCE_IDLE ? 1 : MOST_STACKS);

@@ -13,10 +13,12 @@ void comparison_free(struct comparison *comparison)
     arena_free(&comparison->arena);
 }
 
-void evidence_weigh(struct comparison *comparison, bool agrees, int support)
+void evidence_weigh(struct comparison *comparison, bool agrees, int support, const char *otherwise)
 {
-    comparison->match.support += agrees ? support : 0;
-    comparison->match.contradicted |= !agrees;
+    if (agrees)
+        comparison->match.support += support;
+    else if (!comparison->match.contradiction)
+        comparison->match.contradiction = otherwise;
 }
 
 const struct symbol *evidence_symbol(struct comparison *comparison, const struct frame *frame)
@@ -48,7 +50,7 @@ static bool is_function_of(struct comparison *comparison, const struct symbol *s
 void evidence_weigh_name(struct comparison *comparison, const struct sighting *sighting)
 {
     const struct frame *frame = sighting->frame;
-    if (!frame->function || comparison->match.contradicted)
+    if (!frame->function || comparison->match.contradiction)
         return;
     struct symbol covering;
     bool is_covered =
@@ -61,11 +63,13 @@ void evidence_weigh_name(struct comparison *comparison, const struct sighting *s
     const struct symbol *named = is_same ? &covering : evidence_symbol(comparison, frame);
     uint64_t start = sighting->position.value - frame->symbol_offset.value;
     if (frame->symbol_offset.known && named)
-        evidence_weigh(comparison, named->address == start, STRONG_SUPPORT);
+        evidence_weigh(comparison, named->address == start, STRONG_SUPPORT,
+                       "a function begins elsewhere");
     else if (frame->symbol_offset.known && is_covered)
-        evidence_weigh(comparison, covering.address == start, FAIR_SUPPORT);
+        evidence_weigh(comparison, covering.address == start, FAIR_SUPPORT,
+                       "a function begins elsewhere");
     else if (named && is_covered)
-        evidence_weigh(comparison, is_same, FAIR_SUPPORT);
+        evidence_weigh(comparison, is_same, FAIR_SUPPORT, "a frame lies in another function");
 }
 
 bool evidence_follows_call(const struct comparison *comparison, uint64_t position, uint64_t *callee)
@@ -98,8 +102,10 @@ static struct file_match match_call(struct comparison *comparison, struct sighti
     if (sighting->kind == ADDRESS_EITHER)
         sighting->kind = is_return && !took_signal ? ADDRESS_RETURN : ADDRESS_EXACT;
 
+    if (!is_return && sighting->kind == ADDRESS_RETURN)
+        return (struct file_match){.contradiction = "a return address follows no call"};
     if (!is_return)
-        return (struct file_match){.contradicted = sighting->kind == ADDRESS_RETURN};
+        return (struct file_match){0};
     bool is_expected = calls_function_of(comparison, callee, sighting->callee);
     return (struct file_match){.support = WEAK_SUPPORT + (is_expected ? STRONG_SUPPORT : 0)};
 }
@@ -116,7 +122,9 @@ static struct file_match match_code(struct comparison *comparison, struct sighti
         AUTO_BUFFER struct buffer hex = {0};
         text_add_hex(&hex, code.data, MIN(code.size, strlen(fault_bytes) / 2));
         sighting->kind = ADDRESS_EXACT;
-        return (struct file_match){!string_equals(buffer_string(&hex), fault_bytes), FAIR_SUPPORT};
+        if (!string_equals(buffer_string(&hex), fault_bytes))
+            return (struct file_match){.contradiction = "the faulting instruction differs"};
+        return (struct file_match){.support = FAIR_SUPPORT};
     }
     if (code.size >= cpu->trampoline_size &&
         memcmp(code.data, cpu->trampoline_code, cpu->trampoline_size) == 0) {
@@ -136,6 +144,6 @@ void evidence_weigh_code(struct comparison *comparison, struct sighting *sightin
         return;
     /* Only a wild jump, which faults, leads out of the code. */
     bool is_in_code = module_has_code_at(comparison->module, sighting_instruction(sighting));
-    evidence_weigh(comparison, !match.contradicted && (is_in_code || sighting->faulted),
-                   match.support);
+    evidence_weigh(comparison, !match.contradiction && (is_in_code || sighting->faulted),
+                   match.support, match.contradiction ?: "a frame lies outside its code");
 }

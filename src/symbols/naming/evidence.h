@@ -12,7 +12,7 @@
 enum { WEAK_SUPPORT = 1, FAIR_SUPPORT = 2, STRONG_SUPPORT = 3 };
 
 struct file_match {
-    bool contradicted;
+    const char *contradiction; /* the first, in words for --debug; NULL if there is none */
     int support;
 };
 
@@ -29,7 +29,8 @@ struct comparison {
 
 void comparison_free(struct comparison *comparison);
 
-void evidence_weigh(struct comparison *comparison, bool agrees, int support);
+/* `otherwise` says what is wrong where the file does not agree. */
+void evidence_weigh(struct comparison *comparison, bool agrees, int support, const char *otherwise);
 
 /* Weighs the code at a sighting's position, which also settles an address that may be either. */
 void evidence_weigh_code(struct comparison *comparison, struct sighting *sighting);

@@ -1,6 +1,7 @@
 #include "symbols/naming/identify.h"
 
 #include "base/clock.h"
+#include "base/debug.h"
 #include "names/roles.h"
 #include "symbols/naming/matching.h"
 
@@ -51,34 +52,50 @@ static struct file_match try_module(const struct report *report,
     return match_module(report, &copy, module);
 }
 
-static struct identification choose_candidate(const struct report *report,
-                                              const struct candidates *candidates,
-                                              struct module_sightings *group)
+static void trace_match(const struct module_sightings *group, const struct elf_file *file,
+                        struct file_match match, int needed)
 {
-    struct identification result = {candidates->changed ? IDENTITY_CHANGED : IDENTITY_MISSING,
-                                    candidates->changed};
+    if (match.contradiction)
+        debug("symbols", "%s is not used for %s: %s", file->path, group->path, match.contradiction);
+    else
+        debug("symbols", "%s is %s for %s: the log gives it a support of %d, and it needs %d",
+              file->path, match.support >= needed ? "used" : "not used", group->path, match.support,
+              needed);
+}
+
+static enum identity choose_candidate(const struct report *report,
+                                      const struct candidates *candidates,
+                                      struct module_sightings *group)
+{
+    enum identity result = candidates->changed ? IDENTITY_CHANGED : IDENTITY_MISSING;
+    if (candidates->changed)
+        debug("symbols", "%s is not used for %s: it is another build", candidates->changed,
+              group->path);
+    else if (candidates->list.count == 0)
+        debug("symbols", "no file was found for %s", group->path);
     vector_for_each (candidate, &candidates->list) {
         const struct elf_file *file = module_file(candidate->module);
         /* A debug file cannot be held against the code, so it is no way round a binary that was. */
-        if (result.identity == IDENTITY_CHANGED && !elf_file_has_instructions(file))
+        if (result == IDENTITY_CHANGED && !elf_file_has_instructions(file))
             break;
         struct file_match match = try_module(report, group, candidate->module);
-        if (!match.contradicted && match.support >= support_needed(report, candidate)) {
+        int needed = support_needed(report, candidate);
+        trace_match(group, file, match, needed);
+        if (!match.contradiction && match.support >= needed) {
             match_module(report, group, candidate->module);
-            return (struct identification){IDENTITY_FOUND, NULL};
+            return IDENTITY_FOUND;
         }
-        if (result.identity == IDENTITY_MISSING)
-            result = (struct identification){
-                match.contradicted ? IDENTITY_CHANGED : IDENTITY_UNCONFIRMED, file->path};
+        if (result == IDENTITY_MISSING)
+            result = match.contradiction ? IDENTITY_CHANGED : IDENTITY_UNCONFIRMED;
     }
     return result;
 }
 
-struct identification identify_module(const struct report *report, struct module_set *set,
-                                      struct module_sightings *group)
+enum identity identify_module(const struct report *report, struct module_set *set,
+                              struct module_sightings *group)
 {
     if (take_from_process(set, group))
-        return (struct identification){IDENTITY_FOUND, NULL};
+        return IDENTITY_FOUND;
 
     const char *build_id = group->listed ? group->listed->build_id : NULL;
     const struct candidates *candidates = module_set_candidates(set, group->path, build_id);
@@ -87,5 +104,5 @@ struct identification identify_module(const struct report *report, struct module
     if (!build_id || candidates->list.count == 0)
         return choose_candidate(report, candidates, group);
     match_module(report, group, candidates->list.items[0].module);
-    return (struct identification){IDENTITY_FOUND, NULL};
+    return IDENTITY_FOUND;
 }

@@ -11,11 +11,6 @@ enum identity {
     IDENTITY_UNCONFIRMED, /* there is one, but nothing shows that it is the right one */
 };
 
-struct identification {
-    enum identity identity;
-    const char *path; /* of the file that was not used */
-};
-
 /* Where the file is found, each sighting has its module, and its position if that can be told. */
-struct identification identify_module(const struct report *report, struct module_set *set,
-                                      struct module_sightings *group);
+enum identity identify_module(const struct report *report, struct module_set *set,
+                              struct module_sightings *group);

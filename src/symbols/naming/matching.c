@@ -28,7 +28,7 @@ static struct number position_by_name(struct comparison *comparison, const struc
     if (frame->symbol_offset.known) {
         if (frame->address.known)
             evidence_weigh(comparison, low_bits == frame->symbol_offset.value % LOAD_ALIGNMENT,
-                           STRONG_SUPPORT);
+                           STRONG_SUPPORT, "a function begins elsewhere in its page");
         return KNOWN(symbol->address + frame->symbol_offset.value);
     }
     bool is_certain = symbol->size < LOAD_ALIGNMENT && low_bits <= symbol->size;
@@ -52,7 +52,8 @@ static struct number place_frames(struct comparison *comparison, struct module_s
         if (!frame->address.known)
             continue;
         uint64_t own_bias = frame->address.value - sighting->position.value;
-        evidence_weigh(comparison, !bias.known || bias.value == own_bias, 0);
+        evidence_weigh(comparison, !bias.known || bias.value == own_bias, 0,
+                       "two frames lie another distance apart");
         bias = KNOWN(own_bias);
     }
     return bias;
@@ -120,7 +121,8 @@ struct file_match match_module(const struct report *report, struct module_sighti
     AUTO(comparison_free) struct comparison comparison = {.report = report, .module = module};
     comparison.cpu = cpu_by_machine(module_file(module)->header.e_machine);
     if (report->process.arch)
-        evidence_weigh(&comparison, comparison.cpu == cpu_by_name(report->process.arch), 0);
+        evidence_weigh(&comparison, comparison.cpu == cpu_by_name(report->process.arch), 0,
+                       "it is for another processor");
 
     struct number bias = place_frames(&comparison, group);
     if (!bias.known)

@@ -8,7 +8,7 @@
 #include "symbols/naming/notes.h"
 #include "symbols/naming/quoting.h"
 
-/* How many of a thread's innermost managed frames get their source lines. */
+/* How many of a thread's innermost managed frames get source lines, besides the user's own. */
 enum { MOST_QUOTED_FRAMES = 8 };
 
 struct naming {
@@ -17,6 +17,7 @@ struct naming {
     bool everything;
     struct map inlined; /* by the address of a frame, the frame_list that goes before it */
     struct quoter quoter;
+    struct symbol_gaps gaps;
     struct arena arena;
 };
 
@@ -125,7 +126,6 @@ static void add_sources(struct naming *naming, const struct module_sightings *gr
     if (addresses.count > 0)
         module_prepare(module, addresses.items, addresses.count);
 
-    bool any_added = false;
     vector_for_each (sighting, &group->list) {
         if (!lacks_source(sighting))
             continue;
@@ -133,25 +133,21 @@ static void add_sources(struct naming *naming, const struct module_sightings *gr
             name_from_dwarf(naming, sighting);
         else if (sighting->relevant)
             name_file_only(naming, sighting);
-        any_added |= !lacks_source(sighting);
+        naming->gaps.any_filled |= !lacks_source(sighting);
     }
-    if (any_added)
-        notes_retract(naming->report, group->path);
 }
 
 /* Returns whether any frame that the report is about is left without a name. */
 static bool add_names(struct naming *naming, const struct module_sightings *group)
 {
-    bool any_added = false, any_left = false;
+    bool any_left = false;
     vector_for_each (sighting, &group->list) {
         const char *before = sighting->frame->function;
         if (sighting->position.known)
             name_from_symbols(naming, sighting);
-        any_added |= sighting->frame->function != before;
+        naming->gaps.any_filled |= sighting->frame->function != before;
         any_left |= sighting->relevant && !sighting->frame->function;
     }
-    if (any_added)
-        notes_retract(naming->report, group->path);
     return any_left;
 }
 
@@ -168,8 +164,8 @@ static void name_module(struct naming *naming, struct module_sightings *group)
     bool with_lines = wants_lines(naming, group);
     if (!lacks_anything(group, with_lines))
         return;
-    struct identification found = identify_module(naming->report, naming->set, group);
-    if (found.identity == IDENTITY_FOUND) {
+    enum identity found = identify_module(naming->report, naming->set, group);
+    if (found == IDENTITY_FOUND) {
         if (with_lines || add_names(naming, group)) {
             module_download_dwarf(group->list.items[0].module);
             add_names(naming, group);
@@ -177,7 +173,7 @@ static void name_module(struct naming *naming, struct module_sightings *group)
         if (with_lines)
             add_sources(naming, group);
     }
-    notes_explain_module(naming->report, naming->set, group, found, with_lines);
+    gaps_add_module(&naming->gaps, naming->report, group, found, with_lines);
 }
 
 static const frame_list *inlined_into(const struct naming *naming, const struct frame *frame)
@@ -220,10 +216,10 @@ static void quote_managed_frames(struct naming *naming)
     struct report *report = naming->report;
     bool any_failing = report_failing_thread(report);
     vector_for_each (thread, &report->threads) {
-        unsigned quoted = 0;
+        const struct frame *own = thread_own_frame(thread);
+        unsigned quoted = thread->failing || !any_failing ? 0 : MOST_QUOTED_FRAMES;
         vector_for_each (frame, &thread->frames)
-            if ((thread->failing || !any_failing) && frame_is_managed(frame) &&
-                quoted++ < MOST_QUOTED_FRAMES)
+            if (frame_is_managed(frame) && (quoted++ < MOST_QUOTED_FRAMES || frame == own))
                 quoter_quote(&naming->quoter, frame, NULL);
     }
 }
@@ -239,6 +235,7 @@ void symbols_name_frames(struct report *report, struct module_set *set, bool eve
                             .quoter = {.report = report, .finder = module_set_finder(set)}};
 
     sighting_groups groups = sightings_gather(report, &naming.arena);
+    report_classify(report); /* by modules and files, which is enough to tell whose they are */
     vector_for_each (group, &groups)
         name_module(&naming, group);
     if (naming.inlined.count > 0)
@@ -246,8 +243,9 @@ void symbols_name_frames(struct report *report, struct module_set *set, bool eve
             insert_inlined(&naming, thread);
     if (module_set_has_process(set)) {
         quote_managed_frames(&naming);
-        notes_list_changed(report, set);
+        gaps_add_changed(&naming.gaps, report, set);
     }
+    gaps_write_note(&naming.gaps, report, set);
 
     quoter_free(&naming.quoter);
     map_free(&naming.inlined);

@@ -1,69 +1,25 @@
 #include "symbols/naming/notes.h"
 
-#include "base/buffer.h"
-#include "base/memory.h"
+#include "base/text.h"
 #include "names/roles.h"
 #include "symbols/files/download.h"
 
-/* How each note begins, so that one in a saved report can be found again. */
-#define NO_SYMBOLS "No symbols for %s: "
-#define NO_LINES "No source lines for %s: "
+/* How the note begins, so that one in a saved report can be found again. */
+#define NO_SYMBOLS "No symbols for "
+#define NO_LINES "No source lines for "
 
-static bool is_about(const char *note, const char *path)
-{
-    AUTO_FREE char *no_symbols = xasprintf(NO_SYMBOLS, path), *no_lines = xasprintf(NO_LINES, path);
-    return string_starts_with_any(note, no_symbols, no_lines);
-}
+enum { MOST_NAMED_MODULES = 3 };
 
-static bool has_note(const struct report *report, const char *path)
-{
-    vector_for_each (note, &report->notes)
-        if (is_about(*note, path))
-            return true;
-    return false;
-}
-
-void notes_retract(struct report *report, const char *path)
-{
-    for (size_t i = report->notes.count; i-- > 0;)
-        if (is_about(report->notes.items[i], path))
-            vector_remove(&report->notes, i, 1);
-}
-
-static void add_download_advice(struct buffer *note, struct module_set *set, const char *build_id)
-{
-    const char *problem = finder_download_problem(module_set_finder(set));
-    if (build_id && problem)
-        buffer_format(note, " (%s)", problem);
-    else if (build_id && !download_is_configured())
-        buffer_add(note, ", or set DEBUGINFOD_URLS");
-}
-
-static void add_cause(struct buffer *note, const char *path, struct identification found)
-{
-    const char *file = string_equals(found.path, path) ? "the file there now" : found.path;
-    if (found.identity == IDENTITY_CHANGED)
-        buffer_format(note,
-                      "%s is from another build, so it was not used. Give the one that was "
-                      "running with --symbols DIR or --sysroot DIR",
-                      file);
-    else if (found.identity == IDENTITY_UNCONFIRMED)
-        buffer_format(note,
-                      "nothing shows that %s is the same build. If it is, give it with --symbols",
-                      file);
-    else
-        buffer_add(note, "it is not on this machine. Give it with --symbols DIR or --sysroot DIR");
-}
-
-static void add_stripped_advice(struct buffer *note, const char *path)
-{
-    bool is_packaged = string_starts_with_any(path, "/usr/", "/lib", "/bin/", "/sbin/") &&
-                       !string_starts_with(path, "/usr/local/");
-    buffer_format(note,
-                  "it has no debug information. %s, or give its debug file with --symbols DIR",
-                  is_packaged ? "Install its debug package (-dbgsym, -dbg or -debuginfo)"
-                              : "Build it with -g");
-}
+static const char *const explanations[GAP_REASON_COUNT] = {
+    [GAP_STRIPPED_OWN] = "no debug information: build with -g, or give debug files with --symbols",
+    [GAP_STRIPPED_SYSTEM] = "no debug information: install the -dbgsym or -debuginfo package",
+    [GAP_STRIPPED_OTHER] = "shipped without them",
+    [GAP_MISSING] = "not on this machine: use --symbols DIR or --sysroot DIR",
+    [GAP_CHANGED] = "the file here is from another build: give the one that ran with --symbols "
+                    "DIR or --sysroot DIR",
+    [GAP_UNCONFIRMED] = "nothing shows that the file here is the same build: if it is, give it "
+                        "with --symbols",
+};
 
 /* What the frames that the report is about still lack. */
 struct lack {
@@ -82,9 +38,34 @@ static struct lack find_lack(const struct module_sightings *group)
     return lack;
 }
 
-void notes_explain_module(struct report *report, struct module_set *set,
-                          const struct module_sightings *group, struct identification found,
-                          bool matters)
+static enum gap_reason find_reason(const struct module_sightings *group, enum identity identity)
+{
+    if (identity == IDENTITY_MISSING)
+        return GAP_MISSING;
+    if (identity == IDENTITY_CHANGED)
+        return GAP_CHANGED;
+    if (identity == IDENTITY_UNCONFIRMED)
+        return GAP_UNCONFIRMED;
+    if (string_starts_with_any(group->path, "/usr/", "/lib", "/bin/", "/sbin/") &&
+        !string_starts_with(group->path, "/usr/local/") &&
+        !string_contains(group->path, "/site-packages/"))
+        return GAP_STRIPPED_SYSTEM;
+    return group->list.items[0].frame->role == ROLE_USER ? GAP_STRIPPED_OWN : GAP_STRIPPED_OTHER;
+}
+
+static bool is_worth_telling(const struct module_sightings *group, struct lack lack,
+                             enum gap_reason reason, bool matters)
+{
+    enum role role = group->list.items[0].frame->role;
+    if (!matters)
+        return lack.name_at_fault && role != ROLE_SYSTEM;
+    /* Lines of somebody else's code are missed only where the user can get them. */
+    return lack.names || (lack.lines && role != ROLE_SYSTEM && reason != GAP_MISSING &&
+                          reason != GAP_STRIPPED_OTHER);
+}
+
+void gaps_add_module(struct symbol_gaps *gaps, struct report *report,
+                     const struct module_sightings *group, enum identity found, bool matters)
 {
     struct module *module = group->list.items[0].module;
     const char *problem = module ? module_problem(module) : NULL;
@@ -92,37 +73,84 @@ void notes_explain_module(struct report *report, struct module_set *set,
         report_add_note(report, "Some symbols could not be read: %s.", problem);
 
     struct lack lack = find_lack(group);
-    bool is_system = module_owner(group->path).role == ROLE_SYSTEM;
-    bool lines_missed = lack.lines && !is_system && found.identity != IDENTITY_MISSING;
-    if (matters ? !lack.names && !lines_missed : !lack.name_at_fault || is_system)
-        return;
+    enum gap_reason reason = find_reason(group, found);
     /* A name in brackets, such as [vdso], has no file that could be given. */
-    if (*group->path == '[' || has_note(report, group->path) ||
+    if (!is_worth_telling(group, lack, reason, matters) || *group->path == '[' ||
         (module && module_has_dwarf(module)))
         return;
 
-    AUTO_BUFFER struct buffer note = {0};
-    buffer_format(&note, lack.names ? NO_SYMBOLS : NO_LINES, group->path);
-    if (module)
-        add_stripped_advice(&note, group->path);
-    else
-        add_cause(&note, group->path, found);
     const char *listed_id = group->listed ? group->listed->build_id : NULL;
-    add_download_advice(&note, set, module ? module_build_id(module) : listed_id);
-    report_add_note(report, "%s.", buffer_string(&note));
+    const char *build_id = module ? module_build_id(module) : listed_id;
+    vector_append(&report->arena, &gaps->paths[reason], group->path);
+    gaps->names |= lack.names;
+    gaps->downloadable |= build_id && reason != GAP_STRIPPED_OTHER;
 }
 
-void notes_list_changed(struct report *report, const struct module_set *set)
+void gaps_add_changed(struct symbol_gaps *gaps, struct report *report, const struct module_set *set)
 {
+    string_list *changed = &gaps->paths[GAP_CHANGED];
     vector_for_each (module, &report->modules) {
         const struct candidates *candidates =
             module->path ? module_set_known_candidates(set, module->path, module->build_id) : NULL;
         if (!candidates || !candidates->changed || module_set_find(set, module->path, 0) ||
-            has_note(report, module->path))
+            string_list_contains(changed, module->path))
             continue;
-        AUTO_BUFFER struct buffer cause = {0};
-        add_cause(&cause, module->path,
-                  (struct identification){IDENTITY_CHANGED, candidates->changed});
-        report_add_note(report, NO_SYMBOLS "%s.", module->path, buffer_string(&cause));
+        vector_append(&report->arena, changed, module->path);
+        gaps->names = true;
     }
+}
+
+/* A file that has to be found is given by its path, where there is room. */
+static void add_modules(struct buffer *note, const string_list *paths, enum gap_reason reason)
+{
+    AUTO_VECTOR string_list names = {0};
+    bool whole = paths->count == 1 && reason >= GAP_MISSING;
+    vector_for_each (path, paths)
+        vector_append(NULL, &names, whole ? *path : path_basename(*path));
+    text_add_list(note, &names, MOST_NAMED_MODULES);
+}
+
+static void add_download_advice(struct buffer *note, struct module_set *set)
+{
+    const char *problem = finder_download_problem(module_set_finder(set));
+    if (problem)
+        buffer_format(note, " No download: %s.", problem);
+    else if (!download_is_configured())
+        buffer_add(note, " A server in DEBUGINFOD_URLS may have them.");
+}
+
+/* Returns whether the report still has such a note. */
+static bool review_saved_notes(struct report *report, bool outdated)
+{
+    for (size_t i = report->notes.count; i-- > 0;) {
+        if (!string_starts_with_any(report->notes.items[i], NO_SYMBOLS, NO_LINES))
+            continue;
+        if (!outdated)
+            return true;
+        vector_remove(&report->notes, i, 1);
+    }
+    return false;
+}
+
+void gaps_write_note(const struct symbol_gaps *gaps, struct report *report, struct module_set *set)
+{
+    if (review_saved_notes(report, gaps->any_filled))
+        return;
+    AUTO_BUFFER struct buffer note = {0};
+    for (enum gap_reason reason = 0; reason < GAP_REASON_COUNT; reason++) {
+        if (gaps->paths[reason].count == 0)
+            continue;
+        if (note.size > 0)
+            buffer_add(&note, ", nor for ");
+        else
+            buffer_add(&note, gaps->names ? NO_SYMBOLS : NO_LINES);
+        add_modules(&note, &gaps->paths[reason], reason);
+        buffer_format(&note, " (%s)", explanations[reason]);
+    }
+    if (note.size == 0)
+        return;
+    buffer_add_char(&note, '.');
+    if (gaps->downloadable)
+        add_download_advice(&note, set);
+    report_add_note(report, "%s", note.data);
 }

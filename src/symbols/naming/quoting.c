@@ -1,10 +1,12 @@
 #include "symbols/naming/quoting.h"
 
 #include "base/clock.h"
+#include "base/debug.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
@@ -96,6 +98,8 @@ static void read_source(struct quoter *quoter, const char *path, const struct el
             return;
         }
     }
+    debug("source", "%s is not quoted: it is no regular file that the process's user can read",
+          path);
 }
 
 static const struct source_file *find_source(struct quoter *quoter, const char *path,
@@ -115,8 +119,13 @@ void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_f
     if (!frame->file || frame->line <= 0 || frame->source_line)
         return;
     const struct source_file *source = find_source(quoter, frame->file, binary);
-    if (!source || (uint64_t)frame->line > source->lines.count)
+    if (!source || source->lines.count == 0)
         return;
+    if ((uint64_t)frame->line > source->lines.count) {
+        debug("source", "%s is not the file that ran: it has no line %" PRId64, frame->file,
+              frame->line);
+        return;
+    }
 
     struct slice line = source->lines.items[frame->line - 1];
     frame->source_line = report_text(quoter->report, utf8_head(slice_trim(line), LONGEST_LINE));
