@@ -1,4 +1,4 @@
-/* The system call in which each thread is blocked, and in words what would end it. */
+/* The system call in which each thread is blocked, and what would end it. */
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "capture/descriptor.h"
@@ -19,6 +19,7 @@ struct wait {
     struct descriptors *descriptors;
     size_t thread_index;
     const uint64_t *arguments;
+    struct system_call call; /* apart from its thread, which moves if a peer is added */
     struct buffer text;
     size_t count;
 };
@@ -33,8 +34,17 @@ static bool begin_object(struct wait *wait)
 
 static void add_descriptor(struct wait *wait, int descriptor)
 {
-    if (descriptor >= 0 && begin_object(wait))
-        buffer_add(&wait->text, descriptor_describe(wait->descriptors, descriptor));
+    if (descriptor < 0 || !begin_object(wait))
+        return;
+    const struct description *description = descriptor_describe(wait->descriptors, descriptor);
+    buffer_add(&wait->text, description->text);
+
+    /* What the call's name says, such as that it accepts or polls, is the more telling. */
+    enum wait_class class = wait->call.wait.class;
+    wait->call.wait = description->wait;
+    wait->call.wait.key = arena_string(&wait->capture->report->arena, description->wait.key);
+    if (class != WAIT_OTHER)
+        wait->call.wait.class = class;
 }
 
 static void on_descriptor(struct wait *wait)
@@ -75,9 +85,12 @@ static void add_child(struct wait *wait, pid_t child)
 {
     buffer_format(&wait->text, "child %s", process_describe(&wait->descriptors->arena, child));
     const char *waiting = descriptor_wait_on_us(wait->descriptors, child);
-    if (waiting)
-        buffer_format(&wait->text, ", itself blocked %s a pipe whose other end this process has",
-                      waiting);
+    lock_set_other_process(&wait->call.wait, child);
+    if (!waiting)
+        return;
+    wait->call.mutual = true;
+    buffer_format(&wait->text, ", itself blocked %s a pipe whose other end this process has",
+                  waiting);
 }
 
 /* `wanted` is a pid as the process knows it; any other number means whichever child. */
@@ -197,8 +210,10 @@ static void describe_call(struct wait *wait, const struct call *call)
         call->describe(wait);
     if (wait->count > LISTED_LIMIT)
         buffer_format(&wait->text, "; and %zu more", wait->count - LISTED_LIMIT);
-    struct system_call *described = &report->threads.items[wait->thread_index].system_call;
-    described->timed = is_timed(call, wait->arguments);
+    struct system_call *described = &wait->call;
+    if (wait->count > 1) /* any of them ends the wait, so it has no one owner */
+        described->wait = (struct lock){.class = described->wait.class, .basis = BASIS_READ};
+    described->timed = described->wait.timed = is_timed(call, wait->arguments);
     described->object = report_text(report, buffer_slice(&wait->text));
     buffer_free(&wait->text);
 }
@@ -209,10 +224,14 @@ void blocked_record(struct capture *capture)
     descriptors.find_peers = capture->report->kind != KIND_CRASH;
     for (size_t i = 0; i < capture->seen.count; i++) {
         const struct syscall *syscall = &capture->seen.items[i].thread.syscall;
-        capture->report->threads.items[i].system_call.name = syscall->name;
-        struct wait wait = {capture, &descriptors, i, syscall->arguments, {0}, 0};
+        struct wait wait = {.capture = capture,
+                            .descriptors = &descriptors,
+                            .thread_index = i,
+                            .arguments = syscall->arguments};
+        system_call_set_name(&wait.call, syscall->name);
         array_for_each (call, calls)
             if (slice_is_any(slice_of(syscall->name), call->names))
                 describe_call(&wait, call);
+        capture->report->threads.items[i].system_call = wait.call;
     }
 }

@@ -74,6 +74,7 @@ static void add_thread(struct capture *capture, struct stack *stack, const struc
     thread->state = source->uninterruptible ? "disk sleep"
                     : source->running       ? "running"
                                             : "sleeping";
+    thread->activity = source->running ? ACTIVITY_RUNNING : ACTIVITY_WAITING;
     thread->failing = stack == origin->stack;
     if (thread->failing)
         record_registers(report, thread, &origin->signal.registers);

@@ -1,6 +1,7 @@
 #include "capture/descriptor.h"
 
 #include "base/cstring.h"
+#include "base/debug.h"
 #include "target/proc.h"
 
 #include <arpa/inet.h>
@@ -33,24 +34,33 @@ static bool has_pipe_end(pid_t pid, const char *link, bool writing)
     return false;
 }
 
+/* Having the far end open is not using it, and others may have it too: the peer is inferred. */
 static const char *describe_pipe(struct descriptors *descriptors, int descriptor, const char *link,
-                                 uint64_t inode)
+                                 uint64_t inode, struct lock *wait)
 {
     struct arena *arena = &descriptors->arena;
     const char *pipe = arena_format(arena, "pipe %" PRIu64, inode);
+    wait->class = WAIT_PIPE;
+    wait->key = arena_format(arena, "pipe:%" PRIu64, inode);
     if (!descriptors->find_peers || descriptors->searches++ >= PEER_SEARCH_LIMIT)
         return pipe;
     bool peer_writes = !opened_for_writing(arena, descriptors->id, descriptor);
     const char *verb = peer_writes ? "writes to" : "reads from";
     pid_t self = (pid_t)proc_number(proc_read(arena, descriptors->id, "status"), "Tgid:");
     number_list pids = proc_list(arena, "/proc");
-    vector_for_each (pid, &pids)
-        if (*pid != self && *pid != getpid() && has_pipe_end(*pid, link, peer_writes))
-            return arena_format(arena, "%s, which %s %s", pipe, process_describe(arena, *pid),
-                                verb);
-    return has_pipe_end(descriptors->id, link, peer_writes)
-               ? arena_format(arena, "%s, which only this process %s", pipe, verb)
-               : pipe;
+    vector_for_each (pid, &pids) {
+        if (*pid == self || *pid == getpid() || !has_pipe_end(*pid, link, peer_writes))
+            continue;
+        debug("owner", "process %d is taken to serve %s: it is the first with the far end open",
+              *pid, pipe);
+        lock_set_other_process(wait, *pid);
+        wait->basis = BASIS_INFERRED;
+        return arena_format(arena, "%s, which %s %s", pipe, process_describe(arena, *pid), verb);
+    }
+    if (!has_pipe_end(descriptors->id, link, peer_writes))
+        return pipe;
+    wait->owner_state = OWNER_THIS_PROCESS;
+    return arena_format(arena, "%s, which only this process %s", pipe, verb);
 }
 
 const char *descriptor_wait_on_us(struct descriptors *descriptors, pid_t other)
@@ -122,7 +132,7 @@ static const char *describe_socket(struct descriptors *descriptors, uint64_t ino
     return entry ? entry->pointer : arena_format(&descriptors->arena, "socket %" PRIu64, inode);
 }
 
-static const char *describe(struct descriptors *descriptors, int descriptor)
+static const char *describe(struct descriptors *descriptors, int descriptor, struct lock *wait)
 {
     struct arena *arena = &descriptors->arena;
     const char *link =
@@ -132,22 +142,30 @@ static const char *describe(struct descriptors *descriptors, int descriptor)
     if (!link)
         return arena_format(arena, "descriptor %d", descriptor);
     if (slice_skip(&rest, "pipe:[") && slice_take_decimal(&rest, &inode))
-        return describe_pipe(descriptors, descriptor, link, inode);
-    if (slice_skip(&rest, "socket:[") && slice_take_decimal(&rest, &inode))
+        return describe_pipe(descriptors, descriptor, link, inode, wait);
+    if (slice_skip(&rest, "socket:[") && slice_take_decimal(&rest, &inode)) {
+        wait->class = WAIT_SOCKET;
+        wait->key = arena_format(arena, "socket:%" PRIu64, inode);
         return describe_socket(descriptors, inode);
+    }
     if (slice_skip(&rest, "anon_inode:")) {
         slice_skip(&rest, "[");
         return arena_format(arena, "%.*s %d", SLICE_ARGUMENTS(slice_before(rest, "]")), descriptor);
     }
+    wait->class = WAIT_FILE;
     bool terminal = string_starts_with_any(link, "/dev/pts/", "/dev/tty");
     return arena_format(arena, "%s %s", terminal ? "terminal" : "file", link);
 }
 
-const char *descriptor_describe(struct descriptors *descriptors, int descriptor)
+const struct description *descriptor_describe(struct descriptors *descriptors, int descriptor)
 {
     struct map_entry *entry = map_insert(&descriptors->descriptions, (uint64_t)descriptor, NULL);
-    if (!entry->pointer)
-        entry->pointer = (void *)describe(descriptors, descriptor);
+    if (!entry->pointer) {
+        struct description *description = arena_new(&descriptors->arena, struct description);
+        description->wait = (struct lock){.class = WAIT_OTHER, .basis = BASIS_READ};
+        description->text = describe(descriptors, descriptor, &description->wait);
+        entry->pointer = description;
+    }
     return entry->pointer;
 }
 

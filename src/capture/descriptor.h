@@ -1,7 +1,8 @@
-/* What a live process's file descriptor leads to, in words: a file, a pipe or a socket. */
+/* What a live process's file descriptor leads to: a file, a pipe or a socket. */
 #pragma once
 
 #include "base/map.h"
+#include "report/wait.h"
 
 #include <sys/types.h>
 
@@ -15,8 +16,13 @@ struct descriptors {
     struct arena arena;
 };
 
-/* The text lasts until descriptors_free(). */
-const char *descriptor_describe(struct descriptors *descriptors, int descriptor);
+struct description {
+    const char *text;
+    struct lock wait; /* of a thread that is blocked on the descriptor */
+};
+
+/* The answer lasts until descriptors_free(). */
+const struct description *descriptor_describe(struct descriptors *descriptors, int descriptor);
 void descriptors_free(struct descriptors *descriptors);
 
 /* "writing to" or "reading from", if a process is blocked on a pipe whose other end is ours. */

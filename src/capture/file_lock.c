@@ -118,11 +118,17 @@ static struct lock describe_lock(struct arena *arena, const struct conflict *con
 {
     const struct lock_entry *holder = &conflict->holder;
     pid_t owner = holder->pid < 0 ? find_holder(holder, waiter) : holder->pid;
+    const char *id =
+        arena_format(arena, "%.*s+%" PRIu64, SLICE_ARGUMENTS(holder->file), holder->start);
+    bool is_flock = slice_is(holder->type, "FLOCK");
     return (struct lock){
-        .kind = slice_is(holder->type, "FLOCK") ? "flock" : "fcntl lock",
-        .id = arena_format(arena, "%.*s+%" PRIu64, SLICE_ARGUMENTS(holder->file), holder->start),
+        .class = WAIT_FILE_LOCK,
+        .kind = is_flock ? "flock" : "fcntl lock",
+        .id = id,
+        .key = arena_format(arena, "%s:%s", is_flock ? "flock" : "fcntl", id),
         .name = owner ? path_of_held(arena, owner, holder) : NULL,
-        .owner = owner,
+        .owner = {.pid = owner, .id = owner},
+        .basis = BASIS_READ,
         .shared = conflict->waiter.shared,
     };
 }
@@ -133,7 +139,7 @@ static bool add_ring(struct report *report, struct slice table, pid_t self, stru
     struct lock locks[RING_LIMIT] = {first};
     size_t count = 1;
     for (;; count++) {
-        pid_t holder = (pid_t)locks[count - 1].owner;
+        pid_t holder = (pid_t)locks[count - 1].owner.pid;
         struct conflict conflict;
         if (!locks[count - 1].name || !is_single_threaded(holder))
             return false;
@@ -145,7 +151,7 @@ static bool add_ring(struct report *report, struct slice table, pid_t self, stru
     }
     for (size_t i = 1; i < count; i++) {
         struct thread *other = report_add_thread(report);
-        other->id = locks[i - 1].owner;
+        other->id = other->pid = locks[i - 1].owner.pid;
         other->name = process_describe(&report->arena, (pid_t)other->id);
         other->state = "another process";
         other->waits_for = locks[i];
@@ -165,9 +171,10 @@ void file_lock_record(const struct target *target, int descriptor, struct report
 
     struct lock lock = describe_lock(&report->arena, &conflict, target->pid);
     if (!add_ring(report, buffer_slice(&table), target->pid, lock)) {
-        if (!lock.name || lock.owner == target->pid)
-            lock.owner = 0;
-        lock.owner_state = lock.owner ? OWNER_OTHER_PROCESS : OWNER_UNKNOWN;
+        if (lock.name && lock.owner.pid != target->pid)
+            lock.owner_state = OWNER_OTHER_PROCESS;
+        else
+            lock.owner = (struct party){0};
     }
     lock.name = proc_link(&report->arena, target->proc_id, "fd/%d", descriptor);
     report->threads.items[index].waits_for = lock;

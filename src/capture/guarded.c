@@ -77,6 +77,7 @@ bool guarded_record(struct capture *capture)
 
     struct heap *heap = &report->heap;
     heap->allocator = "guard";
+    heap->allocator_type = ALLOCATOR_GUARD;
     heap->blocks_checked = KNOWN(target_u64(target, IN_LEDGER(guarded)));
     heap->blocks_skipped = KNOWN(target_u64(target, IN_LEDGER(passed_over)));
 

@@ -90,7 +90,7 @@ static bool was_interrupted_in_a_wait(const struct inquiry *inquiry)
 {
     const struct thread *thread = inquiry->thread;
     return report_is_first_hand(inquiry->report) && inquiry->top == thread->frames.items &&
-           thread->system_call.name && !string_contains(thread->system_call.name, "kill");
+           thread->system_call.name && thread->system_call.wait.class != WAIT_NONE;
 }
 
 bool abort_verdict(struct inquiry *inquiry)

@@ -29,14 +29,15 @@ void contention_advice(struct inquiry *inquiry)
     const size_t *roots = wait_graph_find_roots(&graph);
     struct contention *queues = arena_array(&graph.arena, graph.count, sizeof *queues);
     for (size_t i = 0; i < graph.count; i++) {
-        if (lock_is_join(&report->threads.items[i].waits_for))
+        const struct lock *lock = &report->threads.items[i].waits_for;
+        if (!lock->kind || lock_is_join(lock))
             continue;
         struct contention *queue = &queues[roots[i]];
         queue->holder = roots[i];
         queue->length += roots[i] != i;
-        if (roots[i] != i && graph.holders[i].items[0] == roots[i] &&
+        if (roots[i] != i && graph.edges[i].items[0].holder == roots[i] &&
             (!queue->lock || !queue->lock->name))
-            queue->lock = &report->threads.items[i].waits_for;
+            queue->lock = lock;
     }
     qsort(queues, graph.count, sizeof *queues, compare_lengths);
 

@@ -6,25 +6,31 @@
 
 enum { MOST_OTHER_CYCLES = 5 };
 
-static void record_link(struct report *report, size_t index, const struct thread *holder)
+static struct cycle_link *record_link(struct report *report, size_t index)
 {
-    struct thread *thread = &report->threads.items[index];
-    thread->failing = true;
-    *vector_push(&report->arena, &report->diagnosis.cycle) = (struct cycle_link){
+    const struct thread *thread = &report->threads.items[index];
+    vector_append(&report->arena, &report->diagnosis.deadlocked, index);
+    struct cycle_link *link = vector_push(&report->arena, &report->diagnosis.cycle);
+    *link = (struct cycle_link){
         .thread = thread->id,
         .thread_name = thread->name,
-        .lock = thread->waits_for,
-        .holder = holder ? holder->id : thread->waits_for.owner,
-        .holder_name = holder ? holder->name : NULL,
+        .lock = *thread_wait(thread),
+        .holder = thread_wait(thread)->owner.id,
         .thread_index = index,
     };
+    return link;
 }
 
-static void record_cycle(struct report *report, const index_list *cycle)
+static void record_cycle(struct report *report, const struct wait_graph *graph,
+                         const index_list *cycle)
 {
-    for (size_t i = 0; i < cycle->count; i++)
-        record_link(report, cycle->items[i],
-                    &report->threads.items[cycle->items[(i + 1) % cycle->count]]);
+    for (size_t i = 0; i < cycle->count; i++) {
+        size_t waiter = cycle->items[i], holder = cycle->items[(i + 1) % cycle->count];
+        struct cycle_link *link = record_link(report, waiter);
+        link->holder = report->threads.items[holder].id;
+        link->holder_name = report->threads.items[holder].name;
+        link->lock.basis = wait_graph_basis(graph, waiter, holder);
+    }
 }
 
 static bool runs_signal_handler(const struct thread *thread)
@@ -44,7 +50,7 @@ static bool conclude_crash_in_disguise(struct inquiry *inquiry, const char *lock
     inquiry->headline = crashed ? "Crash handler deadlocked" : "Signal handler deadlocked";
     if (message)
         add_evidence(inquiry, "The first fault was %s: %s", signal, message);
-    if (message && string_contains(lock, "malloc"))
+    if (message && inquiry->thread->waits_for.class == WAIT_ALLOCATOR)
         heap_explain_damage(inquiry);
     add_next_step(inquiry, "A signal handler may call only async-signal-safe functions: no malloc, "
                            "no stdio, no locks.");
@@ -56,7 +62,7 @@ static bool conclude_crash_in_disguise(struct inquiry *inquiry, const char *lock
 static bool conclude_self_deadlock(struct inquiry *inquiry)
 {
     struct arena *arena = &inquiry->report->arena;
-    const char *lock = label_lock(arena, &inquiry->thread->waits_for);
+    const char *lock = label_lock(arena, thread_wait(inquiry->thread));
     if (runs_signal_handler(inquiry->thread))
         return conclude_crash_in_disguise(inquiry, lock);
     add_next_step(inquiry,
@@ -72,7 +78,7 @@ static void advise_on_order(struct inquiry *inquiry)
     const struct lock *first = &diagnosis->cycle.items[0].lock;
     const struct lock *second = &diagnosis->cycle.items[1].lock;
     vector_for_each (link, &diagnosis->cycle) {
-        if (lock_is_interpreters(&link->lock)) {
+        if (link->lock.class == WAIT_INTERPRETER) {
             add_next_step(inquiry,
                           "Release %s before waiting for %s, or do not call back into the "
                           "interpreter while holding that.",
@@ -87,6 +93,10 @@ static void advise_on_order(struct inquiry *inquiry)
             return;
         }
     }
+    vector_for_each (link, &diagnosis->cycle)
+        if (link->lock.class == WAIT_PIPE || link->lock.class == WAIT_SOCKET ||
+            link->lock.class == WAIT_CHILD)
+            return; /* these are not taken in any order */
     if (diagnosis->cycle.count == 2)
         add_next_step(inquiry, "Take %s and %s in the same order everywhere.",
                       label_cycle_lock(arena, diagnosis, 0), label_cycle_lock(arena, diagnosis, 1));
@@ -106,12 +116,17 @@ static void cite_other_cycle(struct inquiry *inquiry, const index_list *cycle)
 
 static void cite_bystanders(struct inquiry *inquiry, struct wait_graph *graph)
 {
-    const struct thread *threads = inquiry->report->threads.items;
+    const struct report *report = inquiry->report;
+    bool *deadlocked = arena_array(&graph->arena, graph->count, sizeof *deadlocked);
+    vector_for_each (index, &report->diagnosis.deadlocked)
+        deadlocked[*index] = true;
+
     const size_t *roots = wait_graph_find_roots(graph);
     size_t count = 0;
     for (size_t i = 0; i < graph->count; i++)
-        count +=
-            !threads[i].failing && threads[roots[i]].failing && !thread_is_launcher(&threads[i]);
+        if (!deadlocked[i] && deadlocked[roots[i]] &&
+            !thread_is_launcher(&report->threads.items[i]))
+            count++;
     if (count > 0)
         add_evidence(inquiry, "%s stuck behind it.",
                      count == 1 ? "One more thread is"
@@ -122,12 +137,12 @@ static bool conclude_cycles(struct inquiry *inquiry, struct wait_graph *graph,
                             const cycle_list *cycles)
 {
     struct report *report = inquiry->report;
-    struct thread *threads = report->threads.items;
+    const struct thread *threads = report->threads.items;
     const index_list *cycle = &cycles->items[0];
-    record_cycle(report, cycle);
+    record_cycle(report, graph, cycle);
     for (size_t i = 1; i < cycles->count; i++) {
         vector_for_each (index, &cycles->items[i])
-            threads[*index].failing = true;
+            vector_append(&report->arena, &report->diagnosis.deadlocked, *index);
         if (i <= MOST_OTHER_CYCLES)
             cite_other_cycle(inquiry, &cycles->items[i]);
     }
@@ -150,7 +165,7 @@ static bool conclude_cycles(struct inquiry *inquiry, struct wait_graph *graph,
 static bool conclude_owner_gone(struct inquiry *inquiry, struct wait_graph *graph, size_t index)
 {
     struct report *report = inquiry->report;
-    record_link(report, index, NULL);
+    record_link(report, index);
     cite_bystanders(inquiry, graph);
     inquiry_focus(inquiry, &report->threads.items[index]);
 
@@ -177,8 +192,7 @@ bool deadlock_verdict(struct inquiry *inquiry)
 
     for (size_t i = 0; i < graph.count; i++) {
         const struct lock *lock = &report->threads.items[i].waits_for;
-        if (!lock->timed &&
-            (lock->owner_state == OWNER_EXITED || lock->owner_state == OWNER_LOST_IN_FORK))
+        if (!lock->timed && lock_owner_is_gone(lock))
             return conclude_owner_gone(inquiry, &graph, i);
     }
     return false;
@@ -196,7 +210,7 @@ void deadlock_advice(struct inquiry *inquiry)
         return;
 
     const index_list *cycle = &cycles.items[0];
-    record_cycle(report, cycle);
+    record_cycle(report, &graph, cycle);
     inquiry_focus(inquiry, &report->threads.items[cycle->items[0]]);
     inquiry->headline = "Killed while deadlocked";
     add_evidence(inquiry, "It was in a deadlock at the time, which is probably why.");

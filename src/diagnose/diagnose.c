@@ -1,31 +1,40 @@
 #include "diagnose/diagnose.h"
 
+#include "base/debug.h"
+#include "diagnose/root_cause.h"
 #include "diagnose/rules.h"
 #include "diagnose/title.h"
 #include "names/roles.h"
+#include "report/verdict.h"
+
+struct verdict {
+    const char *name;
+    verdict_rule *rule;
+};
+#define VERDICT(name) #name, name##_verdict
 
 /* The most specific first. The last of each list always decides. */
-static verdict_rule *const snapshot_verdicts[] = {
-    deadlock_verdict, stuck_handler_verdict, stopped_verdict,
-    busy_verdict,     blocked_verdict,       snapshot_verdict,
+static const struct verdict snapshot_verdicts[] = {
+    {VERDICT(deadlock)}, {VERDICT(unknown_reader)}, {VERDICT(stuck_handler)}, {VERDICT(stopped)},
+    {VERDICT(busy)},     {VERDICT(blocked)},        {VERDICT(snapshot)},
 };
 
-static verdict_rule *const death_verdicts[] = {
-    gpu_verdict,
-    jvm_verdict,
-    out_of_memory_verdict,
-    heap_verdict,
-    stack_overflow_verdict,
-    smashed_stack_verdict,
-    exception_verdict,
-    assertion_verdict,
-    killed_verdict,
-    mapped_file_verdict,
-    instruction_verdict,
-    arithmetic_verdict,
-    bad_pointer_verdict,
-    abort_verdict,
-    unknown_verdict,
+static const struct verdict death_verdicts[] = {
+    {VERDICT(gpu)},
+    {VERDICT(jvm)},
+    {VERDICT(out_of_memory)},
+    {VERDICT(heap)},
+    {VERDICT(stack_overflow)},
+    {VERDICT(smashed_stack)},
+    {VERDICT(exception)},
+    {VERDICT(assertion)},
+    {VERDICT(killed)},
+    {VERDICT(mapped_file)},
+    {VERDICT(instruction)},
+    {VERDICT(arithmetic)},
+    {VERDICT(bad_pointer)},
+    {VERDICT(abort)},
+    {VERDICT(unknown)},
 };
 
 static advice_rule *const advice[] = {
@@ -35,10 +44,14 @@ static advice_rule *const advice[] = {
 
 static void reach_verdict(struct inquiry *inquiry)
 {
-    verdict_rule *const *rule =
-        report_is_snapshot(inquiry->report) ? snapshot_verdicts : death_verdicts;
-    while (!(*rule)(inquiry))
-        rule++;
+    const struct report *report = inquiry->report;
+    const struct verdict *first = report_is_snapshot(report) ? snapshot_verdicts : death_verdicts;
+    const struct verdict *verdict = first;
+    while (!verdict->rule(inquiry))
+        verdict++;
+    debug("rule", "%s decides, after %td that did not apply: %s, %s", verdict->name,
+          verdict - first, cause_name(report->diagnosis.cause),
+          confidence_name(report->diagnosis.confidence));
 }
 
 /* Not where the cause lies outside the process, or the damage was done before it was noticed. */
@@ -51,10 +64,19 @@ static bool stack_shows_culprit(const struct report *report)
     case CAUSE_GPU_KERNEL_EXCEPTION:
         return false;
     case CAUSE_HEAP_CORRUPTION:
-        return string_equals(report->heap.allocator, "guard");
+        return report->heap.allocator_type == ALLOCATOR_GUARD;
     default:
         return true;
     }
+}
+
+/* The nearest managed frame may be far from the mistake, and be what catches it. */
+static bool only_calls_failing_code(const struct inquiry *inquiry, const struct frame *frame)
+{
+    const struct frame *top = inquiry->top;
+    return frame_is_managed(frame) && top && !frame_is_managed(top) &&
+           top->language != LANGUAGE_JIT &&
+           inquiry->report->diagnosis.cause != CAUSE_STACK_OVERFLOW;
 }
 
 static const char *name_culprit(const struct inquiry *inquiry)
@@ -67,7 +89,7 @@ static const char *name_culprit(const struct inquiry *inquiry)
     const char *module = path_basename(frame->module);
     if (owner.name)
         return owner.name;
-    if (frame_hides_native_code(inquiry, frame))
+    if (frame_hides_native_code(inquiry, frame) || only_calls_failing_code(inquiry, frame))
         return NULL;
     if (frame_is_managed(frame))
         return say(inquiry, "%s code", language_title(frame->language));
@@ -79,19 +101,20 @@ static const char *name_culprit(const struct inquiry *inquiry)
 void diagnose(struct report *report)
 {
     struct diagnosis *diagnosis = &report->diagnosis;
-    *diagnosis = (struct diagnosis){0};
+    report_forget_diagnosis(report);
 
     struct inquiry inquiry = {.report = report};
     const struct thread *only = report->threads.count == 1 ? report->threads.items : NULL;
     inquiry_focus(&inquiry, report_failing_thread(report) ?: only);
     reach_verdict(&inquiry);
+    struct finding finding = root_cause_find(&inquiry);
     diagnosis->culprit = name_culprit(&inquiry);
     array_for_each (rule, advice)
         (*rule)(&inquiry);
+    root_cause_lead(&inquiry, &finding);
 
     diagnosis->thread = inquiry.thread->id;
     give_title(&inquiry);
-    if (report->kind == KIND_DUMP && diagnosis->cause != CAUSE_UNKNOWN &&
-        diagnosis->confidence >= CONFIDENCE_LIKELY)
-        report->kind = KIND_HANG;
+    confidence_settle(&inquiry);
+    report_derive_from_diagnosis(report);
 }

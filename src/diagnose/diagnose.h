@@ -6,8 +6,5 @@
 
 #include "report/report.h"
 
-/*
- * Replaces the report's diagnosis. A snapshot that proves to be stuck becomes a hang, and the
- * threads that are stuck are marked as failing.
- */
+/* Replaces the report's diagnosis, and what is derived from it: see report/verdict.h. */
 void diagnose(struct report *report);

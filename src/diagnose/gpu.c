@@ -73,7 +73,7 @@ static const struct xid *find_xid(const struct inquiry *inquiry, uint64_t *numbe
 
 static void advise_on_true_place(struct inquiry *inquiry)
 {
-    bool has_device_stack = string_equals(inquiry->thread->name, "GPU kernel");
+    bool has_device_stack = inquiry->thread->on_gpu;
     bool is_julia = find_message(inquiry, MESSAGE_FATAL,
                                  WORDS("kernel execution", "KernelException", "(code "));
     if (!has_device_stack || inquiry->report->threads.count > 1)
@@ -101,15 +101,15 @@ static bool conclude_out_of_gpu_memory(struct inquiry *inquiry)
 bool gpu_verdict(struct inquiry *inquiry)
 {
     const struct report *report = inquiry->report;
-    if (report->kind == KIND_OUT_OF_MEMORY && string_equals(report->source.format, "cuda"))
-        return conclude_out_of_gpu_memory(inquiry);
-    if (report->kind != KIND_EXCEPTION)
+    if (report_source(report) != SOURCE_GPU_LOG)
         return false;
+    if (report->kind == KIND_OUT_OF_MEMORY)
+        return conclude_out_of_gpu_memory(inquiry);
     vector_for_each (message, &report->messages)
         if (message->origin == MESSAGE_FATAL && report->diagnosis.evidence.count < 2)
             add_evidence(inquiry, "It said: %s", message->text);
     /* The host's frames are not to blame, so the title names none of them. */
-    if (!string_equals(inquiry->thread->name, "GPU kernel"))
+    if (!inquiry->thread->on_gpu)
         inquiry->blamed = inquiry->top = NULL;
 
     uint64_t number = 0;

@@ -33,7 +33,7 @@ static const char *say_block(const struct inquiry *inquiry)
     const struct heap_block *block = &inquiry->report->heap.block;
     if (!block->size.known)
         return "a block";
-    bool exact = string_equals(inquiry->report->heap.allocator, "guard");
+    bool exact = inquiry->report->heap.allocator_type == ALLOCATOR_GUARD;
     const char *size = say(inquiry, "block of %s%s", exact ? "" : "up to ",
                            text_count(block->size.value, "byte").text);
     return block->address.known ? say(inquiry, "the %s at %#" PRIx64, size, block->address.value)
@@ -117,14 +117,14 @@ static void cite_walk(struct inquiry *inquiry)
     const struct heap *heap = &inquiry->report->heap;
     if (heap->damage != HEAP_NOTHING_FOUND)
         cite_damaged_word(inquiry);
-    else if (string_equals(heap->allocator, "glibc") && heap->blocks_checked.value > 0)
+    else if (heap->allocator_type == ALLOCATOR_GLIBC && heap->blocks_checked.value > 0)
         add_evidence(inquiry,
                      heap->incomplete
                          ? "The first %s of the heap are whole; the rest could not be walked."
                          : "All %s of the heap are whole, so the pointer that was passed may never "
                            "have come from malloc.",
                      text_count(heap->blocks_checked.value, "chunk").text);
-    else if (heap->allocator && !string_is_any(heap->allocator, "glibc", "guard"))
+    else if (heap->allocator_type == ALLOCATOR_OTHER && heap->allocator)
         add_evidence(
             inquiry,
             "The process allocates with %s, to which the walk of glibc's heap does not apply.",
@@ -146,7 +146,7 @@ static void suggest_guard(struct inquiry *inquiry)
                       "The guard left out %s to stay within its budget: narrow it with "
                       "`--guard-module`, or raise `--guard-budget`.",
                       text_count(heap->blocks_skipped.value, "block").text);
-    else if (!heap->allocator || string_is_any(heap->allocator, "glibc", "guard"))
+    else if (heap->allocator_type != ALLOCATOR_OTHER)
         add_next_step(inquiry, "Catch the bad access itself, with no rebuild%s: %s",
                       say_on_linux(inquiry), say_run_line(inquiry, flags));
 }
@@ -201,7 +201,7 @@ static bool failed_inside_allocator(const struct inquiry *inquiry)
 bool heap_verdict(struct inquiry *inquiry)
 {
     const struct heap *heap = &inquiry->report->heap;
-    if (heap->damage != HEAP_NOTHING_FOUND && string_equals(heap->allocator, "guard"))
+    if (heap->damage != HEAP_NOTHING_FOUND && heap->allocator_type == ALLOCATOR_GUARD)
         return conclude_caught(inquiry);
 
     const char *complaint = find_allocator_complaint(inquiry);

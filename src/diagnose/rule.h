@@ -1,8 +1,11 @@
 /*
- * What a rule is given, and how it answers. There are two sorts, each listed in a table:
+ * What a rule is given, and how it answers. Rules write the diagnosis and no other part of the
+ * report, and they go by types: never by a sentence that a collector wrote, or by a lock's `kind`.
+ * There are three sorts, each listed in a table:
  *
  * - A verdict rule returns true if it has decided the cause. They are tried in order, the most
  *   specific first, and the first to decide ends the search.
+ * - A root cause rule then looks for the reason behind that symptom: see root_cause.h.
  * - An advice rule runs after that, whatever the verdict. It adds evidence and next steps, and may
  *   conclude() again if it knows better.
  *
@@ -22,6 +25,7 @@ struct inquiry {
     const struct frame *blamed;  /* the innermost that is not libc's own or abort's, or NULL */
     const char *headline;        /* a rule may set it, where it has better words than the cause's */
     const char *actor;           /* a name for `blamed` that can begin a sentence */
+    const char *inferred;        /* the first fact under the headline that was not read, or NULL */
 };
 
 typedef bool verdict_rule(struct inquiry *inquiry);
@@ -37,6 +41,13 @@ bool frame_hides_native_code(const struct inquiry *inquiry, const struct frame *
 PRINTF_LIKE(4)
 bool conclude(struct inquiry *inquiry, enum cause cause, enum confidence confidence,
               const char *summary, ...);
+
+/*
+ * Says that the headline rests on a fact, such as "who holds mutex m". Unless it was read, the
+ * verdict is at most likely, whatever any rule concludes. The cycle and the title's frame are
+ * checked without being passed here.
+ */
+void rely_on(struct inquiry *inquiry, enum basis basis, const char *fact);
 
 PRINTF_LIKE(2) void add_evidence(struct inquiry *inquiry, const char *format, ...);
 PRINTF_LIKE(2) void add_next_step(struct inquiry *inquiry, const char *format, ...);

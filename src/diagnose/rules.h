@@ -3,7 +3,8 @@
 
 #include "diagnose/rule.h"
 
-verdict_rule deadlock_verdict; /* deadlock.c */
+verdict_rule deadlock_verdict;       /* deadlock.c */
+verdict_rule unknown_reader_verdict; /* rwlock.c */
 verdict_rule stuck_handler_verdict, stopped_verdict, busy_verdict, blocked_verdict,
     snapshot_verdict;                                             /* snapshot.c */
 verdict_rule out_of_memory_verdict;                               /* out_of_memory.c */
@@ -15,6 +16,9 @@ verdict_rule bad_pointer_verdict;                                 /* bad_pointer
 verdict_rule killed_verdict, instruction_verdict, arithmetic_verdict,
     unknown_verdict;      /* signal.c */
 verdict_rule gpu_verdict; /* gpu.c */
+
+/* The last step: lowers a confidence that the facts under the headline do not bear out. */
+void confidence_settle(struct inquiry *inquiry); /* confidence.c */
 
 /* For a deadlock that began with heap corruption. */
 advice_rule heap_explain_damage; /* heap.c */

@@ -16,7 +16,7 @@ static bool thread_is_spinning(const struct thread *thread)
 
 static bool thread_is_running(const struct thread *thread)
 {
-    return thread->samples.running > 0 || string_equals(thread->state, "running");
+    return thread->samples.running > 0 || thread->activity == ACTIVITY_RUNNING;
 }
 
 /* The innermost frame of the user's that every sample had. */
@@ -104,20 +104,28 @@ static const char *say_callee(const struct inquiry *inquiry, const struct thread
                : name;
 }
 
+/* A futex, or something without an owner that is built on one. */
+static bool waits_to_be_woken(const struct system_call *call)
+{
+    enum wait_class class = call->wait.class;
+    return class == WAIT_FUTEX || class == WAIT_CONDITION || class == WAIT_SEMAPHORE ||
+           class == WAIT_COLLECTIVE || class == WAIT_ONCE;
+}
+
 /* "waits for pthread mutex m", "is blocked in read on pipe 7"; NULL if it will go on by itself. */
 static const char *say_wait(const struct inquiry *inquiry, const struct thread *thread)
 {
     const struct lock *lock = &thread->waits_for;
     const struct system_call *call = &thread->system_call;
     if (lock->kind && !lock->timed) {
-        const char *owner = lock->owner_state == OWNER_OTHER_PROCESS && lock->owner
-                                ? say(inquiry, ", which process %" PRId64 " holds", lock->owner)
+        const char *owner = lock->owner_state == OWNER_OTHER_PROCESS && lock->owner.id
+                                ? say(inquiry, ", which process %" PRId64 " holds", lock->owner.id)
                                 : "";
         return say(inquiry, "waits for %s%s", label_lock(&inquiry->report->arena, lock), owner);
     }
-    if (lock->kind || !call->name || call->timed || string_contains(call->name, "sleep"))
+    if (lock->kind || !call->name || call->timed || call->wait.class == WAIT_SLEEP)
         return NULL;
-    if (string_equals(call->name, "futex"))
+    if (waits_to_be_woken(call))
         return say(inquiry, "waits in %s for another thread to wake it",
                    say_callee(inquiry, thread));
     return say(inquiry, "is blocked in %s%s%s", call->name, call->object ? " on " : "",
@@ -127,40 +135,38 @@ static const char *say_wait(const struct inquiry *inquiry, const struct thread *
 /* What a server does between requests. */
 static bool waits_for_work(const struct thread *thread)
 {
-    return !thread->waits_for.kind &&
-           string_contains_any(thread->system_call.name, "poll", "select", "accept", "pause",
-                               "sigtimedwait", "sigsuspend");
+    enum wait_class class = thread_wait(thread)->class;
+    return class == WAIT_POLL || class == WAIT_CONNECTION || class == WAIT_SIGNAL;
 }
 
 static void advise_on_wait(struct inquiry *inquiry, const struct thread *thread)
 {
-    const struct lock *lock = &thread->waits_for;
-    if (lock->owner_state == OWNER_OTHER_PROCESS && lock->owner)
+    const struct report *report = inquiry->report;
+    const struct lock *wait = thread_wait(thread);
+    bool is_lock = thread->waits_for.kind, in_futex = waits_to_be_woken(&thread->system_call);
+    bool on_process = wait->class == WAIT_CHILD || wait->owner_state == OWNER_OTHER_PROCESS;
+    if (is_lock && wait->owner_state == OWNER_OTHER_PROCESS && wait->owner.id)
         add_next_step(inquiry, "See what the holder is doing: `inquest attach %" PRId64 "`.",
-                      lock->owner);
-    else if (string_contains(thread->system_call.object, "itself blocked"))
+                      wait->owner.id);
+    else if (thread->system_call.mutual)
         add_next_step(inquiry, "Read the child's output to its end, and close its input, before "
                                "waiting for it: in Python, `communicate()` in place of `wait()`.");
-    else if (string_contains(thread->system_call.object, "only this process"))
+    else if (wait->owner_state == OWNER_THIS_PROCESS)
         add_next_step(inquiry, "No other process has the pipe's other end. Close the end that this "
                                "one does not use, or find the thread that should be using it.");
-    else if (inquiry->report->threads.count == 1 && report_is_first_hand(inquiry->report) &&
-             string_equals(thread->system_call.name, "futex"))
+    else if (in_futex && report->threads.count == 1 && report_is_first_hand(report))
         add_next_step(inquiry, "The process has no other thread that could end this wait: look for "
                                "a lock that is taken twice, or a thread that ended or that a fork "
                                "left behind.");
-    else if ((lock->kind || string_equals(thread->system_call.name, "futex")) &&
-             report_is_first_hand(inquiry->report))
+    else if ((is_lock || in_futex) && report_is_first_hand(report))
         add_next_step(inquiry, "Find which thread or task should have released or notified it; the "
                                "other stacks show where each one is.");
-    else if (!lock->kind &&
-             string_contains_any(thread->system_call.object, "pid ", "child", "process ") &&
-             inquiry->report->process.pid)
+    else if (on_process && report->process.pid)
         add_next_step(inquiry,
                       "See what the other process is doing: `inquest attach --children %" PRId64
                       "`.",
-                      inquiry->report->process.pid);
-    else if (string_contains(thread->system_call.object, "socket") && !waits_for_work(thread))
+                      report->process.pid);
+    else if (wait->class == WAIT_SOCKET)
         add_next_step(inquiry, "Check the peer, and give the call a timeout.");
 }
 
@@ -223,8 +229,8 @@ bool stuck_handler_verdict(struct inquiry *inquiry)
 bool stopped_verdict(struct inquiry *inquiry)
 {
     const struct thread *thread = principal_thread(inquiry->report);
-    if (!thread || !string_equals(thread->state, "stopped") ||
-        !string_equals(inquiry->report->source.format, "live"))
+    if (!thread || thread->activity != ACTIVITY_STOPPED ||
+        report_source(inquiry->report) != SOURCE_LIVE)
         return false;
     inquiry_focus(inquiry, thread);
     inquiry->headline = "Stopped";

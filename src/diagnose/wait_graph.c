@@ -1,5 +1,6 @@
 #include "diagnose/wait_graph.h"
 
+#include "base/hash.h"
 #include "base/map.h"
 
 /* A read lock may have thousands of holders and waiters; a few edges prove as much as all. */
@@ -7,47 +8,106 @@ enum { MOST_HOLDERS = 64 };
 
 struct holding {
     size_t thread;
-    bool shared;
+    const struct lock *lock;
     struct holding *next;
 };
 
-static void add_edges(struct wait_graph *graph, size_t waiter, const struct lock *lock,
-                      const struct map *holdings, const struct map *threads)
+struct builder {
+    const struct report *report;
+    struct map threads;  /* by party, to an index */
+    struct map holdings; /* by lock, to a list of struct holding */
+};
+
+/* The report's own host and pid may be given or left out. */
+static uint64_t hash_process(const struct report *report, const char *host, int64_t pid)
 {
-    index_list *holders = &graph->holders[waiter];
-    const struct map_entry *held = lock->id ? map_find_text(holdings, slice_of(lock->id)) : NULL;
+    return hash_number(hash_string(HASH_START, host ?: report->host),
+                       (uint64_t)(pid ?: report->process.pid));
+}
+
+static uint64_t hash_party(const struct report *report, struct party party)
+{
+    return hash_number(hash_process(report, party.host, party.pid), (uint64_t)party.id);
+}
+
+/* A key means the same on all of a host, and an id only within its process. */
+static uint64_t hash_lock(const struct report *report, const struct thread *thread,
+                          const struct lock *lock)
+{
+    if (lock->key)
+        return hash_string(hash_process(report, thread->host, 0), lock->key);
+    return hash_string(hash_process(report, thread->host, thread->pid), lock->id);
+}
+
+/* An owner is of the waiter's own process and host, unless it names others. */
+static struct party owner_of(const struct thread *waiter)
+{
+    struct party owner = thread_wait(waiter)->owner;
+    return (struct party){owner.host ?: waiter->host, owner.pid ?: waiter->pid, owner.id};
+}
+
+static void add_edges(struct wait_graph *graph, const struct builder *builder, size_t index)
+{
+    const struct report *report = builder->report;
+    const struct thread *waiter = &report->threads.items[index];
+    const struct lock *lock = thread_wait(waiter);
+    wait_edges *edges = &graph->edges[index];
+
+    const struct map_entry *held = map_find(&builder->holdings, hash_lock(report, waiter, lock));
     size_t seen = 0;
     for (struct holding *holding = held ? held->pointer : NULL; holding && seen++ < MOST_HOLDERS;
-         holding = holding->next)
-        if (!(holding->shared && lock->shared))
-            vector_append(&graph->arena, holders, holding->thread);
+         holding = holding->next) {
+        bool read = lock->basis == BASIS_READ && holding->lock->basis == BASIS_READ;
+        if (!(holding->lock->shared && lock->shared))
+            *vector_push(&graph->arena, edges) =
+                (struct wait_edge){holding->thread, read ? BASIS_READ : BASIS_INFERRED};
+    }
+    if (edges->count > 0 || !lock->owner.id || lock_owner_is_gone(lock))
+        return;
+    const struct map_entry *owner =
+        map_find(&builder->threads, hash_party(report, owner_of(waiter)));
+    if (owner)
+        *vector_push(&graph->arena, edges) = (struct wait_edge){owner->index, lock->basis};
+}
 
-    const struct map_entry *owner = map_find(threads, (uint64_t)lock->owner);
-    if (holders->count == 0 && lock->owner && lock->owner_state == OWNER_UNKNOWN && owner)
-        vector_append(&graph->arena, holders, owner->index);
+static void add_node(struct wait_graph *graph, struct builder *builder, size_t index)
+{
+    const struct report *report = builder->report;
+    const struct thread *thread = &report->threads.items[index];
+    struct party party = {thread->host, thread->pid, thread->id};
+    map_insert(&builder->threads, hash_party(report, party), NULL)->index = index;
+    vector_for_each (lock, &thread->holds) {
+        if (!lock->id && !lock->key)
+            continue;
+        struct map_entry *entry =
+            map_insert(&builder->holdings, hash_lock(report, thread, lock), NULL);
+        struct holding *holding = arena_new(&graph->arena, struct holding);
+        *holding = (struct holding){index, lock, entry->pointer};
+        entry->pointer = holding;
+    }
 }
 
 struct wait_graph wait_graph_build(const struct report *report)
 {
     struct wait_graph graph = {.count = report->threads.count};
-    graph.holders = arena_array(&graph.arena, graph.count, sizeof *graph.holders);
+    graph.edges = arena_array(&graph.arena, graph.count, sizeof *graph.edges);
 
-    AUTO_MAP struct map holdings = {0};
-    AUTO_MAP struct map threads = {0};
-    for (size_t i = 0; i < graph.count; i++) {
-        const struct thread *thread = &report->threads.items[i];
-        map_insert(&threads, (uint64_t)thread->id, NULL)->index = i;
-        vector_for_each (lock, &thread->holds) {
-            struct map_entry *entry = map_insert_text(&holdings, slice_of(lock->id), NULL);
-            struct holding *holding = arena_new(&graph.arena, struct holding);
-            *holding = (struct holding){i, lock->shared, entry->pointer};
-            entry->pointer = holding;
-        }
-    }
+    struct builder builder = {.report = report};
     for (size_t i = 0; i < graph.count; i++)
-        if (report->threads.items[i].waits_for.kind)
-            add_edges(&graph, i, &report->threads.items[i].waits_for, &holdings, &threads);
+        add_node(&graph, &builder, i);
+    for (size_t i = 0; i < graph.count; i++)
+        add_edges(&graph, &builder, i);
+    map_free(&builder.threads);
+    map_free(&builder.holdings);
     return graph;
+}
+
+enum basis wait_graph_basis(const struct wait_graph *graph, size_t waiter, size_t holder)
+{
+    vector_for_each (edge, &graph->edges[waiter])
+        if (edge->holder == holder)
+            return edge->basis;
+    return BASIS_UNKNOWN;
 }
 
 void wait_graph_free(struct wait_graph *graph)
@@ -103,13 +163,13 @@ cycle_list wait_graph_find_cycles(struct wait_graph *graph, const struct report 
         while (search.path.count > 0) {
             size_t thread = search.path.items[search.path.count - 1];
             struct visit *visit = &search.visits[thread];
-            if (visit->next_edge == graph->holders[thread].count ||
-                report->threads.items[thread].waits_for.timed) {
+            if (visit->next_edge == graph->edges[thread].count ||
+                thread_wait(&report->threads.items[thread])->timed) {
                 visit->state = DONE;
                 search.path.count--;
                 continue;
             }
-            size_t holder = graph->holders[thread].items[visit->next_edge++];
+            size_t holder = graph->edges[thread].items[visit->next_edge++].holder;
             if (search.visits[holder].state == ON_PATH)
                 vector_append(&graph->arena, &cycles, take_cycle(graph, &search, holder));
             else
@@ -131,8 +191,8 @@ size_t *wait_graph_find_roots(struct wait_graph *graph)
         for (chain.count = 0; roots[thread] == NO_THREAD;) {
             roots[thread] = thread; /* for now, which ends a cycle too */
             vector_append(&graph->arena, &chain, thread);
-            if (graph->holders[thread].count > 0)
-                thread = graph->holders[thread].items[0];
+            if (graph->edges[thread].count > 0)
+                thread = graph->edges[thread].items[0].holder;
         }
         vector_for_each (link, &chain)
             roots[*link] = roots[thread];

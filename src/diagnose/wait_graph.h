@@ -1,6 +1,7 @@
 /*
- * Who waits for whom, over every kind of lock in a report. Threads are known by their index. A
- * waiter has an edge to each thread that must act before it can go on.
+ * Who waits for whom, over every class of wait in a report. The nodes are the report's threads,
+ * known by their index: its own threads and tasks, and the entries that stand for other processes,
+ * on any host. A waiter has an edge to each node that must act before it can go on.
  */
 #pragma once
 
@@ -8,9 +9,15 @@
 
 #define NO_THREAD SIZE_MAX
 
+struct wait_edge {
+    size_t holder;
+    enum basis basis; /* read only if both the wait and the hold were */
+};
+typedef VECTOR(struct wait_edge) wait_edges;
+
 struct wait_graph {
     size_t count;
-    index_list *holders; /* for each thread */
+    wait_edges *edges; /* for each thread */
     struct arena arena;
 };
 
@@ -18,6 +25,9 @@ struct wait_graph {
 
 struct wait_graph wait_graph_build(const struct report *report);
 void wait_graph_free(struct wait_graph *graph);
+
+/* Of the edge between the two; BASIS_UNKNOWN if there is none. */
+enum basis wait_graph_basis(const struct wait_graph *graph, size_t waiter, size_t holder);
 
 typedef VECTOR(index_list) cycle_list;
 

@@ -85,7 +85,7 @@ const char *label_thread(struct arena *arena, const struct report *report,
                          const struct thread *thread)
 {
     const char *noun = thread->task ? "task" : "thread";
-    if (thread->name && string_equals(thread->state, "another process"))
+    if (thread->name && thread->pid)
         return thread->name;
     if (thread->name && thread->id && thread->id <= INT32_MAX && name_is_shared(report, thread))
         return arena_format(arena, "%s \"%s\" (%" PRId64 ")", noun, thread->name, thread->id);
@@ -101,10 +101,10 @@ const char *label_thread(struct arena *arena, const struct report *report,
 
 const char *label_lock(struct arena *arena, const struct lock *lock)
 {
-    const char *kind = lock->kind ?: "lock";
-    if (lock_is_interpreters(lock))
+    const char *kind = lock->kind ?: wait_class_name(lock->class);
+    if (lock->class == WAIT_INTERPRETER)
         return arena_format(arena, "the %s", kind);
-    const char *joined = string_equals(kind, "task") ? kind : "thread";
+    const char *joined = lock->class == WAIT_TASK ? "task" : "thread";
     if (lock_is_join(lock))
         return lock->name ? arena_format(arena, "the end of %s \"%s\"", joined, lock->name)
                           : arena_format(arena, "the end of a %s", joined);

@@ -79,9 +79,12 @@ static enum inspection_result examine_dying(struct examination *examination,
 
 static void record_suspension(struct report *report)
 {
-    vector_for_each (thread, &report->threads)
-        if (!thread->task)
+    vector_for_each (thread, &report->threads) {
+        if (!thread->task && !thread->pid) {
             thread->state = "stopped";
+            thread->activity = ACTIVITY_STOPPED;
+        }
+    }
     report_add_note(report,
                     "A signal has stopped the process, as Ctrl-Z does. SIGCONT resumes it.");
 }

@@ -134,8 +134,7 @@ static bool proves_deadlock(struct report *report)
 {
     report_classify(report);
     diagnose(report);
-    return report->diagnosis.cause == CAUSE_DEADLOCK &&
-           report->diagnosis.confidence == CONFIDENCE_CERTAIN;
+    return report->diagnosis.cause == CAUSE_DEADLOCK;
 }
 
 static enum outcome examine_running(struct publisher *publisher, const struct subject *subject,

@@ -28,6 +28,10 @@
 static const char *const cause_names[] = {CAUSES(CAUSE_NAME)};
 static const char *const cause_titles[] = {CAUSES(CAUSE_TITLE)};
 
+static const char *const root_cause_names[] = {
+    [ROOT_CAUSE_LOCK_UPGRADE] = "lock-upgrade",
+};
+
 static const char *const confidence_names[] = {
     [CONFIDENCE_POSSIBLE] = "possible",
     [CONFIDENCE_LIKELY] = "likely",
@@ -45,6 +49,7 @@ static const struct record cycle_link_record = RECORD(cycle_link);
 
 static const struct field diagnosis_fields[] = {
     FIELD(diagnosis, cause, CHOICE, "What went wrong.", CHOICES(cause_names)),
+    FIELD(diagnosis, root_cause, CHOICE, "Why, where that is known.", CHOICES(root_cause_names)),
     FIELD(diagnosis, confidence, CHOICE, "How sure that is.", CHOICES(confidence_names)),
     FIELD(diagnosis, title, TEXT, "The problem in one short line.", .privacy = PRIVACY_FREE),
     FIELD(diagnosis, summary, TEXT, "What happened, in a sentence.", .privacy = PRIVACY_FREE),
@@ -64,6 +69,11 @@ const char *cause_name(enum cause cause)
 const char *cause_title(enum cause cause)
 {
     return cause_titles[cause ?: CAUSE_UNKNOWN];
+}
+
+const char *root_cause_name(enum root_cause root_cause)
+{
+    return root_cause_names[root_cause];
 }
 
 const char *confidence_name(enum confidence confidence)

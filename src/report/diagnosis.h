@@ -25,6 +25,12 @@ enum cause {
     CAUSE_UNKNOWN,
 };
 
+/* What the user must change, where the cause is what the CPU or the wait graph saw. */
+enum root_cause {
+    ROOT_CAUSE_NONE,
+    ROOT_CAUSE_LOCK_UPGRADE,
+};
+
 enum confidence {
     CONFIDENCE_NONE,
     CONFIDENCE_POSSIBLE,
@@ -36,13 +42,14 @@ enum confidence {
 struct cycle_link {
     int64_t thread, holder; /* ids */
     const char *thread_name, *holder_name;
-    struct lock lock;
+    struct lock lock;    /* its basis covers the holder too */
     size_t thread_index; /* in the report's threads; not saved */
 };
 
 struct diagnosis {
     enum cause cause;
-    enum confidence confidence;
+    enum root_cause root_cause;
+    enum confidence confidence;   /* in the title */
     const char *title;            /* one short line: "Null dereference in parse_header" */
     const char *summary;          /* a sentence */
     const char *culprit;          /* whose code failed: "the program", "libfoo.so", "the JVM" */
@@ -52,10 +59,12 @@ struct diagnosis {
     const struct frame *caller;   /* the user's, if the title names it after that; not saved */
     string_list evidence, next_steps;
     VECTOR(struct cycle_link) cycle;
+    index_list deadlocked; /* the threads of every cycle; not saved */
 };
 
 const char *cause_name(enum cause cause);  /* "null-dereference" */
 const char *cause_title(enum cause cause); /* "Null dereference" */
+const char *root_cause_name(enum root_cause root_cause);
 const char *confidence_name(enum confidence confidence);
 
 extern const struct record diagnosis_record;

@@ -51,9 +51,11 @@ struct record {
 };
 
 /* FIELD(frame, file, TEXT, "The source file.", .privacy = PRIVACY_PATH) */
-#define FIELD(owner, member, type_, ...)                                                           \
+#define FIELD(owner, member, ...) FIELD_AS(#member, owner, member, __VA_ARGS__)
+/* For a member of an inner struct, which the JSON has at the outer level. */
+#define FIELD_AS(name_, owner, member, type_, ...)                                                 \
     {                                                                                              \
-        .name = #member, .type = FIELD_##type_, .offset = offsetof(struct owner, member),          \
+        .name = (name_), .type = FIELD_##type_, .offset = offsetof(struct owner, member),          \
         .description = __VA_ARGS__                                                                 \
     }
 #define CHOICES(names) .choices = (names), .choice_count = COUNT_OF(names)

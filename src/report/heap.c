@@ -11,6 +11,12 @@ static const char *const damage_names[] = {
     [HEAP_INVALID_FREE] = "invalid-free",
 };
 
+static const char *const allocator_names[] = {
+    [ALLOCATOR_GLIBC] = "glibc",
+    [ALLOCATOR_GUARD] = "guard",
+    [ALLOCATOR_OTHER] = "other",
+};
+
 static const struct field heap_call_fields[] = {
     FIELD(heap_call, thread, INTEGER, "The id of the thread that made the call."),
     FIELD(heap_call, frames, RECORDS, "The innermost native frames.", .record = &frame_record),
@@ -27,6 +33,7 @@ static const struct record heap_block_record = RECORD(heap_block);
 
 static const struct field heap_fields[] = {
     FIELD(heap, allocator, TEXT, "glibc, guard, or the library of another allocator."),
+    FIELD(heap, allocator_type, CHOICE, "Which it is, for programs.", CHOICES(allocator_names)),
     FIELD(heap, damage, CHOICE, "What was done to it.", CHOICES(damage_names)),
     FIELD(heap, block, RECORD, "The block that was overrun or freed.",
           .record = &heap_block_record),

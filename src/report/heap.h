@@ -25,8 +25,16 @@ struct heap_block {
     struct heap_call allocated, freed;
 };
 
+enum allocator_type {
+    ALLOCATOR_UNKNOWN,
+    ALLOCATOR_GLIBC,
+    ALLOCATOR_GUARD,
+    ALLOCATOR_OTHER,
+};
+
 struct heap {
-    const char *allocator; /* "glibc", "guard", or the library of another one */
+    enum allocator_type allocator_type;
+    const char *allocator; /* for people: "glibc", "guard", or the library of another one */
     enum heap_damage damage;
     struct heap_block block; /* that was overrun or freed */
     struct number address;   /* of the bad access, or of the first damaged word */

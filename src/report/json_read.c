@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include "report/fields.h"
+#include "report/upgrade.h"
 
 #include <inttypes.h>
 
@@ -154,10 +155,12 @@ struct report *report_from_json(const json_t *json, struct error *error)
     if (!check_version(json, error))
         return NULL;
     AUTO_REPORT struct report *report = report_new(KIND_DUMP, NULL);
+    report->revision = 0;
     if (!record_from_json(&report->arena, &report_record, report, json, error)) {
         error_add_context(error, "damaged report");
         return NULL;
     }
+    report_upgrade(report);
     return TAKE(report);
 }
 

@@ -87,6 +87,8 @@ static const struct record package_record = RECORD(package);
 static const struct field report_fields[] = {
     FIELD(report, schema, INTEGER, "The version of this format."),
     FIELD(report, kind, CHOICE, "What sort of incident it is.", CHOICES(kind_names)),
+    FIELD(report, kind_derived, FLAG, "It is a hang only according to the diagnosis."),
+    FIELD(report, revision, INTEGER, "Which fields its writer knew; the first release has none."),
     FIELD(report, source, RECORD, "Where the facts come from.", .record = &source_record),
     FIELD(report, time, TEXT, "When it happened, in RFC 3339."),
     FIELD(report, host, TEXT, "Where it happened.", .privacy = PRIVACY_IDENTITY),
@@ -116,6 +118,7 @@ struct report *report_new(enum kind kind, const char *format)
 {
     struct report *report = heap_new(struct report);
     report->schema = REPORT_SCHEMA;
+    report->revision = REPORT_REVISION;
     report->kind = kind;
     report->source.format = format;
     return report;
@@ -216,6 +219,33 @@ const struct loaded_module *report_find_module(const struct report *report, cons
     return NULL;
 }
 
+bool report_all_threads_wait(const struct report *report)
+{
+    vector_for_each (thread, &report->threads) {
+        const struct lock *lock = &thread->waits_for;
+        if (!thread->task &&
+            (!lock->kind || lock->timed || lock->owner_state == OWNER_OTHER_PROCESS))
+            return false;
+    }
+    return true;
+}
+
+enum source_type report_source(const struct report *report)
+{
+    static const struct {
+        const char *format;
+        enum source_type type;
+    } sources[] = {
+        {"live", SOURCE_LIVE},           {"core", SOURCE_CORE},
+        {"hotspot", SOURCE_HOTSPOT_LOG}, {"openj9", SOURCE_OPENJ9_LOG},
+        {"javacore", SOURCE_OPENJ9_LOG}, {"cuda", SOURCE_GPU_LOG},
+    };
+    array_for_each (source, sources)
+        if (string_equals(report->source.format, source->format))
+            return source->type;
+    return SOURCE_OTHER_LOG;
+}
+
 bool report_is_snapshot(const struct report *report)
 {
     return report->kind == KIND_HANG || report->kind == KIND_DUMP;
@@ -223,7 +253,8 @@ bool report_is_snapshot(const struct report *report)
 
 bool report_is_first_hand(const struct report *report)
 {
-    return string_is_any(report->source.format, "live", "core");
+    enum source_type source = report_source(report);
+    return source == SOURCE_LIVE || source == SOURCE_CORE;
 }
 
 const char *kind_name(enum kind kind)

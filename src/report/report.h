@@ -14,14 +14,26 @@
 
 /* Raised only when a report of the old version would be misread; new fields do not count. */
 enum { REPORT_SCHEMA = 1 };
+/* Raised when rules come to need a new field, which report/upgrade.c then gives older reports. */
+enum { REPORT_REVISION = 2 };
 
 enum kind {
     KIND_UNKNOWN,
     KIND_CRASH,
-    KIND_HANG, /* the rules make a dump a hang when they find the process stuck */
+    KIND_HANG, /* a log says so, or the diagnosis of a dump does: see report/verdict.h */
     KIND_DUMP,
     KIND_EXCEPTION,
     KIND_OUT_OF_MEMORY,
+};
+
+/* What rules may know of a source. Its format is a name, for people and for the readers of logs. */
+enum source_type {
+    SOURCE_OTHER_LOG,
+    SOURCE_LIVE,
+    SOURCE_CORE,
+    SOURCE_HOTSPOT_LOG, /* the JVM's own account of its death */
+    SOURCE_OPENJ9_LOG,
+    SOURCE_GPU_LOG,
 };
 
 struct source {
@@ -84,8 +96,9 @@ struct exception {
 };
 
 struct report {
-    int64_t schema;
+    int64_t schema, revision;
     enum kind kind;
+    bool kind_derived;
     struct source source;
     const char *time, *host;
     struct process process;
@@ -134,6 +147,10 @@ struct thread *report_failing_thread(const struct report *report);
 const struct runtime_version *report_find_runtime(const struct report *report, const char *name);
 const struct loaded_module *report_find_module(const struct report *report, const char *path);
 
+/* Whether each thread waits, with no time limit, for a lock or a thread of this process. */
+bool report_all_threads_wait(const struct report *report);
+
+enum source_type report_source(const struct report *report);
 /* Whether it is a picture of a living process, and not of a death. */
 bool report_is_snapshot(const struct report *report);
 /* Whether inquest itself examined the process or its core, as opposed to reading a log. */

@@ -13,14 +13,26 @@ static const struct field samples_fields[] = {
 };
 static const struct record samples_record = RECORD(samples);
 
+static const char *const activity_names[] = {
+    [ACTIVITY_RUNNING] = "running",
+    [ACTIVITY_WAITING] = "waiting",
+    [ACTIVITY_STOPPED] = "stopped",
+};
+
 static const struct field thread_fields[] = {
     FIELD(thread, id, INTEGER, "The system's id; failing that, the runtime's."),
     FIELD(thread, handle, TEXT, "The runtime's own identifier."),
     FIELD(thread, name, TEXT, "Its name.", .privacy = PRIVACY_FREE),
+    FIELD(thread, pid, INTEGER, "Its process, if that is another which takes part in a wait."),
+    FIELD(thread, host, TEXT, "That process's host, if it is another.",
+          .privacy = PRIVACY_IDENTITY),
     FIELD(thread, state, TEXT, "Its state, in the runtime's or the system's words."),
+    FIELD(thread, activity, CHOICE, "Its state, for programs.", CHOICES(activity_names)),
     FIELD(thread, failing, FLAG, "It crashed, or is part of the deadlock."),
+    FIELD(thread, failing_derived, FLAG, "It is failing only according to the diagnosis."),
     FIELD(thread, task, FLAG, "It is a suspended task and not a thread."),
     FIELD(thread, daemon, FLAG, "It is a daemon thread."),
+    FIELD(thread, on_gpu, FLAG, "It is a kernel on a GPU."),
     FIELD(thread, registers, REGISTERS, "For the thread that crashed, the values at the fault."),
     FIELD(thread, stack_start, ADDRESS, "The lowest usable address of its stack."),
     FIELD(thread, stack_end, ADDRESS, "The address just above its stack."),
@@ -71,6 +83,11 @@ struct number thread_stack_pointer(const struct thread *thread)
 struct number thread_program_counter(const struct thread *thread)
 {
     return first_register(thread, WORDS("rip", "eip", "pc", "nip"));
+}
+
+const struct lock *thread_wait(const struct thread *thread)
+{
+    return thread->waits_for.kind ? &thread->waits_for : &thread->system_call.wait;
 }
 
 const struct frame *thread_top_frame(const struct thread *thread)

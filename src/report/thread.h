@@ -22,12 +22,23 @@ struct register_value {
 };
 typedef VECTOR(struct register_value) register_list;
 
+enum activity {
+    ACTIVITY_UNKNOWN,
+    ACTIVITY_RUNNING, /* on a CPU, or ready for one */
+    ACTIVITY_WAITING,
+    ACTIVITY_STOPPED, /* by a signal */
+};
+
 struct thread {
     int64_t id;         /* the system's; failing that, the runtime's, or a task's address */
     const char *handle; /* the runtime's own name for it, such as jstack's tid */
     const char *name;
-    const char *state; /* the runtime's word, or "running", "sleeping", "disk sleep", "stopped" */
-    bool failing, task, daemon;
+    int64_t pid;       /* only if it stands for another process, or a thread of one, in a wait */
+    const char *host;  /* only if that process is on another host */
+    const char *state; /* for people: the runtime's word, or "running", "disk sleep" and so on */
+    enum activity activity;
+    bool failing, failing_derived; /* see report/verdict.h */
+    bool task, daemon, on_gpu;
     register_list registers;              /* for the failing thread, those at the fault */
     struct number stack_start, stack_end; /* its lowest usable address, and past its highest */
     bool stack_damaged; /* a return address on it was overwritten, so unwinding lost its way */
@@ -50,5 +61,8 @@ struct number thread_program_counter(const struct thread *thread);
 
 /* The innermost frame that is not the crash handler's, or NULL. */
 const struct frame *thread_top_frame(const struct thread *thread);
+
+/* What it waits for: its lock if it has one, and otherwise what its system call is blocked on. */
+const struct lock *thread_wait(const struct thread *thread);
 
 extern const struct record thread_record;

@@ -1,5 +1,7 @@
 #include "report/value.h"
 
+const char *const basis_names[] = {[BASIS_READ] = "read", [BASIS_INFERRED] = "inferred"};
+
 void pairs_set(struct arena *arena, pair_list *pairs, struct slice name, struct slice value)
 {
     vector_for_each (pair, pairs) {

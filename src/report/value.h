@@ -15,6 +15,14 @@ struct number {
 
 #define KNOWN(number_) ((struct number){.known = true, .value = (number_)})
 
+/* How a fact came to be known. A verdict is certain only if all that it rests on was read. */
+enum basis {
+    BASIS_UNKNOWN,
+    BASIS_READ,     /* the process, the kernel or the log records it */
+    BASIS_INFERRED, /* it is the best reading of other facts */
+};
+extern const char *const basis_names[BASIS_INFERRED + 1];
+
 /* Named strings, in the order in which they were added; an object in JSON. */
 struct pair {
     const char *name, *value;

@@ -3,5 +3,5 @@
 
 #include "report/report.h"
 
-/* Adds each awaited lock of these kinds, a list from WORDS(), to its owner's `holds`, once. */
-void holders_list_awaited(struct report *report, const char *const *kinds);
+/* Adds each awaited lock that a thread can hold to its owner's `holds`, once. */
+void holders_list_awaited(struct report *report);

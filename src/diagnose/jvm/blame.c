@@ -198,7 +198,7 @@ void native_library_advice(struct inquiry *inquiry)
         add_next_step(inquiry, "The call went through JNA: check its Java declaration against the "
                                "C one, and that no Memory or Callback was collected while in use. "
                                "`-Djna.protected=true` turns such faults into errors.");
-    else if (entry && string_equals(inquiry->report->source.format, "hotspot"))
+    else if (entry && report_source(inquiry->report) == SOURCE_HOTSPOT_LOG)
         add_next_step(
             inquiry,
             "The fault is outside the JVM, in native code under %s. Check what that is given and "

@@ -79,7 +79,8 @@ static advice_rule *const advice[] = {
 
 static bool is_jvm_log(const struct report *report)
 {
-    return string_is_any(report->source.format, "hotspot", "openj9", "javacore");
+    enum source_type source = report_source(report);
+    return source == SOURCE_HOTSPOT_LOG || source == SOURCE_OPENJ9_LOG;
 }
 
 bool jvm_verdict(struct inquiry *inquiry)
@@ -92,7 +93,7 @@ bool jvm_verdict(struct inquiry *inquiry)
 
 void jvm_advice(struct inquiry *inquiry)
 {
-    if (string_is_any(inquiry->report->source.format, "jstack", "javacore"))
+    if (!report_is_first_hand(inquiry->report))
         successive_dumps_advice(inquiry);
     if (!is_jvm_log(inquiry->report) || report_is_snapshot(inquiry->report))
         return;

@@ -270,12 +270,14 @@ static bool read_line(struct cuda_log *log, struct slice line)
                            "terminate called after throwing an instance of 'c10::"));
 }
 
-static void add_stack(struct report *report, const struct thread *stack, const char *name)
+static void add_stack(struct report *report, const struct thread *stack, bool on_gpu)
 {
     if (stack->frames.count == 0)
         return;
-    struct thread thread = {
-        .name = name, .frames = stack->frames, .failing = report->threads.count == 0};
+    struct thread thread = {.name = on_gpu ? "GPU kernel" : "host",
+                            .on_gpu = on_gpu,
+                            .frames = stack->frames,
+                            .failing = report->threads.count == 0};
     *log_add_thread(report) = thread;
 }
 
@@ -289,8 +291,8 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
         if (read_line(&log, line->text))
             log_keep(reader, line);
 
-    add_stack(report, &log.device, "GPU kernel");
-    add_stack(report, &log.host, "host");
+    add_stack(report, &log.device, true);
+    add_stack(report, &log.host, false);
     report_add_runtime(report, "cuda", SLICE(""));
     return true;
 }

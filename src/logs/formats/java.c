@@ -5,8 +5,6 @@
 #include "logs/parse/stack.h"
 #include "names/names.h"
 
-#include <inttypes.h>
-
 enum { HELD_LOCK_LIMIT = 256, BUSY_PERCENT = 50 };
 
 const char *java_method_name(struct report *report, struct slice name)
@@ -44,14 +42,26 @@ struct frame *java_read_frame(struct report *report, struct thread *thread, stru
 
 struct lock java_lock(struct report *report, bool is_monitor, uint64_t address, struct slice class)
 {
-    bool has_owner = slice_contains_any(class, WORDS("Lock", "Worker"));
-    return (struct lock){
-        .kind = is_monitor  ? "Java monitor"
-                : has_owner ? "Java lock"
-                            : "Java synchronizer",
-        .id = arena_format(&report->arena, "0x%" PRIx64, address),
-        .name = name_java(&report->arena, class),
-    };
+    struct lock lock = lock_new(&report->arena, WAIT_MUTEX, "Java monitor", address);
+    lock.name = name_java(&report->arena, class);
+    if (is_monitor)
+        return lock;
+    if (slice_contains_any(class, WORDS("Lock", "Worker"))) {
+        lock.class = slice_contains(class, "ReadWriteLock") ? WAIT_RWLOCK : WAIT_MUTEX;
+        lock.kind = "Java lock";
+    } else {
+        lock.class = WAIT_CONDITION;
+        lock.kind = "Java synchronizer";
+    }
+    return lock;
+}
+
+void java_set_state(struct thread *thread, const char *state)
+{
+    bool waits = string_contains_any(state, "sleep", "WAITING", "waiting", "Object.wait", "blocked",
+                                     "BLOCKED", "parked");
+    thread->state = state;
+    thread->activity = waits ? ACTIVITY_WAITING : ACTIVITY_UNKNOWN;
 }
 
 bool java_is_idle_parker(struct slice class)

@@ -12,6 +12,9 @@ struct frame *java_read_frame(struct report *report, struct thread *thread, stru
 /* The lock of the object at `address`: its monitor, or else a java.util.concurrent lock. */
 struct lock java_lock(struct report *report, bool is_monitor, uint64_t address, struct slice class);
 
+/* Takes a state in any JVM's words. "Runnable" also covers waiting in a socket, so says nothing. */
+void java_set_state(struct thread *thread, const char *state);
+
 /* Whether threads park on objects of this class to wait for work, and not for another thread. */
 bool java_is_idle_parker(struct slice class);
 

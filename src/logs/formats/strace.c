@@ -233,6 +233,16 @@ static void describe_crash(struct report *report, const struct trace *trace)
     *log_add_thread(report) = (struct thread){.id = trace->fault.id, .failing = true};
 }
 
+/* By what `strace -y` or `-yy` prints after its number. */
+static enum wait_class class_of_descriptor(struct slice text)
+{
+    if (slice_starts_with(text, "pipe:"))
+        return WAIT_PIPE;
+    if (slice_starts_with_any(text, WORDS("socket:", "TCP", "UDP", "UNIX")))
+        return WAIT_SOCKET;
+    return slice_starts_with(text, "/") ? WAIT_FILE : WAIT_OTHER;
+}
+
 static void describe_wait(struct report *report, const struct trace *trace,
                           const struct kept_line *call)
 {
@@ -240,17 +250,21 @@ static void describe_wait(struct report *report, const struct trace *trace,
     struct thread *thread = log_add_thread(report);
     struct match match;
     thread->id = call->id ?: trace->pid;
-    thread->system_call.name = report_text(report, name);
-    if (slice_is(name, "futex") && pattern_match(text, "(%w, ", &match)) {
-        thread->system_call.timed = slice_contains(text, "{");
-        thread->waits_for = (struct lock){"futex", report_text(report, match.text[0]),
-                                          .timed = thread->system_call.timed};
+    struct system_call *blocked = &thread->system_call;
+    system_call_set_name(blocked, report_text(report, name));
+    if (blocked->wait.class == WAIT_FUTEX && pattern_match(text, "(%w, ", &match)) {
+        blocked->timed = blocked->wait.timed = slice_contains(text, "{");
+        thread->waits_for = blocked->wait;
+        thread->waits_for.kind = "futex";
+        thread->waits_for.id = report_text(report, match.text[0]);
     } else if (pattern_match(text, "(%d<%s>", &match)) {
-        thread->system_call.object = report_text(report, match.text[1]);
+        blocked->object = report_text(report, match.text[1]);
+        if (blocked->wait.class == WAIT_OTHER)
+            blocked->wait.class = class_of_descriptor(match.text[1]);
     } else if (pattern_match(text, "(%d,", &match) && !slice_contains(name, "select")) {
-        thread->system_call.object = arena_format(
-            &report->arena, "%s %" PRId64, slice_starts_with(name, "wait") ? "child" : "descriptor",
-            (int64_t)match.number[0]);
+        blocked->object = arena_format(&report->arena, "%s %" PRId64,
+                                       blocked->wait.class == WAIT_CHILD ? "child" : "descriptor",
+                                       (int64_t)match.number[0]);
     }
 }
 

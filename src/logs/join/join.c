@@ -33,6 +33,11 @@ static bool is_death(const struct report *report)
     return report->kind != KIND_HANG && report->kind != KIND_DUMP;
 }
 
+static bool is_gpu_error(const struct report *report)
+{
+    return report->kind == KIND_EXCEPTION && report_source(report) == SOURCE_GPU_LOG;
+}
+
 /* A handler may end any crash with an abort. */
 static bool signals_agree(const struct report *earlier, const struct report *later)
 {
@@ -83,8 +88,8 @@ static bool follows_on(const struct piece *earlier, const struct piece *later)
     if (later->previous_serial != earlier->serial || earlier->closed)
         return false;
     if (is_format(later, "glibc")) /* a GPU error ends as an uncaught exception */
-        return a->kind == KIND_EXCEPTION && later->gap <= ADJACENT_GAP;
-    if (is_format(earlier, "glibc") || a->kind == KIND_EXCEPTION)
+        return is_gpu_error(a) && later->gap <= ADJACENT_GAP;
+    if (is_format(earlier, "glibc") || is_gpu_error(a))
         return is_death(b) && (signals_agree(a, b) ? later->gap <= LAST_WORDS_GAP
                                                    : later->gap == 0 && !has_stack(a));
     if (later->gap > ADJACENT_GAP || !signals_agree(a, b))
@@ -117,7 +122,7 @@ static bool belong_together(const struct piece *earlier, const struct piece *lat
 static int piece_rank(const struct piece *piece)
 {
     const char *name = piece->format->name;
-    if (piece->report->kind == KIND_EXCEPTION)
+    if (is_gpu_error(piece->report))
         return 6;
     if (!has_stack(piece->report))
         return !string_is_any(name, "kernel", "strace");

@@ -8,8 +8,7 @@ bool thread_is_waiting(const struct thread *thread)
 {
     const struct frame *top = thread_top_frame(thread);
     return thread->task || thread->system_call.name || thread->waits_for.kind || !top ||
-           frame_is_waiting(top) ||
-           string_contains_any(thread->state, "sleep", "WAITING", "waiting", "blocked", "BLOCKED");
+           frame_is_waiting(top) || thread->activity == ACTIVITY_WAITING;
 }
 
 static enum importance importance_of(const struct report *report, const struct thread *thread,
@@ -22,8 +21,7 @@ static enum importance importance_of(const struct report *report, const struct t
             return IMPORTANCE_HOLDER;
     bool in_user_code = thread_user_frame(thread) != NULL;
     if (thread->waits_for.kind &&
-        (in_user_code ||
-         (thread->waits_for.owner && !string_contains(thread->waits_for.kind, "join"))))
+        (in_user_code || (thread->waits_for.owner.id && !lock_is_join(&thread->waits_for))))
         return IMPORTANCE_WAITER;
     return in_user_code || !thread_is_waiting(thread) ? IMPORTANCE_ACTIVE : IMPORTANCE_IDLE;
 }

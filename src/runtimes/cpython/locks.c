@@ -1,9 +1,8 @@
 #include "runtimes/cpython/locks.h"
 
+#include "base/debug.h"
 #include "runtimes/cpython/object.h"
 #include "target/libc.h"
-
-#include <inttypes.h>
 
 enum {
     WORD = sizeof(uint64_t),
@@ -13,21 +12,26 @@ enum {
 
 enum futex_argument { FUTEX_WORD = 0, FUTEX_TIMEOUT = 3 };
 
-static struct lock make_lock(struct cpython *python, const char *kind, uint64_t address)
+static struct lock make_lock(struct cpython *python, enum wait_class class, const char *kind,
+                             uint64_t address)
 {
-    return (struct lock){
-        .kind = kind,
-        .id = arena_format(&python->inspection->report->arena, "0x%" PRIx64, address),
-    };
+    return lock_new(&python->inspection->report->arena, class, kind, address);
 }
 
 static void set_owner(const struct cpython_threads *threads, struct lock *lock, uint64_t ident)
 {
     const struct target_thread *owner = cpython_thread_by_ident(threads, ident);
     if (owner)
-        lock->owner = owner->id;
-    else if (ident && threads->all_identified)
-        lock->owner_state = threads->target->forked ? OWNER_LOST_IN_FORK : OWNER_EXITED;
+        lock->owner.id = owner->id;
+    if (owner || !ident || !threads->all_identified)
+        return;
+    lock->owner_state = OWNER_EXITED;
+    if (threads->target->forked) {
+        debug("owner", "the owner of %s %s is taken to have stayed behind at the fork: it is gone",
+              lock->kind, lock->id);
+        lock->owner_state = OWNER_LOST_IN_FORK;
+        lock->basis = BASIS_INFERRED;
+    }
 }
 
 static void describe_gils(struct cpython *python, const struct cpython_threads *threads,
@@ -39,7 +43,7 @@ static void describe_gils(struct cpython *python, const struct cpython_threads *
                      target_libc_abi(python->target)->condition_size;
         if (!holds && !waits)
             continue;
-        struct lock lock = make_lock(python, "GIL", gil->address);
+        struct lock lock = make_lock(python, WAIT_INTERPRETER, "GIL", gil->address);
         set_owner(threads, &lock, gil->holder);
         if (holds)
             vector_append(&python->inspection->report->arena, &thread->holds, lock);
@@ -141,7 +145,8 @@ static struct lock wait_for_lock(struct cpython *python, const struct cpython_th
     /* A Condition sleeps on a private Lock, which would mean nothing to the reader. */
     if (!object || (!reentrant && cpython_frame_is_threading(&frames->items[0], "wait")))
         return (struct lock){0};
-    struct lock lock = make_lock(python, reentrant ? "Python RLock" : "Python Lock", object);
+    struct lock lock =
+        make_lock(python, WAIT_MUTEX, reentrant ? "Python RLock" : "Python Lock", object);
     lock.name = name_lock(python, frames, object);
     if (reentrant)
         set_owner(threads, &lock, cpython_word(python, object + python->at.object_body + WORD));
@@ -156,13 +161,13 @@ static struct lock wait_for_thread(struct cpython *python, const struct cpython_
 {
     uint64_t object = cpython_self(python, join), ident;
     bool negative;
-    struct lock lock = make_lock(python, "Python thread", object);
+    struct lock lock = make_lock(python, WAIT_THREAD, "Python thread", object);
     lock.name = cpython_thread_name(python, object);
     if (cpython_integer(python, cpython_attribute(python, object, "_ident"), &ident, &negative)) {
         const struct target_thread *owner = cpython_thread_by_ident(threads, ident);
         if (owner && (cpython_is(python, object, "_MainThread") ||
                       cpython_thread_object(python, cpython_frames_of(threads, owner)) == object))
-            lock.owner = owner->id;
+            lock.owner.id = owner->id;
     }
     return lock;
 }
@@ -173,7 +178,7 @@ static struct lock wait_for_import(struct cpython *python, const struct cpython_
 {
     uint64_t ident;
     bool negative;
-    struct lock lock = make_lock(python, "import lock", object);
+    struct lock lock = make_lock(python, WAIT_ONCE, "import lock", object);
     lock.name = arena_string(&python->inspection->report->arena,
                              cpython_name(python, cpython_attribute(python, object, "name")));
     if (cpython_integer(python, cpython_attribute(python, object, "owner"), &ident, &negative))

@@ -2,7 +2,6 @@
 
 #include "target/libc.h"
 
-#include <inttypes.h>
 #include <linux/futex.h>
 
 enum { LIBC_DEPTH = 24 };
@@ -57,14 +56,11 @@ bool futex_wait_is_in(const struct futex_wait *wait, const char *part)
     return false;
 }
 
-struct lock *waiter_set_lock(struct waiter *waiter, const struct futex_wait *wait, const char *kind,
-                             uint64_t address)
+struct lock *waiter_set_lock(struct waiter *waiter, const struct futex_wait *wait,
+                             enum wait_class class, const char *kind, uint64_t address)
 {
     waiter->address = address;
-    waiter->lock = (struct lock){
-        .kind = kind,
-        .id = arena_format(&wait->report->arena, "%#" PRIx64, address),
-        .timed = wait->timed,
-    };
+    waiter->lock = lock_new(&wait->report->arena, class, kind, address);
+    waiter->lock.timed = wait->timed;
     return &waiter->lock;
 }

@@ -29,9 +29,9 @@ struct futex_wait {
 struct waiter {
     size_t thread; /* an index into the report's threads */
     uint64_t address;
-    struct lock lock;    /* its kind is NULL for what has no owner */
-    const char *object;  /* and this is then what it is, in words */
-    uint32_t readers;    /* of a read-write lock that no writer holds */
+    struct lock lock;   /* its kind is NULL for what has no owner */
+    const char *object; /* and this is then what it is, in words */
+    enum wait_class object_class;
     bool owner_inferred; /* from the thread's own stack, since the lock records none */
     bool aborted;        /* that stack shows the allocator giving up on a corrupt heap */
 };
@@ -45,8 +45,8 @@ bool futex_wait_read(const struct inspection *inspection, const struct stack *st
 bool futex_wait_is_in(const struct futex_wait *wait, const char *part);
 
 /* Records that the wait is for a lock at `address`, and returns it for its owner to be set. */
-struct lock *waiter_set_lock(struct waiter *waiter, const struct futex_wait *wait, const char *kind,
-                             uint64_t address);
+struct lock *waiter_set_lock(struct waiter *waiter, const struct futex_wait *wait,
+                             enum wait_class class, const char *kind, uint64_t address);
 
 /* How many frames from `first` on are libc's own. */
 size_t stack_libc_frames(const struct target *target, const struct stack *stack, size_t first);

@@ -11,9 +11,6 @@ void owners_settle_inferred(waiter_list *waiters, bool allocating);
 
 /*
  * A read-write lock only counts its readers. If every thread of the process waits for a lock, the
- * readers are among them; where just as many threads come into question, those are the readers.
+ * readers are among them; where there are just as many threads, those are the readers.
  */
 void owners_find_readers(const waiter_list *waiters, struct report *report);
-
-/* Adds each lock that has an owner to what that thread holds. */
-void owners_list_holds(const waiter_list *waiters, struct report *report);

@@ -7,6 +7,7 @@
 #include "runtimes/glibc/heap.h"
 #include "runtimes/glibc/inner_locks.h"
 #include "runtimes/glibc/locks.h"
+#include "runtimes/holders.h"
 
 #include <inttypes.h>
 
@@ -75,15 +76,21 @@ static void begin(void *state)
 /* These have no owner, so they are no edge in the wait-for graph. */
 static bool read_ownerless(const struct futex_wait *wait, struct waiter *waiter)
 {
-    static const char *const objects[][2] = {
-        {"pthread_cond_", "condition variable"},
-        {"pthread_barrier_", "barrier"},
-        {"pthread_once", "pthread_once"},
-        {"sem_", "semaphore"},
+    static const struct {
+        const char *function, *object;
+        enum wait_class class;
+    } objects[] = {
+        {"pthread_cond_", "condition variable", WAIT_CONDITION},
+        {"pthread_barrier_", "barrier", WAIT_COLLECTIVE},
+        {"pthread_once", "pthread_once", WAIT_ONCE},
+        {"sem_", "semaphore", WAIT_SEMAPHORE},
     };
-    array_for_each (object, objects)
-        if (!waiter->object && futex_wait_is_in(wait, (*object)[0]))
-            waiter->object = (*object)[1];
+    array_for_each (row, objects) {
+        if (!waiter->object && futex_wait_is_in(wait, row->function)) {
+            waiter->object = row->object;
+            waiter->object_class = row->class;
+        }
+    }
     return waiter->object;
 }
 
@@ -130,10 +137,12 @@ static void finish(void *state)
         struct thread *thread = &report->threads.items[waiter->thread];
         name_waited_object(glibc->inspection->target, &report->arena, waiter);
         thread->system_call.object = waiter->object;
+        if (waiter->object)
+            thread->system_call.wait.class = waiter->object_class;
         if (!thread->waits_for.kind)
             thread->waits_for = waiter->lock;
     }
-    owners_list_holds(&glibc->waiters, report);
+    holders_list_awaited(report);
     owners_find_readers(&glibc->waiters, report);
 }
 

@@ -1,5 +1,6 @@
 #include "runtimes/glibc/inner_locks.h"
 
+#include "base/debug.h"
 #include "runtimes/glibc/arenas.h"
 
 #include <linux/futex.h>
@@ -74,16 +75,24 @@ bool glibc_read_inner_lock(const struct futex_wait *wait, struct waiter *waiter)
     if (!is_arena && !futex_wait_is_in(wait, "lll_lock_wait_private"))
         return false;
     struct lock *lock =
-        waiter_set_lock(waiter, wait, is_arena ? "malloc arena lock" : "libc lock", wait->address);
+        waiter_set_lock(waiter, wait, is_arena ? WAIT_ALLOCATOR : WAIT_MUTEX,
+                        is_arena ? "malloc arena lock" : "libc lock", wait->address);
     if (is_arena && target_module_at(wait->target, wait->address))
         lock->name = "main_arena";
     if (target_u32(wait->target, wait->address) == 0)
         return true;
     waiter->owner_inferred = interrupted_the_holder(wait, is_arena);
     waiter->aborted = aborted_in_allocator(wait->target, wait->stack);
-    if (waiter->owner_inferred)
-        lock->owner = wait->stack->thread->id;
-    else if (wait->target->forked && wait->target->threads.count == 1)
+    if (waiter->owner_inferred) {
+        debug("owner", "thread %d is taken to hold %s %s: a signal interrupted it inside libc",
+              wait->stack->thread->id, lock->kind, lock->id);
+        lock->owner.id = wait->stack->thread->id;
+        lock->basis = BASIS_INFERRED;
+    } else if (wait->target->forked && wait->target->threads.count == 1) {
+        debug("owner", "%s %s is taken to have been held at the fork: there is no other thread",
+              lock->kind, lock->id);
         lock->owner_state = OWNER_LOST_IN_FORK;
+        lock->basis = BASIS_INFERRED;
+    }
     return true;
 }

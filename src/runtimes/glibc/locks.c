@@ -1,5 +1,6 @@
 #include "runtimes/glibc/locks.h"
 
+#include "base/debug.h"
 #include "runtimes/glibc/arenas.h"
 #include "target/proc.h"
 
@@ -38,18 +39,25 @@ static void set_owner(const struct target *target, pid_t inner_id, bool between_
                       struct lock *lock)
 {
     const struct target_thread *owner = target_thread_by_inner_id(target, inner_id);
-    lock->owner = owner ? owner->id : inner_id;
+    lock->owner.id = owner ? owner->id : inner_id;
     if (owner || inner_id == 0)
         return;
     struct proc_stat stat;
     bool can_look = target->proc_id && target->pid == target->inner_pid;
-    if (between_processes)
-        lock->owner_state = !can_look || (proc_read_stat(inner_id, &stat) && stat.state != 'Z')
-                                ? OWNER_OTHER_PROCESS
-                                : OWNER_EXITED;
-    else /* ids rise, so one below the process's own is from before the fork */
-        lock->owner_state =
-            target->forked && inner_id < target->inner_pid ? OWNER_LOST_IN_FORK : OWNER_EXITED;
+    bool lives_elsewhere = can_look && proc_read_stat(inner_id, &stat) && stat.state != 'Z';
+    if (between_processes && (lives_elsewhere || !can_look)) {
+        lock_set_other_process(lock, inner_id);
+    } else if (between_processes || !target->forked) {
+        lock->owner_state = OWNER_EXITED;
+    } else if (lives_elsewhere) {
+        lock->owner_state = OWNER_LOST_IN_FORK;
+    } else {
+        bool older = inner_id < target->inner_pid;
+        debug("owner", "thread %d is taken to be from %s the fork: ids rise, until they wrap",
+              inner_id, older ? "before" : "after");
+        lock->owner_state = older ? OWNER_LOST_IN_FORK : OWNER_EXITED;
+        lock->basis = BASIS_INFERRED;
+    }
 }
 
 static bool is_held_inheriting_mutex(struct target *target, uint64_t address)
@@ -111,7 +119,7 @@ bool glibc_read_mutex(const struct futex_wait *wait, struct waiter *waiter)
                     !futex_wait_is_in(wait, "lll_lock_wait_private");
     if (!by_name && !by_shape)
         return false;
-    struct lock *lock = waiter_set_lock(waiter, wait, "pthread mutex", address);
+    struct lock *lock = waiter_set_lock(waiter, wait, WAIT_MUTEX, "pthread mutex", address);
     set_owner(wait->target, (pid_t)owner, mutex.kind & MUTEX_PROCESS_SHARED, lock);
     /* The kernel passes on a robust mutex when its owner dies. */
     if ((mutex.kind & MUTEX_ROBUST) && lock->owner_state == OWNER_EXITED)
@@ -137,11 +145,11 @@ bool glibc_read_rwlock(const struct futex_wait *wait, struct waiter *waiter)
         !target_read(wait->target, address, &rwlock, sizeof rwlock) ||
         rwlock.writer > THREAD_ID_LIMIT)
         return false;
-    struct lock *lock = waiter_set_lock(waiter, wait, "pthread rwlock", address);
+    struct lock *lock = waiter_set_lock(waiter, wait, WAIT_RWLOCK, "pthread rwlock", address);
     lock->shared = futex_wait_is_in(wait, "rdlock");
     set_owner(wait->target, (pid_t)rwlock.writer, rwlock.shared, lock);
     if (!(rwlock.readers & RWLOCK_WRITE_PHASE) && !rwlock.shared && !wait->target->forked)
-        waiter->readers = rwlock.readers / ONE_READER;
+        lock->readers = rwlock.readers / ONE_READER;
     return true;
 }
 
@@ -157,9 +165,9 @@ bool glibc_read_join(const struct futex_wait *wait, struct waiter *waiter)
                                      2 * (uint64_t)DESCRIPTOR_SIZE
                                : wait->operation != FUTEX_WAIT_BITSET)
         return false;
-    struct lock *lock = waiter_set_lock(waiter, wait, JOIN_KIND, wait->address);
+    struct lock *lock = waiter_set_lock(waiter, wait, WAIT_THREAD, "thread join", wait->address);
     lock->name = report_text(wait->report, slice_of(joined->name));
-    lock->owner = joined->id;
+    lock->owner.id = joined->id;
     return true;
 }
 
@@ -192,9 +200,9 @@ bool glibc_read_stream_lock(const struct futex_wait *wait, struct waiter *waiter
     const char *name = stream_name(wait);
     if (!name && !(owner && futex_wait_is_in(wait, "lll_lock_wait_private")))
         return false;
-    struct lock *lock = waiter_set_lock(waiter, wait, "stdio lock", wait->address);
+    struct lock *lock = waiter_set_lock(waiter, wait, WAIT_MUTEX, "stdio lock", wait->address);
     lock->name = name;
-    lock->owner = owner ? owner->id : 0;
+    lock->owner.id = owner ? owner->id : 0;
     /* A thread whose pointer is not known may be the owner. */
     if (!owner && stream.owner &&
         wait->target->threads_by_pointer.count == wait->target->threads.count)

@@ -109,7 +109,7 @@ static void hotspot_describe(void *state, const struct stack *stack, struct thre
 static void hotspot_finish(void *state)
 {
     const struct vm *vm = state;
-    holders_list_awaited(vm->report, WORDS("Java monitor", "Java lock", "class initialization"));
+    holders_list_awaited(vm->report);
 }
 
 const struct runtime hotspot_runtime = {

@@ -2,8 +2,6 @@
 
 #include "runtimes/hotspot/object.h"
 
-#include <inttypes.h>
-
 enum {
     ANONYMOUS_OWNER = 1,
     LOCK_STACK_LIMIT = 64,
@@ -11,14 +9,13 @@ enum {
     INITIALIZER_WORDS = 512, /* of stack, from a wait up to the frame with the class */
 };
 
-static struct lock lock_on(struct vm *vm, const char *kind, uint64_t object)
+static struct lock lock_on(struct vm *vm, enum wait_class wait_class, const char *kind,
+                           uint64_t object)
 {
     struct arena *arena = &vm->report->arena;
     const struct java_class *class = object_class(vm, object);
     const struct java_class *mirrored = object_mirrored_class(vm, object);
-    struct lock lock = {.kind = kind};
-    if (object)
-        lock.id = arena_format(arena, "0x%" PRIx64, object);
+    struct lock lock = lock_new(arena, wait_class, kind, object);
     if (class)
         lock.name = mirrored ? arena_format(arena, "%s.class", mirrored->name) : class->name;
     return lock;
@@ -73,9 +70,9 @@ static const struct java_thread *monitor_owner(struct vm *vm, uint64_t monitor)
 static struct lock monitor_wait(struct vm *vm, uint64_t monitor)
 {
     const struct java_thread *owner = monitor_owner(vm, monitor);
-    struct lock lock =
-        lock_on(vm, "Java monitor", object_from_root(vm, monitor, vm->layout.monitor.object));
-    lock.owner = owner ? owner->id : 0;
+    struct lock lock = lock_on(vm, WAIT_MUTEX, "Java monitor",
+                               object_from_root(vm, monitor, vm->layout.monitor.object));
+    lock.owner.id = owner ? owner->id : 0;
     return lock;
 }
 
@@ -119,9 +116,9 @@ static struct lock initialization_wait(struct vm *vm, const struct stack *stack,
             java_thread_at(vm, vm_field(vm, klass, vm->layout.klass.initializing_thread));
         const struct java_class *class = owner ? java_class_at(vm, klass) : NULL;
         if (class && class_has_init_lock(vm, class, object)) {
-            struct lock lock = lock_on(vm, "class initialization", object);
+            struct lock lock = lock_on(vm, WAIT_ONCE, "class initialization", object);
             lock.name = class->name;
-            lock.owner = owner->id;
+            lock.owner.id = owner->id;
             return lock;
         }
     }
@@ -136,10 +133,10 @@ static struct lock notification_wait(struct vm *vm, const struct stack *stack,
         return initialization_wait(vm, stack, object);
     const struct java_thread *joined = java_thread_of_object(vm, object);
     if (!joined || !is_inside(thread, "java.lang.Thread.join", CALL_DEPTH))
-        return lock_on(vm, "condition", object);
-    struct lock lock = lock_on(vm, "join", object);
+        return lock_on(vm, WAIT_CONDITION, "condition", object);
+    struct lock lock = lock_on(vm, WAIT_THREAD, "join", object);
     lock.name = thread_object_name(vm, object);
-    lock.owner = joined->id;
+    lock.owner.id = joined->id;
     return lock;
 }
 
@@ -148,17 +145,20 @@ static struct lock parked_wait(struct vm *vm, const struct thread *thread, uint6
 {
     bool ownable = object_field(vm, blocker, "exclusiveOwnerThread");
     uint64_t holder = object_reference(vm, blocker, "exclusiveOwnerThread");
+    struct lock lock = lock_on(vm, WAIT_CONDITION, "condition", blocker);
     /* Of the readers that keep a writer out, a read-write lock knows only the first. */
     if (!holder && is_inside(thread, "java.util.concurrent.locks.ReentrantReadWriteLock$WriteLock.",
-                             CALL_DEPTH))
+                             CALL_DEPTH)) {
         holder = object_reference(vm, blocker, "firstReader");
-
-    struct lock lock = lock_on(vm, "condition", blocker);
-    if (holder || (ownable && string_contains(lock.name, "Lock$")))
+        lock.readers = holder != 0;
+    }
+    if (holder || (ownable && string_contains(lock.name, "Lock$"))) {
+        lock.class = string_contains(lock.name, "ReadWriteLock$") ? WAIT_RWLOCK : WAIT_MUTEX;
         lock.kind = "Java lock";
+    }
     const struct java_thread *owner = java_thread_of_object(vm, holder);
     if (owner)
-        lock.owner = owner->id;
+        lock.owner.id = owner->id;
     else if (thread_object_status(vm, holder) == JAVA_TERMINATED)
         lock.owner_state = OWNER_EXITED;
     return lock;

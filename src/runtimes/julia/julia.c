@@ -119,7 +119,7 @@ static void julia_finish(void *state)
     vector_for_each (thread, &julia->report->threads)
         if (thread->task && !thread->name)
             thread->name = task_title(julia->report, thread);
-    holders_list_awaited(julia->report, WORDS("ReentrantLock"));
+    holders_list_awaited(julia->report);
 }
 
 static void julia_destroy(void *state)

@@ -4,19 +4,18 @@
 #include "runtimes/julia/tasks.h"
 #include "runtimes/julia/value.h"
 
-#include <inttypes.h>
-
 enum { SCAN_WORDS = 8192, COLLECTOR_DEPTH = 12 };
 
 static const struct {
     const char *type, *kind;
+    enum wait_class class;
 } wait_kinds[] = {
-    {"ReentrantLock", "ReentrantLock"},
-    {"Task", "task"},
-    {"Channel", "channel"},
-    {"Event", "event"},
-    {"Semaphore", "semaphore"},
-    {"Timer", "timer"},
+    {"ReentrantLock", "ReentrantLock", WAIT_MUTEX},
+    {"Task", "task", WAIT_TASK},
+    {"Channel", "channel", WAIT_QUEUE},
+    {"Event", "event", WAIT_EVENT},
+    {"Semaphore", "semaphore", WAIT_SEMAPHORE},
+    {"Timer", "timer", WAIT_SLEEP},
 };
 
 /* The list of waiting tasks, if the field of `value` is a condition; else 0. */
@@ -65,31 +64,32 @@ static void set_owner(struct julia *julia, struct lock *lock, uint64_t task)
     if (task_has_ended(julia, task))
         lock->owner_state = OWNER_EXITED;
     else
-        lock->owner = task_id(julia, task);
+        lock->owner.id = task_id(julia, task);
 }
 
 static struct lock read_wait(struct julia *julia, const struct stack *stack, uint64_t queue)
 {
     uint64_t object = find_queue_owner(julia, stack, queue);
-    struct lock lock = {
-        .kind = "condition",
-        .id = arena_format(&julia->report->arena, "0x%" PRIx64, object ?: queue),
-        .name = global_name(julia, object ?: queue),
-    };
+    struct lock lock =
+        lock_new(&julia->report->arena, WAIT_CONDITION, "condition", object ?: queue);
+    lock.name = global_name(julia, object ?: queue);
     const struct julia_type *type = value_type(julia, object);
     if (!type)
         return lock;
-    array_for_each (row, wait_kinds)
-        if (string_equals(type->name, row->type))
+    array_for_each (row, wait_kinds) {
+        if (string_equals(type->name, row->type)) {
+            lock.class = row->class;
             lock.kind = row->kind;
-    if (!lock.name && string_is_any(lock.kind, "channel", "condition"))
+        }
+    }
+    if (!lock.name && (lock.class == WAIT_QUEUE || lock.class == WAIT_CONDITION))
         lock.name = julia_type_title(julia, type);
-    lock.timed = string_equals(type->name, "Timer");
+    lock.timed = lock.class == WAIT_SLEEP;
 
     /* A task that has ended is about to wake those that wait for it. */
-    if (string_equals(type->name, "Task") && !task_has_ended(julia, object))
+    if (lock.class == WAIT_TASK && !task_has_ended(julia, object))
         set_owner(julia, &lock, object);
-    else if (string_equals(type->name, "ReentrantLock"))
+    else if (lock.class == WAIT_MUTEX)
         set_owner(julia, &lock, value_get(julia, object, "locked_by"));
     return lock;
 }
@@ -120,8 +120,14 @@ static bool stack_has(const struct stack *stack, const char *symbol)
 static bool describe_collection(struct julia *julia, const struct stack *stack,
                                 struct thread *thread)
 {
-    static const struct lock collection = {.kind = "garbage collection", .id = "julia-collection"};
-    static const struct lock safepoint = {.kind = "safepoint", .id = "julia-safepoint"};
+    static const struct lock collection = {.class = WAIT_COLLECTIVE,
+                                           .kind = "garbage collection",
+                                           .id = "julia-collection",
+                                           .basis = BASIS_READ};
+    static const struct lock safepoint = {.class = WAIT_COLLECTIVE,
+                                          .kind = "safepoint",
+                                          .id = "julia-safepoint",
+                                          .basis = BASIS_READ};
     const struct julia_thread *own = julia_thread_of(julia, stack);
     if (!own || !julia->now.collecting)
         return false;
@@ -151,6 +157,8 @@ void julia_waits_describe(struct julia *julia, const struct stack *stack, struct
     struct lock lock = task_wait(julia, stack, task);
     if (lock.kind)
         thread->waits_for = lock;
-    if (stack->task)
+    if (stack->task) {
         thread->state = lock.kind ? "waiting" : "suspended";
+        thread->activity = ACTIVITY_WAITING;
+    }
 }

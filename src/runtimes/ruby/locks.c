@@ -1,32 +1,30 @@
 #include "runtimes/ruby/locks.h"
 
-#include <inttypes.h>
-
 enum { MOST_LISTED_MUTEXES = 64 };
 
 /* rb_thread_t.status: a wait with a timeout is merely STOPPED. */
 enum { STATUS_MASK = 3, STATUS_STOPPED = 1, STATUS_STOPPED_FOREVER = 2 };
 
-static struct lock make_lock(struct ruby *ruby, const char *kind, uint64_t address,
-                             const struct ruby_thread *owner)
+static struct lock make_lock(struct ruby *ruby, enum wait_class class, const char *kind,
+                             uint64_t address, const struct ruby_thread *owner)
 {
-    return (struct lock){
-        .kind = kind,
-        .id = arena_format(&ruby->inspection->report->arena, "0x%" PRIx64, address),
-        .owner = owner ? ruby_thread_id(owner) : 0,
-    };
+    struct lock lock = lock_new(&ruby->inspection->report->arena, class, kind, address);
+    lock.owner.id = owner ? ruby_thread_id(owner) : 0;
+    return lock;
 }
 
 static struct lock vm_lock(struct ruby *ruby, const struct ruby_thread *source)
 {
-    return make_lock(ruby, "Ruby VM lock", source->vm_lock, source->vm_lock_holder);
+    return make_lock(ruby, WAIT_INTERPRETER, "Ruby VM lock", source->vm_lock,
+                     source->vm_lock_holder);
 }
 
 static struct lock mutex_lock(struct ruby *ruby, const struct ruby_threads *threads, uint64_t mutex)
 {
     const struct map_entry *holder = map_find(&threads->mutex_holders, mutex);
     const struct map_entry *name = map_find(&threads->mutex_names, mutex);
-    struct lock lock = make_lock(ruby, "Ruby Mutex", mutex, holder ? holder->pointer : NULL);
+    struct lock lock =
+        make_lock(ruby, WAIT_MUTEX, "Ruby Mutex", mutex, holder ? holder->pointer : NULL);
     lock.name = name ? name->pointer : NULL;
     return lock;
 }
@@ -51,7 +49,8 @@ static struct lock find_wait(struct ruby *ruby, const struct ruby_threads *threa
         return mutex_lock(ruby, threads, source->wanted_mutex);
     if (!source->joins || (status != STATUS_STOPPED && status != STATUS_STOPPED_FOREVER))
         return (struct lock){0};
-    struct lock lock = make_lock(ruby, "Ruby thread", source->joins->address, source->joins);
+    struct lock lock =
+        make_lock(ruby, WAIT_THREAD, "Ruby thread", source->joins->address, source->joins);
     lock.name = ruby_thread_name(ruby, source->joins);
     lock.timed = status == STATUS_STOPPED;
     return lock;

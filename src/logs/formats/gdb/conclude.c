@@ -171,8 +171,10 @@ static void read_wait(struct report *report, struct thread *thread)
         if (!blocked || !string_contains(frame->function, "pthread_mutex_lock") ||
             !pattern_match(mutex, "%w", &match))
             continue;
-        thread->waits_for =
-            (struct lock){"pthread mutex", .id = report_text(report, match.text[0])};
+        thread->waits_for = (struct lock){.class = WAIT_MUTEX,
+                                          .kind = "pthread mutex",
+                                          .id = report_text(report, match.text[0]),
+                                          .basis = BASIS_READ};
         if (pattern_match(match.rest, "<%S>", &match))
             thread->waits_for.name = report_text(report, match.text[0]);
     }

@@ -26,8 +26,8 @@ static void describe_thread(struct report *report, struct thread *thread, uint64
     }
     thread->daemon = slice_contains(text, "daemon");
     if (pattern_find(text, "[_thread_%w,", &match))
-        thread->state =
-            arena_format(&report->arena, "_thread_%.*s", SLICE_ARGUMENTS(match.text[0]));
+        java_set_state(
+            thread, arena_format(&report->arena, "_thread_%.*s", SLICE_ARGUMENTS(match.text[0])));
     if (pattern_find_any(text, WORDS("id=%d,", "id=%d]"), &match))
         thread->id = (int64_t)match.number[0];
     if (pattern_find_any(text, WORDS("stack(%x,%x)", "stack: %x,%x]"), &match)) {

@@ -42,6 +42,7 @@ static bool read_entry(struct deadlock_section *section, struct report *report, 
             entry->lock = java_lock(report, slice_contains(line, "lock monitor"), match.number[1],
                                     match.text[2]);
             entry->thread = find_or_add_waiter(report, entry);
+            report->threads.items[entry->thread].waits_for.basis = BASIS_READ;
         }
     } else if (pattern_find(line, "which is held by \"%S\"", &match)) {
         if (entry && !entry->holder)

@@ -3,6 +3,7 @@
  * each lock, and leaves finding cycles to the rules: the JVM announces only some deadlocks.
  */
 #include "base/clock.h"
+#include "base/debug.h"
 #include "logs/format.h"
 #include "logs/formats/java.h"
 #include "logs/formats/jstack/deadlock.h"
@@ -87,7 +88,7 @@ static void read_thread_header(struct jstack *dump, struct slice line)
         thread->handle = report_text(report, match.text[0]);
     if (pattern_find_any(fields, WORDS("nid=0x%x%s", "nid=%d%s"), &match)) {
         thread->id = (int64_t)match.number[0];
-        thread->state = report_text(report, slice_before(match.text[1], "["));
+        java_set_state(thread, report_text(report, slice_before(match.text[1], "[")));
     }
     if (pattern_find(fields, "cpu=%d", &match))
         thread->cpu_ms = KNOWN(match.number[0]);
@@ -114,10 +115,15 @@ static void read_locked(struct jstack *dump, struct lock lock)
 
     /* Old JVMs also say "locked" of the monitor that a thread is still trying to enter. */
     bool is_released = string_equals(dump->released, lock.id);
-    if (is_blocked(thread) && !thread->waits_for.kind && (is_released || thread->frames.count == 1))
+    if (is_blocked(thread) && !thread->waits_for.kind &&
+        (is_released || thread->frames.count == 1)) {
+        debug("owner", "a blocked thread is taken to want %s, which the dump says that it locked",
+              lock.id);
         thread->waits_for = lock;
-    else if (!is_released)
+        thread->waits_for.basis = BASIS_INFERRED;
+    } else if (!is_released) {
         java_hold(dump->report, thread, lock);
+    }
 }
 
 /* "- waiting to lock <0x69ec20ab8> (a java.lang.Object)", and the like. */
@@ -153,7 +159,11 @@ static void read_lock(struct jstack *dump, struct slice verb, uint64_t address, 
 static struct lock class_lock(struct report *report, struct slice class)
 {
     const char *name = report_text(report, class);
-    return (struct lock){.kind = "class initialization", .id = name, .name = name};
+    return (struct lock){.class = WAIT_ONCE,
+                         .kind = "class initialization",
+                         .id = name,
+                         .name = name,
+                         .basis = BASIS_READ};
 }
 
 static bool read_stack_line(struct jstack *dump, struct slice line)
@@ -167,7 +177,7 @@ static bool read_stack_line(struct jstack *dump, struct slice line)
         if (slice_drop_suffix(&name, ".<clinit>"))
             java_hold(report, thread, class_lock(report, name));
     } else if (pattern_match(line, "java.lang.Thread.State: %s", &match)) {
-        thread->state = report_text(report, match.text[0]);
+        java_set_state(thread, report_text(report, match.text[0]));
     } else if (pattern_match(line, "- waiting on the Class initialization monitor for %w",
                              &match)) {
         thread->waits_for = class_lock(report, match.text[0]);

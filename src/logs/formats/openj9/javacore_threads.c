@@ -80,7 +80,7 @@ static void begin_thread(struct javacore_threads *threads, struct report *report
     if (pattern_find(text, "state:%w,", &match))
         array_for_each (state, states)
             if (slice_is(match.text[0], state->code))
-                thread.state = state->state;
+                java_set_state(&thread, state->state);
 
     /* Old versions list the current thread again among the others. */
     if (threads->has_current && thread.handle &&

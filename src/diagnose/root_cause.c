@@ -1,0 +1,36 @@
+#include "diagnose/root_cause.h"
+
+#include "base/debug.h"
+
+/* The most specific first. */
+static root_cause_rule *const rules[] = {
+    lock_upgrade_root_cause,
+};
+
+struct finding root_cause_find(struct inquiry *inquiry)
+{
+    array_for_each (rule, rules) {
+        struct finding finding = {0};
+        if ((*rule)(inquiry, &finding)) {
+            debug("rule", "the root cause is %s", root_cause_name(finding.root_cause));
+            return finding;
+        }
+    }
+    debug("rule", "no rule found evidence of a root cause");
+    return (struct finding){0};
+}
+
+void root_cause_lead(struct inquiry *inquiry, const struct finding *finding)
+{
+    struct report *report = inquiry->report;
+    struct diagnosis *diagnosis = &report->diagnosis;
+    if (!finding->root_cause)
+        return;
+    *vector_insert(&report->arena, &diagnosis->evidence, 0) = diagnosis->summary;
+    diagnosis->root_cause = finding->root_cause;
+    diagnosis->confidence = finding->confidence;
+    diagnosis->summary = finding->summary;
+    diagnosis->title = NULL;
+    inquiry->headline = finding->headline;
+    add_first_step(inquiry, "%s", finding->fix);
+}
