@@ -37,9 +37,11 @@ static void check_heap(struct capture *capture)
     const struct target_module *other = other_allocator(capture->target);
     if (other) {
         report->heap.allocator = arena_string(&report->arena, other->name);
+        report->heap.allocator_type = ALLOCATOR_OTHER;
         return;
     }
     report->heap.allocator = target_libc(capture->target)->name;
+    report->heap.allocator_type = ALLOCATOR_LIBC;
     runtimes_for_each (runtime, capture, check_heap)
         runtime->hooks->check_heap(runtime->state);
 }

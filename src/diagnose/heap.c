@@ -117,7 +117,7 @@ static void cite_walk(struct inquiry *inquiry)
     const struct heap *heap = &inquiry->report->heap;
     if (heap->damage != HEAP_NOTHING_FOUND)
         cite_damaged_word(inquiry);
-    else if (heap->allocator_type == ALLOCATOR_GLIBC && heap->blocks_checked.value > 0)
+    else if (heap->allocator_type == ALLOCATOR_LIBC && heap->blocks_checked.value > 0)
         add_evidence(inquiry,
                      heap->incomplete
                          ? "The first %s of the heap are whole; the rest could not be walked."

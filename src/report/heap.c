@@ -12,7 +12,7 @@ static const char *const damage_names[] = {
 };
 
 static const char *const allocator_names[] = {
-    [ALLOCATOR_GLIBC] = "glibc",
+    [ALLOCATOR_LIBC] = "libc",
     [ALLOCATOR_GUARD] = "guard",
     [ALLOCATOR_OTHER] = "other",
 };

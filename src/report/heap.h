@@ -27,7 +27,7 @@ struct heap_block {
 
 enum allocator_type {
     ALLOCATOR_UNKNOWN,
-    ALLOCATOR_GLIBC,
+    ALLOCATOR_LIBC,
     ALLOCATOR_GUARD,
     ALLOCATOR_OTHER,
 };

@@ -124,7 +124,7 @@ static void upgrade_heap(struct heap *heap)
     if (!heap->allocator || heap->allocator_type)
         return;
     if (string_equals(heap->allocator, "glibc"))
-        heap->allocator_type = ALLOCATOR_GLIBC;
+        heap->allocator_type = ALLOCATOR_LIBC;
     else if (string_equals(heap->allocator, "guard"))
         heap->allocator_type = ALLOCATOR_GUARD;
     else

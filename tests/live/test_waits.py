@@ -48,7 +48,6 @@ def is_deadlock(report):
     ("join", "thread join", "hangs"),
     ("rwlock_reader", "pthread rwlock", "table_lock"),
     ("rwlock_writer", "pthread rwlock", "table_lock"),
-    ("rwlock_held_by_reader", "pthread rwlock", "table_lock"),
     ("stdio", "stdio lock", "stderr"),
     ("loader", "pthread mutex", "the dynamic loader's lock"),
 ])
@@ -59,6 +58,7 @@ def test_two_threads_wait_for_each_other(examine, scenario, kind, name):
     assert {"name": "first_lock", "owner": main["id"]}.items() <= rival["waits_for"].items()
     assert [lock["name"] for lock in main["holds"]] == ["first_lock"]
     assert is_deadlock(report) and len(report["diagnosis"]["cycle"]) == 2
+    assert report["diagnosis"]["confidence"] == "certain"
 
 
 @pytest.mark.parametrize("scenario, kind", [
@@ -72,6 +72,23 @@ def test_a_thread_waits_for_itself(examine, scenario, kind):
     [thread] = report["threads"]
     assert (thread["waits_for"]["kind"], thread["waits_for"]["owner"]) == (kind, thread["id"])
     assert is_deadlock(report) and "signal" not in report
+
+
+def test_an_owner_that_is_inferred_says_so(examine):
+    report = examine("rwlock_upgrade")
+    diagnosis = report["diagnosis"]
+    assert report["threads"][0]["holds"][0]["basis"] == "inferred"
+    assert (diagnosis["root_cause"], diagnosis["confidence"]) == ("lock-upgrade", "likely")
+
+
+@pytest.mark.parametrize("scenario", ["rwlock_held_by_reader", "rwlock_upgrade_with_bystander"])
+def test_no_reader_is_named_where_two_threads_could_be_it(examine, scenario):
+    """From outside, the two scenarios look the same."""
+    report = examine(scenario)
+    held = [lock["name"] for thread in report["threads"] for lock in thread.get("holds", [])]
+    assert held == ["first_lock"] and "owner" not in failing_thread(report)["waits_for"]
+    assert is_deadlock(report) and report["diagnosis"]["confidence"] == "likely"
+    assert "root_cause" not in report["diagnosis"]
 
 
 @pytest.mark.parametrize("scenario, state", [
@@ -101,6 +118,8 @@ def test_processes_wait_for_each_others_files(examine, tmp_path, scenario):
     report = examine(scenario)
     assert sorted(thread["waits_for"]["name"] for thread in report["threads"]) == [
         str(tmp_path / "a.lock"), str(tmp_path / "b.lock")]
+    own, other = report["threads"]
+    assert own["waits_for"]["owner_pid"] == other["pid"] and "pid" not in own
     assert is_deadlock(report)
 
 
@@ -130,19 +149,24 @@ def test_a_wait_that_can_end_is_no_deadlock(examine, scenario):
     assert not is_deadlock(report)
 
 
-@pytest.mark.parametrize("scenario, call, pattern", [
-    ("pipe_read", "read", r"pipe \d+, which process \d+ \(sleep\) writes to"),
-    ("child_wait", "wait4", r"child process \d+ \(hangs\)"),
-    ("unread_child", "wait4", r"child process \d+ \(hangs\), itself blocked writing to a pipe .*"),
-    ("socket_poll", "poll", r"TCP socket to 127\.0\.0\.1:\d+"),
-    ("condition", "futex", r"condition variable in work_arrived"),
+@pytest.mark.parametrize("scenario, call, wait_class, pattern", [
+    ("pipe_read", "read", "pipe", r"pipe \d+, which process \d+ \(sleep\) writes to"),
+    ("child_wait", "wait4", "child",
+     r"child process \d+ \(hangs\)"),
+    ("unread_child", "wait4", "child",
+     r"child process \d+ \(hangs\), itself blocked writing to a pipe .*"),
+    ("socket_poll", "poll", "poll", r"TCP socket to 127\.0\.0\.1:\d+"),
+    ("condition", "futex", "condition", r"condition variable in work_arrived"),
 ])
-def test_a_blocked_call_says_what_it_waits_on(hangs, tmp_path, scenario, call, pattern):
+def test_a_blocked_call_says_what_it_waits_on(hangs, tmp_path, scenario, call, wait_class,
+                                              pattern):
     with hanging([hangs, scenario], tmp_path) as pid:
         attach_report(pid)  # from now on the kernel shows a timed wait as restart_syscall
         wait_until_asleep(pid)
         [thread] = attach_report(pid)["threads"]
     assert thread["system_call"]["name"] == call
+    assert thread["system_call"]["wait"]["class"] == wait_class
+    assert thread["system_call"].get("mutual", False) == (scenario == "unread_child")
     assert re.fullmatch(pattern, thread["system_call"]["object"])
 
 

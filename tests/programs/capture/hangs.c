@@ -128,6 +128,13 @@ static FRAME void rwlock_upgrade(void)
     pthread_rwlock_wrlock(&table_lock);
 }
 
+static FRAME void rwlock_upgrade_with_bystander(void)
+{
+    pthread_rwlock_rdlock(&table_lock);
+    start_rival(take_both);
+    pthread_rwlock_wrlock(&table_lock);
+}
+
 static FRAME void *hold_stderr(void *unused)
 {
     flockfile(stderr);
@@ -343,9 +350,9 @@ static FRAME void busy(void)
 
 PLAY(SCENARIO(mutexes), SCENARIO(special_mutexes), SCENARIO(timed_mutex), SCENARIO(join),
      SCENARIO(rwlock_reader), SCENARIO(rwlock_writer), SCENARIO(rwlock_held_by_reader),
-     SCENARIO(rwlock_upgrade), SCENARIO(stdio), SCENARIO(loader), SCENARIO(relock),
-     SCENARIO(owner_exited), SCENARIO(contended), SCENARIO(lost_in_fork),
-     SCENARIO(handler_reenters), SCENARIO(flocks), SCENARIO(flock_twice), SCENARIO(record_lock),
-     SCENARIO(pipe_read), SCENARIO(child_wait), SCENARIO(socket_poll), SCENARIO(condition),
-     SCENARIO(busy), SCENARIO(inheriting_mutexes), SCENARIO(description_locks),
+     SCENARIO(rwlock_upgrade), SCENARIO(rwlock_upgrade_with_bystander), SCENARIO(stdio),
+     SCENARIO(loader), SCENARIO(relock), SCENARIO(owner_exited), SCENARIO(contended),
+     SCENARIO(lost_in_fork), SCENARIO(handler_reenters), SCENARIO(flocks), SCENARIO(flock_twice),
+     SCENARIO(record_lock), SCENARIO(pipe_read), SCENARIO(child_wait), SCENARIO(socket_poll),
+     SCENARIO(condition), SCENARIO(busy), SCENARIO(inheriting_mutexes), SCENARIO(description_locks),
      SCENARIO(unread_child))
