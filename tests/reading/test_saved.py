@@ -10,16 +10,27 @@ from support import TESTS, explain_reports, inquest
 
 SAVED = TESTS / "saved"
 VERDICTS = {"diagnosis", "fingerprint", "fingerprint_version", "fingerprint_v1"}
+DERIVED = {"kind_derived", "failing_derived", "role", "part", "package", "package_version"}
 
 
 def facts(report):
     return {name: value for name, value in report.items() if name not in VERDICTS}
 
 
+def without_additions(value, original):
+    """The value, less the fields at any depth that the original lacks."""
+    if isinstance(value, dict):
+        return {name: without_additions(item, original[name])
+                for name, item in value.items() if name in original}
+    if isinstance(value, list):
+        return [without_additions(*pair) for pair in zip(value, original, strict=True)]
+    return value
+
+
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*.jsonl")), ids=lambda path: path.name)
 def test_reports_of_released_versions_open_whole(path):
-    saved = [json.loads(line) for line in path.read_text().splitlines()]
-    assert list(map(facts, explain_reports(path))) == list(map(facts, saved))
+    saved = [facts(json.loads(line)) for line in path.read_text().splitlines()]
+    assert without_additions(explain_reports(path), saved) == saved
 
 
 def test_no_released_field_has_changed():
@@ -46,7 +57,8 @@ def invent(chance, schema, root):
     if "pattern" in schema:
         return hex(chance.getrandbits(chance.choice([4, 20, 47, 64])))
     if "properties" in schema:
-        names = chance.sample(sorted(schema["properties"]), 1 + len(schema["properties"]) // 2)
+        names = sorted(set(schema["properties"]) - DERIVED)
+        names = chance.sample(names, 1 + len(names) // 2)
         return {name: invent(chance, schema["properties"][name], root) for name in names}
     return {
         "string": lambda: "".join(chance.choices('ab <"\\\n\x1b\x7fé\u202e😀',
@@ -61,12 +73,13 @@ def invent(chance, schema, root):
 
 def test_any_report_survives_reading_and_writing():
     schema, chance = json.loads(inquest("schema").stdout), random.Random(1)
-    head = {"schema": 1, "kind": "exception"}
+    head = {"schema": 1, "kind": "exception", "revision": 2}
     reports = [head | invent(chance, schema, schema) | head for _ in range(300)]
     for report in reports:  # frames from Linux would be named, if their modules could be found
         report.setdefault("process", {})["os"] = "solaris"
     once = explained(*reports)
-    assert list(map(facts, once)) == list(map(facts, reports))
+    given = list(map(facts, reports))
+    assert without_additions(once, given) == given
     assert explained(*once) == once
     for kind in ["crash", "dump"]:
         text = lines({**report, "kind": kind} for report in reports)
