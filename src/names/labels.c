@@ -85,8 +85,9 @@ const char *label_thread(struct arena *arena, const struct report *report,
                          const struct thread *thread)
 {
     const char *noun = thread->task ? "task" : "thread";
-    if (thread->name && thread->pid)
-        return thread->name;
+    if (thread->pid)
+        return thread->name && *thread->name ? thread->name
+                                             : arena_format(arena, "process %" PRId64, thread->pid);
     if (thread->name && thread->id && thread->id <= INT32_MAX && name_is_shared(report, thread))
         return arena_format(arena, "%s \"%s\" (%" PRId64 ")", noun, thread->name, thread->id);
     if (thread->name)
