@@ -114,6 +114,12 @@ def test_a_crash_has_its_verdict_first_and_a_colour_for_each_language(browser, c
                 for name in ["C++", "Java", "Python"]}) == 3
 
 
+def test_the_next_step_needs_no_scrolling_on_a_laptop(browser, crash_page):
+    browser.load(crash_page, width=1366)
+    step = browser.one(".verdict .steps li").rect
+    assert step["y"] + step["height"] < 600  # what a browser leaves of 768
+
+
 def test_folds_open_by_keyboard(browser, crash_page):
     browser.load(crash_page)
     assert browser.texts(".fold > summary")[0].endswith("of the crash handler")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import execute, explain_reports, failing_thread, run_reports
+from support import execute, explain_reports, failing_thread, inquest, run_reports
 from symbols import (CRASH, SOURCES, build_id, build_library, line_of, split_off_debug_file, tool)
 
 EXPECTED = [(function, file, line_of(file, mark), inlined)
@@ -158,6 +158,22 @@ def test_a_rebuilt_library_names_nothing(app, rebuilt, named_frames):
     assert not any("line" in frame for frame in library_frames(report))
     assert names(report)[:2] == [None, None]
     assert "from another build" in library_notes(report)[0]
+
+
+def test_debug_says_why_a_file_was_refused(app, rebuilt):
+    log = write_log(app)
+    shutil.copy(rebuilt, app)
+    trace = inquest("explain", "--debug", log).stderr
+    assert re.search(r"liborders.so is not used for \S+: a (function|frame|return address) ", trace)
+
+
+def test_nobody_is_told_to_rebuild_an_installed_package(app):
+    tool("strip", app / "liborders.so")
+    assert "build with -g" in library_notes(crash(app))[0]
+    package = app.parent / "lib" / "python3.12" / "site-packages" / "orders"
+    shutil.move(app, package)
+    [note] = library_notes(crash(package))
+    assert "shipped without" in note and "-g" not in note
 
 
 def test_the_right_build_is_picked_from_several(app, rebuilt, tmp_path):

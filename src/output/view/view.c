@@ -70,6 +70,17 @@ static const char *describe_holder(struct arena *arena, const struct report *rep
     return holder == waiter ? "itself" : label_thread(arena, report, holder);
 }
 
+/* ", in debit at bank.py:12,", where the user's code is on the thread's stack; or "". */
+static const char *describe_whereabouts(struct arena *arena, const struct thread *thread)
+{
+    const struct frame *own = thread_own_frame(thread);
+    if (!own || !own->function)
+        return "";
+    const char *place = label_place(arena, own);
+    return arena_format(arena, ", in %s%s%s,", label_function(arena, own), place ? " at " : "",
+                        place ?: "");
+}
+
 static void add_cycle(struct view *view, const struct report *report, bool full)
 {
     struct arena *arena = &view->arena;
@@ -85,11 +96,13 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
                                  link->lock.owner_state == OWNER_EXITED ||
                                      link->lock.owner_state == OWNER_LOST_IN_FORK};
         vector_append(arena, &view->waits, wait);
-        vector_append(arena, &view->cycle,
-                      lock_is_join(&link->lock)
-                          ? arena_format(arena, "%s waits for %s to end", wait.waiter, wait.holder)
-                          : arena_format(arena, "%s waits for %s, held by %s", wait.waiter,
-                                         wait.lock, wait.holder));
+        const char *who =
+            arena_format(arena, "%s%s", wait.waiter, describe_whereabouts(arena, waiter));
+        vector_append(
+            arena, &view->cycle,
+            lock_is_join(&link->lock)
+                ? arena_format(arena, "%s waits for %s to end", who, wait.holder)
+                : arena_format(arena, "%s waits for %s, held by %s", who, wait.lock, wait.holder));
     }
 }
 
