@@ -94,7 +94,7 @@ void next_time_advice(struct inquiry *inquiry)
 {
     const struct report *report = inquiry->report;
     const char *where = say_on_linux(inquiry);
-    if (report_is_first_hand(report) || report->kind == KIND_EXCEPTION ||
+    if (report_is_first_hand(report) || report->diagnosis.cause == CAUSE_GPU_KERNEL_EXCEPTION ||
         step_mentions(&report->diagnosis, "`inquest run"))
         return;
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from reports import explained
 from stack_oracle import check_samples, check_stops, marked_line
 from support import (PROGRAMS, attach_report, compile_program, execute, explain_reports,
                      failing_thread, functions, in_order, missing, run_reports, started,
@@ -209,6 +210,9 @@ def test_every_kind_of_wait_has_its_owner(command, flags):
     assert threads["has-lock"]["state"] == "BLOCKED"
     assert threads["Finalizer"]["daemon"]
     assert report["diagnosis"]["cause"] == "deadlock"
+    [alone] = explained({**report, "threads": [threads["upgrader"]]})
+    diagnosis = alone["diagnosis"]
+    assert (diagnosis["root_cause"], diagnosis["confidence"]) == ("lock-upgrade", "certain")
 
 
 @pytest.mark.parametrize("attaches", [10, pytest.param(1000, marks=slow)])
