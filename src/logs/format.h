@@ -63,6 +63,12 @@ struct log_format {
     /* How many lines in a row may go unkept before the incident is taken to have ended. */
     unsigned patience;
 
+    /*
+     * A debugger, the kernel or another process writes it, so a pid in the prefix of its lines is
+     * not that of the process which it describes.
+     */
+    bool from_outside;
+
     /* The parser gives a finished report, to which the engine adds and joins nothing. */
     bool complete;
 
@@ -104,3 +110,10 @@ void log_keep(struct log_reader *reader, const struct log_line *line);
  * one stay valid until the parser returns.
  */
 const struct log_line *log_before(struct log_reader *reader, size_t distance);
+
+/*
+ * The line `distance` lines before the opening one, whoever wrote or kept it, and with its prefix.
+ * For what holds of a whole log, such as a version. Empty past the engine's memory; valid until the
+ * next log_next.
+ */
+struct slice log_any_before(const struct log_reader *reader, size_t distance);

@@ -26,7 +26,7 @@ static void group_insert(struct markers *markers, struct marker_group group)
 }
 
 /* A group that juts out of a short marker by one byte is added for each value of that byte. */
-static void group_add(struct markers *markers, struct slice marker, int offset, uint32_t tags)
+static void group_add(struct markers *markers, struct slice marker, int offset, uint64_t tags)
 {
     bool juts_out = offset < 0 || (size_t)offset + GROUP > marker.size;
     for (int padding = 0; padding <= (juts_out ? UINT8_MAX : 0); padding++) {
@@ -69,7 +69,7 @@ static int rarest_offset(struct slice marker)
     return best;
 }
 
-void markers_add(struct markers *markers, const char *marker, uint32_t tags)
+void markers_add(struct markers *markers, const char *marker, uint64_t tags)
 {
     struct slice text = slice_of(marker);
     assert(text.size >= SHORTEST_MARKER);
@@ -95,13 +95,13 @@ static size_t filter_skip(const struct markers *markers, struct slice text, size
     return at;
 }
 
-static uint32_t tags_at(const struct markers *markers, struct slice text, size_t at)
+static uint64_t tags_at(const struct markers *markers, struct slice text, size_t at)
 {
     char padded[GROUP] = {0};
     bool whole = at + GROUP <= text.size;
     uint32_t bytes = group_load(whole ? text.data + at : memcpy(padded, text.data + at, GROUP - 1));
 
-    uint32_t tags = 0;
+    uint64_t tags = 0;
     for (size_t link = markers->buckets[group_hash(bytes, MARKER_BUCKET_BITS)]; link;) {
         const struct marker_group *group = &markers->groups.items[link - 1];
         struct slice candidate = slice_from(text, at - (size_t)group->offset);
@@ -114,13 +114,13 @@ static uint32_t tags_at(const struct markers *markers, struct slice text, size_t
 }
 
 /* Moves `at` to the next marker and returns its tags, or returns 0. */
-static uint32_t markers_next(const struct markers *markers, struct slice text, size_t *at)
+static uint64_t markers_next(const struct markers *markers, struct slice text, size_t *at)
 {
     for (;; *at += STRIDE) {
         *at = filter_skip(markers, text, *at);
         if (*at + SHORTEST_MARKER > text.size)
             return 0;
-        uint32_t tags = tags_at(markers, text, *at);
+        uint64_t tags = tags_at(markers, text, *at);
         if (tags)
             return tags;
     }
@@ -133,9 +133,9 @@ size_t markers_find(const struct markers *markers, struct slice text)
     return markers_next(markers, text, &at) ? at + 1 : SLICE_NOT_FOUND;
 }
 
-uint32_t markers_collect(const struct markers *markers, struct slice text)
+uint64_t markers_collect(const struct markers *markers, struct slice text)
 {
-    uint32_t all = 0, tags;
+    uint64_t all = 0, tags;
     for (size_t at = 0; (tags = markers_next(markers, text, &at)); at += STRIDE)
         all |= tags;
     return all;

@@ -16,7 +16,7 @@ struct marker_group {
     uint32_t bytes;
     int offset; /* in the marker; -1 where a short one had to be padded in front */
     struct slice marker;
-    uint32_t tags;
+    uint64_t tags;
     size_t next; /* in its bucket, from 1 */
 };
 
@@ -28,10 +28,10 @@ struct markers {
 };
 
 /* The marker has three bytes or more, and must outlive the set. */
-void markers_add(struct markers *markers, const char *marker, uint32_t tags);
+void markers_add(struct markers *markers, const char *marker, uint64_t tags);
 
 /* An offset within the first marker in the text, or SLICE_NOT_FOUND. */
 size_t markers_find(const struct markers *markers, struct slice text);
 
 /* The tags of all the markers in the text, or'ed together. */
-uint32_t markers_collect(const struct markers *markers, struct slice text);
+uint64_t markers_collect(const struct markers *markers, struct slice text);

@@ -223,6 +223,12 @@ const struct log_line *log_before(struct log_reader *reader, size_t distance)
     return &reader->earlier.items[distance - 1]->line;
 }
 
+struct slice log_any_before(const struct log_reader *reader, size_t distance)
+{
+    const struct queued_line *line = queue_at(reader->queue, reader->opening_index - distance);
+    return line && distance <= LOG_HISTORY_LINES ? line->text : SLICE("");
+}
+
 void reader_open(struct log_reader *reader, struct queue *queue, size_t index,
                  struct opening opening, struct report *report, uint64_t serial)
 {
@@ -231,6 +237,7 @@ void reader_open(struct log_reader *reader, struct queue *queue, size_t index,
         .format = opening.format,
         .report = report,
         .serial = serial,
+        .opening_index = index,
         .current_index = index,
         .next_index = index + 1,
         .patience = opening.format->patience,

@@ -21,7 +21,7 @@ struct log_reader {
 
     struct log_line opening, current;
     struct slice rest; /* of the current line, where several were run together */
-    size_t current_index, next_index, kept_index;
+    size_t opening_index, current_index, next_index, kept_index;
     unsigned unkept, patience;
     int64_t deadline;
     bool repeat, ended;

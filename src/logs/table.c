@@ -24,7 +24,7 @@ static void markers_gather(void)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         for (const char *const *marker = formats[i]->markers; *marker; marker++)
-            markers_add(&markers, *marker, 1U << i);
+            markers_add(&markers, *marker, (format_set)1 << i);
 }
 
 static const struct markers *table_markers(void)
@@ -44,10 +44,11 @@ struct opening table_find_opening(struct slice line, format_set excluded)
     struct opening leftmost = {0};
     format_set marked = markers_collect(table_markers(), line) & ~excluded;
     for (; marked; marked &= marked - 1) {
-        int index = __builtin_ctz(marked);
+        int index = __builtin_ctzll(marked);
         const char *start = formats[index]->opens(line);
         if (start && (!leftmost.format || start < line.data + leftmost.offset))
-            leftmost = (struct opening){formats[index], 1U << index, (size_t)(start - line.data)};
+            leftmost = (struct opening){formats[index], (format_set)1 << index,
+                                        (size_t)(start - line.data)};
     }
     return leftmost;
 }

@@ -4,7 +4,7 @@
 #include "logs/format.h"
 
 /* A set of formats, one bit for each by its place in the table. */
-typedef uint32_t format_set;
+typedef uint64_t format_set;
 
 struct opening {
     const struct log_format *format; /* NULL if there is none */

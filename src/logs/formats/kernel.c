@@ -264,6 +264,7 @@ const struct log_format kernel_format = {
                      "oom-kill:", "Kill process", "Killed process"),
     .opens = opens,
     .parse = parse,
+    .from_outside = true,
     .patience = 4,
     .continues = continues,
 };

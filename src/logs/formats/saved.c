@@ -21,7 +21,9 @@ static bool parse(UNUSED struct log_reader *reader, const struct log_line *openi
 
 const struct log_format saved_format = {
     .name = "saved",
-    .markers = WORDS("fingerprint_version"),
+    /* A long report may come in pieces, so its start is sought too: plain, in JSON and in CSV. */
+    .markers = WORDS("fingerprint_version", "schema\":1,\"kind", "schema\\\":1,\\\"kind",
+                     "schema\"\":1,\"\"kind"),
     .opens = opens,
     .parse = parse,
     .complete = true,

@@ -323,5 +323,6 @@ const struct log_format strace_format = {
         WORDS("strace: Process", "attached - interrupt", "--- SIG", "+++ killed", "FUTEX_WAIT"),
     .opens = opens,
     .parse = parse,
+    .from_outside = true,
     .patience = PATIENCE,
 };

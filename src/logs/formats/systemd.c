@@ -172,6 +172,7 @@ const struct log_format systemd_format = {
     .markers = WORDS(") of user ", "PID: ", "Stack trace of thread"),
     .opens = opens,
     .parse = parse,
+    .from_outside = true,
     .patience = 15,
     .continues = continues,
 };

@@ -184,5 +184,6 @@ const struct log_format apple_ips_format = {
     .markers = WORDS("bug_type"),
     .opens = opens,
     .parse = parse,
+    .from_outside = true,
     .patience = 2,
 };

@@ -205,5 +205,6 @@ const struct log_format apple_format = {
     .markers = WORDS("Process:", "Exception Type:", " Crashed:"),
     .opens = opens,
     .parse = parse,
+    .from_outside = true,
     .patience = 120,
 };

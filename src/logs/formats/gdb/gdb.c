@@ -443,6 +443,7 @@ const struct log_format gdb_format = {
                      " (LWP ", " (process ", "Core was generated", "Attaching to process"),
     .opens = opens,
     .parse = parse,
+    .from_outside = true,
     .patience = PATIENCE,
     .first_line_length = first_line_length,
 };

@@ -239,6 +239,7 @@ const struct log_format jstack_format = {
     .markers = WORDS("Full thread dump", "Java-level deadlock", " nid="),
     .opens = opens,
     .parse = parse,
+    .from_outside = true,
     .patience = 40,
     .compare = java_compare_dumps,
 };
