@@ -9,11 +9,11 @@ static struct problem *find_by_fingerprint(struct survey *survey, const struct f
     return variant ? &survey->problems.items[variant->problem] : NULL;
 }
 
-/* Returns whether there is a problem. */
+/* Returns whether it is one. A hang is new though a healthy snapshot once had its stack. */
 static bool add_ancestor(struct survey *survey, struct problem *problem,
                          const struct problem *earlier)
 {
-    if (!problem)
+    if (!problem || (earlier->no_finding && !problem->no_finding))
         return false;
     vector_for_each (known, &problem->ancestors)
         if (*known == earlier)
@@ -33,7 +33,13 @@ static bool find_heirs(struct survey *survey, const struct fleet *fleet, struct 
     if (found)
         return true;
     size_t similar = stack_index_find(index, earlier->family, &earlier->signature);
-    return similar != NO_STACK && add_ancestor(survey, &survey->problems.items[similar], earlier);
+    if (similar == NO_STACK)
+        return false;
+    struct problem *heir = &survey->problems.items[similar];
+    if (heir->condition && earlier->condition &&
+        !string_equals(heir->condition, earlier->condition))
+        return false;
+    return add_ancestor(survey, heir, earlier);
 }
 
 static void add_gone(struct survey *survey, const struct problem *earlier)

@@ -1,7 +1,10 @@
 #include "group/fingerprint.h"
 
+#include "base/debug.h"
 #include "base/hash.h"
 #include "group/signature.h"
+#include "group/site.h"
+#include "group/spelling.h"
 #include "group/version1/fingerprint.h"
 #include "names/roles.h"
 #include "report/recursion.h"
@@ -10,12 +13,9 @@
 
 enum { FRAMES_OF_A_CRASH = 5, FRAMES_OF_A_WAITER = 3 };
 
-static uint64_t hash_stack(uint64_t hash, const struct thread *thread, const struct frame *first,
-                           size_t depth)
+static uint64_t hash_names(uint64_t hash, const string_list *names)
 {
-    AUTO_ARENA struct arena arena = {0};
-    string_list names = signature_of_thread(&arena, thread, first, depth);
-    vector_for_each (name, &names)
+    vector_for_each (name, names)
         hash = hash_string(hash, *name);
     return hash;
 }
@@ -23,11 +23,12 @@ static uint64_t hash_stack(uint64_t hash, const struct thread *thread, const str
 /* A sum, so that it does not matter which thread is listed first. */
 static uint64_t hash_cycle(uint64_t hash, const struct report *report)
 {
+    AUTO_ARENA struct arena arena = {0};
     uint64_t sum = 0;
     vector_for_each (link, &report->diagnosis.cycle) {
         const struct thread *waiter = &report->threads.items[link->thread_index];
-        sum += hash_stack(hash_string(HASH_START, link->lock.kind), waiter,
-                          thread_user_frame(waiter), FRAMES_OF_A_WAITER);
+        string_list names = signature_of_thread(&arena, report, waiter, FRAMES_OF_A_WAITER);
+        sum += hash_names(hash_string(HASH_START, wait_class_name(link->lock.class)), &names);
     }
     return hash_number(hash, sum);
 }
@@ -36,8 +37,8 @@ static uint64_t hash_cycle(uint64_t hash, const struct report *report)
 static uint64_t hash_recursion(uint64_t hash, const struct frame *first, size_t period)
 {
     AUTO_ARENA struct arena arena = {0};
-    struct thread round = {.frames = {(struct frame *)first, period}};
-    string_list names = signature_of_thread(&arena, &round, NULL, period);
+    frame_list round = {(struct frame *)first, period};
+    string_list names = signature_of_frames(&arena, &round, NULL, period);
     uint64_t sum = 0;
     vector_for_each (name, &names)
         sum += hash_string(HASH_START, *name);
@@ -57,21 +58,39 @@ static uint64_t hash_words(uint64_t hash, const struct report *report)
         }
     }
     AUTO_BUFFER struct buffer plain = {0};
-    signature_add_without_numbers(&plain, buffer_slice(&words));
+    spell_without_numbers(&plain, buffer_slice(&words));
     return hash_slice(hash_string(hash, report->signal.name), buffer_slice(&plain));
+}
+
+static uint64_t hash_stack(uint64_t hash, const struct report *report, const struct thread *thread)
+{
+    AUTO_ARENA struct arena arena = {0};
+    string_list names = signature_of_thread(&arena, report, thread, FRAMES_OF_A_CRASH);
+    if (names.count == 0)
+        return hash_words(hash, report);
+    debug("fingerprint", "it begins at %s", names.items[0]);
+
+    /* However deep in a library it failed, the user's call of that library counts. */
+    const struct frame *own = thread_library_frame(thread) ? thread_own_frame(thread) : NULL;
+    const char *caller = own ? spell_frame(&arena, own) : NULL;
+    if (caller && names.count == FRAMES_OF_A_CRASH && !string_list_contains(&names, caller))
+        vector_append(&arena, &names, caller);
+    const char *condition = site_condition(&arena, report);
+    if (condition)
+        vector_append(&arena, &names, condition);
+    return hash_names(hash, &names);
 }
 
 bool report_has_no_finding(const struct report *report)
 {
     return report->kind == KIND_DUMP && report->diagnosis.cycle.count == 0 &&
+           report->diagnosis.root_cause == ROOT_CAUSE_NONE &&
            !string_is_any(report->source.trigger, "timeout", "watch");
 }
 
 /* A wild pointer is null now and then, and a log may not give the address at all. */
 const char *fingerprint_family(struct report *report)
 {
-    if (report_has_no_finding(report))
-        return "no-finding";
     enum cause cause = report->diagnosis.cause;
     if (cause == CAUSE_NULL_DEREFERENCE || (cause == CAUSE_UNKNOWN && report->kind == KIND_CRASH))
         cause = CAUSE_BAD_ADDRESS;
@@ -97,8 +116,7 @@ static uint64_t hash_report(struct report *report)
         if (deepest.period > 0)
             return hash_recursion(start, &thread->frames.items[index], deepest.period);
     }
-    uint64_t hash = hash_stack(start, thread, diagnosis->frame, FRAMES_OF_A_CRASH);
-    return hash == start ? hash_words(start, report) : hash;
+    return hash_stack(start, report, thread);
 }
 
 void fingerprint_report(struct report *report)

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "group/fingerprint.h"
 #include "group/signature.h"
+#include "group/site.h"
 #include "report/packed.h"
 
 enum { SIGNATURE_LENGTH = 32, EXAMPLE_FRAMES = 64, EXAMPLE_THREADS = 8 };
@@ -30,17 +31,21 @@ static void describe_stack(struct report *report, struct variant *offer)
         return;
     /* A failed assertion names its problem itself, whoever called it. */
     size_t length = diagnosis->cause == CAUSE_ASSERTION ? 1 : SIGNATURE_LENGTH;
-    offer->signature =
-        signature_of_thread(&report->arena, diagnosis->subject, diagnosis->frame, length);
+    offer->signature = signature_of_thread(&report->arena, report, diagnosis->subject, length);
 }
 
-/* An example gains by each named frame and line, and most if inquest saw the process itself. */
+/*
+ * An example gains by each named frame and line, much if inquest saw the process itself, and most
+ * if it shows the root cause.
+ */
 static int64_t merit_of(const struct report *report)
 {
     const struct thread *thread = report->diagnosis.subject;
     int64_t merit = report_is_first_hand(report) ? 2 * SIGNATURE_LENGTH : 0;
     for (size_t i = 0; thread && i < MIN(thread->frames.count, SIGNATURE_LENGTH); i++)
         merit += (thread->frames.items[i].function != NULL) + (thread->frames.items[i].line != 0);
+    if (report->diagnosis.root_cause != ROOT_CAUSE_NONE)
+        merit += 4 * SIGNATURE_LENGTH;
     return merit + report->diagnosis.confidence;
 }
 
@@ -81,14 +86,15 @@ static struct variant *merge_variant(struct fleet *fleet, const struct variant *
     if (!entry->pointer)
         entry->pointer = arena_new(&fleet->arena, struct variant);
     struct variant *variant = entry->pointer;
+    variant->has_finding |= offer->has_finding;
     if (variant->count++ > 0 && !is_better_example(offer, variant))
         return variant;
 
     variant->fingerprint = entry->text.data;
     variant->title = intern(fleet, offer->title);
     variant->family = intern(fleet, offer->family);
+    variant->condition = offer->condition ? intern(fleet, offer->condition) : NULL;
     variant->cause = offer->cause;
-    variant->no_finding = offer->no_finding;
     variant->merit = offer->merit;
     intern_list(fleet, &variant->signature, &offer->signature);
     char *example = xreallocarray((char *)variant->example.data, offer->example.size, 1);
@@ -134,8 +140,9 @@ void fleet_add(struct fleet *fleet, struct report *report, const char *path)
         .fingerprint = report->fingerprint,
         .title = report->diagnosis.title,
         .family = fingerprint_family(report),
+        .condition = site_condition(&report->arena, report),
         .cause = report->diagnosis.cause,
-        .no_finding = report_has_no_finding(report),
+        .has_finding = !report_has_no_finding(report),
         .merit = merit_of(report),
     };
     describe_stack(report, &offer);

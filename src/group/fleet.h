@@ -16,8 +16,9 @@
 
 struct variant {
     const char *fingerprint, *title, *family;
+    const char *condition; /* that was asserted, or NULL */
     enum cause cause;
-    bool no_finding;
+    bool has_finding; /* in any of its reports */
     size_t count;
     string_list signature; /* of the example */
     struct slice example;  /* packed, on the heap */

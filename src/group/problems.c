@@ -21,11 +21,29 @@ static struct problem problem_led_by(const struct variant *variant)
         .title = variant->title,
         .cause = cause_name(variant->cause),
         .count.known = true,
-        .no_finding = variant->no_finding,
+        .no_finding = true,
         .family = variant->family,
         .signature = variant->signature,
         .example = variant->example,
     };
+}
+
+/* The family under which a variant is indexed for those that assert the same. */
+static const char *narrow_family(struct arena *arena, const struct variant *variant)
+{
+    return arena_format(arena, "%s: %s", variant->family, variant->condition);
+}
+
+/* Two assertions in one function are two problems. A report that names neither may join either. */
+static size_t find_problem(struct survey *survey, struct stack_index *index,
+                           const struct variant *variant)
+{
+    size_t found = stack_index_find(index, variant->family, &variant->signature);
+    if (found == NO_STACK || !variant->condition)
+        return found;
+    size_t same =
+        stack_index_find(index, narrow_family(&survey->arena, variant), &variant->signature);
+    return same != NO_STACK || survey->problems.items[found].condition ? same : found;
 }
 
 /* From the most frequent down, each variant joins the problem of the earlier one most like it. */
@@ -36,15 +54,21 @@ static void join_variants(struct survey *survey, struct stack_index *index,
         stack_index_count(index, &(*each)->signature);
     vector_for_each (each, variants) {
         struct variant *variant = *each;
-        variant->problem = stack_index_find(index, variant->family, &variant->signature);
+        variant->problem = find_problem(survey, index, variant);
         if (variant->problem == NO_STACK) {
             variant->problem = survey->problems.count;
             vector_append(NULL, &survey->problems, problem_led_by(variant));
         }
         struct problem *problem = &survey->problems.items[variant->problem];
+        problem->no_finding &= !variant->has_finding;
         problem->count.value += variant->count;
         vector_append(&survey->arena, &problem->fingerprints, variant->fingerprint);
         stack_index_add(index, variant->family, &variant->signature, variant->problem);
+        if (variant->condition) {
+            problem->condition = variant->condition;
+            stack_index_add(index, narrow_family(&survey->arena, variant), &variant->signature,
+                            variant->problem);
+        }
     }
 }
 

@@ -22,7 +22,7 @@ static const char *struck_function(struct report *report)
     vector_for_each (frame, &thread->frames)
         if (frame->trampoline)
             first = frame;
-    string_list names = signature_of_thread(&report->arena, thread, first, 1);
+    string_list names = signature_of_frames(&report->arena, &thread->frames, first, 1);
     return names.count ? names.items[0] : NULL;
 }
 

@@ -1,64 +1,12 @@
 #include "group/signature.h"
 
-#include "names/labels.h"
-#include "names/roles.h"
-
-#include <inttypes.h>
-
-void signature_add_without_numbers(struct buffer *out, struct slice text)
-{
-    while (text.size > 0) {
-        if (!char_is_digit(text.data[0])) {
-            buffer_add_char(out, text.data[0]);
-            text = slice_from(text, 1);
-            continue;
-        }
-        bool hex = slice_skip(&text, "0x") || slice_starts_with(text, "000");
-        slice_take_while(&text, hex ? char_is_hex : char_is_digit);
-        buffer_add_char(out, 'N');
-    }
-}
-
-/* Lambdas, closures, proxies and accessors are numbered in the order in which they were made. */
-static bool name_is_generated(const char *name)
-{
-    return strpbrk(name, "$#{") ||
-           string_contains_any(name, "Generated", "._omp_fn", "ByteBuddy", "block (");
-}
-
-/* A library's version changes with an upgrade, and an unpacked one's name with each run. */
-static const char *signature_of_address(struct arena *arena, const struct frame *frame)
-{
-    AUTO_BUFFER struct buffer name = {0};
-    signature_add_without_numbers(&name,
-                                  slice_before(slice_of(path_basename(frame->module)), ".so"));
-    /* Address randomisation keeps an address's place within its page. */
-    uint64_t offset =
-        frame->module_offset.known ? frame->module_offset.value : frame->address.value % (4 * KIB);
-    buffer_format(&name, "+%" PRIx64, offset);
-    return arena_slice(arena, buffer_slice(&name));
-}
-
-static const char *signature_of_name(struct arena *arena, const char *function)
-{
-    if (string_starts_with(function, "IA__")) /* GLib's alias for calls from within a library */
-        function += strlen("IA__");
-    if (!strchr(function, '<') && !name_is_generated(function))
-        return function;
-
-    AUTO_BUFFER struct buffer plain = {0};
-    AUTO_BUFFER struct buffer name = {0};
-    name_add_without_templates(&plain, function, "");
-    if (!name_is_generated(buffer_string(&plain)))
-        return arena_slice(arena, buffer_slice(&plain));
-    signature_add_without_numbers(&name, buffer_slice(&plain));
-    return arena_slice(arena, buffer_slice(&name));
-}
+#include "group/site.h"
+#include "group/spelling.h"
 
 static bool frame_is_machinery(const struct frame *frame)
 {
-    return frame->trampoline || frame->found_by == FOUND_BY_SCAN || frame_is_abort_path(frame) ||
-           frame_is_allocator(frame) || frame_is_startup(frame);
+    return frame->trampoline || frame->found_by == FOUND_BY_SCAN || frame->part == PART_ABORT ||
+           frame->part == PART_ALLOCATOR || frame->part == PART_STARTUP;
 }
 
 /*
@@ -75,18 +23,18 @@ static bool frame_is_identifiable(const struct frame *frame, bool leading)
 static const char *system_caller(const struct frame *first, size_t count)
 {
     if (count < 2 || first->function || first->module || !first[1].function ||
-        frame_owner(&first[1]).role != ROLE_SYSTEM || frame_is_machinery(&first[1]))
+        first[1].role != ROLE_SYSTEM || frame_is_machinery(&first[1]))
         return NULL;
     return first[1].function;
 }
 
-string_list signature_of_thread(struct arena *arena, const struct thread *thread,
+string_list signature_of_frames(struct arena *arena, const frame_list *frames,
                                 const struct frame *first, size_t most)
 {
     enum { MOST_FRAMES_SEARCHED = 512 };
     string_list names = {0};
-    first = first ?: thread_top_frame(thread);
-    size_t count = first ? thread->frames.count - (size_t)(first - thread->frames.items) : 0;
+    first = first ?: thread_top_frame(&(struct thread){.frames = *frames});
+    size_t count = first ? frames->count - (size_t)(first - frames->items) : 0;
     const char *caller = system_caller(first, count);
     if (caller)
         vector_append(arena, &names, caller);
@@ -95,16 +43,27 @@ string_list signature_of_thread(struct arena *arena, const struct thread *thread
     bool leading = !caller;
     for (size_t i = 0; i < MIN(count, MOST_FRAMES_SEARCHED) && names.count < most; i++) {
         const struct frame *frame = &first[i];
-        enum role role =
-            frame_is_identifiable(frame, leading) ? frame_owner(frame).role : ROLE_SYSTEM;
-        if (role == ROLE_SYSTEM || (role != ROLE_USER && !in_runtime) || frame_is_machinery(frame))
+        bool of_application = frame_is_of_application(frame);
+        if (frame->role == ROLE_SYSTEM || (!of_application && !in_runtime) ||
+            !frame_is_identifiable(frame, leading) || frame_is_machinery(frame))
             continue;
         leading &= !frame->function && !frame->module;
-        in_runtime &= role != ROLE_USER;
-        const char *name = frame->function ? signature_of_name(arena, frame->function)
-                                           : signature_of_address(arena, frame);
+        in_runtime &= !of_application;
+        const char *name = spell_frame(arena, frame);
         if (!string_list_contains(&names, name))
             vector_append(arena, &names, name);
     }
+    return names;
+}
+
+string_list signature_of_thread(struct arena *arena, const struct report *report,
+                                const struct thread *thread, size_t most)
+{
+    struct site site = site_of_thread(arena, report, thread);
+    string_list names = signature_of_frames(arena, &thread->frames, site.frame, most);
+    /* A frame that is passed over, such as libc's, gives its place to the next. */
+    if (site.frame && names.count > 0 &&
+        string_equals(names.items[0], spell_frame(arena, site.frame)))
+        names.items[0] = site.name;
     return names;
 }

@@ -4,18 +4,18 @@
  */
 #pragma once
 
-#include "base/buffer.h"
 #include "report/report.h"
 
 /*
  * Innermost first from the frame `first`, or from the top if that is NULL; each name once, which
  * folds any recursion. It leaves out the frames of handlers, abort, the allocator, start-up and a
- * scan; the system's, which differ with the CPU (__memmove_avx512); and a runtime's, which differ
- * with what it has compiled by then, unless the stack begins in them. Names lose their template
- * arguments and generated numbers. A frame without one stands as its module and offset.
+ * scan; the system's, which differ with the CPU (__memmove_avx512); and those of a runtime or a
+ * standard library, which differ with its version and with what it has compiled by then, unless the
+ * stack begins in them.
  */
-string_list signature_of_thread(struct arena *arena, const struct thread *thread,
+string_list signature_of_frames(struct arena *arena, const frame_list *frames,
                                 const struct frame *first, size_t most);
 
-/* Adds text with each number in it, decimal or hex, replaced by "N". */
-void signature_add_without_numbers(struct buffer *out, struct slice text);
+/* The same for a thread that a diagnosis is about, led by the site of its failure (site.h). */
+string_list signature_of_thread(struct arena *arena, const struct report *report,
+                                const struct thread *thread, size_t most);

@@ -48,6 +48,7 @@ static const struct field problem_fields[] = {
     FIELD(problem, sources, TEXTS, "The files in which it occurs."),
     FIELD(problem, family, TEXT, "Problems of different families are never joined."),
     FIELD(problem, signature, TEXTS, "The frames by which it is compared."),
+    FIELD(problem, condition, TEXT, "That of the assertion that failed."),
 };
 const struct record problem_record = RECORD(problem);
 

@@ -44,7 +44,8 @@ struct problem {
     string_list fingerprints, sources;
     const char *family; /* with the signature, what a later run compares its problems to */
     string_list signature;
-    struct slice example; /* packed; empty for a problem that is gone */
+    const char *condition; /* that was asserted, or NULL */
+    struct slice example;  /* packed; empty for a problem that is gone */
 };
 
 struct survey {

@@ -6,8 +6,8 @@ import tarfile
 
 import pytest
 
-from reports import abort, crash, explained, libc, lines, snapshot, waiter
-from support import inquest, prepare_incident, run_reports
+from reports import abort, crash, explained, frame, libc, lines, snapshot, waiter
+from support import TESTS, explain_reports, inquest, prepare_incident, run_reports
 
 
 def fingerprints(*reports):
@@ -24,7 +24,44 @@ def unnamed(offset, base):
     return {"module": "/app/libapp.so", "module_offset": hex(offset), "address": hex(base + offset)}
 
 
+def python(function, file):
+    return {"function": function, "file": file, "language": "python"}
+
+
+def hang(*frames, call="read", **fields):
+    thread = {"id": 7, "frames": list(frames), "system_call": {"name": call}}
+    return snapshot(thread, **{"kind": "hang", **fields})
+
+
+def idle(function):
+    return snapshot({"id": 7, "state": "running", "frames": [frame(function)]})
+
+
+def assertion(place, condition):
+    return abort(*libc("__assert_fail"), "reserve", "main",
+                 said=f"app: {place}: reserve: Assertion `{condition}' failed.")
+
+
+JOIN = python("join", "/usr/lib/python3.11/queue.py")
+GET = python("get", "/usr/lib/python3.11/queue.py")
+IN_A_LIBRARY = [python(f"layer_{name}", "/venv/lib/python3.11/site-packages/web/client.py")
+                for name in "abcdef"]
+OWN_PANIC = ["flush_logs", "print_trace", "write_banner", "log_line", "log_format", "db_panic"]
+THROW = [frame(name, "/lib/libstdc++.so.6") for name in ["std::terminate", "__cxa_throw"]]
+RUST_PANIC = [frame(name, "/app/app", language="rust") for name in [
+    "std::sys::pal::unix::abort_internal", "std::process::abort", "rust_panic",
+    "std::panicking::rust_panic_with_hook", "std::sys::backtrace::__rust_end_short_backtrace",
+    "core::panicking::panic_fmt", "core::result::unwrap_failed"]]
+
+
 @pytest.mark.parametrize("one, other", [
+    (hang(JOIN, python("main", "/a/etl.py")), hang(JOIN, python("main", "/b/etl.py"))),
+    (hang(JOIN, python("main", "/tmp/tmpk2x.py")), hang(JOIN, python("main", "/tmp/tmp9ab.py"))),
+    (hang(*libc("__GI___libc_read", "read"), frame("load")), hang(*libc("read"), frame("load"))),
+    (hang(python("wait", "/usr/lib/python3.9/threading.py"), JOIN, python("f", "etl.py")),
+     hang(JOIN, python("f", "etl.py"))),
+    (assertion("/a/seats.c:4", "n > 0"), assertion("/b/seats.c:9", "n > 0")),
+    (abort(*OWN_PANIC, "load", "main"), abort(*OWN_PANIC[1:], "load", "main")),
     (crash({"function": "parse", "line": 3}, "main"),
      crash({"function": "parse", "line": 9}, "main")),
     (crash("walk", "walk", "main"), crash(*["walk"] * 7, "main")),
@@ -48,6 +85,21 @@ def test_one_problem_has_one_fingerprint(one, other):
 
 @pytest.mark.parametrize("one, other", [
     (abort("load", "main"), abort("save", "main")),
+    (hang(JOIN, python("main", "etl.py")), hang(JOIN, python("main", "api.py"))),
+    (hang(JOIN, python("main", "etl.py")), hang(GET, python("main", "etl.py"))),
+    (hang(frame("main", "/app/etl")), hang(frame("main", "/app/api"))),
+    (hang(frame("main"), call="read"), hang(frame("main"), call="wait4")),
+    (hang(*IN_A_LIBRARY, python("upload", "etl.py")),
+     hang(*IN_A_LIBRARY, python("fetch", "etl.py"))),
+    (assertion("seats.c:4", "n > 0"), assertion("seats.c:5", "n < 9")),
+    (abort(*OWN_PANIC, "load", "main"), abort(*OWN_PANIC, "save", "main")),
+    (abort(*RUST_PANIC, "app::load", "main"), abort(*RUST_PANIC, "app::save", "main")),
+    (abort("check_failed", "load", "main"), abort("check_failed", "save", "main")),
+    (abort("on_terminate", *THROW, "load", "main"), abort("on_terminate", *THROW, "save", "main")),
+    # These only look like ways to give up.
+    (abort("abort_order", "main"), abort("abort_refund", "main")),
+    (abort("parse", "load_or_die", "main"), abort("verify", "load_or_die", "main")),
+    (crash("log_fatal", "main"), crash("db_panic", "main")),
     (crash("f", "main"), abort("f", "main")),
     (crash("sha1_block", "main"), crash("sha256_block", "main")),
     (crash(unnamed(0x1234, 0)), crash(unnamed(0x5678, 0))),
@@ -58,8 +110,16 @@ def test_two_problems_have_two(one, other):
     assert len(group([one, other])) == 2
 
 
-def test_fingerprints_of_version_1_never_change():
-    assert explained(crash("parse", "main"))[0]["fingerprint_v1"] == "27654fd5c5c01f55"
+def test_real_hangs_under_main_differ():
+    saved = [TESTS / "saved/live" / f"python-{name}.jsonl"
+             for name in ["queue-join", "asyncio-wait"]]
+    assert len(group(explain_reports(*saved))) == 2
+
+
+def test_a_crash_deep_in_a_library_is_told_by_its_caller_too():
+    first, second = fingerprints(*(crash(*IN_A_LIBRARY, python(caller, "etl.py"))
+                                   for caller in ["upload", "fetch"]))
+    assert first != second
 
 
 def test_alike_stacks_are_joined_and_the_most_frequent_comes_first():
@@ -70,6 +130,19 @@ def test_alike_stacks_are_joined_and_the_most_frequent_comes_first():
         ("Null dereference in mix", 3), ("Abort in save", 1)]
     assert len(problems[0]["fingerprints"]) == 2
     assert problems[0]["example"]["threads"][0]["frames"][0]["function"] == "mix"
+
+
+def test_an_assertion_is_joined_by_reports_that_lack_its_condition():
+    silent = abort(*libc("__assert_fail"), "reserve", "main")
+
+    def elsewhere(condition):
+        return abort(*libc("__assert_fail"), "reserve", "worker",
+                     said=f"Assertion `{condition}' failed.")
+
+    reports = [silent] * 3 + [assertion("a.c:1", "n > 0")] * 2 + [
+        elsewhere("n > 0"), assertion("a.c:2", "n < 9"), elsewhere("n < 9")]
+    assert [(problem["condition"], problem["count"]) for problem in group(reports)] == [
+        ("n > 0", 6), ("n < 9", 2)]
 
 
 def test_different_functions_under_one_deep_caller_stay_apart():
@@ -134,6 +207,57 @@ def test_baseline(tmp_path):
 
     baseline.write_text(json.dumps(problems, indent=2))
     assert group([crash("fixed")], *flags, status=3)[0]["status"] == "new"
+
+
+@pytest.fixture
+def baseline_of(tmp_path):
+    def flags(reports, *earlier):
+        problems = group(reports, *earlier)
+        (tmp_path / "baseline.json").write_text(lines(problems))
+        return ["--baseline", tmp_path / "baseline.json"]
+    return flags
+
+
+def on_day(day, function):
+    return crash(function, time=f"2024-05-{day:02}T10:00:00Z")
+
+
+def history(problem):
+    return (problem["status"], problem["count"], problem.get("baseline_count"),
+            problem["first_seen"][8:10], [period["count"] for period in problem["over_time"]])
+
+
+def test_new_problems_come_first_and_the_others_keep_their_history(baseline_of):
+    flags = baseline_of([on_day(1, "stays"), on_day(2, "fixed"), on_day(3, "stays")])
+    week = [on_day(8, "stays"), on_day(8, "stays"), on_day(9, "fresh")]
+    assert list(map(history, group(week, *flags))) == [
+        ("new", 1, None, "09", [1]), ("still-there", 2, 2, "01", [1, 1, 2]),
+        ("gone", 0, 1, "02", [1])]
+
+    [stays, _] = group([on_day(15, "stays")], *baseline_of(week, *flags))
+    assert history(stays) == ("still-there", 1, 2, "01", [1, 1, 2, 1])
+
+
+def test_reports_that_are_read_again_count_once(baseline_of):
+    reports = [on_day(day, "f") for day in [1, 2, 3]]
+    [problem] = group(reports[1:], *baseline_of(reports))
+    assert history(problem) == ("still-there", 2, 3, "01", [1, 1, 1])
+
+
+def test_snapshots_with_no_finding_come_last_and_are_never_new(baseline_of):
+    reports = [idle("serve")] * 3 + [crash("f")]
+    assert [problem["count"] for problem in group(reports)] == [1, 3]
+    flags = baseline_of([crash("f"), crash("fixed"), idle("poll")])
+    assert [problem["status"] for problem in group(reports, *flags, "--fail-on-new")] == [
+        "still-there", "gone", "no-finding"]
+    for form in ["text", "markdown", "html"]:
+        assert "0 new, 1 still there, 1 gone, 1 with no finding" in inquest(
+            "group", "--format", form, *flags, "-", input=lines(reports)).stdout
+
+
+def test_a_timeout_is_new_though_a_healthy_snapshot_had_its_stack(baseline_of):
+    late = {**idle("serve"), "source": {"format": "live", "trigger": "timeout"}}
+    group([late], *baseline_of([idle("serve")]), "--fail-on-new", status=3)
 
 
 @pytest.mark.parametrize("content, words", [

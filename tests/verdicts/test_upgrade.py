@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from reports import explained, lines
+from reports import abort, crash, explained, lines, snapshot, waiter
 from support import TESTS, explain_reports, inquest
 
 SAVED = TESTS / "saved"
@@ -55,3 +55,31 @@ def test_a_saved_report_keeps_its_fingerprint():
 
 def test_the_same_reports_are_not_new_against_a_baseline_of_the_release():
     assert changed(SAVED / "baseline-1.json", *PINNED, cwd=TESTS) == []
+
+
+def test_the_old_fingerprint_can_stay_in_use():
+    [report] = explain_reports("--fingerprint-v1", "-", input=lines([crash("parse", "main")]))
+    assert (report["fingerprint"], report["fingerprint_version"]) == ("27654fd5c5c01f55", 1)
+
+
+def status_against(tmp_path, report, **problem):
+    (tmp_path / "baseline.json").write_text(lines([{"title": "Earlier", "count": 1, **problem}]))
+    return statuses(tmp_path / "baseline.json", "-", input=lines([report]))[0][1]
+
+
+def test_another_verdict_on_the_same_stack_is_not_new_but_another_signal_is(tmp_path):
+    released = {"fingerprint": "27654fd5c5c01f55"}  # a bad address in parse, under main
+    overflow = crash("parse", "main", messages=[{"origin": "fatal", "text": "stack overflow"}])
+    assert explained(overflow)[0]["diagnosis"]["cause"] == "stack-overflow"
+    assert status_against(tmp_path, overflow, **released) == "still-there"
+    assert status_against(tmp_path, abort("parse", "main"), **released) == "new"
+    assert status_against(tmp_path, crash("scan", "main"), **released) == "new"
+
+
+@pytest.mark.parametrize("day, status", [(1, "still-there"), (2, "new")])
+def test_a_deadlock_that_the_release_missed_is_new_only_in_later_reports(tmp_path, day, status):
+    [missed] = explained(snapshot(waiter(1, "serve")))
+    report = snapshot(waiter(1, "serve"), waiter(2, "a", "x", "y"), waiter(3, "b", "y", "x"),
+                      time=f"2024-05-0{day}T10:00:00Z")
+    assert status_against(tmp_path, report, fingerprint=missed["fingerprint_v1"],
+                          last_seen="2024-05-01T10:00:00Z") == status
