@@ -1,5 +1,6 @@
 #include "diagnose/rule.h"
 
+#include "names/dialect.h"
 #include "names/labels.h"
 #include "names/roles.h"
 
@@ -17,7 +18,7 @@ static const struct frame *blame_native_caller(const struct thread *thread,
                                                const struct frame *inside)
 {
     enum { DEEPEST_CALL = 4 };
-    const struct frame *user = thread_user_frame(thread);
+    const struct frame *user = thread_application_frame(thread);
     size_t depth = 0;
     for (const struct frame *frame = inside; user && frame <= user; frame++) {
         depth += frame < user && !frame->inlined;
@@ -183,18 +184,6 @@ const char *say_path(const struct inquiry *inquiry, const char *path)
     return path_relative_to(path, inquiry->report->process.directory);
 }
 
-static const char *usual_program(const struct report *report)
-{
-    static const struct pair programs[] = {
-        {"cpython", "python3"}, {"ruby", "ruby"},   {"julia", "julia"},
-        {"hotspot", "java"},    {"openj9", "java"},
-    };
-    array_for_each (program, programs)
-        if (report_find_runtime(report, program->name))
-            return program->value;
-    return NULL;
-}
-
 const char *say_run_line(const struct inquiry *inquiry, const char *flags)
 {
     enum { LONGEST_COMMAND = 200 };
@@ -204,7 +193,7 @@ const char *say_run_line(const struct inquiry *inquiry, const char *flags)
     if (command.size == 0 || command.size > LONGEST_COMMAND || strchr(command.data, '`')) {
         const char *program = process->executable ?: process->name;
         if (!program)
-            program = usual_program(inquiry->report);
+            program = report_usual_program(inquiry->report);
         buffer_truncate(&command, 0);
         text_add_shell_word(&command, program ?: "PROGRAM");
         buffer_add(&command, " ARGUMENTS");

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "names/language.h"
 #include "report/thread.h"
 
 /*
@@ -31,6 +32,3 @@ const char *name_julia(struct arena *arena, struct slice symbol, bool *wrapper);
  * `symbol` where it differs, and `language` where that is unknown and the name shows it.
  */
 void frame_set_symbol(struct arena *arena, struct frame *frame, struct slice symbol);
-
-/* The language of a source file, by its extension. */
-enum language language_of_file(const char *path);

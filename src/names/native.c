@@ -190,25 +190,3 @@ void frame_set_symbol(struct arena *arena, struct frame *frame, struct slice sym
     if (frame->language == LANGUAGE_UNKNOWN)
         frame->language = julia ? LANGUAGE_JULIA : language_of_symbol(symbol, frame->function);
 }
-
-enum language language_of_file(const char *path)
-{
-    static const struct {
-        const char *extension;
-        enum language language;
-    } languages[] = {
-        {".c", LANGUAGE_C},         {".cpp", LANGUAGE_CXX},       {".cc", LANGUAGE_CXX},
-        {".cxx", LANGUAGE_CXX},     {".C", LANGUAGE_CXX},         {".hpp", LANGUAGE_CXX},
-        {".tcc", LANGUAGE_CXX},     {".cu", LANGUAGE_CXX},        {".rs", LANGUAGE_RUST},
-        {".go", LANGUAGE_GO},       {".f", LANGUAGE_FORTRAN},     {".f90", LANGUAGE_FORTRAN},
-        {".F90", LANGUAGE_FORTRAN}, {".m", LANGUAGE_OBJECTIVE_C}, {".mm", LANGUAGE_OBJECTIVE_C},
-        {".swift", LANGUAGE_SWIFT}, {".S", LANGUAGE_ASSEMBLY},    {".s", LANGUAGE_ASSEMBLY},
-        {".py", LANGUAGE_PYTHON},   {".java", LANGUAGE_JAVA},     {".rb", LANGUAGE_RUBY},
-        {".jl", LANGUAGE_JULIA},
-    };
-    const char *extension = path ? strrchr(path, '.') : NULL;
-    array_for_each (row, languages)
-        if (string_equals(row->extension, extension))
-            return row->language;
-    return LANGUAGE_UNKNOWN;
-}

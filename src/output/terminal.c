@@ -1,6 +1,7 @@
 #include "output/terminal.h"
 
 #include "base/text.h"
+#include "names/language.h"
 
 #include <inttypes.h>
 

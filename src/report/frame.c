@@ -18,14 +18,6 @@ static const char *const part_names[] = {
     [PART_WAITING] = "waiting", [PART_HANDLER] = "handler",     [PART_TRAMPOLINE] = "trampoline",
 };
 
-static const char *const language_titles[] = {
-    [LANGUAGE_UNKNOWN] = "native",   [LANGUAGE_C] = "C",         [LANGUAGE_CXX] = "C++",
-    [LANGUAGE_RUST] = "Rust",        [LANGUAGE_GO] = "Go",       [LANGUAGE_FORTRAN] = "Fortran",
-    [LANGUAGE_OBJECTIVE_C] = "ObjC", [LANGUAGE_SWIFT] = "Swift", [LANGUAGE_ASSEMBLY] = "asm",
-    [LANGUAGE_PYTHON] = "Python",    [LANGUAGE_JAVA] = "Java",   [LANGUAGE_RUBY] = "Ruby",
-    [LANGUAGE_JULIA] = "Julia",      [LANGUAGE_JIT] = "JIT",
-};
-
 static const char *const found_by_names[] = {
     [FOUND_BY_CONTEXT] = "context",
     [FOUND_BY_CFI] = "cfi",
@@ -72,11 +64,6 @@ const struct record frame_record = RECORD(frame);
 bool frame_is_managed(const struct frame *frame)
 {
     return managed_languages[frame->language];
-}
-
-const char *language_title(enum language language)
-{
-    return language_titles[language];
 }
 
 const char *role_name(enum role role)

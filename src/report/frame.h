@@ -73,9 +73,6 @@ typedef VECTOR(struct frame) frame_list;
 /* Whether the frame is in a language with a runtime of its own, such as Python or Java. */
 bool frame_is_managed(const struct frame *frame);
 
-/* "C++", "Python", or "native" where the language is not known. */
-const char *language_title(enum language language);
-
 /* As JSON spells them; NULL for ROLE_UNKNOWN and PART_NONE. */
 const char *role_name(enum role role);
 const char *part_name(enum part part);

@@ -81,6 +81,7 @@ static const struct field package_fields[] = {
     FIELD(package, path, TEXT, "A file of it, or a Java package in it.", .privacy = PRIVACY_PATH),
     FIELD(package, name, TEXT, "The name that it is installed by."),
     FIELD(package, version, TEXT, "Its version."),
+    FIELD(package, local, FLAG, "It was installed from a folder of source code."),
 };
 static const struct record package_record = RECORD(package);
 

@@ -75,8 +75,9 @@ struct loaded_module {
 
 /* What a package manager's records say of a file that a frame is in. */
 struct package {
-    const char *path; /* the file; for Java, the class's package, as in "org.sqlite." */
+    const char *path; /* the file; for Java, the class's package, as in "org.sqlite" */
     const char *name, *version;
+    bool local; /* it was installed from a folder of source code, so it is the user's own */
 };
 
 enum message_origin {

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "names/dialects/list.h"
 #include "report/report.h"
 #include "target/target.h"
 
@@ -120,6 +121,15 @@ struct runtime {
 
     void (*destroy)(void *state);
 };
+
+#define DECLARE_RUNTIME(name) extern const struct runtime name##_runtime;
+#define WITHOUT_HOOKS(name)
+DIALECTS(DECLARE_RUNTIME, WITHOUT_HOOKS)
+
+/* DEFINE_RUNTIME(lua) = {.detect = detect}; names/dialect.h has the checklist for a new one. */
+#define DEFINE_RUNTIME(name)                                                                       \
+    _Static_assert(sizeof name##_runtime, "it is declared by its line in names/dialects/list.h");  \
+    const struct runtime name##_runtime
 
 /* Every runtime, in the order in which they are asked. */
 extern const struct runtime *const runtime_table[];

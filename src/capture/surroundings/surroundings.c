@@ -1,6 +1,7 @@
 #include "capture/surroundings/surroundings.h"
 
 #include "base/stage.h"
+#include "capture/packages/packages.h"
 #include "capture/surroundings/viewpoint.h"
 
 void surroundings_capture(struct report *report, pid_t tid)
@@ -12,4 +13,5 @@ void surroundings_capture(struct report *report, pid_t tid)
     limits_capture(&view);
     settings_capture(&view);
     dumps_capture(&view);
+    packages_capture(&view);
 }

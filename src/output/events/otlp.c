@@ -1,6 +1,7 @@
 /* A report as one OpenTelemetry log record, under the semantic conventions' names. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "names/language.h"
 #include "output/events/event.h"
 #include "output/events/json_values.h"
 

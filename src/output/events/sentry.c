@@ -61,27 +61,10 @@ static json_t *time_json(int64_t epoch_ms)
     return json_string(clock_format(&scratch, epoch_ms));
 }
 
-static const char *platform_of(enum language language)
-{
-    switch (language) {
-    case LANGUAGE_PYTHON:
-        return "python";
-    case LANGUAGE_JAVA:
-        return "java";
-    case LANGUAGE_RUBY:
-        return "ruby";
-    case LANGUAGE_JULIA:
-    case LANGUAGE_JIT:
-        return "other";
-    default:
-        return "native";
-    }
-}
-
 static json_t *frame_json(const struct frame *frame)
 {
     json_t *json = json_object();
-    set(json, "platform", json_string(platform_of(frame->language)));
+    set(json, "platform", json_string(language_sentry_platform(frame->language)));
     /* A frame needs a function, a file or an address. */
     set(json, "function", short_text(frame->function ?: frame->address.known ? NULL : "??"));
     set(json, "filename", short_text(path_basename(frame->file)));
@@ -89,7 +72,7 @@ static json_t *frame_json(const struct frame *frame)
     set(json, "lineno", frame->line > 0 ? json_integer(frame->line) : NULL);
     set(json, "context_line", short_text(frame->source_line));
     set(json, "package", short_text(frame->module));
-    set(json, "in_app", json_boolean(frame_owner(frame).role == ROLE_USER));
+    set(json, "in_app", json_boolean(frame->role == ROLE_USER));
     if (!frame_is_managed(frame) || !frame->function) {
         set(json, "symbol", short_text(frame->symbol));
         set(json, "instruction_addr", address_of(frame->address));

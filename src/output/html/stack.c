@@ -1,13 +1,16 @@
 /* A stack as a list: each frame marked with its language, and each fold a <details>. */
 #include "output/html/parts.h"
 
+#include "names/language.h"
+
 #include <inttypes.h>
 
 static void add_frame(struct buffer *out, const struct stack_row *row)
 {
     const char *language = language_title(row->frame->language);
-    html_add(out, "<li class=\"frame\" data-language=\"%s\"><b>%s</b> <code>%s</code>", language,
-             language, row->text);
+    html_add(out, "<li class=\"frame\" data-language=\"%s\" data-colour=\"%s\">", language,
+             language_colour(row->frame->language));
+    html_add(out, "<b>%s</b> <code>%s</code>", language, row->text);
     if (row->place || row->package) {
         html_add(out, " <span class=\"place\">%s", row->place ?: "");
         if (row->package)

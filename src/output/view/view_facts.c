@@ -2,20 +2,9 @@
 #include "output/view/view.h"
 
 #include "base/text.h"
+#include "names/dialect.h"
 
 #include <inttypes.h>
-
-static const char *runtime_title(const char *name)
-{
-    static const struct pair titles[] = {
-        {"cpython", "CPython"}, {"hotspot", "HotSpot"}, {"openj9", "OpenJ9"},
-        {"ruby", "Ruby"},       {"julia", "Julia"},     {"cuda", "CUDA"},
-    };
-    array_for_each (title, titles)
-        if (string_equals(title->name, name))
-            return title->value;
-    return name ?: "a runtime";
-}
 
 static void add_runtimes(struct view *view, const struct report *report)
 {

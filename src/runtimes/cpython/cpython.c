@@ -60,7 +60,7 @@ static void describe(void *opaque, const struct stack *stack, struct thread *thr
     cpython_describe_locks(python, &state->threads, stack, thread);
 }
 
-const struct runtime cpython_runtime = {
+DEFINE_RUNTIME(cpython) = {
     .detect = detect,
     .begin = begin,
     .add_frames = add_frames,

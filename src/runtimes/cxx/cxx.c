@@ -162,4 +162,4 @@ static void *detect(struct inspection *inspection)
     return inspection;
 }
 
-const struct runtime cxx_runtime = {.detect = detect, .describe = describe};
+DEFINE_RUNTIME(cxx) = {.detect = detect, .describe = describe};

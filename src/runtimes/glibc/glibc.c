@@ -159,7 +159,7 @@ static void destroy(void *state)
     free(glibc);
 }
 
-const struct runtime glibc_runtime = {
+DEFINE_RUNTIME(glibc) = {
     .detect = detect,
     .begin = begin,
     .describe = describe,

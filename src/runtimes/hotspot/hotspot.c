@@ -112,7 +112,7 @@ static void hotspot_finish(void *state)
     holders_list_awaited(vm->report);
 }
 
-const struct runtime hotspot_runtime = {
+DEFINE_RUNTIME(hotspot) = {
     .detect = hotspot_detect,
     .begin = hotspot_begin,
     .step = hotspot_step,

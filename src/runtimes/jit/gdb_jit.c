@@ -114,7 +114,7 @@ static void destroy(void *state)
     free(jit);
 }
 
-const struct runtime gdb_jit_runtime = {
+DEFINE_RUNTIME(gdb_jit) = {
     .detect = detect,
     .begin = begin,
     .find_object = find_object,

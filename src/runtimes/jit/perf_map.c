@@ -102,4 +102,4 @@ static void *detect(struct inspection *inspection)
     return inspection->target->proc_id ? inspection : NULL;
 }
 
-const struct runtime perf_map_runtime = {.detect = detect, .finish = finish};
+DEFINE_RUNTIME(perf_map) = {.detect = detect, .finish = finish};

@@ -129,7 +129,7 @@ static void julia_destroy(void *state)
     free(julia);
 }
 
-const struct runtime julia_runtime = {
+DEFINE_RUNTIME(julia) = {
     .detect = julia_detect,
     .begin = julia_begin,
     .find_object = julia_find_object,

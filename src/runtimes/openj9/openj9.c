@@ -17,4 +17,4 @@ static void *openj9_detect(struct inspection *inspection)
     return NULL;
 }
 
-const struct runtime openj9_runtime = {.detect = openj9_detect};
+DEFINE_RUNTIME(openj9) = {.detect = openj9_detect};

@@ -73,7 +73,7 @@ static void list_tasks(void *opaque)
             inspection->add_task(inspection, (*thread)->address, NULL);
 }
 
-const struct runtime ruby_runtime = {
+DEFINE_RUNTIME(ruby) = {
     .detect = detect,
     .begin = begin,
     .step = step,

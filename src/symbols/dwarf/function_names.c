@@ -1,7 +1,7 @@
 #include "symbols/dwarf/function_names.h"
 
+#include "names/language.h"
 #include "names/names.h"
-#include "symbols/naming/language.h"
 
 #include <dwarf.h>
 
@@ -24,7 +24,7 @@ bool function_names_needs_nesting(const struct function_names *names,
 {
     return entry->tag == DW_TAG_subprogram && !entry_has(entry, ATTRIBUTE_LINKAGE_NAME) &&
            entry_has(entry, ATTRIBUTE_NAME) &&
-           source_language(names->draft->language) == LANGUAGE_CXX;
+           language_of_dwarf(names->draft->language) == LANGUAGE_CXX;
 }
 
 bool function_names_nest(struct function_names *names, uint64_t offset, uint64_t parent)

@@ -4,7 +4,6 @@
 #include "names/names.h"
 #include "names/roles.h"
 #include "symbols/naming/identify.h"
-#include "symbols/naming/language.h"
 #include "symbols/naming/notes.h"
 #include "symbols/naming/quoting.h"
 
@@ -54,7 +53,7 @@ static void take_source(struct naming *naming, const struct sighting *sighting,
                         const struct source_frame *source, struct frame *frame)
 {
     struct arena *arena = &naming->report->arena;
-    enum language language = source_language(source->language);
+    enum language language = language_of_dwarf(source->language);
     if (!frame->function && source->function)
         frame_set_symbol(arena, frame, slice_of(source->function));
     if (source->full_name && (language == LANGUAGE_JULIA || !frame->symbol)) {

@@ -1,0 +1,35 @@
+/*
+ * Every dialect, in the order in which they are asked. A RUNTIME also has hooks in runtimes/, which
+ * read a process; the general ones come last, and take what the languages have left.
+ */
+#pragma once
+
+#define DIALECTS(RUNTIME, LIBRARY)                                                                 \
+    RUNTIME(cpython)                                                                               \
+    RUNTIME(ruby)                                                                                  \
+    RUNTIME(hotspot)                                                                               \
+    RUNTIME(openj9)                                                                                \
+    RUNTIME(julia)                                                                                 \
+    LIBRARY(rust)                                                                                  \
+    RUNTIME(gdb_jit)                                                                               \
+    RUNTIME(perf_map)                                                                              \
+    RUNTIME(cxx)                                                                                   \
+    RUNTIME(glibc)                                                                                 \
+    LIBRARY(darwin)                                                                                \
+    LIBRARY(windows)                                                                               \
+    LIBRARY(allocators)                                                                            \
+    LIBRARY(libffi)                                                                                \
+    LIBRARY(ctypes)                                                                                \
+    LIBRARY(cffi)                                                                                  \
+    LIBRARY(jpype)                                                                                 \
+    LIBRARY(jna)                                                                                   \
+    LIBRARY(ruby_ffi)                                                                              \
+    LIBRARY(fiddle)                                                                                \
+    LIBRARY(glib)                                                                                  \
+    LIBRARY(qt)                                                                                    \
+    LIBRARY(kcrash)                                                                                \
+    LIBRARY(glog)                                                                                  \
+    LIBRARY(ucx)                                                                                   \
+    LIBRARY(openmp)                                                                                \
+    LIBRARY(blas)                                                                                  \
+    LIBRARY(cuda)

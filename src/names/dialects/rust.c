@@ -1,0 +1,29 @@
+#include "names/dialect.h"
+#include "names/language.h"
+
+#include <dwarf.h>
+
+DEFINE_LANGUAGE(RUST) = {
+    .title = "Rust",
+    .extensions = WORDS(".rs"),
+    .dwarf_codes = {DW_LANG_Rust},
+};
+
+DEFINE_DIALECT(rust) = {
+    .title = "Rust's standard library",
+    .role = ROLE_STANDARD,
+    .modules = WORDS("libstd-*.so"),
+    .functions = WORDS("rust_panic*", "rust_begin_unwind", "__rust_*", "__rustc::*",
+                       "std::panicking::*", "core::panicking::*", "std::process::abort"),
+    .parts = {[PART_ABORT] = WORDS("rust_panic*", "rust_begin_unwind", "rust_abort",
+                                   "rust_start_panic", "__rustc::*rust_abort",
+                                   "__rustc::*rust_*panic*", "__rustc::rust_begin_unwind",
+                                   "std::panicking::*", "core::panicking::*",
+                                   "std::process::abort")},
+    .rules = RULES(
+        {LANGUAGE_RUST,
+         .functions = WORDS("std::*", "core::*", "alloc::*", "<std::*", "<core::*", "<alloc::*"),
+         .role = ROLE_STANDARD},
+        {.files = WORDS("/rustc/*", "library/std/*", "library/core/*", "*/rustlib/src/*"),
+         .role = ROLE_STANDARD}),
+};
