@@ -211,24 +211,35 @@ static bool calls_library(const struct thread *thread)
     return entry && entry->package;
 }
 
-static bool thread_is_in_package(const struct thread *thread, const char *package)
+static bool has_package(const struct thread *thread, const char *package)
 {
-    const struct frame *own = thread_own_frame(thread);
-    for (const struct frame *frame = thread->frames.items; own && frame < own; frame++)
+    vector_for_each (frame, &thread->frames)
         if (frame->role == ROLE_LIBRARY && string_equals(frame->package, package))
             return true;
     return false;
 }
 
-/* The one thread in which the user's code is in a call of that package, or NULL. */
-static const struct thread *find_client(const struct inquiry *inquiry, const char *package)
+/* Whether the user's code is in a call that has reached a library of the worker's. */
+static bool is_client_of(const struct thread *thread, const struct thread *worker)
+{
+    if (!calls_library(thread))
+        return false;
+    const struct frame *own = thread_own_frame(thread);
+    for (const struct frame *frame = thread->frames.items; frame < own; frame++)
+        if (frame->role == ROLE_LIBRARY && frame->package && has_package(worker, frame->package))
+            return true;
+    return false;
+}
+
+/* NULL unless there is just one. */
+static const struct thread *find_client(const struct inquiry *inquiry)
 {
     const struct thread *client = NULL;
     vector_for_each (thread, &inquiry->report->threads) {
-        if (!calls_library(thread) || !thread_is_in_package(thread, package))
+        if (!is_client_of(thread, inquiry->thread))
             continue;
         if (client) {
-            debug("advice", "no caller of %s is named: several threads are in it", package);
+            debug("advice", "no caller is named: several threads are in the library that failed");
             return NULL;
         }
         client = thread;
@@ -240,13 +251,12 @@ static const struct thread *find_client(const struct inquiry *inquiry, const cha
 static void name_client(struct inquiry *inquiry)
 {
     struct report *report = inquiry->report;
-    const struct frame *failed = thread_library_frame(inquiry->thread);
-    const struct thread *client =
-        failed && failed->package ? find_client(inquiry, failed->package) : NULL;
+    const struct thread *client = find_client(inquiry);
     if (!client)
         return;
-    add_evidence(inquiry, "This thread runs only library code. In %s, %s.",
-                 label_thread(&report->arena, report, client), say_call(inquiry, client));
+    *vector_insert(&report->arena, &report->diagnosis.evidence, 0) =
+        say(inquiry, "This thread runs only library code. In %s, %s.",
+            label_thread(&report->arena, report, client), say_call(inquiry, client));
     const struct frame *own = thread_own_frame(client);
     if (arguments_may_matter(inquiry) && own->line && own->file)
         add_first_step(inquiry, "Check what %s passes to %s at %s.",

@@ -73,7 +73,7 @@ def test_every_frame_has_a_row_or_is_counted():
     for frames, report in zip(stacks, re.split(r"(?m)^(?:CRASH|HANG|SNAPSHOT)", text)[1:],
                               strict=True):
         marks = " ".join(re.findall(r"(?m)^ +… .*", report))
-        counted = sum(map(int, re.findall(r"(\d+) (?:more )?frame", marks)))
+        counted = sum(map(int, re.findall(r"(\d+) (?:frame|more frame|between)", marks)))
         assert len(re.findall(r"(?m)^  (?:Python|native)  f\d", report)) + counted == len(frames)
 
 

@@ -108,3 +108,9 @@ def test_color_on_a_terminal_only(environment, colored):
     assert (b"\x1b[" in os.read(controller, 4096)) == colored
     os.close(controller)
     os.close(terminal)
+
+
+def test_threads_in_the_users_code_come_before_a_frameworks():
+    accepting = frame("accept_loop", "/venv/lib/python3.12/site-packages/server/core.so")
+    text = shown(snapshot({"id": 1, "frames": [accepting]}, {"id": 2, "frames": [frame("pay")]}))
+    assert text.index("Thread 2") < text.index("Thread 1")

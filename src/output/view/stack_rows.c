@@ -306,13 +306,14 @@ static void mark_plain_calls(struct row_builder *builder)
     }
     if (count == 0)
         return;
-    const char *mark = arena_format(builder->arena, "and %s of %s between those above",
-                                    text_count(count, "frame").text, runtime ?: "the runtime");
     struct stack_row *last = vector_last(&builder->rows);
     if (last->kind == ROW_FOLD)
-        last->text = arena_format(builder->arena, "%s, %s", last->text, mark);
+        last->text =
+            arena_format(builder->arena, "%s (and %zu between those above)", last->text, count);
     else
-        add_remark(builder, mark);
+        add_remark(builder,
+                   arena_format(builder->arena, "and %s of %s between those above",
+                                text_count(count, "frame").text, runtime ?: "the runtime"));
 }
 
 static stack_rows in_reading_order(struct row_builder *builder)

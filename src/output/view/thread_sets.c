@@ -46,7 +46,7 @@ static int compare_sets(const void *left, const void *right)
 {
     const struct thread_set *a = left;
     const struct thread_set *b = right;
-    return COMPARE(a->importance, b->importance)
+    return COMPARE(a->importance, b->importance) ?: COMPARE(b->in_own_code, a->in_own_code)
                ?: COMPARE(a->threads.items[0], b->threads.items[0]);
 }
 
@@ -68,7 +68,8 @@ thread_sets thread_sets_build(struct arena *arena, const struct report *report)
         struct map_entry *entry = map_insert(&by_stack, key, &added);
         if (added) {
             entry->index = sets.count;
-            vector_push(arena, &sets)->importance = importance;
+            *vector_push(arena, &sets) = (struct thread_set){
+                .importance = importance, .in_own_code = thread_own_frame(thread) != NULL};
         }
         vector_append(arena, &sets.items[entry->index].threads, thread);
     }

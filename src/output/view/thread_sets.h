@@ -15,6 +15,7 @@ enum importance {
 struct thread_set {
     VECTOR(const struct thread *) threads;
     enum importance importance;
+    bool in_own_code; /* of sets that are equally important, these come first */
 };
 typedef VECTOR(struct thread_set) thread_sets;
 

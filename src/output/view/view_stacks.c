@@ -130,8 +130,7 @@ static void add_set(struct view *view, const struct report *report, const struct
 static bool may_have_asked(const struct report *report, const struct thread_set *set)
 {
     const struct thread *crashed = report->diagnosis.subject;
-    return report->diagnosis.frame && !thread_own_frame(crashed) &&
-           thread_own_frame(set->threads.items[0]);
+    return report->diagnosis.frame && !thread_own_frame(crashed) && set->in_own_code;
 }
 
 static bool deserves_showing(const struct view *view, const struct report *report,
