@@ -71,6 +71,15 @@ static const struct frame *caller_of_own_panic(const struct thread *thread,
     return caller;
 }
 
+/* The title passes over a bare address, but the first name may be a dispatcher's, far below. */
+static const struct frame *nameless_asserter(const struct thread *thread, const struct frame *named)
+{
+    for (const struct frame *frame = named; frame > thread->frames.items; frame--)
+        if (frame[-1].part == PART_ABORT)
+            return !frame->function && !frame->module && frame->address.known ? frame : NULL;
+    return NULL;
+}
+
 static struct site site_of_death(struct arena *arena, const struct report *report,
                                  const struct thread *thread)
 {
@@ -82,6 +91,8 @@ static struct site site_of_death(struct arena *arena, const struct report *repor
     if (cause == CAUSE_ABORT || cause == CAUSE_ASSERTION || cause == CAUSE_ILLEGAL_INSTRUCTION ||
         cause == CAUSE_UNCAUGHT_EXCEPTION)
         frame = caller_of_own_panic(thread, frame);
+    if (cause == CAUSE_ASSERTION)
+        frame = nameless_asserter(thread, frame) ?: frame;
     return (struct site){frame, spell_frame_in_full(arena, frame)};
 }
 

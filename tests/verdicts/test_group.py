@@ -96,6 +96,8 @@ def test_one_problem_has_one_fingerprint(one, other):
     (abort(*RUST_PANIC, "app::load", "main"), abort(*RUST_PANIC, "app::save", "main")),
     (abort("check_failed", "load", "main"), abort("check_failed", "save", "main")),
     (abort("on_terminate", *THROW, "load", "main"), abort("on_terminate", *THROW, "save", "main")),
+    (abort(*libc("__assert_fail"), {"address": "0x401ad0"}, "dispatch"),
+     abort(*libc("__assert_fail"), {"address": "0x402770"}, "dispatch")),
     # These only look like ways to give up.
     (abort("abort_order", "main"), abort("abort_refund", "main")),
     (abort("parse", "load_or_die", "main"), abort("verify", "load_or_die", "main")),
