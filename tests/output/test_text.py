@@ -112,5 +112,6 @@ def test_color_on_a_terminal_only(environment, colored):
 
 def test_threads_in_the_users_code_come_before_a_frameworks():
     accepting = frame("accept_loop", "/venv/lib/python3.12/site-packages/server/core.so")
-    text = shown(snapshot({"id": 1, "frames": [accepting]}, {"id": 2, "frames": [frame("pay")]}))
-    assert text.index("Thread 2") < text.index("Thread 1")
+    stacks = [frame("main"), accepting, frame("pay")]
+    text = shown(snapshot(*[{"id": id, "frames": [top]} for id, top in enumerate(stacks, 1)]))
+    assert text.index("Thread 3") < text.index("Thread 2")

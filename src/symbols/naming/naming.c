@@ -234,7 +234,9 @@ void symbols_name_frames(struct report *report, struct module_set *set, bool eve
                             .quoter = {.report = report, .finder = module_set_finder(set)}};
 
     sighting_groups groups = sightings_gather(report, &naming.arena);
-    report_classify(report); /* by modules and files, which is enough to tell whose they are */
+    /* Notes and quotes depend on whose the code is, which modules and files tell already. */
+    if (groups.count > 0 || module_set_has_process(set))
+        report_classify(report);
     vector_for_each (group, &groups)
         name_module(&naming, group);
     if (naming.inlined.count > 0)
