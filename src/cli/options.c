@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/cstring.h"
+#include "base/memory.h"
 #include "cli/help.h"
 
 #include <ctype.h>
@@ -83,6 +84,18 @@ static bool parse_choice(const struct command_option *option, const char *value,
     return error_set(error, "one of %s", buffer_string(&known));
 }
 
+static bool set_duration(const struct command_option *option, struct slice text,
+                         struct error *error)
+{
+    int64_t milliseconds;
+    if (!parse_duration(text, &milliseconds))
+        return error_set(error, "a duration such as 500ms, 30s or 10m");
+    if (option->above_zero && milliseconds == 0)
+        return error_set(error, "a duration above 0");
+    *(int64_t *)option->setting = milliseconds;
+    return true;
+}
+
 /* On failure the error says what was expected. */
 static bool option_set(const struct command_option *option, const char *value, struct error *error)
 {
@@ -91,7 +104,8 @@ static bool option_set(const struct command_option *option, const char *value, s
     case OPTION_FLAG:
         return parse_flag(value, option->setting) || error_set(error, "1 or 0");
     case OPTION_TEXT:
-        *(const char **)option->setting = value;
+        if (text.size > 0)
+            *(const char **)option->setting = value;
         return text.size > 0 || error_set(error, "a value");
     case OPTION_TEXTS:
         vector_append(NULL, (string_list *)option->setting, value);
@@ -105,10 +119,38 @@ static bool option_set(const struct command_option *option, const char *value, s
         return option_parse_size(text, option->setting) ||
                error_set(error, "a size such as 512, 64K or 10M");
     case OPTION_DURATION:
-        return parse_duration(text, option->setting) ||
-               error_set(error, "a duration such as 500ms, 30s or 10m");
+        return set_duration(option, text, error);
     }
     return false;
+}
+
+static bool is_dispensable(const struct command *command, const struct command_option *wanted)
+{
+    command_for_each_option (group, option, command)
+        if (option == wanted)
+            return command->must_start && (*group)->dispensable;
+    return false;
+}
+
+/* `name` is the flag or the variable by which the value was given. */
+static bool option_take(const struct command *command, const struct command_option *option,
+                        const char *name, const char *value, struct error *error)
+{
+    if (option_set(option, value, error))
+        return true;
+    error_set(error, "%s needs %s, not '%s'", name, error->message, value);
+    if (!is_dispensable(command, option))
+        return false;
+    complain("%s; it is ignored", error->message);
+    return true;
+}
+
+/* A value from a file or a Kubernetes Secret often ends in a newline. The result is never freed. */
+static const char *read_variable(const char *name)
+{
+    static struct arena values;
+    struct slice value = slice_trim(slice_of(getenv(name)));
+    return value.size > 0 ? arena_slice(&values, value) : NULL;
 }
 
 void option_add_variable_name(struct buffer *out, const struct command_option *option)
@@ -123,9 +165,9 @@ static bool read_environment(const struct command *command, struct error *error)
     command_for_each_option (group, option, command) {
         AUTO_BUFFER struct buffer name = {0};
         option_add_variable_name(&name, option);
-        const char *value = (*group)->from_environment ? getenv(buffer_string(&name)) : NULL;
-        if (value && *value && !option_set(option, value, error))
-            return error_set(error, "%s needs %s, not '%s'", name.data, error->message, value);
+        const char *value = (*group)->from_environment ? read_variable(name.data) : NULL;
+        if (value && !option_take(command, option, name.data, value, error))
+            return false;
     }
     return true;
 }
@@ -189,8 +231,9 @@ static bool read_arguments(const struct command *command, int argc, char **argv,
         if (!option)
             return refuse_option(&tables, argv[optind - 1], error);
         const char *given = option->type == OPTION_FLAG ? NULL : optarg;
-        if (!option_set(option, given, error))
-            return error_set(error, "--%s needs %s, not '%s'", option->name, error->message, given);
+        AUTO_FREE char *flag = xasprintf("--%s", option->name);
+        if (!option_take(command, option, flag, given, error))
+            return false;
     }
     return true;
 }

@@ -27,12 +27,14 @@ struct command_option {
     const char *help;       /* whole sentences */
     char letter;
     const char *const *choices;
+    bool above_zero; /* for a duration */
 };
 
 struct option_group {
     const char *title; /* neighbours with the same title share a heading */
     const struct command_option *options;
     bool from_environment; /* --some-name may also be given as INQUEST_SOME_NAME */
+    bool dispensable;      /* a command that must start goes without a bad value, and warns */
 };
 
 struct example {
@@ -48,6 +50,7 @@ struct command {
     const struct option_group *const *groups; /* NULL ends the list */
     const struct example *examples;
     bool options_end_at_operand; /* what follows the first operand is another program's */
+    bool must_start;             /* it stands in front of a service */
     int usage_status;            /* the exit status after bad usage, where it is not 2 */
     int (*main)(int count, char **operands);
 };

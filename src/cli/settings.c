@@ -66,6 +66,10 @@ const struct option_group output_options = {
              .choices = output_format_names},
             {"output", OPTION_TEXT, &settings.output_path, "FILE",
              "Write there, in place of the usual stream.", .letter = 'o'},
+            {"append", OPTION_FLAG, &settings.append, NULL,
+             "Add to that file, and keep what an earlier run wrote there."},
+            {"output-limit", OPTION_SIZE, &settings.output_limit, "SIZE",
+             "Leave out of that file a report that would take it past this size."},
             {"full", OPTION_FLAG, &settings.full, NULL, "Show every frame, thread and register."},
             {"redact", OPTION_FLAG, &settings.redact, NULL,
              "Also leave out locals, user and host names and home paths, for a public bug report. "
@@ -76,6 +80,7 @@ const struct option_group output_options = {
 
 const struct option_group keeping_options = {
     .title = "Keeping",
+    .dispensable = true,
     .from_environment = true,
     .options =
         (const struct command_option[]){
@@ -84,6 +89,8 @@ const struct option_group keeping_options = {
              "be sent."},
             {"save-limit", OPTION_SIZE, &settings.save_limit, "SIZE",
              "Delete old reports there to keep them all within this size. The default is 64M."},
+            {"tee", OPTION_FLAG, &settings.tee, NULL,
+             "Also write each report to standard error, as text."},
             {"termination-log", OPTION_TEXT, &settings.termination_path, "FILE",
              "Write the latest verdict there, in under 1 KiB, for `kubectl describe`."},
             {0},
@@ -92,6 +99,7 @@ const struct option_group keeping_options = {
 
 const struct option_group receiver_options = {
     .title = "Sending",
+    .dispensable = true,
     .from_environment = true,
     .options =
         (const struct command_option[]){
@@ -113,7 +121,8 @@ const struct option_group receiver_options = {
              "Give reports fingerprints of version 1, so that issues filed under those go on."},
             {"delivery-timeout", OPTION_DURATION, &settings.receivers.patience_ms, "DURATION",
              "How long the delivery of one report may take, to all places together. The default "
-             "is 5s."},
+             "is 5s.",
+             .above_zero = true},
             {0},
         },
 };

@@ -43,6 +43,13 @@ void pause_extend(_Atomic int64_t *until, int64_t duration_ms)
             return;
 }
 
+void endpoint_add_header(struct endpoint *endpoint, const char *name, const char *value)
+{
+    /* libcurl takes "Name:" to mean no such header, and "Name;" for an empty one. */
+    vector_append(&endpoint->arena, &endpoint->server.headers,
+                  arena_format(&endpoint->arena, "%s%s%s", name, *value ? ": " : ";", value));
+}
+
 bool endpoint_takes_attachments(const struct endpoint *endpoint)
 {
     return clock_ms_until(endpoint->pauses->attachments_limited_until) == 0;
@@ -54,22 +61,33 @@ static bool is_worth_retrying(long status)
     return status == HTTP_TOO_MANY_REQUESTS || status == 502 || status == 503 || status == 504;
 }
 
+/* What a proxy's login page or a wrong address gives. Neither protocol answers in markup. */
+static bool is_web_page(const struct http_reply *reply)
+{
+    return slice_starts_with(slice_trim(buffer_slice(&reply->body)), "<");
+}
+
 enum attempt { ATTEMPT_TAKEN, ATTEMPT_REFUSED, ATTEMPT_AGAIN };
 
 static enum attempt attempt_post(struct endpoint *endpoint, struct slice body, int64_t deadline,
                                  struct error *error)
 {
     AUTO_HTTP_REPLY struct http_reply reply = {0};
-    enum http_outcome outcome =
-        http_post(endpoint->url, &endpoint->headers, body, deadline, &reply, error);
+    enum http_outcome outcome = http_post(&endpoint->server, body, deadline, &reply, error);
     if (outcome != HTTP_REPLIED)
         return outcome == HTTP_UNREACHABLE ? ATTEMPT_AGAIN : ATTEMPT_REFUSED;
 
-    *error = (struct error){0};
-    endpoint->heed(endpoint, &reply, error);
-    if (reply.status / 100 == 2)
+    if (status_is_success(reply.status) && is_web_page(&reply)) {
+        error_set(error, "it answered with a web page, so the address may be wrong");
+        return ATTEMPT_REFUSED;
+    }
+    struct error remark = {0};
+    if (endpoint->heed(endpoint, &reply, &remark)) {
+        *error = remark;
         return ATTEMPT_TAKEN;
-    error_set(error, "it answered with HTTP status %ld", reply.status);
+    }
+    error_set(error, "it answered with HTTP status %ld%s%s", reply.status,
+              remark.message[0] ? ": " : "", remark.message);
     return is_worth_retrying(reply.status) ? ATTEMPT_AGAIN : ATTEMPT_REFUSED;
 }
 

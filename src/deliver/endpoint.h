@@ -14,20 +14,23 @@ struct endpoint_pauses {
 };
 
 struct endpoint {
-    const char *url;
+    struct http_server server;
     const char *host; /* for messages: the rest of the URL may be secret */
-    string_list headers;
-    /* Applies a protocol's own rules to any reply. It may leave a warning in the error. */
-    void (*heed)(struct endpoint *endpoint, const struct http_reply *reply, struct error *error);
+    /*
+     * Applies a protocol's own rules to any reply, and returns whether the server has the report.
+     * It leaves in `remark` a warning, or the reason that the server gave for its refusal.
+     */
+    bool (*heed)(struct endpoint *endpoint, const struct http_reply *reply, struct error *remark);
     struct endpoint_pauses *pauses;
     struct arena arena;
 };
 
 /* Call these before forking; an endpoint lasts as long as the process. */
 bool endpoint_open_sentry(struct endpoint *endpoint, const char *dsn, struct error *error);
-/* `headers` is NULL or "name=value,name=value", as in OTEL_EXPORTER_OTLP_HEADERS. */
-bool endpoint_open_otlp(struct endpoint *endpoint, const char *address, const char *headers,
-                        struct error *error);
+bool endpoint_open_otlp(struct endpoint *endpoint, const char *address, struct error *error);
+
+/* The name and the value must hold no control character. */
+void endpoint_add_header(struct endpoint *endpoint, const char *name, const char *value);
 
 /* Tries until the deadline, as far as the server's replies allow. */
 bool endpoint_send(struct endpoint *endpoint, struct slice body, int64_t deadline,
@@ -38,6 +41,11 @@ bool endpoint_takes_attachments(const struct endpoint *endpoint);
 /* For the protocols. */
 
 enum { HTTP_TOO_MANY_REQUESTS = 429 };
+
+static inline bool status_is_success(long status)
+{
+    return status / 100 == 2;
+}
 
 /* "https://" "key@" "host:443" "/path" "?query", with the delimiters as shown. */
 struct url {

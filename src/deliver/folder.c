@@ -3,10 +3,13 @@
 #include "base/clock.h"
 #include "base/cstring.h"
 #include "base/file.h"
+#include "base/map.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "deliver/random.h"
 
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -26,6 +29,7 @@ struct stored {
     const char *name;
     enum worth worth;
     uint64_t size;
+    bool last_of_problem; /* all the others go before it */
 };
 typedef VECTOR(struct stored) stored_list;
 
@@ -46,7 +50,23 @@ static bool is_abandoned(const char *name, const struct stat *status)
 static int compare_stored(const void *left, const void *right)
 {
     const struct stored *a = left, *b = right;
-    return COMPARE(a->worth, b->worth) ?: strcmp(a->name, b->name);
+    return COMPARE(a->last_of_problem, b->last_of_problem) ?: COMPARE(a->worth, b->worth) ?: strcmp(a->name, b->name);
+}
+
+static struct slice problem_of(const char *name)
+{
+    struct slice rest = slice_before(slice_after(slice_of(name), "Z-"), ".");
+    return slice_head(rest, slice_find_last(rest, "-"));
+}
+
+static void sort_for_deletion(stored_list *stored)
+{
+    AUTO_MAP struct map problems = {0};
+    vector_sort(stored, compare_stored);
+    for (size_t i = stored->count; i-- > 0 && stored->items[i].worth != WORTH_ABANDONED;)
+        map_insert_text(&problems, problem_of(stored->items[i].name),
+                        &stored->items[i].last_of_problem);
+    vector_sort(stored, compare_stored);
 }
 
 static stored_list list_stored(struct arena *arena, int folder)
@@ -66,7 +86,7 @@ static stored_list list_stored(struct arena *arena, int folder)
         else if (is_abandoned(*name, &status))
             *vector_push(arena, &stored) = (struct stored){*name, WORTH_ABANDONED, size};
     }
-    vector_sort(&stored, compare_stored);
+    sort_for_deletion(&stored);
     return stored;
 }
 
@@ -88,14 +108,14 @@ static void folder_trim(int folder, uint64_t limit)
 }
 
 /* Sorts by time. Containers that share a folder share pids too, so the rest is random. */
-static void choose_name(struct saved_file *file, const char *label)
+static void choose_name(struct saved_file *file, const char *problem)
 {
     int64_t now = clock_epoch_ms();
     char date[sizeof "20240501T120000"];
     strftime(date, sizeof date, "%Y%m%dT%H%M%S",
              gmtime_r(&(time_t){now / SECOND_MS}, &(struct tm){0}));
     snprintf(file->name, sizeof file->name, NAME_PREFIX "%s.%03dZ-%s-%08" PRIx32 NAME_SUFFIX, date,
-             (int)(now % SECOND_MS), label, random_number());
+             (int)(now % SECOND_MS), problem, random_number());
 }
 
 static bool write_whole(struct saved_file *file, struct slice bytes)
@@ -115,13 +135,13 @@ static bool write_whole(struct saved_file *file, struct slice bytes)
     return false;
 }
 
-bool folder_save(const char *path, uint64_t limit, const char *label, struct slice bytes,
+bool folder_save(const char *path, uint64_t limit, const char *problem, struct slice bytes,
                  struct saved_file *file, struct error *error)
 {
     if (bytes.size > limit)
         return error_set(error, "cannot save the report in %s: it is larger than the limit of %s",
                          path, text_size(limit).text);
-    choose_name(file, label);
+    choose_name(file, problem);
     if (file_make_folders(path, 0700))
         file->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (file->folder < 0 || !write_whole(file, bytes)) {
@@ -130,6 +150,23 @@ bool folder_save(const char *path, uint64_t limit, const char *label, struct sli
     }
     folder_trim(file->folder, limit);
     return true;
+}
+
+bool folder_takes_files(const char *path)
+{
+    AUTO_BUFFER struct buffer probe = {0};
+    buffer_format(&probe, "%s/" UNFINISHED_PREFIX "XXXXXX" UNFINISHED_SUFFIX, path);
+    AUTO_CLOSE int fd = mkostemps(probe.data, strlen(UNFINISHED_SUFFIX), O_CLOEXEC);
+    return fd >= 0 && unlink(probe.data) == 0;
+}
+
+bool folder_check(const char *path, struct error *error)
+{
+    AUTO_FREE char *copy = xasprintf("%s", path);
+    char *nearest = copy;
+    while (access(nearest, F_OK) < 0 && errno == ENOENT && !string_is_any(nearest, ".", "/"))
+        nearest = dirname(nearest);
+    return folder_takes_files(nearest) || error_set_errno(error, "cannot save reports in %s", path);
 }
 
 void saved_file_close(struct saved_file *file)

@@ -1,8 +1,9 @@
 /*
  * A folder of saved reports, which is also the queue of those not yet sent. A report is one file,
- * which appears whole or not at all. Its name says where it has been sent:
+ * which appears whole or not at all. Its name says which problem it shows, and where it has been
+ * sent:
  *
- *     inquest-20240501T120000.250Z-null-dereference-5b1f0c9e.sent-sentry.json
+ *     inquest-20240501T120000.250Z-abort-5b1f0c9e2a7d4483-07c1d2aa.sent-sentry.json
  *
  * Whoever is sending a file holds a lock on it. Files with other names are never touched.
  */
@@ -25,11 +26,18 @@ struct saved_file {
 void saved_file_close(struct saved_file *file);
 
 /*
- * Saves the bytes, creating the folder if need be. Then deletes reports, the sent before the
- * unsent and the old before the new, until all together take no more than `limit` bytes.
+ * Saves the bytes, creating the folder if need be. Then deletes reports until all together take no
+ * more than `limit` bytes: repeats of a problem before the last report of any, and among those the
+ * sent before the unsent and the old before the new. `problem` has letters, digits and hyphens.
  */
-bool folder_save(const char *path, uint64_t limit, const char *label, struct slice bytes,
+bool folder_save(const char *path, uint64_t limit, const char *problem, struct slice bytes,
                  struct saved_file *file, struct error *error);
+
+/* Whether reports could be saved there now. It leaves nothing behind, not even the folder. */
+bool folder_check(const char *path, struct error *error);
+
+/* Whether a file can be created in a folder that exists; if not, errno says why. */
+bool folder_takes_files(const char *path);
 
 /* The names of the reports, oldest first. */
 bool folder_list(struct arena *arena, int folder, string_list *names);

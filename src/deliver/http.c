@@ -47,14 +47,14 @@ static size_t keep_start(char *bytes, size_t size, size_t count, void *into)
     return size * count;
 }
 
-static void set_request(struct transfer *transfer, const char *url, const string_list *headers,
+static void set_request(struct transfer *transfer, const struct http_server *server,
                         struct slice body)
 {
     /* Without this, libcurl waits for leave to send a large body. */
     transfer->headers = curl.curl_slist_append(NULL, "Expect:");
-    vector_for_each (header, headers)
+    vector_for_each (header, &server->headers)
         transfer->headers = curl.curl_slist_append(transfer->headers, *header);
-    curl.curl_easy_setopt(transfer->handle, CURLOPT_URL, url);
+    curl.curl_easy_setopt(transfer->handle, CURLOPT_URL, server->url);
     curl.curl_easy_setopt(transfer->handle, CURLOPT_USERAGENT, "inquest/" INQUEST_VERSION);
     curl.curl_easy_setopt(transfer->handle, CURLOPT_HTTPHEADER, transfer->headers);
     curl.curl_easy_setopt(transfer->handle, CURLOPT_POSTFIELDS, body.data);
@@ -70,9 +70,15 @@ static void set_conduct(struct transfer *transfer, int64_t deadline)
     /* At the deadline, do not wait for a name lookup that is still going on. */
     curl.curl_easy_setopt(transfer->handle, CURLOPT_QUICK_EXIT, 1L);
 #endif
-    const char *certificates = getenv("SSL_CERT_FILE");
-    if (certificates && *certificates)
-        curl.curl_easy_setopt(transfer->handle, CURLOPT_CAINFO, certificates);
+}
+
+static void set_certificates(struct transfer *transfer, const struct http_certificates *files)
+{
+    const char *authorities = files->authorities ?: getenv("SSL_CERT_FILE");
+    if (authorities && *authorities)
+        curl.curl_easy_setopt(transfer->handle, CURLOPT_CAINFO, authorities);
+    curl.curl_easy_setopt(transfer->handle, CURLOPT_SSLCERT, files->client);
+    curl.curl_easy_setopt(transfer->handle, CURLOPT_SSLKEY, files->client_key);
 }
 
 static void set_reply(struct transfer *transfer, struct http_reply *reply)
@@ -91,6 +97,7 @@ static enum http_outcome explain_failure(const struct transfer *transfer, CURLco
     switch (code) {
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
+    case CURLE_SSL_CERTPROBLEM:
         error_set(error, "%s", transfer->detail);
         return HTTP_IMPOSSIBLE;
     case CURLE_URL_MALFORMAT:
@@ -101,8 +108,8 @@ static enum http_outcome explain_failure(const struct transfer *transfer, CURLco
     }
 }
 
-enum http_outcome http_post(const char *url, const string_list *headers, struct slice body,
-                            int64_t deadline, struct http_reply *reply, struct error *error)
+enum http_outcome http_post(const struct http_server *server, struct slice body, int64_t deadline,
+                            struct http_reply *reply, struct error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!curl_load(error))
@@ -112,7 +119,8 @@ enum http_outcome http_post(const char *url, const string_list *headers, struct 
     AUTO(transfer_free) struct transfer transfer = {.handle = curl.curl_easy_init()};
     if (!transfer.handle)
         return explain_failure(&transfer, CURLE_FAILED_INIT, error);
-    set_request(&transfer, url, headers, body);
+    set_request(&transfer, server, body);
+    set_certificates(&transfer, &server->certificates);
     set_conduct(&transfer, deadline);
     set_reply(&transfer, reply);
     CURLcode code = curl.curl_easy_perform(transfer.handle);

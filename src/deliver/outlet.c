@@ -38,8 +38,7 @@ struct outlet *outlet_share(int fd, int64_t patience_ms)
 
 void outlet_set_opening(struct outlet *outlet, struct slice opening)
 {
-    outlet->opening = (struct slice){
-        memcpy(shared_memory(opening.size + 1), opening.data, opening.size), opening.size};
+    outlet->opening = opening;
 }
 
 ssize_t write_some(int fd, struct slice bytes, int64_t deadline)

@@ -14,7 +14,7 @@ struct outlet;
  */
 struct outlet *outlet_share(int fd, int64_t patience_ms);
 
-/* Sets what goes before the first write, whoever makes it; an outlet with no write stays empty. */
+/* Sets the static bytes that go before the first write; an outlet with no write stays empty. */
 void outlet_set_opening(struct outlet *outlet, struct slice opening);
 
 /* Leaves the cause of a failure in errno. */

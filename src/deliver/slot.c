@@ -1,8 +1,12 @@
 #include "deliver/slot.h"
 
 #include "base/file.h"
+#include "base/memory.h"
+#include "deliver/folder.h"
 
+#include <libgen.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 /* Never O_TRUNC, which would give back the reserved space. A FIFO with no reader fails at once. */
 enum { SLOT_FLAGS = O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK };
@@ -13,6 +17,21 @@ void slot_reserve(const char *path, size_t size)
     AUTO_CLOSE int writable = fd < 0 ? -1 : open(path, SLOT_FLAGS);
     if (writable >= 0)
         fallocate(writable, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
+}
+
+static bool is_writable(const char *path)
+{
+    AUTO_FREE char *copy = xasprintf("%s", path);
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return errno == ENOENT && folder_takes_files(dirname(copy));
+    errno = EISDIR;
+    return !S_ISDIR(status.st_mode) && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+}
+
+bool slot_check(const char *path, struct error *error)
+{
+    return is_writable(path) || error_set_errno(error, "cannot write to %s", path);
 }
 
 bool slot_write(const char *path, struct slice message, struct error *error)

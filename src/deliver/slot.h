@@ -10,4 +10,7 @@
 /* Takes disk space for a message while there still is some. The file, if any, stays as it is. */
 void slot_reserve(const char *path, size_t size);
 
+/* Whether a message could be written now. The file, if any, is not opened. */
+bool slot_check(const char *path, struct error *error);
+
 bool slot_write(const char *path, struct slice message, struct error *error);

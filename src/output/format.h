@@ -14,11 +14,12 @@ struct output_style {
 };
 
 /*
- * A stream of reports is `add_opening`, then `add_report` for each. Nothing needs closing, so any
+ * A stream of reports is the `opening`, then `add_report` for each. Nothing needs closing, so any
  * number of processes may add reports, and a stream that is cut short is still whole.
  */
 struct output_format {
-    void (*add_opening)(struct buffer *out); /* may be NULL */
+    struct slice (*opening)(void); /* may be NULL */
+    const char *no_reports;        /* follows the opening of an empty stream; or NULL */
     void (*add_report)(struct buffer *out, const struct report *report,
                        const struct output_style *style);
 

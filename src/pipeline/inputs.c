@@ -234,6 +234,20 @@ static int open_input(const struct input_file *file)
     return open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 }
 
+bool inputs_include(const input_list *files, const char *path)
+{
+    struct stat wanted, input;
+    if (stat(path, &wanted) < 0 || !S_ISREG(wanted.st_mode) || wanted.st_size == 0)
+        return false;
+    vector_for_each (file, files) {
+        bool found = string_equals(file->path, "-") ? fstat(STDIN_FILENO, &input) == 0
+                                                    : stat(file->path, &input) == 0;
+        if (found && input.st_dev == wanted.st_dev && input.st_ino == wanted.st_ino)
+            return true;
+    }
+    return false;
+}
+
 void inputs_read(struct inputs *inputs, const struct input_file *file)
 {
     const char *path = file->path;

@@ -34,4 +34,7 @@ typedef VECTOR(struct input_file) input_list;
 /* Adds the path or, for a folder, every regular file below it, in the order of their names. */
 void inputs_list(struct inputs *inputs, const char *path, struct arena *arena, input_list *files);
 
+/* Whether a file that has something in it is among them, by whatever name. */
+bool inputs_include(const input_list *files, const char *path);
+
 void inputs_read(struct inputs *inputs, const struct input_file *file);

@@ -1,5 +1,7 @@
 #include "pipeline/publish.h"
 
+#include "base/file.h"
+#include "base/memory.h"
 #include "base/progress.h"
 #include "base/stage.h"
 #include "base/text.h"
@@ -13,13 +15,12 @@
 #include "report/redact/redact.h"
 #include "supervise/worker.h"
 
-#include <fcntl.h>
 #include <signal.h>
 
 /* A report on its way into --save's folder, where it stays locked until it is marked as sent. */
 struct saving {
     const struct settings *settings;
-    const char *label;
+    const struct report *report;
     struct saved_file file;
 };
 
@@ -39,29 +40,82 @@ static void complain_in_turn(const struct publisher *publisher, const char *mess
     outlet_write(publisher->standard_error, buffer_slice(&line));
 }
 
-static bool open_output(struct publisher *publisher, int usual_stream, struct error *error)
+/* GitHub's steps add to their summary, lose all of it past 1 MiB, and show none of it in the log.
+ */
+static bool is_step_summary(const char *path)
+{
+    return path && string_equals(path, getenv("GITHUB_STEP_SUMMARY"));
+}
+
+static int open_output_path(const struct publisher *publisher, struct error *error)
 {
     const char *path = publisher->settings->output_path;
-    int fd =
-        path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666) : usual_stream;
-    if (fd < 0) {
-        error_set_errno(error, "cannot write to %s", path);
-        if (!publisher->supervising)
-            return false;
-        complain("%s; reports will go to standard error", error->message);
-        fd = STDERR_FILENO;
-    }
-    int64_t patience_ms = publisher->supervising ? publisher->settings->receivers.patience_ms : 0;
+    bool keep = publisher->settings->append || is_step_summary(path);
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (keep ? 0 : O_TRUNC), 0666);
+    if (fd >= 0)
+        return fd;
+    error_set_errno(error, "cannot write to %s", path);
+    if (!publisher->supervising)
+        return -1;
+    complain("%s; reports will go to standard error", error->message);
+    return STDERR_FILENO;
+}
+
+/* Returns false for what is not a regular file, which is written as a stream. */
+static bool use_output_file(struct publisher *publisher, int fd)
+{
+    const struct settings *settings = publisher->settings;
+    int reader = file_open_regular(AT_FDCWD, settings->output_path);
+    if (reader < 0)
+        return false;
+    publisher->file = (struct output_file){
+        .writer = fd,
+        .reader = reader,
+        .limit = settings->output_limit
+                     ?: is_step_summary(settings->output_path) ? MIB
+                                                               : 0,
+        .opening = publisher->format->opening ? publisher->format->opening() : SLICE(""),
+        .placeholder = slice_of(publisher->format->no_reports),
+    };
+    output_file_begin(&publisher->file);
+    return true;
+}
+
+static bool open_output(struct publisher *publisher, int usual_stream, struct error *error)
+{
+    const struct settings *settings = publisher->settings;
+    int fd = settings->output_path ? open_output_path(publisher, error) : usual_stream;
+    if (fd < 0)
+        return false;
+    int64_t patience_ms = publisher->supervising ? settings->receivers.patience_ms : 0;
     publisher->standard_error = outlet_share(STDERR_FILENO, patience_ms);
+    publisher->tee =
+        fd != STDERR_FILENO && (settings->tee || is_step_summary(settings->output_path));
+    output_style_fit(&publisher->style, fd);
+    if (settings->output_path && fd != STDERR_FILENO && use_output_file(publisher, fd))
+        return true;
+
     publisher->output =
         fd == STDERR_FILENO ? publisher->standard_error : outlet_share(fd, patience_ms);
-    output_style_fit(&publisher->style, fd);
-
-    AUTO_BUFFER struct buffer opening = {0};
-    if (publisher->format->add_opening)
-        publisher->format->add_opening(&opening);
-    outlet_set_opening(publisher->output, buffer_slice(&opening));
+    if (publisher->format->opening)
+        outlet_set_opening(publisher->output, publisher->format->opening());
     return true;
+}
+
+static bool write_output(const struct publisher *publisher, struct slice bytes)
+{
+    return publisher->output ? outlet_write(publisher->output, bytes)
+                             : output_file_add(&publisher->file, bytes);
+}
+
+/* A service may run for months before its first report shows that these do not work. */
+static void warn_of_unusable_places(const struct settings *settings)
+{
+    struct error error;
+    if (settings->save_path && !folder_check(settings->save_path, &error))
+        complain("--save: %s", error.message);
+    if (settings->termination_path && !slot_check(settings->termination_path, &error))
+        complain("--termination-log: %s", error.message);
 }
 
 bool publish_open(struct publisher *publisher, const struct settings *settings, int usual_stream,
@@ -73,10 +127,29 @@ bool publish_open(struct publisher *publisher, const struct settings *settings, 
         .style.full = settings->full,
         .supervising = usual_stream == STDERR_FILENO,
     };
+    if (publisher->supervising)
+        warn_of_unusable_places(settings);
     if (settings->termination_path)
         slot_reserve(settings->termination_path, TERMINATION_MESSAGE_LIMIT);
-    return receivers_open(&publisher->receivers, &settings->receivers, error) &&
+    return receivers_open(&publisher->receivers, &settings->receivers, publisher->supervising,
+                          error) &&
            open_output(publisher, usual_stream, error);
+}
+
+bool publish_spares_inputs(const struct settings *settings, const input_list *files,
+                           struct error *error)
+{
+    const char *paths[] = {settings->output_path, settings->termination_path};
+    array_for_each (path, paths)
+        if (*path && inputs_include(files, *path))
+            return error_set(error, "will not write to %s: it is one of the inputs", *path);
+    return true;
+}
+
+void publish_no_reports(const struct publisher *publisher)
+{
+    if (publisher->output && publisher->format->no_reports)
+        outlet_write(publisher->output, slice_of(publisher->format->no_reports));
 }
 
 /* Masking comes first, so that no rule can quote a secret in a form that would not be known. */
@@ -101,19 +174,28 @@ void publish_prepare(const struct settings *settings, struct report *report)
 static bool carry_to_output(struct delivery *delivery)
 {
     const struct publisher *publisher = delivery->context;
-    if (outlet_write(publisher->output, buffer_slice(&delivery->bytes)))
+    if (write_output(publisher, buffer_slice(&delivery->bytes)))
         return true;
     error_set_errno(&delivery->error, "cannot write the report to %s",
                     publisher->settings->output_path ?: "its reader");
-    if (publisher->supervising && publisher->output != publisher->standard_error)
+    if (publisher->supervising && !publisher->tee && publisher->output != publisher->standard_error)
         outlet_write(publisher->standard_error, buffer_slice(&delivery->bytes));
     return false;
+}
+
+static bool carry_to_standard_error(struct delivery *delivery)
+{
+    const struct publisher *publisher = delivery->context;
+    return outlet_write(publisher->standard_error, buffer_slice(&delivery->bytes));
 }
 
 static bool carry_to_folder(struct delivery *delivery)
 {
     struct saving *saving = delivery->context;
-    return folder_save(saving->settings->save_path, saving->settings->save_limit, saving->label,
+    const struct report *report = saving->report;
+    AUTO_FREE char *problem =
+        xasprintf("%s-%s", cause_name(report->diagnosis.cause), report->fingerprint);
+    return folder_save(saving->settings->save_path, saving->settings->save_limit, problem,
                        buffer_slice(&delivery->bytes), &saving->file, &delivery->error);
 }
 
@@ -130,6 +212,12 @@ static void add_deliveries(struct publisher *publisher, delivery_list *deliverie
     const struct settings *settings = publisher->settings;
     publisher->format->add_report(deliveries_add(deliveries, "output", carry_to_output, publisher),
                                   report, &publisher->style);
+    if (publisher->tee) {
+        struct output_style style = publisher->style;
+        output_style_fit(&style, STDERR_FILENO);
+        text_output.add_report(
+            deliveries_add(deliveries, "tee", carry_to_standard_error, publisher), report, &style);
+    }
     if (settings->termination_path)
         termination_add_message(
             deliveries_add(deliveries, "termination-log", carry_to_termination_log, publisher),
@@ -147,12 +235,12 @@ static void add_deliveries(struct publisher *publisher, delivery_list *deliverie
 
 bool publish_report(struct publisher *publisher, struct report *report)
 {
+    deployment_complete(&report->deployment, &publisher->receivers.deployment, &report->arena);
     publish_prepare(publisher->settings, report);
 
     stage_enter("output");
     AUTO(saving_end)
-    struct saving saving = {publisher->settings, cause_name(report->diagnosis.cause),
-                            SAVED_FILE_NONE};
+    struct saving saving = {publisher->settings, report, SAVED_FILE_NONE};
     AUTO_DELIVERIES delivery_list deliveries = {0};
     add_deliveries(publisher, &deliveries, report, &saving);
 
@@ -186,7 +274,7 @@ const char *publish_path(const struct settings *settings, struct report *report,
 
 static bool flush_to_output(const struct publisher *publisher, struct buffer *bytes)
 {
-    if (!outlet_write(publisher->output, buffer_slice(bytes))) {
+    if (!write_output(publisher, buffer_slice(bytes))) {
         complain("cannot write to %s: %s", publisher->settings->output_path ?: "standard output",
                  strerror(errno));
         return false;

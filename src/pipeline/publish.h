@@ -1,8 +1,10 @@
 /* The end of every command that prints reports: the steps from a report of facts to its readers. */
 #pragma once
 
+#include "deliver/output_file.h"
 #include "group/survey.h"
 #include "output/format.h"
+#include "pipeline/inputs.h"
 #include "pipeline/receivers.h"
 #include "report/report.h"
 
@@ -11,8 +13,9 @@ struct publisher {
     const struct output_format *format;
     struct output_style style;
     struct outlet *output, *standard_error;
+    struct output_file file; /* takes the place of `output` for a regular file */
     struct receivers receivers;
-    bool supervising;
+    bool supervising, tee;
 };
 
 /*
@@ -22,6 +25,13 @@ struct publisher {
  */
 bool publish_open(struct publisher *publisher, const struct settings *settings, int usual_stream,
                   struct error *error);
+
+/* Fails if --output or --termination-log is one of these files. Call it before `publish_open`. */
+bool publish_spares_inputs(const struct settings *settings, const input_list *files,
+                           struct error *error);
+
+/* For a command that has found nothing: a format that has words for that gets them. */
+void publish_no_reports(const struct publisher *publisher);
 
 /* Masks, diagnoses and fingerprints a report, after which it is fit for anyone to read. */
 void publish_prepare(const struct settings *settings, struct report *report);

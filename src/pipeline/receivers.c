@@ -2,6 +2,9 @@
 
 #include "base/clock.h"
 #include "deliver/command.h"
+#include "output/events/event.h"
+#include "pipeline/baggage.h"
+#include "pipeline/standard_variables.h"
 
 struct receiver_kind {
     const char *name;
@@ -48,28 +51,74 @@ static const struct receiver_kind kinds[RECEIVER_COUNT] = {
     [RECEIVER_OTLP] = {"otlp", pack_log_record, carry_to_endpoint},
 };
 
-/* These errors do not quote the address, which holds a key. */
-bool receivers_open(struct receivers *receivers, const struct receiver_settings *settings,
-                    struct error *error)
+/* These errors quote no setting, since it may hold a key. */
+static bool open_sentry(struct receiver *sentry, const struct deployment *deployment,
+                        struct error *error)
 {
+    if (!endpoint_open_sentry(&sentry->endpoint, sentry->address, error))
+        return error_set(error, "--sentry needs %s", error->message);
+    struct error warning;
+    if (!sentry_check_deployment(deployment, &warning))
+        complain("%s; its events will go without", warning.message);
+    return true;
+}
+
+static bool open_otlp(struct receiver *otlp, const char *header_list, struct error *error)
+{
+    struct endpoint *endpoint = &otlp->endpoint;
+    if (!endpoint_open_otlp(endpoint, otlp->address, error))
+        return error_set(error, "--otlp needs %s", error->message);
+    pair_list headers = {0};
+    if (!header_list)
+        headers = standard_otlp_headers(&endpoint->arena);
+    else if (!baggage_parse(&endpoint->arena, header_list, &headers))
+        return error_set(error, "--otlp-headers needs the form name=value,name=value");
+    vector_for_each (header, &headers)
+        endpoint_add_header(endpoint, header->name, header->value);
+    endpoint->server.certificates = standard_otlp_certificates();
+    return true;
+}
+
+static bool go_without(struct receiver *receiver, bool supervising, const struct error *error)
+{
+    if (supervising)
+        complain("%s; no report will be sent there", error->message);
+    receiver->address = NULL;
+    return supervising;
+}
+
+static const char *trimmed(struct arena *arena, const char *text)
+{
+    return text ? arena_slice(arena, slice_trim(slice_of(text))) : NULL;
+}
+
+bool receivers_open(struct receivers *receivers, const struct receiver_settings *settings,
+                    bool supervising, struct error *error)
+{
+    *receivers = (struct receivers){0};
+    struct arena *arena = &receivers->arena;
     const char *addresses[RECEIVER_COUNT] = {
         [RECEIVER_EXEC] = settings->command,
-        [RECEIVER_SENTRY] = settings->sentry_dsn,
-        [RECEIVER_OTLP] = settings->otlp_url,
+        [RECEIVER_SENTRY] = trimmed(arena, settings->sentry_dsn),
+        [RECEIVER_OTLP] = trimmed(arena, settings->otlp_url),
     };
     for (size_t i = 0; i < RECEIVER_COUNT; i++)
         receivers->all[i] = (struct receiver){&kinds[i], addresses[i], settings->patience_ms};
-    receivers->deployment = settings->deployment;
+
+    /* The variables describe the command under `run`. Any other report they label only to send it.
+     */
+    deployment_complete(&receivers->deployment, &settings->deployment, arena);
+    if (supervising || receivers_want(receivers, NULL))
+        standard_complete_deployment(&receivers->deployment, arena);
 
     struct receiver *sentry = &receivers->all[RECEIVER_SENTRY];
     struct receiver *otlp = &receivers->all[RECEIVER_OTLP];
-    if (settings->patience_ms == 0)
-        return error_set(error, "--delivery-timeout needs a duration above 0");
-    if (sentry->address && !endpoint_open_sentry(&sentry->endpoint, sentry->address, error))
-        return error_set(error, "--sentry needs %s", error->message);
-    if (otlp->address &&
-        !endpoint_open_otlp(&otlp->endpoint, otlp->address, settings->otlp_headers, error))
-        return error_set(error, "--otlp needs %s", error->message);
+    if (sentry->address && !open_sentry(sentry, &receivers->deployment, error) &&
+        !go_without(sentry, supervising, error))
+        return false;
+    if (otlp->address && !open_otlp(otlp, settings->otlp_headers, error) &&
+        !go_without(otlp, supervising, error))
+        return false;
 #ifdef INQUEST_STATIC
     if (sentry->address || otlp->address)
         complain("this static build has no HTTP; keep reports with --save, and give them to "
@@ -95,7 +144,7 @@ void receivers_add_deliveries(struct receivers *receivers, delivery_list *delive
                               const struct report *report, struct slice json,
                               const char *saved_name)
 {
-    struct event event = event_of(report, json, receivers->deployment);
+    struct event event = event_of(report, json);
     array_for_each (receiver, receivers->all) {
         const struct receiver_kind *kind = receiver->kind;
         if (receiver_wants(receiver, saved_name))

@@ -22,11 +22,16 @@ struct receiver {
 struct receivers {
     struct receiver all[RECEIVER_COUNT];
     struct deployment deployment;
+    struct arena arena;
 };
 
-/* Checks the addresses, and touches no network. Call it before forking. */
+/*
+ * Checks the settings, and touches no network. Call it before forking. While `supervising` it
+ * cannot fail, since a service has to start: it warns, and leaves out the receiver with the bad
+ * setting.
+ */
 bool receivers_open(struct receivers *receivers, const struct receiver_settings *settings,
-                    struct error *error);
+                    bool supervising, struct error *error);
 
 /* Whether any receiver that was asked for lacks the file of this name; NULL is a new report. */
 bool receivers_want(const struct receivers *receivers, const char *saved_name);

@@ -1,7 +1,7 @@
 /* What the user has asked of the pipeline. cli/settings.c has the options that fill it. */
 #pragma once
 
-#include "output/events/event.h"
+#include "report/deployment.h"
 #include "symbols/files/search.h"
 
 struct receiver_settings {
@@ -17,6 +17,7 @@ struct settings {
 
     unsigned format; /* an index into output_formats */
     const char *output_path, *save_path, *termination_path;
-    uint64_t save_limit;
+    bool append, tee;
+    uint64_t output_limit, save_limit;
     struct receiver_settings receivers;
 };

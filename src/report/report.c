@@ -93,6 +93,8 @@ static const struct field report_fields[] = {
     FIELD(report, source, RECORD, "Where the facts come from.", .record = &source_record),
     FIELD(report, time, TEXT, "When it happened, in RFC 3339."),
     FIELD(report, host, TEXT, "Where it happened.", .privacy = PRIVACY_IDENTITY),
+    FIELD(report, deployment, RECORD, "The service that it belongs to.",
+          .record = &deployment_record),
     FIELD(report, process, RECORD, "The process.", .record = &process_record),
     FIELD(report, runtimes, RECORDS, "The runtimes in it.", .record = &runtime_version_record),
     FIELD(report, signal, RECORD, "The signal that began the crash.", .record = &signal_record),

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "report/deployment.h"
 #include "report/diagnosis.h"
 #include "report/fault.h"
 #include "report/heap.h"
@@ -102,6 +103,7 @@ struct report {
     bool kind_derived;
     struct source source;
     const char *time, *host;
+    struct deployment deployment;
     struct process process;
     VECTOR(struct runtime_version) runtimes;
     struct signal signal;

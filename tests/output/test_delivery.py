@@ -7,49 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from servers import NO_PROXY, Reply, dead_receiver, dsn_for, receiver
-from support import CACHE, TESTS, execute, inquest, missing, started
-
-BUILD_ID = "f1c3bcc0279865fe3058404b2831d9e64135386c"
-STACK = [
-    {"function": "on_signal", "module": "/app/libmol.so", "handler": True},
-    {"function": "chem::Atom::mass", "language": "c++", "module": "/app/libmol.so",
-     "address": "0x7f0000001184", "file": "/src/mol.cpp", "line": 11},
-    {"function": "chem.Reader.weigh", "language": "java", "file": "Reader.java", "line": 21},
-    {"function": "convert", "language": "python", "file": "convert.py", "line": 9,
-     "arguments": {"path": "'03.mol'"}},
-]
-
-
-def crash(pid=41, **changes):
-    return {
-        "schema": 1, "kind": "crash", "source": {"format": "live"},
-        "time": "2024-05-01T12:00:00.250Z", "host": "node3",
-        "process": {"pid": pid, "command": ["python3", "convert.py"], "arch": "x86_64"},
-        "signal": {"name": "SIGSEGV", "code": "SEGV_MAPERR", "address": "0x8"},
-        "threads": [{"id": 40, "name": "idle", "frames": [{"function": "poll"}]},
-                    {"id": pid, "name": "main", "failing": True, "frames": STACK}],
-        "modules": [{"path": "/app/libmol.so", "base": "0x7f0000000000", "size": 8192,
-                     "build_id": BUILD_ID}],
-        **changes,
-    }
-
-
-def explain(*flags, reports=1, env=None, **options):
-    """Feeds reports to `inquest explain`. A loaded machine must not reach the deadline."""
-    if isinstance(reports, int):
-        reports = [crash(pid) for pid in range(41, 41 + reports)]
-    env = {"INQUEST_DELIVERY_TIMEOUT": "50s", **NO_PROXY, **(env or {})}
-    return inquest("explain", "--format=json", *flags, "-", env=env,
-                   input="".join(json.dumps(report) + "\n" for report in reports), **options)
-
-
-def send(*arguments):
-    return inquest("send", "--delivery-timeout=50s", *arguments, env=NO_PROXY)
-
-
-def attributes(holder):
-    return {item["key"]: next(iter(item["value"].values())) for item in holder["attributes"]}
+from sending import BUILD_ID, attributes, crash, explain, send
+from servers import Reply, dead_receiver, dsn_for, receiver
+from support import CACHE, TESTS, execute, missing, started
 
 
 def test_each_report_is_saved_in_a_private_file(tmp_path):
@@ -75,6 +35,14 @@ def test_sent_reports_give_way_before_unsent_ones(tmp_path):
     explain("--save", tmp_path, "--save-limit=16K", "--exec=true", reports=20)
     [unsent] = [file for file in tmp_path.iterdir() if ".sent-" not in file.name]
     assert json.loads(unsent.read_text())["process"]["pid"] == 1
+
+
+def test_a_crash_loop_spares_the_only_report_of_another_problem(tmp_path):
+    rare = crash(1, threads=[{"id": 1, "failing": True, "frames": [{"function": "rare"}]}])
+    explain("--save", tmp_path, "--exec=true", reports=[rare])
+    explain("--save", tmp_path, "--save-limit=20K", reports=30)
+    pids = [json.loads(file.read_text())["process"]["pid"] for file in tmp_path.iterdir()]
+    assert 1 in pids and 2 < len(pids) < 10
 
 
 def test_the_termination_message_is_short_whatever_the_report(tmp_path):
@@ -133,6 +101,7 @@ def test_sentry_gets_one_mixed_stack_with_fingerprint_and_images():
     assert [(frame["platform"], frame["lineno"]) for frame in frames] == [
         ("python", 9), ("java", 21), ("native", 11)]
     assert exception["mechanism"]["meta"]["signal"]["number"] == 11
+    assert "synthetic" not in exception["mechanism"] and exception["type"] == "Null dereference"
     assert [(thread["id"], thread["crashed"]) for thread in event["threads"]["values"]] == [
         (41, True), (40, False)]
     [image] = event["debug_meta"]["images"]
@@ -167,11 +136,58 @@ def test_sentrys_rate_limits_are_obeyed(reply, requests):
     assert len(server.requests) == requests
 
 
-def test_a_limit_on_attachments_leaves_the_events():
-    with receiver(Reply(200, {"X-Sentry-Rate-Limits": "3600:attachment:key"})) as server:
-        explain("--sentry", server.dsn, reports=2)
+@pytest.mark.parametrize("status, category", [
+    (200, "attachment"), (429, "attachment"), (429, "attachment_item")])
+def test_a_limit_on_attachments_leaves_the_events(status, category):
+    limits = {"X-Sentry-Rate-Limits": f"3600:{category}:key", "Retry-After": "3600"}
+    with receiver(Reply(status, limits)) as server:
+        assert explain("--sentry", server.dsn, reports=2).returncode == 0
     assert [list(request.envelope()[1]) for request in server.requests] == [
         ["event", "attachment"], ["event"]]
+
+
+def test_a_limit_on_events_too_leaves_the_report_unsent(tmp_path):
+    limits = {"X-Sentry-Rate-Limits": "3600:attachment:key, 3600:error:key"}
+    with receiver(Reply(429, limits)) as server:
+        assert explain("--sentry", server.dsn, "--save", tmp_path).returncode == 2
+    assert not list(tmp_path.glob("*.sent-*"))
+
+
+def test_sentry_is_asked_to_symbolicate_only_frames_that_have_no_line():
+    frames = [
+        {"function": "inner", "address": "0x1184", "file": "a.c", "line": 3, "inlined": True},
+        {"function": "outer", "address": "0x1184", "file": "a.c", "line": 9},
+        {"function": "exported", "address": "0x2000"}, {"address": "0x3000"}]
+    with receiver() as server:
+        explain("--sentry", server.dsn,
+                reports=[crash(threads=[{"id": 1, "failing": True, "frames": frames}])])
+    stack = server.requests[0].envelope()[1]["event"]["exception"]["values"][0]["stacktrace"]
+    assert [frame.get("instruction_addr") for frame in stack["frames"]] == [
+        "0x3000", "0x2000", None, None]
+    assert stack["instruction_addr_adjustment"] == "all"
+
+
+@pytest.mark.parametrize("name, value", [
+    ("release", "Latest"), ("release", "feature/x"), ("environment", "e" * 65)])
+def test_a_name_that_sentry_refuses_is_told_and_left_out(name, value):
+    with receiver() as server:
+        result = explain("--sentry", server.dsn, f"--{name}={value}")
+    assert result.returncode == 0 and f"Sentry takes no {name}" in result.stderr
+    assert name not in server.requests[0].envelope()[1]["event"]
+
+
+@pytest.mark.parametrize("flag, reply, words", [
+    ("--sentry", Reply(400, {"X-Sentry-Error": "no such project"}), "400: no such project"),
+    ("--sentry", Reply(403, body='{"detail": "key disabled"}'), "403: key disabled"),
+    ("--otlp", Reply(400, body='{"code": 3, "message": "no tenant"}'), "400: no tenant"),
+    ("--otlp", Reply(body="\n<!DOCTYPE html><title>Sign in</title>"), "a web page"),
+    ("--sentry", Reply(body="<html>"), "a web page"),
+])
+def test_a_refusal_is_told_with_its_reason(tmp_path, flag, reply, words):
+    with receiver(reply) as server:
+        result = explain(flag, server.dsn if flag == "--sentry" else server.url, "--save", tmp_path)
+    assert result.returncode == 2 and words in result.stderr
+    assert not list(tmp_path.glob("*.sent-*"))
 
 
 def test_otlp_gets_a_log_record():

@@ -224,7 +224,7 @@ def test_debuginfod(library, tmp_path, addresses, answers):
         wait_until_served(server, f"http://127.0.0.1:{port}/buildid/{build_id(library)}/debuginfo")
         assert "orders.cpp" not in symbolize(library, addresses)
         assert symbolize(library, addresses, env=client) == answers
-        symbolize(unknown, addresses, env=client, complaint="debuginfod does not have it")
+        symbolize(unknown, addresses, env=client, complaint="debuginfod could not supply it")
 
 
 def test_a_silent_debuginfod_shows_progress_and_runs_out_of_time(library, tmp_path):

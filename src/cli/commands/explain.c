@@ -37,7 +37,7 @@ static int explain_main(int count, char **operands)
         inputs_list(&inputs, count > 0 ? operands[i] : "-", &arena, &files);
 
     struct error error;
-    if (!settings_check(&error) ||
+    if (!settings_check(&error) || !publish_spares_inputs(&settings, &files, &error) ||
         !publish_open(&explaining.publisher, &settings, STDOUT_FILENO, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
@@ -45,8 +45,10 @@ static int explain_main(int count, char **operands)
     vector_for_each (file, &files)
         inputs_read(&inputs, file);
     progress_clear();
-    if (inputs.reports == 0 && inputs.failures == 0)
+    if (inputs.reports == 0 && inputs.failures == 0) {
         complain("found no crash, hang or thread dump");
+        publish_no_reports(&explaining.publisher);
+    }
     return explaining.undelivered ? EXIT_TROUBLE : command_status_after_reading(&inputs);
 }
 

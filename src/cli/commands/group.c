@@ -93,10 +93,12 @@ static int group_main(int count, char **operands)
         inputs_list(&totals, operands[i], &arena, &reading.files);
 
     /* The baseline is read first, since --output may name the same file. */
+    bool renews_baseline = baseline_path && string_equals(baseline_path, settings.output_path);
     struct error error;
     struct publisher publisher;
     AUTO_SURVEY struct survey baseline = {0};
     if ((baseline_path && !read_baseline(&baseline, &error)) || !settings_check(&error) ||
+        (!renews_baseline && !publish_spares_inputs(&settings, &reading.files, &error)) ||
         !publish_open(&publisher, &settings, STDOUT_FILENO, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;

@@ -74,6 +74,7 @@ const struct command run_command = {
             {0},
         },
     .options_end_at_operand = true,
+    .must_start = true,
     .usage_status = EXIT_CANNOT_SUPERVISE,
     .main = run_main,
 };

@@ -37,6 +37,7 @@ static bool send_report(struct saved_file *file, struct slice json, struct sendi
         return false;
     }
 
+    deployment_complete(&report->deployment, &sending->receivers.deployment, &report->arena);
     AUTO_DELIVERIES delivery_list deliveries = {0};
     receivers_add_deliveries(&sending->receivers, &deliveries, report, json, file->name);
     bool delivered = deliveries_carry(&deliveries);
@@ -94,7 +95,7 @@ static int send_main(int count, char **operands)
     signal(SIGPIPE, SIG_IGN);
     struct sending sending = {0};
     struct error error;
-    if (!receivers_open(&sending.receivers, wanted, &error) ||
+    if (!receivers_open(&sending.receivers, wanted, false, &error) ||
         !send_folder(operands[0], &sending, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
@@ -118,7 +119,8 @@ const struct command send_command = {
         "yet, oldest first. A file's name records where it has gone, so running this again, or "
         "twice at a time, sends nothing twice. The files stay.\n"
         "The folder holds no addresses or keys: name the receivers here as for `inquest run`, by "
-        "options or by variables.",
+        "options or by variables. A report keeps the service, release and environment that it "
+        "was saved with.",
     .exit_status = "0 if nothing is left to send, 1 if something is, and 2 on an error.",
     .groups = (const struct option_group *const[]){&receiver_options, NULL},
     .examples =

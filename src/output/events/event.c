@@ -6,15 +6,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-struct event event_of(const struct report *report, struct slice json, struct deployment deployment)
+struct event event_of(const struct report *report, struct slice json)
 {
     struct event event = {
         .report = report,
         .json = json,
         .thread = event_thread(report),
-        .deployment = deployment,
+        .deployment = report->deployment,
     };
-    event.deployment.service = deployment.service ?: event_program(report);
+    event.deployment.service = report->deployment.service ?: event_program(report);
     uint64_t high = hash_slice(HASH_START, json);
     snprintf(event.id, sizeof event.id, "%016" PRIx64 "%016" PRIx64, high, hash_slice(high, json));
     if (!report->time || !clock_parse(report->time, &event.time_ms) || event.time_ms < 0)

@@ -5,26 +5,25 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "report/report.h"
-
-/* Each may be NULL. */
-struct deployment {
-    const char *service, *release, *environment;
-};
 
 struct event {
     const struct report *report;
     struct slice json; /* the report, as it is saved */
     char id[33];       /* the same whenever this report is sent, so receivers can drop a repeat */
     int64_t time_ms;
-    const struct thread *thread; /* the one to show, or NULL */
-    struct deployment deployment;
+    const struct thread *thread;  /* the one to show, or NULL */
+    struct deployment deployment; /* with the program for a service that has no name */
 };
 
-struct event event_of(const struct report *report, struct slice json, struct deployment deployment);
+struct event event_of(const struct report *report, struct slice json);
 
 /* Adds an envelope. With `attach_report` it carries the whole report too. */
 void sentry_add_envelope(struct buffer *out, const struct event *event, bool attach_report);
+
+/* Fails on a release or an environment that Sentry refuses, which an envelope leaves out. */
+bool sentry_check_deployment(const struct deployment *deployment, struct error *error);
 
 /* Adds an OTLP/HTTP request in JSON, with one log record. */
 void otlp_add_request(struct buffer *out, const struct event *event);

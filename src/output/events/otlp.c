@@ -159,7 +159,12 @@ static json_t *resource_attributes(const struct event *event)
     add_attribute(attributes, "service.name", text_value(deployment->service ?: "unknown_service"));
     add_attribute(attributes, "service.version", text_value(deployment->release));
     add_attribute(attributes, "deployment.environment.name", text_value(deployment->environment));
-    add_attribute(attributes, "host.name", text_value(event->report->host));
+    if (!pairs_get(&deployment->attributes, "host.name"))
+        add_attribute(attributes, "host.name", text_value(event->report->host));
+    /* The process that the variable describes may be an ancestor of this one. */
+    vector_for_each (given, &deployment->attributes)
+        if (!string_starts_with(given->name, "process."))
+            add_attribute(attributes, given->name, text_value(given->value));
     add_attribute(attributes, "process.pid", integer_value(process->pid));
     add_attribute(attributes, "process.executable.path", text_value(process->executable));
     add_attribute(attributes, "process.command_args", texts_value(&process->command));

@@ -10,6 +10,8 @@ enum {
     EVENT_LIMIT = 200 * 1000,
     ATTACHMENT_LIMIT = 19 * 1000 * 1000,
     TAG_LIMIT = 200,
+    RELEASE_LIMIT = 200,
+    ENVIRONMENT_LIMIT = 64,
     TEXT_LIMIT = 1024,
     LIST_LIMIT = 16,
     DEBUG_ID_DIGITS = 32,
@@ -61,6 +63,15 @@ static json_t *time_json(int64_t epoch_ms)
     return json_string(clock_format(&scratch, epoch_ms));
 }
 
+/*
+ * Sentry replaces each frame that has an address by all that its debug files show there, and would
+ * so repeat the inlined ones. Without those files it marks the frame as an error.
+ */
+static bool needs_symbolication(const struct frame *frame)
+{
+    return !frame->function || (!frame_is_managed(frame) && !frame->inlined && !frame->line);
+}
+
 static json_t *frame_json(const struct frame *frame)
 {
     json_t *json = json_object();
@@ -73,10 +84,10 @@ static json_t *frame_json(const struct frame *frame)
     set(json, "context_line", short_text(frame->source_line));
     set(json, "package", short_text(frame->module));
     set(json, "in_app", json_boolean(frame->role == ROLE_USER));
-    if (!frame_is_managed(frame) || !frame->function) {
+    if (!frame_is_managed(frame))
         set(json, "symbol", short_text(frame->symbol));
+    if (needs_symbolication(frame))
         set(json, "instruction_addr", address_of(frame->address));
-    }
     json_t *variables = frame->arguments.count > 0 ? json_object() : NULL;
     for (size_t i = 0; i < MIN(frame->arguments.count, LIST_LIMIT); i++)
         set(variables, frame->arguments.items[i].name, short_text(frame->arguments.items[i].value));
@@ -98,7 +109,11 @@ static json_t *stack_json(const struct thread *thread, size_t limit)
     for (size_t i = 0; i < MIN(thread->registers.count, limit); i++)
         set(registers, thread->registers.items[i].name,
             json_address(thread->registers.items[i].value));
-    return json_pack("{s:O, s:o*}", "frames", frames, "registers", registers);
+    /* Left to itself, Sentry takes the first address that it gets for the faulting instruction's.
+     */
+    const char *adjustment = needs_symbolication(thread_top_frame(thread)) ? "auto" : "all";
+    return json_pack("{s:O, s:o*, s:s}", "frames", frames, "registers", registers,
+                     "instruction_addr_adjustment", adjustment);
 }
 
 /* Every thread needs an id, which a log may not give. */
@@ -108,11 +123,12 @@ static json_t *thread_id(const struct report *report, const struct thread *threa
                       : json_sprintf("unnumbered-%td", thread - report->threads.items);
 }
 
+/* It is not marked as `synthetic`, since Sentry would then keep the verdict out of the title. */
 static json_t *mechanism_json(const struct report *report)
 {
     const struct signal *signal = &report->signal;
-    json_t *mechanism = json_pack("{s:s, s:b, s:b}", "type", "inquest", "handled",
-                                  report->kind == KIND_DUMP, "synthetic", true);
+    json_t *mechanism =
+        json_pack("{s:s, s:b}", "type", "inquest", "handled", report->kind == KIND_DUMP);
     int number = signal_number(signal->name);
     if (number)
         set(mechanism, "meta",
@@ -219,16 +235,47 @@ static json_t *extra_json(const struct report *report, size_t limit)
     return extra;
 }
 
+/* These names become parts of Sentry's URLs. */
+static bool is_name(const char *name, size_t limit, const char *reserved)
+{
+    return name && strlen(name) <= limit && !strpbrk(name, "/\r\n\t\f") &&
+           !string_is_any(name, ".", "..") && strcasecmp(name, reserved) != 0;
+}
+
+static bool is_release(const char *name)
+{
+    return is_name(name, RELEASE_LIMIT, "latest");
+}
+
+static bool is_environment(const char *name)
+{
+    return is_name(name, ENVIRONMENT_LIMIT, "none");
+}
+
+bool sentry_check_deployment(const struct deployment *deployment, struct error *error)
+{
+    if (deployment->release && !is_release(deployment->release))
+        return error_set(
+            error, "Sentry takes no release with a slash, of over %d bytes, or called 'latest'",
+            RELEASE_LIMIT);
+    if (deployment->environment && !is_environment(deployment->environment))
+        return error_set(
+            error, "Sentry takes no environment with a slash, of over %d bytes, or called 'none'",
+            ENVIRONMENT_LIMIT);
+    return true;
+}
+
 static json_t *event_json(const struct event *event, struct allowance allowance)
 {
     const struct report *report = event->report;
+    const char *release = event->deployment.release, *environment = event->deployment.environment;
     json_t *json = json_pack("{s:s, s:s}", "event_id", event->id, "platform", "native");
     set(json, "timestamp", time_json(event->time_ms));
     set(json, "level", json_string(level_names[event_level(report)]));
     set(json, "sdk", json_pack("{s:s, s:s}", "name", "inquest", "version", INQUEST_VERSION));
     set(json, "server_name", text_within(report->host, TAG_LIMIT));
-    set(json, "release", text_within(event->deployment.release, TAG_LIMIT));
-    set(json, "environment", text_within(event->deployment.environment, TAG_LIMIT));
+    set(json, "release", is_release(release) ? short_text(release) : NULL);
+    set(json, "environment", is_environment(environment) ? short_text(environment) : NULL);
     set(json, "fingerprint", json_pack("[o]", short_text(report->fingerprint)));
     set(json, "message", short_text(report->diagnosis.title));
     set(json, "exception", exception_json(event, allowance));

@@ -4,9 +4,9 @@
 /* page.html with page.css and page.js in it. It leaves <main> open, for the file's end to close. */
 extern const char _binary_opening_html_start[], _binary_opening_html_end[];
 
-static void add_opening(struct buffer *out)
+static struct slice opening(void)
 {
-    buffer_add_slice(out, slice_between(_binary_opening_html_start, _binary_opening_html_end));
+    return slice_between(_binary_opening_html_start, _binary_opening_html_end);
 }
 
 static void add_verdict(struct buffer *out, const struct view *view)
@@ -74,7 +74,9 @@ static void add_report(struct buffer *out, const struct report *report,
 }
 
 const struct output_format html_output = {
-    .add_opening = add_opening,
+    .opening = opening,
+    .no_reports = "<header class=\"verdict\"><h1>No incident</h1>"
+                  "<p>No crash, hang or thread dump has been reported.</p></header>\n",
     .add_report = add_report,
     .add_survey = html_add_survey,
     .add_problem = html_add_problem,

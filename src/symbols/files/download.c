@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <elfutils/debuginfod.h>
+#include <sys/stat.h>
 
 #define DEBUGINFOD_FUNCTIONS(X)                                                                    \
     X(debuginfod_begin)                                                                            \
@@ -34,12 +35,41 @@ static int on_progress(debuginfod_client *client, long done, long total)
     return clock_ms_until(download->deadline) == 0;
 }
 
+/* Where libdebuginfod keeps its cache, by debuginfod-client-config(7). */
+static char *cache_folder(struct arena *arena)
+{
+    const char *chosen = getenv(DEBUGINFOD_CACHE_PATH_ENV_VAR), *caches = getenv("XDG_CACHE_HOME");
+    if (chosen)
+        return arena_string(arena, chosen);
+    const char *home = getenv("HOME") ?: "/";
+    char *older = arena_format(arena, "%s/.debuginfod_client_cache", home);
+    if (access(older, F_OK) == 0)
+        return older;
+    return caches && *caches ? arena_format(arena, "%s/debuginfod_client", caches)
+                             : arena_format(arena, "%s/.cache/debuginfod_client", home);
+}
+
+/*
+ * Older releases of libdebuginfod take a download that was cancelled for a file that no server has.
+ * They record that as an empty file, and for ten minutes neither inquest nor gdb would ask again.
+ */
+static void forget_miss(const struct download *download)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *path =
+        arena_format(&scratch, "%s/%s/%s", cache_folder(&scratch), download->build_id,
+                     download->wants_binary ? "executable" : "debuginfo");
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)
+        unlink(path);
+}
+
 static void explain_failure(const struct download *download, int code, struct error *error)
 {
     if (clock_ms_until(download->deadline) == 0)
         error_set(error, "debuginfod ran out of time (see --debuginfod-timeout)");
-    else if (code == ENOENT)
-        error_set(error, "debuginfod does not have it");
+    else if (code == ENOENT) /* a 404, but also any other HTTP error */
+        error_set(error, "debuginfod could not supply it");
     else
         error_set(error, "debuginfod failed: %s", strerror(code));
 }
@@ -60,6 +90,8 @@ struct elf_file *download_run(struct download *download, struct error *error)
     progress_clear();
     if (result >= 0)
         return elf_file_map(result, path, error);
+    if (clock_ms_until(download->deadline) == 0)
+        forget_miss(download);
     explain_failure(download, -result, error);
     return NULL;
 }
