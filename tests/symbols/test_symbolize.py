@@ -241,6 +241,8 @@ def test_a_silent_debuginfod_shows_progress_and_runs_out_of_time(library, tmp_pa
                 text += piece
     assert result.stdout.startswith("place_order\n")
     assert b"Downloading symbols for liborders.so" in text and b"ran out of time" in text
+    remembered_misses = list((tmp_path / "downloads").glob("*/debuginfo"))
+    assert remembered_misses == []
 
 
 @pytest.mark.parametrize("make, cause", [
