@@ -234,8 +234,8 @@ def test_both_themes_have_contrast_and_no_width_scrolls_sideways(browser, reques
 
 def test_a_survey_sorts_and_searches_by_keyboard(browser, survey_page):
     browser.load(survey_page)
-    assert titles(browser) == ["parse", "zip", "align", "close"]
-    assert browser.texts("td.status") == ["still there", "new", "new", "gone"]
+    assert titles(browser) == ["zip", "align", "parse", "close"]
+    assert browser.texts("td.status") == ["new", "new", "still there", "gone"]
     assert "only on host batch" in browser.texts(".chip")
     browser.one("thead .last button").send_keys(Keys.ENTER)
     assert titles(browser) == ["zip", "parse", "align", "close"]
@@ -252,17 +252,17 @@ def test_a_survey_sorts_and_searches_by_keyboard(browser, survey_page):
 def test_counts_over_time_are_drawn_and_listed(browser, survey_page):
     browser.load(survey_page)
     assert browser.texts("figcaption span")[0] == "Reports per day, at most 2"
-    assert (len(browser.texts(".survey > .chart g")), len(browser.texts(".sparkline"))) == (28, 3)
+    assert (len(browser.texts(".survey > .chart g")), len(browser.texts(".sparkline"))) == (28, 4)
     browser.one(".numbers summary").click()
     assert browser.texts(".numbers div")[8] == "2025-03-09" "2 (1 new)"
 
 
 def test_pages_read_without_a_script(browser, survey_page, crash_page):
     browser.load(survey_page, scripts=False)
-    assert titles(browser) == ["parse", "zip", "align", "close"]
+    assert titles(browser) == ["zip", "align", "parse", "close"]
     assert not browser.texts("input, button, .frame")
     browser.one(".line a").click()
-    assert browser.texts(".frame > code") == ["parse", "parse_all"]
+    assert browser.texts(".frame > code") == ["zip", "zip_all"]
     browser.load(crash_page, scripts=False)
     assert "convert_file" in browser.texts(".stack .frame > code")
 

@@ -48,6 +48,7 @@ IN_A_LIBRARY = [python(f"layer_{name}", "/venv/lib/python3.11/site-packages/web/
                 for name in "abcdef"]
 OWN_PANIC = ["flush_logs", "print_trace", "write_banner", "log_line", "log_format", "db_panic"]
 THROW = [frame(name, "/lib/libstdc++.so.6") for name in ["std::terminate", "__cxa_throw"]]
+RUST_CATCH = frame("std::panicking::catch_unwind::do_call", "/app/app", language="rust")
 RUST_PANIC = [frame(name, "/app/app", language="rust") for name in [
     "std::sys::pal::unix::abort_internal", "std::process::abort", "rust_panic",
     "std::panicking::rust_panic_with_hook", "std::sys::backtrace::__rust_end_short_backtrace",
@@ -93,7 +94,8 @@ def test_one_problem_has_one_fingerprint(one, other):
      hang(*IN_A_LIBRARY, python("fetch", "etl.py"))),
     (assertion("seats.c:4", "n > 0"), assertion("seats.c:5", "n < 9")),
     (abort(*OWN_PANIC, "load", "main"), abort(*OWN_PANIC, "save", "main")),
-    (abort(*RUST_PANIC, "app::load", "main"), abort(*RUST_PANIC, "app::save", "main")),
+    (abort(*RUST_PANIC, "app::load", RUST_CATCH, "main"),
+     abort(*RUST_PANIC, "app::save", RUST_CATCH, "main")),
     (abort("check_failed", "load", "main"), abort("check_failed", "save", "main")),
     (abort("on_terminate", *THROW, "load", "main"), abort("on_terminate", *THROW, "save", "main")),
     (abort(*libc("__assert_fail"), {"address": "0x401ad0"}, "dispatch"),

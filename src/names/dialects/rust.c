@@ -15,10 +15,12 @@ DEFINE_DIALECT(rust) = {
     .modules = WORDS("libstd-*.so"),
     .functions = WORDS("rust_panic*", "rust_begin_unwind", "__rust_*", "__rustc::*",
                        "std::panicking::*", "core::panicking::*", "std::process::abort"),
+    /* Not all of std::panicking, whose catch_unwind lies below every main. */
     .parts = {[PART_ABORT] = WORDS("rust_panic*", "rust_begin_unwind", "rust_abort",
                                    "rust_start_panic", "__rustc::*rust_abort",
                                    "__rustc::*rust_*panic*", "__rustc::rust_begin_unwind",
-                                   "std::panicking::*", "core::panicking::*",
+                                   "std::panicking::rust_panic*", "std::panicking::begin_panic*",
+                                   "std::panicking::panic_*", "core::panicking::*",
                                    "std::process::abort")},
     .rules = RULES(
         {LANGUAGE_RUST,
