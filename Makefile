@@ -19,7 +19,7 @@ define build
 endef
 
 .PHONY: all units sanitized fuzzers static install uninstall demo test test-sanitized test-slow \
-	test-runtimes test-needs snapshots lint fuzz bench deb clean
+	test-runtimes test-vm test-needs snapshots lint fuzz bench deb clean
 .NOTPARALLEL:
 
 all:
@@ -70,6 +70,11 @@ test-runtimes: test-needs all
 
 snapshots: all
 	/usr/bin/python3 -B tests/helpers/snapshots.py
+
+test-vm:
+	@tools/install-packages build vm
+	@$(MAKE) --no-print-directory all static
+	$(PYTEST) tests/vm --timeout=1800
 
 lint:
 	@tools/install-packages build demo lint
