@@ -5,6 +5,7 @@
 #include "capture/capture.h"
 #include "pipeline/inspect_unstopped.h"
 #include "supervise/identity.h"
+#include "supervise/ptrace/blocker.h"
 #include "target/live.h"
 
 #include <sys/wait.h>
@@ -124,8 +125,11 @@ enum inspection_result inspect(const struct subject *subject, const struct holde
     struct examination examination = {.subject = subject, .report = report};
     examination.target =
         live_open(modules, subject->pid, thread, holder->memory, holder->maps, error);
-    if (!examination.target)
+    if (!examination.target) {
+        if (holder->supervisor < 0 && (blocker_denies_reading(thread) || !proc_is_alive(thread)))
+            blocker_explain(subject->pid, error);
         return INSPECTION_FAILED;
+    }
 
     struct capture_options options = {.no_locals = subject->detail.no_locals,
                                       .full = subject->detail.full};

@@ -1,6 +1,7 @@
 #include "pipeline/run_reports.h"
 
 #include "base/clock.h"
+#include "base/debug.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "diagnose/diagnose.h"
@@ -8,7 +9,6 @@
 #include "pipeline/inspect.h"
 #include "report/json.h"
 #include "supervise/request.h"
-#include "supervise/run/relay.h"
 
 #include <sys/wait.h>
 
@@ -57,7 +57,7 @@ static struct report *new_crash_report(const struct subject *subject)
     if (subject->findings)
         report->surroundings.memory = *(const struct memory *)subject->findings;
     if (subject->occasion == OCCASION_DEATH)
-        report->process.exit_status = KNOWN((uint64_t)relay_shell_status(subject->status));
+        report->process.exit_status = KNOWN((uint64_t)status_as_in_shell(subject->status));
     return report;
 }
 
@@ -96,19 +96,36 @@ static void describe_briefly(struct report *report, const struct subject *subjec
     report_add_note(report, "This report has no stacks: %s.", why);
 }
 
-static bool has_called_abort(const struct report *report)
+/* Without names it cannot be told who called raise(), and a second report costs less than none. */
+static bool has_raised_without_abort(const struct report *report)
 {
     const struct thread *thread = report_failing_thread(report);
-    for (size_t i = 0; thread && i < thread->frames.count; i++)
-        if (string_ends_with(thread->frames.items[i].function, "abort"))
-            return true;
+    for (size_t i = 1; thread && i < thread->frames.count; i++) {
+        const struct frame *callee = &thread->frames.items[i - 1], *caller = callee + 1;
+        if (!string_ends_with(callee->function, "raise") &&
+            !string_equals(callee->function, "gsignal"))
+            continue;
+        if (caller->function)
+            return !string_ends_with(caller->function, "abort");
+        return !string_equals(caller->module, callee->module);
+    }
     return false;
 }
 
-/* A launcher such as timeout or npm passes on its child's fate by raising the same signal. */
+/*
+ * A launcher such as timeout or npm passes on its child's fate by sending itself the same signal.
+ * abort() looks alike, but never uses kill().
+ */
 static bool is_mere_echo(const struct subject *subject, const struct report *report)
 {
-    return subject->echoes_child && !has_called_abort(report);
+    if (!subject->echoes_child)
+        return false;
+    const siginfo_t *info = &subject->signals.items[0].info;
+    bool is_echo =
+        info->si_signo != SIGABRT || info->si_code == SI_USER || has_raised_without_abort(report);
+    debug("run", "process %d sent itself the signal that killed its child: %s", subject->pid,
+          is_echo ? "it only passes that on" : "it may have called abort(), so it is reported");
+    return is_echo;
 }
 
 static enum outcome examine_death(struct publisher *publisher, const struct subject *subject,

@@ -78,6 +78,19 @@ pid_t proc_live_thread(pid_t pid)
     return 0;
 }
 
+bool proc_is_dumping_core(pid_t pid)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    return proc_number(proc_read(&scratch, proc_live_thread(pid), "status"), "CoreDumping:");
+}
+
+void proc_adjust_own_oom_score(const char *adjustment)
+{
+    AUTO_CLOSE int score = file_open(AT_FDCWD, "/proc/self/oom_score_adj", O_WRONLY);
+    if (score >= 0)
+        file_write_all(score, slice_of(adjustment));
+}
+
 static bool proc_is_ours(void)
 {
     AUTO_ARENA struct arena arena = {0};

@@ -48,6 +48,12 @@ bool proc_is_alive(pid_t id);
 /* A thread through which the process can be read, since its first may have exited; or 0. */
 pid_t proc_live_thread(pid_t pid);
 
+bool proc_is_dumping_core(pid_t pid);
+
+/* From "-1000", which the OOM killer spares and which takes privilege, to "1000", its first choice.
+ */
+void proc_adjust_own_oom_score(const char *adjustment);
+
 /*
  * Lists `root`, every process that `tracer` traces, and all their descendants, the older first.
  * Either may be 0. Lists nothing if /proc is of another pid namespace.

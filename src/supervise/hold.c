@@ -21,6 +21,7 @@ struct hold {
     sigset_t signal_mask;
     pid_t tracer;
     bool allowed;
+    const char *futile; /* why there was nothing to inspect */
 };
 
 static bool send_bytes(int channel, const void *bytes, size_t size)
@@ -54,14 +55,32 @@ static bool receive_threads(int channel, held_threads *threads)
     return receive_bytes(channel, threads->items, count * sizeof *threads->items);
 }
 
-static bool hold_through_supervisor(int channel, const struct hold *hold, struct error *error)
+static bool has_stopped_thread(const held_threads *threads)
+{
+    vector_for_each (thread, threads)
+        if (thread->stopped)
+            return true;
+    return false;
+}
+
+static void inspect_threads(struct hold *hold, const held_threads *threads)
+{
+    if (threads->count == 0)
+        hold->futile = "it has exited";
+    else if (!has_stopped_thread(threads) && proc_is_dumping_core(hold->pid))
+        hold->futile = "it has crashed and is writing a core dump, which a stop would cut short";
+    else
+        hold->inspect(threads, hold->context);
+}
+
+static bool hold_through_supervisor(int channel, struct hold *hold, struct error *error)
 {
     AUTO_VECTOR held_threads threads = {0};
     if (!worker_send(channel, WORKER_HOLDS) ||
         !send_bytes(channel, hold->request, sizeof *hold->request) ||
         !receive_threads(channel, &threads))
         return error_set(error, "the supervisor of process %d has gone", hold->pid);
-    hold->inspect(&threads, hold->context);
+    inspect_threads(hold, &threads);
     worker_send(channel, WORKER_RELEASES);
     return true;
 }
@@ -90,7 +109,7 @@ static void *trace(void *argument)
     /* Dying any earlier could leave a thread with an EINTR that has not been undone. */
     pthread_sigmask(SIG_SETMASK, &hold->signal_mask, NULL);
     if (hold->allowed)
-        hold->inspect(&threads, hold->context);
+        inspect_threads(hold, &threads);
     return NULL;
 }
 
@@ -146,6 +165,7 @@ bool hold_while(const struct holder *holder, const struct stop_request *request,
 {
     struct hold hold = {
         .pid = holder->pid, .request = request, .inspect = inspect, .context = context};
-    return holder->supervisor >= 0 ? hold_through_supervisor(holder->supervisor, &hold, error)
-                                   : hold_directly(&hold, error);
+    bool held = holder->supervisor >= 0 ? hold_through_supervisor(holder->supervisor, &hold, error)
+                                        : hold_directly(&hold, error);
+    return held && (!hold.futile || error_set(error, "%s", hold.futile));
 }

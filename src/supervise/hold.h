@@ -21,7 +21,7 @@ static inline struct holder holder_alone(pid_t pid)
 
 /*
  * Stops the threads, calls `inspect`, perhaps on another thread, and lets them go. Fails, naming
- * the blocker, if the process may not be traced.
+ * the reason, if the process may not be traced, has exited, or is writing a core.
  */
 typedef void hold_inspector(const held_threads *threads, void *context);
 bool hold_while(const struct holder *holder, const struct stop_request *request,

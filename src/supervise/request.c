@@ -1,10 +1,7 @@
 #include "supervise/request.h"
 
-#include "base/clock.h"
-#include "base/cstring.h"
 #include "supervise/census.h"
 #include "supervise/identity.h"
-#include "supervise/run/witness.h"
 #include "supervise/system.h"
 
 #include <fcntl.h>
@@ -16,7 +13,7 @@
 
 #define REFUSAL_MARK "refused: "
 
-enum { BACKLOG = 16, REQUEST_PATIENCE_MS = SECOND_MS, NOBODY = 65534 };
+enum { BACKLOG = 16, NOBODY = 65534 };
 enum { READ_SIZE = 64 * KIB, ANSWER_LIMIT = 1 * GIB };
 
 struct request {
@@ -68,22 +65,23 @@ static bool may_ask(uid_t uid)
     return uid == 0 || (uid == geteuid() && (uid != NOBODY || identity_sees_all_users()));
 }
 
-bool request_accept(int listener, struct subject *subject)
+int request_accept(int listener)
 {
     AUTO_CLOSE int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (client < 0)
-        return false;
-    if (!may_ask(peer_of(client).uid)) {
-        request_refuse(client, "its supervisor answers only its own user and root");
-        return false;
-    }
+    if (client < 0 || may_ask(peer_of(client).uid))
+        return TAKE_FD(client);
+    request_refuse(client, "its supervisor answers only its own user and root");
+    return -1;
+}
+
+bool request_receive(int client, struct subject *subject)
+{
     struct request request;
-    if (!socket_await_input(client, REQUEST_PATIENCE_MS) ||
-        recv(client, &request, sizeof request, 0) != sizeof request)
+    if (recv(client, &request, sizeof request, 0) != sizeof request)
         return false;
     *subject = subject_of(OCCASION_REQUEST, request.pid);
     subject->detail = (struct detail){request.no_locals, request.full};
-    subject->client = TAKE_FD(client);
+    subject->client = client;
     return true;
 }
 
@@ -118,31 +116,6 @@ static int connect_to(const struct proc_status *supervisor)
         peer_of(connection).pid != pid)
         return -1;
     return TAKE_FD(connection);
-}
-
-static bool is_supervisor(pid_t pid)
-{
-    struct proc_status status;
-    AUTO_CLOSE int connection = proc_read_status(pid, &status) ? connect_to(&status) : -1;
-    return connection >= 0;
-}
-
-/* The command is the child that was started just before the witness. */
-pid_t request_find_command(pid_t pid)
-{
-    AUTO_VECTOR pid_list family = {0};
-    if (is_supervisor(pid))
-        proc_list_family(pid, 0, &family);
-    pid_t previous = 0;
-    vector_for_each (member, &family) {
-        struct proc_stat stat;
-        if (!proc_read_stat(*member, &stat) || stat.parent != pid)
-            continue;
-        if (string_equals(stat.name, WITNESS_NAME))
-            break;
-        previous = *member;
-    }
-    return previous;
 }
 
 int request_send(pid_t tracer, pid_t pid, struct detail detail)

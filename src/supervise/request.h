@@ -11,15 +11,15 @@
 
 /* The supervisor's side. */
 
-/* Returns -1 if it cannot. */
+/* Each returns -1 if it cannot. */
 int request_listen(void);
-bool request_accept(int listener, struct subject *subject);
+int request_accept(int listener);
+
+/* It does not wait. The subject takes over the connection. */
+bool request_receive(int client, struct subject *subject);
 void request_refuse(int client, const char *reason);
 
 /* The asker's side. */
-
-/* The command that a supervisor runs; 0 if the process is no supervisor. */
-pid_t request_find_command(pid_t pid);
 
 /* Returns the connection on which the answer will come, or -1 if `tracer` is no supervisor. */
 int request_send(pid_t tracer, pid_t pid, struct detail detail);

@@ -7,6 +7,8 @@
 #include "base/buffer.h"
 #include "target/target.h"
 
+#include <sys/wait.h>
+
 enum occasion {
     OCCASION_DEATH,   /* it is ending, by a signal or after a fault */
     OCCASION_FAULT,   /* a fault is being delivered, and the supervision wants it reported now */
@@ -31,7 +33,7 @@ struct subject {
     int status;          /* its wait status, if it is dying; a fault counts as fatal */
     signal_list signals; /* the faults that it has taken and the fatal signal, oldest first */
     bool killed_by_kin;  /* the fatal signal came from another process of the tree */
-    bool echoes_child;   /* it sent itself the signal of which its child had died */
+    bool echoes_child;   /* it sent itself the signal of which its child had just died */
     const char *unseen;  /* why it ended without stopping first; NULL if it is still there */
     void *findings;      /* a block from malloc, in which `wants_death` may leave facts */
 
@@ -47,6 +49,13 @@ static inline struct subject subject_of(enum occasion occasion, pid_t pid)
 static inline bool subject_is_dying(const struct subject *subject)
 {
     return subject->occasion == OCCASION_DEATH || subject->occasion == OCCASION_FAULT;
+}
+
+/* A wait status as a shell shows it. */
+static inline int status_as_in_shell(int status)
+{
+    enum { SIGNAL_BASE = 128 };
+    return WIFSIGNALED(status) ? SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 /* Whether a signal is one by which a program's own failure shows. */

@@ -1,10 +1,11 @@
 /* A few system calls, in the form in which the supervisor's parts keep wanting them. */
 #pragma once
 
-#include "base/macros.h"
+#include "base/clock.h"
 
 #include <poll.h>
 #include <signal.h>
+#include <time.h>
 
 static inline sigset_t signal_set_of(int number)
 {
@@ -19,6 +20,11 @@ static inline void signal_mask_one(int how, int number)
 {
     sigset_t only = signal_set_of(number);
     sigprocmask(how, &only, NULL);
+}
+
+static inline struct timespec clock_timespec(int64_t ms)
+{
+    return (struct timespec){ms / SECOND_MS, ms % SECOND_MS * 1000 * 1000};
 }
 
 /* Also true at the end of the input. */

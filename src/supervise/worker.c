@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "supervise/census.h"
 #include "supervise/system.h"
 
 #include <signal.h>
@@ -20,14 +21,6 @@ enum {
 /* In a worker, its end of the channel. */
 static int own_channel = -1;
 
-/* If memory is short, the worker should go before the command or its supervisor. */
-static void volunteer_for_oom_killer(void)
-{
-    AUTO_CLOSE int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-    if (score >= 0)
-        file_write_all(score, SLICE("1000"));
-}
-
 /* A signal that is meant for the job, such as Ctrl-C or Ctrl-Z, must not cost a report. */
 static void isolate(pid_t parent)
 {
@@ -40,7 +33,8 @@ static void isolate(pid_t parent)
     if (getppid() != parent)
         _exit(OUTCOME_FAILED);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    volunteer_for_oom_killer();
+    /* If memory is short, the worker should go before the command or its supervisor. */
+    proc_adjust_own_oom_score("1000");
 }
 
 bool worker_start(struct worker *worker, int64_t time_limit_ms, worker_function *work,

@@ -17,6 +17,7 @@ from support import INQUEST, PATIENCE, compile_program, execute, started, wait_u
 
 FAULTY_INQUEST = INQUEST.with_name("inquest-faulty")  # see faulty_stage.c
 RUN = [INQUEST, "run", "--"]
+RELAYED_RUN = [INQUEST, "run", "--timeout=1h", "--"]  # inquest stays, as the command's parent
 # LeakSanitizer needs ptrace itself, so a sanitized inquest could not exit where that is denied.
 NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}
 NEW_PID_NAMESPACE = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child"]
@@ -90,6 +91,10 @@ def wait_until_asleep(session):
 def children_of(pid):
     """In the order of their ids."""
     return [int(word) for word in execute(["pgrep", "-P", pid]).stdout.split()]
+
+
+def supervisor_of(pid):
+    return wait_for(lambda: int(status_of(pid, "TracerPid")))
 
 
 @contextmanager

@@ -21,11 +21,10 @@ def prefix(request):
     return request.param
 
 
-def asleep(process, prefix=(), states="S"):
+def asleep(process, states="S"):
     """The id of the scene's own process, once it is blocked."""
-    pid = children_of(process.pid)[0] if prefix else process.pid
-    wait_for_state(pid, states)
-    return pid
+    wait_for_state(process.pid, states)
+    return process.pid
 
 
 def has_note(report, words):
@@ -40,7 +39,7 @@ def assert_refused(result, *words):
 
 def test_a_blocked_process_is_seen_and_goes_on(prefix):
     with playing("reads", prefix) as process:
-        report = attach_report(asleep(process, prefix))
+        report = attach_report(asleep(process))
         assert "await_input" in functions(report["threads"][0])
         assert report["source"] == {"format": "live", "trigger": "attach"}
         assert finish(process) == ("read\n", 0)
@@ -48,13 +47,13 @@ def test_a_blocked_process_is_seen_and_goes_on(prefix):
 
 def test_a_call_that_fails_after_a_stop_is_restarted(prefix):
     with playing("polls", prefix) as process:
-        attach_report(asleep(process, prefix))
+        attach_report(asleep(process))
         assert finish(process) == ("1\n", 0)
 
 
 def test_a_large_write_is_not_cut_short(prefix):
     with playing("writes", prefix) as process:
-        report = attach_report(asleep(process, prefix))
+        report = attach_report(asleep(process))
         assert report["threads"][0]["system_call"]["name"] == "write"
         assert has_note(report, "without stopping")
         assert finish(process)[1] == 0
@@ -99,7 +98,7 @@ def test_a_failed_analysis_lets_the_process_go(kind, words):
 
 def test_uninterruptible_sleep(prefix):
     with playing("vforks", prefix) as process:
-        report = attach_report(asleep(process, prefix, "D"))
+        report = attach_report(asleep(process, "D"))
         assert has_note(report, "uninterruptible") and report["threads"][0]["frames"]
         assert finish(process) == ("woke\n", 0)
 
@@ -107,7 +106,9 @@ def test_uninterruptible_sleep(prefix):
 def test_under_another_tracer():
     strace = [shutil.which("strace") or missing("strace"), "-o/dev/null"]
     with playing("reads", strace) as process:
-        report = attach_report(asleep(process, strace))
+        [pid] = children_of(process.pid)
+        wait_for_state(pid, "S")
+        report = attach_report(pid)
         assert "await_input" in functions(report["threads"][0])
         assert has_note(report, "without stopping")
         assert finish(process) == ("read\n", 0)
@@ -148,7 +149,7 @@ def test_a_deadlock_in_other_namespaces(prefix):
 @needs_root
 def test_a_supervisor_answers_only_its_user_and_root():
     with playing("reads", [*as_user(ALICE), public_inquest(), "run", "--"]) as process:
-        pid = asleep(process, RUN)
+        pid = asleep(process)
         attach = [public_inquest(), "attach", "--format=json", pid]
         assert not has_note(attach_report(pid), "without stopping")
         assert parse_reports(execute([*as_user(ALICE), *attach]).stdout)

@@ -9,7 +9,7 @@ import pytest
 
 from processes import (FAULTY_INQUEST, NEW_PID_NAMESPACE, NO_LEAK_CHECK, RUN, as_user, children_of,
                        finish, needs_root, playing, program, public_folder, public_inquest,
-                       require_namespaces, wait_for)
+                       require_namespaces, supervisor_of, wait_for)
 from support import (INQUEST, PATIENCE, compile_program, execute, failing_thread, functions,
                      inquest, missing, parse_reports, run_reports, started)
 
@@ -71,8 +71,8 @@ def test_workers_are_few_and_a_long_queue_gets_short_reports():
     command = [FAULTY_INQUEST, "run", "--format=json", "--deadline=1s", "--output=/dev/stdout",
                "--", program("endings"), "children-at-once"]
     with started(command, env={**os.environ, "INQUEST_TEST_FAULT": "stall:target"}) as run:
-        wait_for(lambda: len(children_of(run.pid)) > 2)
-        assert len(children_of(run.pid)) <= 2 + 4
+        supervisor = supervisor_of(run.pid)
+        assert len(wait_for(lambda: children_of(supervisor))) <= 4
         lines = run.communicate(timeout=PATIENCE)[0].splitlines()
     assert sum("SIGSEGV" in line for line in lines) == 200 and "200" in lines
 
@@ -89,7 +89,7 @@ def test_a_signal_from_outside_names_its_sender(number):
 
 def test_sigkill_of_the_command_is_reported():
     with playing("reads", JSON_RUN, stderr=subprocess.PIPE) as run:
-        os.kill(children_of(run.pid)[0], signal.SIGKILL)
+        run.kill()
         [report] = parse_reports(run.stderr.read())
     assert (report["signal"]["name"], report["diagnosis"]["cause"]) == ("SIGKILL", "killed")
 

@@ -1,4 +1,4 @@
-"""A command behaves the same alone and under `inquest run`. Each test runs it both ways."""
+"""A command behaves the same alone and under `inquest run`. Each test runs it each way."""
 
 import fcntl
 import os
@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from processes import RUN, finish, playing, wait_for, wait_for_state
+from processes import RELAYED_RUN, RUN, finish, playing, wait_for, wait_for_state
 from support import PATIENCE, execute, limit_cores
 
 PRELUDE = "import os, signal, sys, time\ndef say(word): os.write(1, f'{word}\\n'.encode())\n"
@@ -26,7 +26,7 @@ while (number := signal.sigwait(awaited)) != signal.SIGRTMAX:
 """
 
 
-@pytest.fixture(params=[[], RUN], ids=["alone", "supervised"])
+@pytest.fixture(params=[[], RUN, RELAYED_RUN], ids=["alone", "supervised", "relayed"])
 def prefix(request):
     return request.param
 

@@ -8,7 +8,8 @@ static struct blocker_facts same_user(int yama_scope)
 {
     struct proc_status user = {
         .uid = 1000, .effective_uid = 1000, .gid = 100, .effective_gid = 100};
-    struct blocker_facts facts = {.self = user, .target = user, .yama_scope = yama_scope};
+    struct blocker_facts facts = {
+        .self = user, .target = user, .yama_scope = yama_scope, .labelled = true};
     facts.self.process = 20;
     facts.target.parent = 10;
     return facts;
@@ -53,12 +54,39 @@ TEST(what_changing_yama_would_not_cure_comes_first)
     assert_true(blames(&facts, "another user"));
 }
 
+TEST(yama_is_not_blamed_for_a_process_that_invited_its_tracer)
+{
+    struct blocker_facts facts = same_user(1);
+    facts.invited = true;
+    assert_false(blames(&facts, "Yama"));
+}
+
+TEST(a_security_module_is_blamed_only_where_one_confines_inquest)
+{
+    struct blocker_facts facts = same_user(0);
+    assert_true(blames(&facts, "SELinux"));
+    facts.labelled = false;
+    assert_false(blames(&facts, "SELinux"));
+}
+
+TEST(an_exit_or_an_emulator_comes_before_any_permission)
+{
+    struct blocker_facts facts = same_user(1);
+    facts.undumpable = facts.exited = true;
+    assert_true(blames(&facts, "exited"));
+    facts.unimplemented = true;
+    assert_true(blames(&facts, "qemu-user"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_yama_scope_is_named),
         cmocka_unit_test(yama_is_not_blamed_where_it_allows),
         cmocka_unit_test(what_changing_yama_would_not_cure_comes_first),
+        cmocka_unit_test(yama_is_not_blamed_for_a_process_that_invited_its_tracer),
+        cmocka_unit_test(a_security_module_is_blamed_only_where_one_confines_inquest),
+        cmocka_unit_test(an_exit_or_an_emulator_comes_before_any_permission),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

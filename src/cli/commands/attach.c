@@ -4,7 +4,6 @@
  * A worker makes each report, so that nothing in the process's memory or files can hang the
  * command. The deadline ends with the analysis: writing may take as long as the user's pager does.
  */
-#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/settings.h"
 #include "pipeline/inspect.h"
@@ -12,9 +11,8 @@
 #include "report/json.h"
 #include "supervise/ptrace/blocker.h"
 #include "supervise/request.h"
+#include "supervise/run/relay.h"
 #include "supervise/worker.h"
-
-#include <fcntl.h>
 
 static bool with_children;
 
@@ -56,12 +54,6 @@ static struct report *read_answer(int supervisor, struct error *error)
                : NULL;
 }
 
-static bool may_read(pid_t thread)
-{
-    AUTO_CLOSE int memory = file_open(AT_FDCWD, proc_path(thread, "mem").text, O_RDONLY);
-    return memory >= 0 || (errno != EACCES && errno != EPERM);
-}
-
 static struct report *take_snapshot(pid_t pid, struct module_set *modules, struct error *error)
 {
     struct subject subject = subject_of(OCCASION_REQUEST, pid);
@@ -86,7 +78,7 @@ static struct report *make_report(pid_t pid, struct module_set *modules, struct 
         return answer;
 
     /* Even after a refusal: in a user namespace, the host's root looks like a stranger. */
-    if (may_read(thread))
+    if (!blocker_denies_reading(thread))
         return take_snapshot(pid, modules, error);
     if (supervisor < 0)
         blocker_explain(thread, error);
@@ -140,8 +132,8 @@ static int attach_main(int count, char **operands)
     }
 
     signal(SIGCHLD, SIG_DFL);
-    /* Whoever started `inquest run` has the supervisor's pid, and means its command. */
-    pid_t root = request_find_command(process.process) ?: process.process;
+    /* Whoever started `inquest run` may have the pid of a relay, and means its command. */
+    pid_t root = relay_find_command(process.process) ?: process.process;
     AUTO_VECTOR pid_list family = {0};
     if (with_children)
         proc_list_family(root, 0, &family);

@@ -26,6 +26,12 @@ bool blocker_is_seccomp(void)
     return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status != 0;
 }
 
+bool blocker_denies_reading(pid_t thread)
+{
+    AUTO_CLOSE int memory = file_open(AT_FDCWD, proc_path(thread, "mem").text, O_RDONLY);
+    return memory < 0 && (errno == EACCES || errno == EPERM);
+}
+
 static int read_yama_scope(void)
 {
     AUTO_BUFFER struct buffer file = {0};
@@ -50,18 +56,43 @@ static bool has_other_users(pid_t pid)
                                                        proc_read(&scratch, pid, "uid_map"));
 }
 
-bool blocker_explain(pid_t pid, struct error *error)
+/* The label is "unconfined" for AppArmor, and has that for its type under SELinux. */
+static bool has_security_label(void)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice label = slice_trim(proc_read(&scratch, getpid(), "attr/current"));
+    return label.size > 0 && !slice_contains(label, "unconfined") &&
+           !slice_starts_with(label, "kernel");
+}
+
+static bool explain(pid_t pid, bool invited, struct error *error)
 {
     struct blocker_facts facts = {
         .seccomp = blocker_is_seccomp(),
         .yama_scope = read_yama_scope(),
-        .other_users = has_other_users(pid),
+        .invited = invited,
+        .labelled = has_security_label(),
     };
+    facts.unimplemented = !facts.seccomp && !tracee_seize(0, 0) && errno == ENOSYS;
     proc_read_status(getpid(), &facts.self);
-    if (!proc_read_status(pid, &facts.target) && !facts.seccomp)
-        return error_set(error, "it has ended");
-    facts.undumpable = is_undumpable(pid, &facts.target);
+
+    /* An exiting process loses its memory first, and then looks as if it were not dumpable. */
+    pid_t thread = proc_live_thread(pid);
+    facts.other_users = has_other_users(thread);
+    proc_read_status(thread, &facts.target);
+    facts.undumpable = is_undumpable(thread, &facts.target);
+    facts.exited = !proc_is_alive(thread);
     return blocker_judge(&facts, error);
+}
+
+bool blocker_explain(pid_t pid, struct error *error)
+{
+    return explain(pid, false, error);
+}
+
+bool blocker_explain_invited(pid_t pid, struct error *error)
+{
+    return explain(pid, true, error);
 }
 
 /* The checks that CAP_SYS_PTRACE overrides. Returns NULL if they all pass. */
@@ -87,6 +118,11 @@ bool blocker_judge(const struct blocker_facts *facts, struct error *error)
         return error_set(error, "a seccomp filter denies ptrace. Allow that call in the "
                                 "container's seccomp profile, or under systemd with "
                                 "SystemCallFilter=ptrace");
+    if (facts->unimplemented)
+        return error_set(error, "there is no ptrace here, as under qemu-user, which runs images of "
+                                "another processor. Use an image for this machine's");
+    if (facts->exited)
+        return error_set(error, "it has exited");
     if (facts->yama_scope >= YAMA_NEVER)
         return error_set(error, "Yama forbids all ptrace (kernel.yama.ptrace_scope is 3). Set it "
                                 "to 1 in /etc/sysctl.d and reboot");
@@ -102,14 +138,20 @@ bool blocker_judge(const struct blocker_facts *facts, struct error *error)
                              blocker);
         if (blocker)
             return error_set(error, "%s. Run inquest with sudo, or " GRANT_CAPABILITY, blocker);
-        if (facts->yama_scope == YAMA_DESCENDANTS && facts->target.parent != facts->self.process)
-            return error_set(error, "Yama lets a process trace only its descendants "
-                                    "(kernel.yama.ptrace_scope is 1). Run inquest with sudo, start "
-                                    "the program under `inquest run`, or set that sysctl to 0");
+        if (facts->yama_scope == YAMA_DESCENDANTS && !facts->invited &&
+            facts->target.parent != facts->self.process)
+            return error_set(
+                error, "Yama lets a process trace only its descendants "
+                       "(kernel.yama.ptrace_scope is 1). Start the program under `inquest run`, "
+                       "set that sysctl to 0, run inquest with sudo, or " GRANT_CAPABILITY);
     }
     if (facts->target.tracer)
         return error_set(error, "process %d traces it already. Run it outside that tracer",
                          facts->target.tracer);
-    return error_set(error, "a security module such as AppArmor or SELinux denies ptrace. "
-                            "The audit log or dmesg names the rule");
+    if (facts->labelled)
+        return error_set(
+            error, "inquest is confined by AppArmor or SELinux, and nothing else that it can see "
+                   "forbids ptrace. The audit log or dmesg names the rule");
+    return error_set(error, "the kernel refuses ptrace, for no reason that inquest can see. If a "
+                            "sandbox is the cause, dmesg or the audit log may name it");
 }

@@ -98,28 +98,50 @@ static bool is_ignored(const struct proc_status *status, int signal)
     return (status->ignored | (ignored_by_default & ~status->caught)) & signal_bit(signal);
 }
 
+/*
+ * A restarted call starts its timeout afresh, so a stream of signals would keep it waiting for
+ * ever. It is still the same call if the thread has slept only in it and in the stops since.
+ */
+static void restart_or_time_out(pid_t thread, const struct call *call,
+                                const struct proc_status *status, struct restart *restart)
+{
+    int64_t now = clock_monotonic_ms();
+    if (!restart->since || status->sleeps - restart->sleeps > restart->stops + 1)
+        restart->since = now;
+    restart->sleeps = status->sleeps;
+    restart->stops = 0;
+
+    const struct fragile_call *fragile = fragile_call_find(call->number);
+    bool timed_out = has_timed_out(thread, fragile, call, now - restart->since);
+    machine_set_call_result(thread, timed_out ? fragile->result_at_timeout : -ERESTARTNOHAND);
+    if (timed_out)
+        *restart = (struct restart){0};
+}
+
 void restart_after_signal(pid_t thread, int signal, const struct user_regs_struct *registers,
                           struct restart *restart)
 {
     struct call call;
     struct proc_status status;
-    const struct fragile_call *fragile = failed_call(registers, &call);
-    if (!fragile || !proc_read_status(thread, &status) || !is_ignored(&status, signal))
-        return;
+    if (failed_call(registers, &call) && proc_read_status(thread, &status) &&
+        is_ignored(&status, signal))
+        restart_or_time_out(thread, &call, &status, restart);
+}
 
-    /*
-     * A restarted call starts its timeout afresh, so a stream of signals would keep it waiting for
-     * ever. It is still the same call if the thread has slept only in it and in this stop.
-     */
-    int64_t now = clock_monotonic_ms();
-    if (!restart->since || status.sleeps - restart->sleeps > 2)
-        restart->since = now;
-    restart->sleeps = status.sleeps;
+void restart_after_trap(pid_t thread, const struct user_regs_struct *registers,
+                        struct restart *restart)
+{
+    struct call call;
+    struct proc_status status;
+    if (failed_call(registers, &call) && proc_read_status(thread, &status))
+        restart_or_time_out(thread, &call, &status, restart);
+}
 
-    bool timed_out = has_timed_out(thread, fragile, &call, now - restart->since);
-    machine_set_call_result(thread, timed_out ? fragile->result_at_timeout : -ERESTARTNOHAND);
-    if (timed_out)
-        *restart = (struct restart){0};
+/* The kernel acts on that code only on its way through a signal or a trap, so here is one. */
+void restart_after_call(pid_t thread, long result)
+{
+    if (result == -ERESTARTNOHAND)
+        tracee_interrupt(thread);
 }
 
 static bool may_be_partly_done(const struct proc_call *call)
@@ -140,11 +162,18 @@ static bool may_be_partly_done(const struct proc_call *call)
     }
 }
 
+/* gVisor has no such file, and it is closed to all but root once a process is not dumpable. */
+static bool shows_calls(pid_t thread)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    return proc_read(&scratch, thread, "syscall").size > 0;
+}
+
 enum stop_cost restart_foresee(pid_t thread)
 {
     struct proc_call call;
     if (!proc_read_call(thread, &call))
-        return STOP_IS_FREE;
+        return shows_calls(thread) ? STOP_IS_FREE : STOP_COST_UNKNOWN;
     const struct fragile_call *fragile = fragile_call_find(call.number);
     enum stop_cost cost = may_be_partly_done(&call)                         ? STOP_CUTS_TRANSFER
                           : fragile && has_timeout(fragile, call.arguments) ? STOP_RESETS_TIMEOUT

@@ -11,6 +11,7 @@
 struct restart {
     int64_t since;
     uint64_t sleeps;
+    uint64_t stops; /* since then; the tracer counts each */
 };
 
 /* For a thread that an interrupt has stopped. */
@@ -20,9 +21,17 @@ void restart_after_stop(pid_t thread, const struct user_regs_struct *registers);
 void restart_after_signal(pid_t thread, int signal, const struct user_regs_struct *registers,
                           struct restart *restart);
 
+/* For a running thread that a SIGCONT has made trap, as it does every thread of a tracee. */
+void restart_after_trap(pid_t thread, const struct user_regs_struct *registers,
+                        struct restart *restart);
+
+/* For a thread that has stopped as it leaves a system call, and is about to be resumed. */
+void restart_after_call(pid_t thread, long result);
+
 /* What a stop would cost a thread, by the call in which it is blocked. */
 enum stop_cost {
     STOP_IS_FREE,
+    STOP_COST_UNKNOWN,
     STOP_RESETS_TIMEOUT,
     STOP_CUTS_TRANSFER,
 };

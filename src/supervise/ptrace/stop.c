@@ -56,8 +56,8 @@ static struct held_thread plan_stop(struct stopping *stopping, pid_t id)
         return thread;
     if (stopping->seizing || !tracee_get_registers(id, &thread.registers)) {
         enum stop_cost cost = restart_foresee(id);
-        thread.spared = cost == STOP_CUTS_TRANSFER ||
-                        (cost == STOP_RESETS_TIMEOUT && stopping->request->gently);
+        thread.spared =
+            stopping->request->gently ? cost != STOP_IS_FREE : cost == STOP_CUTS_TRANSFER;
     }
     thread.stopped = !thread.spared;
     return thread;
@@ -94,8 +94,12 @@ static bool stop_new_threads(struct stopping *stopping)
     vector_for_each (id, &fresh)
         vector_append(NULL, &round, plan_stop(stopping, *id));
 
+    /* An interrupt would end the writing of a core. Threads that have stopped can still be read. */
+    bool dumping = round.count > 0 && proc_is_dumping_core(stopping->pid);
     vector_for_each (thread, &round)
-        thread->stopped = thread->stopped && tracee_interrupt(thread->id);
+        thread->stopped =
+            thread->stopped && (dumping ? tracee_get_registers(thread->id, &thread->registers)
+                                        : tracee_interrupt(thread->id));
 
     int64_t start = clock_monotonic_ms();
     vector_for_each (thread, &round) {

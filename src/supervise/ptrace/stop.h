@@ -11,7 +11,7 @@
 enum { STOP_CHOICE_LIMIT = 32 };
 
 struct stop_request {
-    bool gently;  /* spare the threads whose timeout would start again */
+    bool gently;  /* spare all threads but those to which a stop is known to be harmless */
     size_t count; /* of chosen threads; 0 stands for all */
     pid_t chosen[STOP_CHOICE_LIMIT];
 };

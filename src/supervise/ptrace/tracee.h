@@ -1,6 +1,7 @@
 /*
  * The ptrace requests that inquest makes, with types. Each fails if the thread has died, and all
- * but the first two fail unless it is stopped. Only the thread that seized a tracee may make them.
+ * but seize and interrupt fail unless it is stopped. Only the thread that seized a tracee may make
+ * them.
  */
 #pragma once
 
@@ -11,6 +12,22 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
+#include <sys/wait.h>
+
+/* The signal in the wait status of a stop at a system call, with PTRACE_O_TRACESYSGOOD. */
+enum { TRACEE_AT_CALL = SIGTRAP | 0x80 };
+
+/* Whether a thread is traced by the caller, and not reaped. It need not be stopped. */
+static inline bool tracee_is_ours(pid_t thread)
+{
+    return waitid(P_PID, (id_t)thread, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
+/* Before Linux 4.7, waitid() cannot be asked about threads. */
+static inline bool tracee_can_be_awaited(void)
+{
+    return tracee_is_ours(getpid()) || errno != EINVAL;
+}
 
 static inline bool tracee_seize(pid_t thread, long options)
 {
@@ -27,15 +44,22 @@ static inline void tracee_resume(pid_t thread, int signal)
     ptrace(PTRACE_CONT, thread, 0L, (long)signal);
 }
 
+/* It stops again as it enters or leaves a system call. */
+static inline void tracee_resume_until_call(pid_t thread, int signal)
+{
+    ptrace(PTRACE_SYSCALL, thread, 0L, (long)signal);
+}
+
+/* Needs Linux 5.3. */
+static inline bool tracee_get_call(pid_t thread, struct __ptrace_syscall_info *call)
+{
+    return ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof *call, call) > 0;
+}
+
 /* Leaves a thread in its job-control stop, from which SIGCONT can wake it. */
 static inline void tracee_listen(pid_t thread)
 {
     ptrace(PTRACE_LISTEN, thread, 0L, 0L);
-}
-
-static inline void tracee_detach(pid_t thread)
-{
-    ptrace(PTRACE_DETACH, thread, 0L, 0L);
 }
 
 /* Defined for each processor, with machine.h. */
@@ -77,4 +101,13 @@ static inline int tracee_event_of(const siginfo_t *info)
 static inline bool tracee_is_suspension(const siginfo_t *info)
 {
     return tracee_event_of(info) == PTRACE_EVENT_STOP && info->si_signo != SIGTRAP;
+}
+
+/* A signal that the thread was about to take is delivered. */
+static inline bool tracee_detach(pid_t thread)
+{
+    siginfo_t info;
+    bool has_signal = tracee_get_signal(thread, &info) && !tracee_event_of(&info) &&
+                      !(info.si_signo == SIGTRAP && info.si_code == TRACEE_AT_CALL);
+    return ptrace(PTRACE_DETACH, thread, 0L, has_signal ? (long)info.si_signo : 0L) == 0;
 }

@@ -1,176 +1,217 @@
-#include "supervise/run/aside.h"
-
-#include "base/cstring.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/hash.h"
-#include "supervise/census.h"
+/*
+ * Letting go of what cannot run traced.
+ *
+ * A thread has one tracer, but most programs that could use ptrace never do, and LeakSanitizer does
+ * only as the program exits. So the system calls of such a process are followed, and the supervisor
+ * lets go at the very call that would fail. That slows each call, so it is done for a limited
+ * number. How a process that was let go ends is learned from the SIGCHLD to its parent.
+ */
+#include "base/debug.h"
+#include "base/memory.h"
 #include "supervise/identity.h"
-#include "supervise/ptrace/machine.h"
+#include "supervise/ptrace/stop.h"
+#include "supervise/run/state.h"
 #include "target/source.h"
 
-#include <gelf.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <sys/xattr.h>
+#include <linux/audit.h>
+#include <sched.h>
+#include <sys/syscall.h>
 
-/* The whole tree waits while a table is read. */
-enum { SYMBOL_LIMIT = 500000 };
+/* They add some tenths of a second to the life of a process. */
+enum { CALLS_FOLLOWED = 10000 };
 
-static bool symbols_use_ptrace(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+static void forget_gone(struct supervisor *supervisor, pid_t pid)
 {
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym symbol;
-    for (int i = 0; data && i < SYMBOL_LIMIT && gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
-        /* Libraries refer weakly to a sanitizer, to find out whether there is one. */
-        bool optional = symbol.st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol.st_info) == STB_WEAK;
-        if (name && !optional && string_is_any(name, "ptrace", "__asan_init", "__lsan_init"))
-            return true;
-    }
-    return false;
+    struct map_entry *entry = map_find(&supervisor->aside.gone, (uint64_t)pid);
+    if (!entry)
+        return;
+    buffer_free(entry->pointer);
+    free(entry->pointer);
+    map_remove(&supervisor->aside.gone, (uint64_t)pid);
 }
 
-static bool is_sanitizer_library(struct slice names)
-{
-    return slice_contains_any(names, WORDS("libasan", "liblsan", "libclang_rt.asan"));
-}
-
-static bool needs_sanitizer(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
-{
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Dyn entry;
-    for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
-        if (entry.d_tag == DT_NEEDED &&
-            is_sanitizer_library(slice_of(elf_strptr(elf, header->sh_link, entry.d_un.d_val))))
-            return true;
-    return false;
-}
-
-static bool file_uses_ptrace(const char *path)
-{
-    AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path);
-    elf_version(EV_CURRENT);
-    Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
-    bool found = false;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL;
-         !found && (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
-        if (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB)
-            found = symbols_use_ptrace(elf, section, &header);
-        else if (header.sh_type == SHT_DYNAMIC)
-            found = needs_sanitizer(elf, section, &header);
-    }
-    elf_end(elf);
-    return found;
-}
-
-static bool program_uses_ptrace(struct aside_cache *cache, const char *path,
-                                const struct stat *file)
-{
-    const uint64_t key[] = {file->st_dev, file->st_ino, (uint64_t)file->st_ctim.tv_sec,
-                            (uint64_t)file->st_ctim.tv_nsec};
-    uint64_t identity = hash_slice(HASH_START, (struct slice){(const char *)key, sizeof key});
-    struct aside_entry *entry = &cache->entries[identity % COUNT_OF(cache->entries)];
-    if (entry->identity != identity)
-        *entry = (struct aside_entry){identity, file_uses_ptrace(path)};
-    return entry->uses_ptrace;
-}
-
-/* This is how an interpreter is run with an extension that was built for AddressSanitizer. */
-static bool preloads_sanitizer(pid_t pid)
+static void remember_gone(struct supervisor *supervisor, pid_t pid)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct slice rest = proc_read(&scratch, pid, "environ");
-    for (struct slice variable; slice_take_field(&rest, '\0', &variable);)
-        if (slice_skip(&variable, "LD_PRELOAD="))
-            return is_sanitizer_library(variable);
-    return false;
+    struct buffer *command_line = heap_new(struct buffer);
+    buffer_add_slice(command_line, proc_read(&scratch, pid, "cmdline"));
+    forget_gone(supervisor, pid);
+    map_insert(&supervisor->aside.gone, (uint64_t)pid, NULL)->pointer = command_line;
 }
 
-static bool would_lose_privileges(pid_t pid, const char *path, const struct stat *file)
+void aside_free(struct supervisor *supervisor)
 {
-    if (identity_can_trace_anyone())
-        return false;
-    bool sets_user = file->st_mode & S_ISUID;
-    bool sets_group = (file->st_mode & S_ISGID) && (file->st_mode & S_IXGRP);
-    bool has_capabilities = getxattr(path, "security.capability", NULL, 0) > 0;
-    struct proc_status status;
-    struct statvfs mount;
-    if (!(sets_user || sets_group || has_capabilities) || !proc_read_status(pid, &status) ||
-        status.no_new_privileges || statvfs(path, &mount) < 0 || (mount.f_flag & ST_NOSUID))
-        return false;
-    return (sets_user && status.effective_uid != file->st_uid) ||
-           (sets_group && status.effective_gid != file->st_gid) ||
-           (has_capabilities && !status.permitted_capabilities);
+    while (supervisor->aside.gone.count > 0)
+        forget_gone(supervisor, (pid_t)map_next(&supervisor->aside.gone, NULL)->number);
+    map_free(&supervisor->aside.gone);
+}
+
+static void detach(struct supervisor *supervisor, pid_t id)
+{
+    if (tracee_detach(id))
+        tree_forget(&supervisor->tree, id);
+}
+
+/* A thread that cannot be stopped now is let go at its next stop. */
+static void let_go(struct supervisor *supervisor, struct tree_process *process, const char *why)
+{
+    pid_t pid = process->pid;
+    debug("run", "process %d is let go: %s", pid, why);
+    if (supervisor_is_command(supervisor, pid))
+        supervisor->command.traced = false;
+    else
+        remember_gone(supervisor, pid);
+    process->leaving = process->end_seen = true;
+
+    AUTO_VECTOR held_threads threads = {0};
+    stop_traced(pid, &(struct stop_request){0}, &threads);
+    vector_for_each (thread, &threads)
+        if (thread->stopped)
+            detach(supervisor, thread->id);
+}
+
+/* For a process that will run on for long, and that no debugger was started to watch. */
+static void let_go_aloud(struct supervisor *supervisor, struct tree_process *process,
+                         const char *why)
+{
+    struct proc_stat stat;
+    if (proc_read_stat(process->pid, &stat) && !EXCHANGE(supervisor->aside.announced, true))
+        complain_without_waiting("%s (pid %d) runs unwatched from here on: %s. If it crashes, the "
+                                 "report will have no stacks.",
+                                 stat.name, process->pid, why);
+    let_go(supervisor, process, why);
+}
+
+bool aside_at_any_stop(struct supervisor *supervisor, const struct tree_thread *thread)
+{
+    bool leaving = thread->process->leaving;
+    if (leaving)
+        detach(supervisor, thread->id);
+    return !leaving;
 }
 
 /* The kernel decided at the exec, which is over. Only another, with no tracer, grants them. */
-static bool regain_privileges(pid_t pid, const char *path)
+static bool regain_privileges(pid_t pid)
 {
+    AUTO_IDENTITY bool borrowed = identity_borrow(pid);
     AUTO_ARENA struct arena scratch = {0};
     struct slice auxv = proc_read(&scratch, pid, "auxv");
     uint64_t name = auxv_value(cursor_over(auxv.data, auxv.size), AT_EXECFN);
     if (name && machine_repeat_exec(pid, name))
         return true;
-    complain("%s runs without its privileges, since it is traced. Start it outside inquest",
-             file_read_link(&scratch, AT_FDCWD, path) ?: path);
+    complain_without_waiting(
+        "%s runs without its privileges, since it is traced. Start it outside inquest",
+        proc_link(&scratch, pid, "exe") ?: "a program");
     return false;
 }
 
-/*
- * The tree may hold the server of a FUSE mount, as an AppImage does. That would wait for the
- * supervisor while the supervisor waited for the file.
- */
-static bool is_safe_to_read(pid_t pid, const char *path)
+bool aside_after_exec(struct supervisor *supervisor, struct tree_process *process,
+                      enum program_need need)
 {
-    struct statx file, root;
-    if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, 0, &file) < 0)
+    if (need == PROGRAM_NEEDS_PRIVILEGES && regain_privileges(process->pid)) {
+        let_go(supervisor, process, "it gets its privileges only without a tracer");
         return false;
-    if (file.stx_dev_major != 0 ||
-        (statx(AT_FDCWD, "/", AT_STATX_DONT_SYNC, 0, &root) == 0 && root.stx_dev_major == 0 &&
-         root.stx_dev_minor == file.stx_dev_minor))
-        return true;
-
-    /* "36 35 0:52 / /tmp/.mount_app ro,nosuid - fuse.app app ro" */
-    AUTO_ARENA struct arena scratch = {0};
-    const char *device = arena_format(&scratch, " 0:%u /", file.stx_dev_minor);
-    struct slice mount =
-        slice_before(slice_after(proc_read(&scratch, pid, "mountinfo"), device), "\n");
-    return !slice_contains(mount, " - fuse");
-}
-
-bool aside_is_needed(struct aside_cache *cache, pid_t pid)
-{
-    AUTO_IDENTITY bool borrowed = identity_borrow(pid);
-    struct proc_path path = proc_path(pid, "exe");
-    struct stat file;
-    if (!is_safe_to_read(pid, path.text) || stat(path.text, &file) < 0)
-        return false;
-    if (would_lose_privileges(pid, path.text, &file))
-        return regain_privileges(pid, path.text);
-    return program_uses_ptrace(cache, path.text, &file) || preloads_sanitizer(pid);
-}
-
-/* As execvp() will. */
-static const char *find_program(struct arena *arena, const char *command)
-{
-    if (strchr(command, '/'))
-        return command;
-    struct slice folders = slice_of(getenv("PATH") ?: "/bin:/usr/bin");
-    for (struct slice folder; slice_take_field(&folders, ':', &folder);) {
-        const char *path = arena_format(arena, "%.*s%s%s", SLICE_ARGUMENTS(folder),
-                                        folder.size ? "/" : "", command);
-        if (access(path, X_OK) == 0)
-            return path;
     }
+    if (need == PROGRAM_MAY_NEED_PTRACE) {
+        debug("run", "process %d may need ptrace, so its system calls are followed", process->pid);
+        process->calls_left = CALLS_FOLLOWED;
+        supervisor->aside.counting = true;
+    }
+    return true;
+}
+
+/* The parent is still in its fork. A debugger's child asks to be traced before its exec. */
+void aside_after_fork(struct supervisor *supervisor, struct tree_process *child)
+{
+    forget_gone(supervisor, child->pid);
+    struct proc_stat stat;
+    if (!supervisor->aside.counting || !proc_read_stat(child->pid, &stat))
+        return;
+    const struct tree_process *parent = tree_find_process(&supervisor->tree, stat.parent);
+    if (parent && parent->calls_left > 0)
+        child->calls_left = CALLS_FOLLOWED;
+}
+
+/* Finds a thread by the id that it has in the pid namespace of another. */
+static struct tree_thread *find_as_seen_by(const struct tree *tree, pid_t id, pid_t observer)
+{
+    struct proc_status status;
+    if (!proc_read_status(observer, &status) || status.levels <= 1)
+        return tree_find_thread(tree, id);
+    size_t level = status.levels - 1;
+    map_for_each (entry, &tree->threads)
+        if (proc_read_status((pid_t)entry->number, &status) && status.ids[level] == id)
+            return entry->pointer;
     return NULL;
 }
 
-bool aside_is_needed_for(const char *command)
+static void yield_to_tracer(struct supervisor *supervisor, struct tree_thread *tracer, pid_t id)
 {
-    AUTO_ARENA struct arena scratch = {0};
-    const char *path = find_program(&scratch, command);
-    struct stat file;
-    return path && stat(path, &file) == 0 && would_lose_privileges(getpid(), path, &file);
+    tracer->process->is_tracer = true;
+    struct tree_thread *target = find_as_seen_by(&supervisor->tree, id, tracer->id);
+    if (!target || target->process == tracer->process)
+        return;
+    if (target->process->calls_left > 0)
+        let_go(supervisor, target->process, "the tracer that started it takes it over");
+    else
+        let_go_aloud(supervisor, target->process, "another tracer wants it");
+}
+
+static bool at_entry(struct supervisor *supervisor, struct tree_thread *thread, uint64_t number,
+                     const uint64_t *arguments)
+{
+    if (number == SYS_ptrace && arguments[0] == PTRACE_TRACEME) {
+        let_go(supervisor, thread->process, "it asks its parent to trace it");
+        return false;
+    }
+    if (number == SYS_clone && (arguments[0] & CLONE_UNTRACED)) {
+        let_go(supervisor, thread->process, "it starts a tracer of its own, as a leak check does");
+        return false;
+    }
+    if (number == SYS_ptrace && (arguments[0] == PTRACE_ATTACH || arguments[0] == PTRACE_SEIZE))
+        yield_to_tracer(supervisor, thread, (pid_t)arguments[1]);
+    else if (number == SYS_ptrace)
+        thread->process->is_tracer = true;
+    return true;
+}
+
+bool aside_at_call(struct supervisor *supervisor, struct tree_thread *thread)
+{
+    struct tree_process *process = thread->process;
+    struct __ptrace_syscall_info call;
+    bool known = tracee_get_call(thread->id, &call);
+    if (process->calls_left == 0 || (!known && errno == ESRCH))
+        return true;
+
+    if (known && call.op != PTRACE_SYSCALL_INFO_ENTRY) {
+        if (call.op == PTRACE_SYSCALL_INFO_EXIT)
+            restart_after_call(thread->id, call.exit.rval);
+        return true;
+    }
+    if (known && (call.arch & __AUDIT_ARCH_64BIT) && process->calls_left > 1) {
+        process->calls_left--;
+        return at_entry(supervisor, thread, call.entry.nr, call.entry.args);
+    }
+    if (process->is_tracer)
+        let_go(supervisor, process, "it is a tracer");
+    else
+        let_go_aloud(supervisor, process, "it may need ptrace, as debuggers and sanitizers do");
+    return false;
+}
+
+void aside_hear_of_child(struct supervisor *supervisor, struct tree_process *parent,
+                         const siginfo_t *info)
+{
+    bool killed = info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED;
+    struct map_entry *entry = map_find(&supervisor->aside.gone, (uint64_t)info->si_pid);
+    if (!entry || !(killed || info->si_code == CLD_EXITED))
+        return;
+    /* Who sent any other signal is not known, and it is most often the parent. */
+    if (killed && (signal_is_fault(info->si_status) || info->si_status == SIGKILL)) {
+        struct subject subject = subject_of(OCCASION_DEATH, info->si_pid);
+        buffer_add_slice(&subject.command_line, buffer_slice(entry->pointer));
+        events_take_up_unseen(supervisor, subject, info->si_status, "the process was not traced");
+        tree_note_child_death(parent, info->si_status);
+    }
+    forget_gone(supervisor, info->si_pid);
 }

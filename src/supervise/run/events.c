@@ -1,29 +1,57 @@
 /* What the supervisor does at each kind of ptrace stop: nearly always, it resumes the thread. */
+#include "supervise/run/relay.h"
 #include "supervise/run/state.h"
 
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
-static bool is_command(const struct supervisor *supervisor, const struct tree_thread *thread)
+static void resume(const struct tree_thread *thread, int signal)
 {
-    return thread->process->pid == supervisor->command.pid && !supervisor->command.ended;
+    if (thread->process->calls_left > 0)
+        tracee_resume_until_call(thread->id, signal);
+    else
+        tracee_resume(thread->id, signal);
 }
 
-static void park(const struct tree_thread *thread, int status)
+/* Returns NULL for one that has been reaped or let go since the kernel spoke of it. */
+static struct tree_thread *find_or_add(struct supervisor *supervisor, pid_t id)
 {
-    map_insert(&thread->process->parked, (uint64_t)thread->id, NULL)->index = (size_t)status;
+    struct tree_thread *thread = tree_find_thread(&supervisor->tree, id);
+    if (thread || !tracee_is_ours(id))
+        return thread;
+    thread = tree_add(&supervisor->tree, id);
+    if (thread->process->pid == id)
+        aside_after_fork(supervisor, thread->process);
+    return thread;
+}
+
+/* What --timeout ends is no crash, but one that came before it may still be writing its core. */
+static bool takes_crash_of(const struct supervisor *supervisor, pid_t pid)
+{
+    return supervisor->timeout.phase == TIMEOUT_PENDING ||
+           map_find(&supervisor->dumping, (uint64_t)pid);
 }
 
 /* Returns whether a job now holds the process. */
 static bool take_up(struct supervisor *supervisor, const struct tree_thread *thread,
                     enum occasion occasion, int status)
 {
-    if (supervisor->closing || thread->process->end_seen)
+    if (thread->process->end_seen || !takes_crash_of(supervisor, thread->process->pid))
         return false;
     struct subject subject = subject_of(occasion, thread->process->pid);
     subject.status = status;
     thread->process->end_seen = true;
     return jobs_add(supervisor, subject, thread->id);
+}
+
+void events_take_up_unseen(struct supervisor *supervisor, struct subject subject, int status,
+                           const char *why)
+{
+    subject.status = status;
+    subject.unseen = why;
+    if (WIFSIGNALED(status) && takes_crash_of(supervisor, subject.pid))
+        jobs_add(supervisor, subject, 0);
+    else
+        buffer_free(&subject.command_line);
 }
 
 static bool on_signal(struct supervisor *supervisor, struct tree_thread *thread, int number)
@@ -34,11 +62,14 @@ static bool on_signal(struct supervisor *supervisor, struct tree_thread *thread,
     if (!tracee_get_registers(thread->id, &registers) ||
         !tracee_get_signal(thread->id, &signal.info) || tracee_event_of(&signal.info))
         return true;
-    if (is_command(supervisor, thread) && relay_restore_origin(&supervisor->relay, &signal.info))
+    if (supervisor_is_command(supervisor, thread->process->pid) &&
+        relay_restore_origin(&supervisor->link, supervisor->command.relay, &signal.info))
         tracee_set_signal(thread->id, &signal.info);
+    if (number == SIGCHLD)
+        aside_hear_of_child(supervisor, thread->process, &signal.info);
 
     signal.registers = registers_from_regset(cpu_native(), &registers);
-    tree_remember_signal(thread->process, &signal);
+    tree_remember_signal(&supervisor->tree, thread, &signal);
     const struct supervision *supervision = supervisor->supervision;
     if (signal_is_fault(number) && supervision->wants_fault &&
         supervision->wants_fault(thread->process->pid, &signal) &&
@@ -46,7 +77,7 @@ static bool on_signal(struct supervisor *supervisor, struct tree_thread *thread,
         return false;
 
     restart_after_signal(thread->id, number, &registers, &thread->restart);
-    tracee_resume(thread->id, number);
+    resume(thread, number);
     return true;
 }
 
@@ -59,46 +90,58 @@ static bool exits_by_itself(pid_t id)
 }
 
 /* A process that exits after a fault may be doing so from that fault's handler. */
+static bool may_be_crash(const struct tree_thread *thread, int status)
+{
+    return WIFSIGNALED(status) || (thread->process->faults > 0 && !exits_by_itself(thread->id));
+}
+
 static bool on_exit_stop(struct supervisor *supervisor, const struct tree_thread *thread)
 {
     int status;
-    if (tracee_get_message(thread->id, &status) &&
-        (WIFSIGNALED(status) ||
-         (tree_has_faults(thread->process) && !exits_by_itself(thread->id))) &&
+    if (tracee_get_message(thread->id, &status) && may_be_crash(thread, status) &&
         take_up(supervisor, thread, OCCASION_DEATH, status))
         return false;
-    tracee_resume(thread->id, 0);
+    resume(thread, 0);
     return true;
 }
 
 /* The thread that calls exec takes over the process's id. */
-static void on_exec(struct supervisor *supervisor, const struct tree_thread *thread)
+static bool on_exec(struct supervisor *supervisor, const struct tree_thread *thread)
 {
-    pid_t pid = thread->id, former_id;
-    if (tracee_get_message(pid, &former_id) && former_id != pid)
+    pid_t former_id;
+    if (tracee_get_message(thread->id, &former_id) && former_id != thread->id)
         tree_forget(&supervisor->tree, former_id);
 
-    if (!aside_is_needed(&supervisor->aside, pid)) {
-        tree_process_renew(thread->process);
-        tracee_resume(pid, 0);
-        return;
-    }
-    if (is_command(supervisor, thread))
-        supervisor->command.traced = false;
-    tree_forget(&supervisor->tree, pid);
-    tracee_detach(pid);
+    enum program_need need;
+    if (!screening_find_need(supervisor, thread->id, &need))
+        return false;
+    tree_process_renew(thread->process);
+    if (aside_after_exec(supervisor, thread->process, need))
+        resume(thread, 0);
+    return true;
+}
+
+/* The kernel has attached the child. It must have its record before the parent can end. */
+static void on_fork(struct supervisor *supervisor, const struct tree_thread *thread)
+{
+    pid_t child;
+    if (tracee_get_message(thread->id, &child) && find_or_add(supervisor, child))
+        inbox_expect(&supervisor->inbox, child);
+    resume(thread, 0);
 }
 
 /* With SIGTRAP this is a new thread, an interrupt or a SIGCONT; else a stop for job control. */
-static void on_trap(struct supervisor *supervisor, const struct tree_thread *thread, int signal)
+static void on_trap(struct tree_thread *thread, int signal)
 {
-    bool stopped = signal != SIGTRAP;
-    if (is_command(supervisor, thread))
-        relay_note_stop(&supervisor->relay, stopped ? signal : 0);
-    if (stopped)
+    bool was_running = EXCHANGE(thread->running, signal == SIGTRAP);
+    if (!thread->running) {
         tracee_listen(thread->id);
-    else
-        tracee_resume(thread->id, 0);
+        return;
+    }
+    struct user_regs_struct registers;
+    if (was_running && tracee_get_registers(thread->id, &registers))
+        restart_after_trap(thread->id, &registers, &thread->restart);
+    resume(thread, 0);
 }
 
 /* Returns false if the stop has begun a hold, and must be answered again after it. */
@@ -106,59 +149,43 @@ static bool answer_stop(struct supervisor *supervisor, struct tree_thread *threa
 {
     switch (status >> 16) {
     case 0:
-        return on_signal(supervisor, thread, WSTOPSIG(status));
+        if (WSTOPSIG(status) != TRACEE_AT_CALL)
+            return on_signal(supervisor, thread, WSTOPSIG(status));
+        if (aside_at_call(supervisor, thread))
+            resume(thread, 0);
+        return true;
     case PTRACE_EVENT_EXIT:
         return on_exit_stop(supervisor, thread);
     case PTRACE_EVENT_EXEC:
-        on_exec(supervisor, thread);
-        return true;
+        return on_exec(supervisor, thread);
     case PTRACE_EVENT_STOP:
-        on_trap(supervisor, thread, WSTOPSIG(status));
+        on_trap(thread, WSTOPSIG(status));
         return true;
-    default: /* a fork or a new thread, which the kernel has attached */
-        tracee_resume(thread->id, 0);
+    default:
+        on_fork(supervisor, thread);
         return true;
     }
 }
 
-/* The kernel does not promise an exit stop after SIGKILL, and an untraced command has none. */
-static void on_unseen_death(struct supervisor *supervisor, pid_t pid, int status)
+void events_handle_stop(struct supervisor *supervisor, pid_t id, int status)
 {
-    const struct tree_process *process = tree_find_process(&supervisor->tree, pid);
-    bool untraced_command = pid == supervisor->command.pid && !supervisor->command.traced;
-    if (supervisor->closing || !(untraced_command || (process && !process->end_seen)))
+    struct tree_thread *thread = find_or_add(supervisor, id);
+    if (!thread || !aside_at_any_stop(supervisor, thread))
         return;
-    struct subject subject = subject_of(OCCASION_DEATH, pid);
-    subject.status = status;
-    subject.unseen = untraced_command ? "the command was not traced"
-                                      : "the process ended before it could be stopped";
-    jobs_add(supervisor, subject, 0);
+    thread->restart.stops++;
+    if (thread->process->holds > 0 || !answer_stop(supervisor, thread, status))
+        map_insert(&thread->process->parked, (uint64_t)id, NULL)->index = (size_t)status;
 }
 
-static void on_death(struct supervisor *supervisor, pid_t id, int status)
+/* The kernel does not promise an exit stop after SIGKILL. */
+void events_handle_death(struct supervisor *supervisor, pid_t id, int status)
 {
-    if (WIFSIGNALED(status))
-        on_unseen_death(supervisor, id, status);
+    const struct tree_process *process = tree_find_process(&supervisor->tree, id);
+    if (process && !process->end_seen)
+        events_take_up_unseen(supervisor, subject_of(OCCASION_DEATH, id), status,
+                              "the process ended before it could be stopped");
+    map_remove(&supervisor->dumping, (uint64_t)id);
     tree_forget(&supervisor->tree, id);
-    if (id == supervisor->command.pid && !supervisor->command.ended) {
-        supervisor->command.ended = true;
-        supervisor->command.status = status;
-        supervisor->relay.command = 0;
-        relay_note_stop(&supervisor->relay, 0);
-    }
-}
-
-void events_handle(struct supervisor *supervisor, pid_t id, int status)
-{
-    if (!WIFSTOPPED(status)) {
-        on_death(supervisor, id, status);
-    } else if (id == supervisor->command.pid && !supervisor->command.traced) {
-        relay_note_stop(&supervisor->relay, WSTOPSIG(status));
-    } else {
-        struct tree_thread *thread = tree_thread(&supervisor->tree, id);
-        if (thread->process->holds > 0 || !answer_stop(supervisor, thread, status))
-            park(thread, status);
-    }
 }
 
 bool events_hold(struct supervisor *supervisor, pid_t pid)
@@ -176,5 +203,5 @@ void events_release(struct supervisor *supervisor, pid_t pid)
         return;
     AUTO_MAP struct map parked = EXCHANGE(process->parked, (struct map){0});
     map_for_each (entry, &parked)
-        events_handle(supervisor, (pid_t)entry->number, (int)entry->index);
+        events_handle_stop(supervisor, (pid_t)entry->number, (int)entry->index);
 }

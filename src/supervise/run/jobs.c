@@ -1,22 +1,19 @@
 /*
  * The queue of subjects, and the few workers that examine them. Nothing is dropped: when an
  * examination fails, a second worker gives a summary, and when that fails the supervisor writes one
- * line itself.
+ * line itself. A worker that has begun to deliver mostly waits, and makes room for the next.
  */
 #include "base/clock.h"
 #include "supervise/request.h"
 #include "supervise/run/state.h"
+#include "supervise/system.h"
 
-#include <poll.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-
-enum { SUMMARY_MS = 2 * SECOND_MS };
+/* For making a summary, and for starting and ending a delivery. */
+enum { MARGIN_MS = 2 * SECOND_MS };
 
 struct assignment {
-    const struct supervision *supervision;
+    const struct supervisor *supervisor;
     const struct job *job;
-    const struct tree_process *process; /* NULL if it is not traced */
 };
 
 static void subject_free(struct subject *subject)
@@ -42,7 +39,7 @@ static void read_command_line(const struct supervisor *supervisor, struct subjec
 
 bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t thread)
 {
-    subject.is_command = subject.pid == supervisor->command.pid;
+    subject.is_command = supervisor_is_command(supervisor, subject.pid);
     tree_describe(&supervisor->tree, &subject, thread);
     if (subject.occasion != OCCASION_REQUEST)
         subject.detail = supervisor->supervision->detail;
@@ -56,20 +53,42 @@ bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t threa
     *vector_push(NULL, &supervisor->jobs) = (struct job){
         .subject = subject,
         .queued_at = clock_monotonic_ms(),
+        .awaited = supervisor->command.phase == COMMAND_RUNNING,
         .holding =
             subject_is_dying(&subject) && !subject.unseen && events_hold(supervisor, subject.pid),
     };
     return true;
 }
 
+void jobs_list_family(const struct supervisor *supervisor, pid_list *family)
+{
+    pid_t command = supervisor->command.phase == COMMAND_RUNNING ? supervisor->command.pid : 0;
+    proc_list_family(command, getpid(), family);
+    if (family->count == 0 && command)
+        vector_append(NULL, family, command);
+}
+
+bool jobs_spare_core(struct supervisor *supervisor, pid_t pid)
+{
+    if (!proc_is_dumping_core(pid))
+        return false;
+    bool is_news;
+    map_insert(&supervisor->dumping, (uint64_t)pid, &is_news);
+    if (is_news)
+        complain_without_waiting("process %d has crashed and is writing a core dump. It is left "
+                                 "to finish, and then reported.",
+                                 pid);
+    return true;
+}
+
 void jobs_add_family(struct supervisor *supervisor, enum occasion occasion)
 {
     AUTO_VECTOR pid_list family = {0};
-    proc_list_family(supervisor->relay.command, getpid(), &family);
+    jobs_list_family(supervisor, &family);
     vector_for_each (pid, &family) {
         const struct tree_process *process = tree_find_process(&supervisor->tree, *pid);
         bool skipped = occasion == OCCASION_WATCH && (!process || process->deadlock_reported);
-        if (!skipped && proc_live_thread(*pid))
+        if (!skipped && proc_live_thread(*pid) && !jobs_spare_core(supervisor, *pid))
             jobs_add(supervisor, subject_of(occasion, *pid), 0);
     }
 }
@@ -77,17 +96,18 @@ void jobs_add_family(struct supervisor *supervisor, enum occasion occasion)
 static enum outcome work(int channel, void *context)
 {
     const struct assignment *assignment = context;
+    const struct supervisor *supervisor = assignment->supervisor;
+    const struct supervision *supervision = supervisor->supervision;
     const struct job *job = assignment->job;
+    streams_reopen(&supervisor->streams);
     if (job->summarizing)
-        return assignment->supervision->summarize(assignment->supervision->context, &job->subject,
-                                                  job->failure.message);
+        return supervision->summarize(supervision->context, &job->subject, job->failure.message);
 
-    const struct tree_process *process = assignment->process;
+    const struct tree_process *process = tree_find_process(&supervisor->tree, job->subject.pid);
     struct holder holder =
         process ? (struct holder){process->pid, channel, process->memory, process->maps}
                 : holder_alone(job->subject.pid);
-    return assignment->supervision->examine(assignment->supervision->context, &job->subject,
-                                            &holder);
+    return supervision->examine(supervision->context, &job->subject, &holder);
 }
 
 /* Releasing may queue further jobs, which moves them all. */
@@ -111,17 +131,15 @@ static void say_last_words(const struct job *job)
     const struct subject *subject = &job->subject;
     /* Nothing masks this line, and a process's title may hold its arguments. */
     struct slice program = slice_before(slice_of(subject->command_line.data), " ");
-    struct pollfd stream = {.fd = STDERR_FILENO, .events = POLLOUT};
     if (subject->occasion == OCCASION_REQUEST)
         request_refuse(subject->client, job->failure.message);
-    else if (poll(&stream, 1, 0) <= 0)
-        return;
     else if (subject_is_dying(subject) && WIFSIGNALED(subject->status))
-        complain("%.*s (pid %d) died of SIG%s, and there may be no report: %s",
-                 SLICE_ARGUMENTS(program), subject->pid,
-                 sigabbrev_np(WTERMSIG(subject->status)) ?: "RT", job->failure.message);
+        complain_without_waiting(
+            "%.*s (pid %d) died of SIG%s, and there may be no report: %s", SLICE_ARGUMENTS(program),
+            subject->pid, sigabbrev_np(WTERMSIG(subject->status)) ?: "RT", job->failure.message);
     else
-        complain("process %d could not be examined: %s", subject->pid, job->failure.message);
+        complain_without_waiting("process %d could not be examined: %s", subject->pid,
+                                 job->failure.message);
 }
 
 static void job_fail(struct supervisor *supervisor, size_t index, const struct error *failure)
@@ -143,13 +161,15 @@ static bool job_start(struct supervisor *supervisor, struct job *job, struct err
 {
     int64_t limit = supervisor->supervision->deadline_ms;
     if (job->summarizing)
-        limit = supervisor->supervision->delivery_ms + SUMMARY_MS;
+        limit = supervisor->supervision->delivery_ms + MARGIN_MS;
     else if (subject_is_dying(&job->subject) && clock_ms_until(job->queued_at + limit) == 0)
         return error_set(error, "too many processes crashed at once to examine each in time");
 
-    struct assignment assignment = {supervisor->supervision, job,
-                                    tree_find_process(&supervisor->tree, job->subject.pid)};
-    return worker_start(&job->worker, limit, work, &assignment, error);
+    if (!worker_start(&job->worker, limit, work, &(struct assignment){supervisor, job}, error))
+        return false;
+    inbox_add_worker(&supervisor->inbox, job->worker.pid);
+    inbox_add_socket(job->worker.channel);
+    return true;
 }
 
 /* It is not waited for: one that is stuck in the kernel may never end. */
@@ -170,7 +190,7 @@ void jobs_advance(struct supervisor *supervisor)
     abandon_overdue_workers(supervisor);
     size_t working = 0;
     vector_for_each (job, &supervisor->jobs)
-        working += job->worker.pid != 0;
+        working += job->worker.pid && !job->delivering;
 
     for (size_t i = 0; i < supervisor->jobs.count && working < supervisor->worker_limit;) {
         struct job *job = &supervisor->jobs.items[i];
@@ -184,29 +204,37 @@ void jobs_advance(struct supervisor *supervisor)
     }
 }
 
-void jobs_serve(struct supervisor *supervisor, int channel)
+static void job_serve(struct supervisor *supervisor, size_t index)
 {
-    vector_for_each (job, &supervisor->jobs) {
-        if (!job->worker.pid || job->worker.channel != channel)
-            continue;
-        switch (worker_receive(channel)) {
-        case WORKER_HAS_HUNG_UP:
-            close(TAKE_FD(job->worker.channel));
-            break;
-        case WORKER_HOLDS:
-            job->holding = job->holding || events_hold(supervisor, job->subject.pid);
-            hold_answer(channel, job->subject.pid);
-            break;
-        case WORKER_RELEASES:
-            if (!subject_is_dying(&job->subject))
-                job_release(supervisor, (size_t)(job - supervisor->jobs.items));
-            break;
-        case WORKER_DELIVERS:
-            job->delivering = true;
-            worker_allow_delivery(&job->worker, supervisor->supervision->delivery_ms + SUMMARY_MS);
-            break;
+    struct job *job = &supervisor->jobs.items[index];
+    switch (worker_receive(job->worker.channel)) {
+    case WORKER_HAS_HUNG_UP:
+        close(TAKE_FD(job->worker.channel));
+        inbox_expect(&supervisor->inbox, job->worker.pid);
+        break;
+    case WORKER_HOLDS:
+        job->holding = job->holding || events_hold(supervisor, job->subject.pid);
+        hold_answer(job->worker.channel, job->subject.pid);
+        break;
+    case WORKER_RELEASES:
+        if (!subject_is_dying(&job->subject))
+            job_release(supervisor, index);
+        break;
+    case WORKER_DELIVERS:
+        job->delivering = true;
+        worker_allow_delivery(&job->worker, supervisor->supervision->delivery_ms + MARGIN_MS);
+        break;
+    }
+}
+
+void jobs_serve(struct supervisor *supervisor)
+{
+    for (size_t i = 0; i < supervisor->jobs.count; i++) {
+        const struct worker *worker = &supervisor->jobs.items[i].worker;
+        if (worker->pid && socket_await_input(worker->channel, 0)) {
+            job_serve(supervisor, i);
+            inbox_ring(); /* for its next message, which may have come with this one */
         }
-        return;
     }
 }
 
@@ -224,8 +252,6 @@ bool jobs_reap(struct supervisor *supervisor, pid_t pid, int status)
     for (size_t i = 0; i < supervisor->jobs.count; i++) {
         if (supervisor->jobs.items[i].worker.pid != pid)
             continue;
-        if (WIFSTOPPED(status))
-            return true;
         enum outcome outcome;
         struct error failure;
         if (worker_finish(&supervisor->jobs.items[i].worker, status, &outcome, &failure))

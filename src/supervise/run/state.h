@@ -1,12 +1,19 @@
 /*
- * The supervisor's state, shared by its parts: supervisor.c waits and keeps time, events.c answers
- * each stop of a tracee, jobs.c runs the workers, and timeout.c ends a command that takes too long.
+ * The supervisor's state, shared by its parts:
+ *
+ *     supervisor.c   the loop, and the command's beginning and end
+ *     events.c       answers each stop and death of a tracee
+ *     screening.c    has each new executable looked at
+ *     aside.c        lets go of what cannot run traced
+ *     jobs.c         runs the workers that make reports
+ *     timeout.c      ends a command that takes too long
  */
 #pragma once
 
-#include "supervise/run/aside.h"
-#include "supervise/run/burst.h"
-#include "supervise/run/relay.h"
+#include "supervise/run/inbox.h"
+#include "supervise/run/link.h"
+#include "supervise/run/program.h"
+#include "supervise/run/streams.h"
 #include "supervise/run/supervisor.h"
 #include "supervise/run/tree.h"
 
@@ -15,10 +22,18 @@ struct job {
     struct subject subject;
     int64_t queued_at;
     struct worker worker; /* its pid is 0 while the job waits for one */
+    bool awaited;         /* the caller is not to go on before it is done */
     bool holding;
     bool summarizing; /* the examination has failed */
     bool delivering;  /* the report may be out */
     struct error failure;
+};
+
+/* A process that waits after its exec until its executable has been looked at. */
+struct screening {
+    pid_t pid;
+    uint64_t identity;
+    struct worker worker; /* its pid is 0 if another screening reads the same file */
 };
 
 enum timeout_phase {
@@ -26,26 +41,45 @@ enum timeout_phase {
     TIMEOUT_REPORTING,
     TIMEOUT_TERMINATING,
     TIMEOUT_KILLING,
+    TIMEOUT_AWAITING_CORES,
     TIMEOUT_OVER,
+};
+
+enum command_phase {
+    COMMAND_RUNNING,
+    COMMAND_ENDED,    /* its caller does not know yet */
+    COMMAND_RELEASED, /* what it has left running is still watched */
 };
 
 struct supervisor {
     const struct supervision *supervision;
-    struct relay relay;
+    struct link link; /* its socket is -1 where no relay waits */
+    struct inbox inbox;
+    struct streams streams;
     struct tree tree;
-    struct aside_cache aside;
-    struct burst burst;
-    int listener; /* for `inquest attach`; or -1 */
 
     struct {
-        pid_t pid;
-        bool traced, ended;
+        pid_t pid, relay;
+        bool traced;
+        enum command_phase phase;
         int status;
     } command;
-    bool closing; /* no more crashes are taken up */
+
+    int listener;       /* for `inquest attach`; or -1 */
+    VECTOR(int) askers; /* connections on which no request has come yet */
 
     VECTOR(struct job) jobs; /* oldest first */
     size_t worker_limit;
+    struct map dumping; /* the processes that were found writing a core, and left alone */
+
+    struct program_cache programs;
+    VECTOR(struct screening) screenings;
+
+    struct {
+        bool counting;   /* some process has had its system calls followed */
+        bool announced;  /* that a process runs unwatched */
+        struct map gone; /* from the pid of each that does, to its command line on the heap */
+    } aside;
 
     struct {
         enum timeout_phase phase;
@@ -54,25 +88,60 @@ struct supervisor {
     int64_t watch_due;
 };
 
-/* Answers one wait status of the command or of a tracee. */
-void events_handle(struct supervisor *supervisor, pid_t id, int status);
+/* The supervisor's whole life. It takes over the link and the cache. */
+void supervisor_main(const struct supervision *supervision, struct link link,
+                     struct program_cache programs);
+
+static inline bool supervisor_is_command(const struct supervisor *supervisor, pid_t pid)
+{
+    return pid == supervisor->command.pid && supervisor->command.phase == COMMAND_RUNNING;
+}
+
+void events_handle_stop(struct supervisor *supervisor, pid_t id, int status);
+/* For a tracee that has yet to be reaped. */
+void events_handle_death(struct supervisor *supervisor, pid_t id, int status);
+/* Reports a death that came with no stop before it, if it is of interest. It takes the subject. */
+void events_take_up_unseen(struct supervisor *supervisor, struct subject subject, int status,
+                           const char *why);
 
 /* Between these two, the stops of a process's threads are put aside. Holds nest. */
 bool events_hold(struct supervisor *supervisor, pid_t pid);
 void events_release(struct supervisor *supervisor, pid_t pid);
 
+/* For a process that has stopped after an exec. Returns false if it is held until that is known. */
+bool screening_find_need(struct supervisor *supervisor, pid_t pid, enum program_need *need);
+/* Returns whether the wait status was that of a screening's worker. */
+bool screenings_reap(struct supervisor *supervisor, pid_t pid, int status);
+/* Gives up on those that are overdue. */
+void screenings_advance(struct supervisor *supervisor);
+
+/* The first three return whether the thread is still traced, and is to be resumed. */
+bool aside_after_exec(struct supervisor *supervisor, struct tree_process *process,
+                      enum program_need need);
+bool aside_at_call(struct supervisor *supervisor, struct tree_thread *thread);
+bool aside_at_any_stop(struct supervisor *supervisor, const struct tree_thread *thread);
+void aside_after_fork(struct supervisor *supervisor, struct tree_process *child);
+/* Takes a SIGCHLD that is on its way to a tracee. */
+void aside_hear_of_child(struct supervisor *supervisor, struct tree_process *parent,
+                         const siginfo_t *info);
+void aside_free(struct supervisor *supervisor);
+
 /*
  * Queues a subject that is of interest, and holds it if it is dying. `thread` is one that still has
- * its memory. Returns whether there is now a job, which owns the subject.
+ * its memory. It takes the subject, and returns whether there is now a job.
  */
 bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t thread);
+/* Lists the command, all that is traced, and their descendants, parents first. */
+void jobs_list_family(const struct supervisor *supervisor, pid_list *family);
+/* Whether a process is writing a core, which a stop or a SIGKILL would cut short. Says so once. */
+bool jobs_spare_core(struct supervisor *supervisor, pid_t pid);
 /* Queues a snapshot of every process of the tree. */
 void jobs_add_family(struct supervisor *supervisor, enum occasion occasion);
 /* Starts workers for jobs that wait, and abandons those that are overdue. */
 void jobs_advance(struct supervisor *supervisor);
-/* Answers what a worker has sent. */
-void jobs_serve(struct supervisor *supervisor, int channel);
-/* Returns whether the wait status was a worker's. */
+/* Answers a message from each worker that has sent one. */
+void jobs_serve(struct supervisor *supervisor);
+/* Returns whether the wait status was that of a job's worker. */
 bool jobs_reap(struct supervisor *supervisor, pid_t pid, int status);
 
 void timeout_advance(struct supervisor *supervisor);

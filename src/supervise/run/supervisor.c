@@ -1,22 +1,23 @@
 #include "base/clock.h"
+#include "base/file.h"
+#include "supervise/ptrace/blocker.h"
 #include "supervise/request.h"
-#include "supervise/run/launch.h"
 #include "supervise/run/state.h"
+#include "supervise/run/systemd.h"
+#include "supervise/system.h"
 
-#include <poll.h>
 #include <sched.h>
-#include <sys/wait.h>
+#include <stdio.h>
+#include <sys/resource.h>
 
 /* Two, so that one which stalls holds up no other; few, since each may read a large debug file. */
 enum { FEWEST_WORKERS = 2, MOST_WORKERS = 4 };
-enum { POLL_SIGNALS, POLL_LISTENER, POLL_WORKERS, POLL_LIMIT = POLL_WORKERS + MOST_WORKERS };
+enum { MOST_ASKERS = 16 };
 
-/* WUNTRACED is for a command that is not traced. */
-enum { ANY_EVENT = __WALL | WUNTRACED };
-
-struct wait_result {
-    pid_t id;
-    int status;
+/* Not PTRACE_O_EXITKILL: if the supervisor is killed, the command is to run on. */
+enum {
+    TRACE_OPTIONS = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                    PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD,
 };
 
 static size_t choose_worker_limit(void)
@@ -31,88 +32,154 @@ static int64_t time_after(int64_t duration)
     return duration > 0 ? clock_monotonic_ms() + duration : 0;
 }
 
-/* 0 stands for never. */
-static int64_t earlier(int64_t a, int64_t b)
+static bool introduce_self(const struct link *link)
 {
-    return a && b ? MIN(a, b) : a + b;
+    AUTO_ARENA struct arena scratch = {0};
+    struct introduction self = {.pid = getpid()};
+    snprintf(self.folder.text, sizeof self.folder.text, "/proc/%s",
+             file_read_link(&scratch, AT_FDCWD, "/proc/self") ?: "self");
+    return link_send(link, &self);
 }
 
-static int ms_until_next_duty(const struct supervisor *supervisor)
+/* The supervisor may keep two descriptors for each process of the tree. */
+static void raise_descriptor_limit(void)
 {
-    int64_t next = earlier(supervisor->relay.stop_at, supervisor->timeout.due);
-    next = earlier(next, supervisor->watch_due);
-    vector_for_each (job, &supervisor->jobs)
-        next = earlier(next, job->worker.deadline);
-    return next ? clock_ms_until(next) : -1;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-static void handle_event(struct supervisor *supervisor, struct wait_result event)
+static bool trace_command(pid_t pid, bool has_proc)
 {
-    if (event.id != supervisor->relay.witness.pid && !jobs_reap(supervisor, event.id, event.status))
-        events_handle(supervisor, event.id, event.status);
+    struct error blocker;
+    if (!has_proc)
+        error_set(&blocker, PROC_MISSING);
+    else if (!tracee_can_be_awaited())
+        error_set(&blocker, "tracing it needs Linux 4.7 or later");
+    else if (blocker_is_seccomp() || !tracee_seize(pid, TRACE_OPTIONS))
+        blocker_explain_invited(pid, &blocker);
+    else
+        return true;
+    complain("the command runs unwatched: %s.", blocker.message);
+    return false;
 }
 
-/* Collects first: the kernel lists its events in a fixed order, and a busy thread would hog it. */
-static void handle_events(struct supervisor *supervisor)
+/* Returns false if there will be no way to learn anything of the command. */
+static bool take_command(struct supervisor *supervisor, bool has_proc)
 {
-    AUTO_VECTOR VECTOR(struct wait_result) events = {0};
-    for (struct wait_result event;
-         (event.id = waitpid(-1, &event.status, WNOHANG | ANY_EVENT)) > 0;)
-        vector_append(NULL, &events, event);
-    vector_for_each (event, &events)
-        handle_event(supervisor, *event);
+    for (struct offer offer; link_receive(&supervisor->link, &offer);) {
+        bool traced = offer.traceable && trace_command(offer.command, has_proc);
+        if (traced)
+            tree_add(&supervisor->tree, offer.command)->running = true;
+        if (!link_send(&supervisor->link, &traced) || !(traced || offer.relay))
+            continue;
+        supervisor->command.pid = offer.command;
+        supervisor->command.relay = offer.relay;
+        supervisor->command.traced = traced;
+        return true;
+    }
+    return false;
 }
 
-static bool has_only_events(const struct supervisor *supervisor)
+/* Workers have inherited the socket, so closing it would not end it. */
+static void hang_up(struct link *link)
 {
-    return supervisor->jobs.count == 0 && !supervisor->command.ended;
-}
-
-static void handle_burst(struct supervisor *supervisor)
-{
-    if (!has_only_events(supervisor) || !burst_begin(&supervisor->burst))
+    if (link->socket < 0)
         return;
-    for (struct wait_result event;
-         has_only_events(supervisor) && (event.id = burst_wait(&event.status, ANY_EVENT)) > 0;)
-        handle_event(supervisor, event);
-    burst_end(&supervisor->burst);
+    shutdown(link->socket, SHUT_RDWR);
+    close(TAKE_FD(link->socket));
 }
 
-static void accept_request(struct supervisor *supervisor)
+static void end_command(struct supervisor *supervisor, int status)
+{
+    supervisor->command.phase = COMMAND_ENDED;
+    supervisor->command.status = status;
+    if (supervisor->timeout.phase == TIMEOUT_PENDING)
+        supervisor->timeout.due = 0;
+}
+
+static void handle_death(struct supervisor *supervisor, struct notice death)
+{
+    if (!jobs_reap(supervisor, death.id, death.status) &&
+        !screenings_reap(supervisor, death.id, death.status))
+        events_handle_death(supervisor, death.id, death.status);
+
+    if (supervisor_is_command(supervisor, death.id) && supervisor->command.traced) {
+        end_command(supervisor, death.status);
+        supervisor->inbox.unreaped = death.id;
+    } else {
+        inbox_reap(&supervisor->inbox, death.id);
+    }
+}
+
+/*
+ * Stops come first. Reaping sends the parent SIGCHLD, and while the thread that forked is stopped,
+ * the kernel wakes another for it, whose call may then fail with EINTR for no signal at all.
+ */
+static void handle_notices(struct supervisor *supervisor)
+{
+    vector_for_each (stop, &supervisor->inbox.stops)
+        events_handle_stop(supervisor, stop->id, stop->status);
+    vector_for_each (death, &supervisor->inbox.deaths)
+        handle_death(supervisor, *death);
+}
+
+/* A relay goes without a word only by SIGKILL, which is meant for the command. */
+static void hear_relay(struct supervisor *supervisor)
+{
+    pid_t command = supervisor->command.pid;
+    bool running = supervisor->command.phase == COMMAND_RUNNING;
+    int status;
+    if (!link_receive(&supervisor->link, &status)) {
+        if (running)
+            kill(command, SIGKILL);
+        hang_up(&supervisor->link);
+    } else if (running) {
+        events_take_up_unseen(supervisor, subject_of(OCCASION_DEATH, command), status,
+                              "the command was not traced");
+        end_command(supervisor, status);
+    }
+}
+
+static void hear_asker(struct supervisor *supervisor, int asker)
 {
     struct subject subject;
-    if (!request_accept(supervisor->listener, &subject))
-        return;
-    if (!supervisor->closing && tree_find_process(&supervisor->tree, subject.pid)) {
+    if (!request_receive(asker, &subject)) {
+        close(asker);
+    } else if (supervisor->timeout.phase == TIMEOUT_PENDING &&
+               tree_find_process(&supervisor->tree, subject.pid)) {
         jobs_add(supervisor, subject, 0);
     } else {
-        request_refuse(subject.client, "its supervisor no longer traces it");
-        close(subject.client);
+        request_refuse(asker, "its supervisor no longer traces it");
+        close(asker);
     }
 }
 
-static void await_and_serve(struct supervisor *supervisor)
+/* Of too many that say nothing, the oldest makes room. */
+static void serve_askers(struct supervisor *supervisor)
 {
-    struct pollfd sources[POLL_LIMIT] = {
-        [POLL_SIGNALS] = {.fd = supervisor->relay.signals, .events = POLLIN},
-        [POLL_LISTENER] = {.fd = supervisor->listener, .events = POLLIN},
-    };
-    nfds_t count = POLL_WORKERS;
-    vector_for_each (job, &supervisor->jobs)
-        if (job->worker.pid)
-            sources[count++] = (struct pollfd){.fd = job->worker.channel, .events = POLLIN};
-    poll(sources, count, ms_until_next_duty(supervisor));
-
-    for (nfds_t i = POLL_WORKERS; i < count; i++)
-        if (sources[i].revents)
-            jobs_serve(supervisor, sources[i].fd);
-    if (sources[POLL_LISTENER].revents)
-        accept_request(supervisor);
-    if (sources[POLL_SIGNALS].revents) {
-        relay_signals(&supervisor->relay);
-        handle_burst(supervisor);
-        handle_events(supervisor);
+    int newcomer = request_accept(supervisor->listener);
+    if (newcomer >= 0) {
+        vector_append(NULL, &supervisor->askers, newcomer);
+        inbox_add_socket(newcomer);
     }
+    for (size_t i = supervisor->askers.count; i-- > 0;) {
+        int asker = supervisor->askers.items[i];
+        if (socket_await_input(asker, 0) || (i == 0 && supervisor->askers.count > MOST_ASKERS)) {
+            vector_remove(&supervisor->askers, i, 1);
+            hear_asker(supervisor, asker);
+        }
+    }
+    if (socket_await_input(supervisor->listener, 0))
+        inbox_ring();
+}
+
+static void serve_sockets(struct supervisor *supervisor)
+{
+    jobs_serve(supervisor);
+    serve_askers(supervisor);
+    while (socket_await_input(supervisor->link.socket, 0))
+        hear_relay(supervisor);
 }
 
 static void watch_advance(struct supervisor *supervisor)
@@ -120,66 +187,120 @@ static void watch_advance(struct supervisor *supervisor)
     if (!supervisor->watch_due || clock_ms_until(supervisor->watch_due) > 0)
         return;
     supervisor->watch_due = time_after(supervisor->supervision->watch_ms);
-    if (supervisor->jobs.count == 0 && !supervisor->closing)
+    if (supervisor->jobs.count == 0 && supervisor->timeout.phase == TIMEOUT_PENDING)
         jobs_add_family(supervisor, OCCASION_WATCH);
 }
 
-/* Takes up the crashes so far, but no later ones: a daemon may crash for ever. */
-static void begin_closing(struct supervisor *supervisor)
+static bool has_awaited_job(const struct supervisor *supervisor)
 {
-    handle_events(supervisor);
-    supervisor->closing = true;
-    if (supervisor->timeout.phase == TIMEOUT_PENDING)
-        supervisor->timeout.due = 0;
+    vector_for_each (job, &supervisor->jobs)
+        if (job->awaited)
+            return true;
+    return false;
 }
 
-static bool is_finished(const struct supervisor *supervisor)
+static bool has_work(const struct supervisor *supervisor)
 {
     if (supervisor->timeout.phase != TIMEOUT_PENDING)
-        return supervisor->timeout.phase == TIMEOUT_OVER;
-    return supervisor->command.ended && supervisor->jobs.count == 0;
+        return supervisor->timeout.phase != TIMEOUT_OVER;
+    return supervisor->command.phase == COMMAND_RUNNING || supervisor->jobs.count > 0 ||
+           supervisor->tree.threads.count > 0;
+}
+
+/*
+ * Lets the caller go on, while the supervisor stays with what the command has left running. If that
+ * is nothing, the supervisor's own exit does the same, and the caller finds no trace of it.
+ */
+static void release_caller(struct supervisor *supervisor)
+{
+    pid_t started = supervisor->command.relay ?: supervisor->command.pid;
+    if (supervisor->inbox.unreaped && supervisor->command.status == 0 &&
+        !systemd_make_way_for_daemon(started))
+        complain_without_waiting("if this unit has Type=forking, give it a PIDFile=. systemd "
+                                 "cannot guess the main process while inquest stays with it.");
+    streams_release(&supervisor->streams);
+    if (supervisor->inbox.unreaped)
+        inbox_reap(&supervisor->inbox, EXCHANGE(supervisor->inbox.unreaped, 0));
+    hang_up(&supervisor->link);
+    supervisor->command.phase = COMMAND_RELEASED;
+}
+
+static void command_advance(struct supervisor *supervisor)
+{
+    bool out_of_sight = !supervisor->command.traced && supervisor->link.socket < 0;
+    if (supervisor->command.phase == COMMAND_RUNNING && out_of_sight)
+        end_command(supervisor, 0);
+    if (supervisor->command.phase == COMMAND_ENDED && !has_awaited_job(supervisor) &&
+        supervisor->timeout.phase == TIMEOUT_PENDING && has_work(supervisor))
+        release_caller(supervisor);
+}
+
+static int64_t next_duty(const struct supervisor *supervisor)
+{
+    int64_t next = deadline_earlier(supervisor->timeout.due, supervisor->watch_due);
+    vector_for_each (job, &supervisor->jobs)
+        next = deadline_earlier(next, job->worker.deadline);
+    vector_for_each (screening, &supervisor->screenings)
+        next = deadline_earlier(next, screening->worker.deadline);
+    return next;
 }
 
 static void supervise(struct supervisor *supervisor)
 {
-    while (!is_finished(supervisor)) {
-        await_and_serve(supervisor);
-        if (supervisor->command.ended && !supervisor->closing)
-            begin_closing(supervisor);
+    supervisor->timeout.due = time_after(supervisor->supervision->timeout_ms);
+    supervisor->watch_due = time_after(supervisor->supervision->watch_ms);
+    while (has_work(supervisor)) {
+        inbox_wait(&supervisor->inbox, &supervisor->tree.threads, next_duty(supervisor));
+        handle_notices(supervisor);
+        if (supervisor->inbox.rang)
+            serve_sockets(supervisor);
+        screenings_advance(supervisor);
         watch_advance(supervisor);
         jobs_advance(supervisor);
         timeout_advance(supervisor);
-        relay_follow_stop(&supervisor->relay);
+        command_advance(supervisor);
     }
 }
 
-int supervisor_run(const struct supervision *supervision)
+static void supervisor_free(struct supervisor *supervisor)
 {
-    struct launch launch;
-    struct error error;
-    if (!launch_prepare(supervision, &launch, &error)) {
-        complain("%s", error.message);
-        return EXIT_CANNOT_SUPERVISE;
-    }
+    inbox_close(&supervisor->inbox);
+    streams_free(&supervisor->streams);
+    tree_free(&supervisor->tree);
+    program_cache_free(&supervisor->programs);
+    aside_free(supervisor);
+    map_free(&supervisor->dumping);
+    vector_free(&supervisor->askers);
+    vector_free(&supervisor->jobs);
+    vector_free(&supervisor->screenings);
+}
 
+void supervisor_main(const struct supervision *supervision, struct link link,
+                     struct program_cache programs)
+{
+    AUTO(supervisor_free)
     struct supervisor supervisor = {
         .supervision = supervision,
-        .command = {.pid = launch.pid, .traced = launch.traced},
+        .link = link,
+        .programs = programs,
         .worker_limit = choose_worker_limit(),
-        .timeout.due = time_after(supervision->timeout_ms),
-        .watch_due = time_after(supervision->watch_ms),
     };
-    relay_open(&supervisor.relay, launch.pid, launch.signals);
+    if (!inbox_open(&supervisor.inbox) || !introduce_self(&link))
+        return;
+    bool has_proc = proc_ensure_mounted();
+    streams_close_inherited();
+    supervisor.streams = streams_find(link.socket);
+    raise_descriptor_limit();
+    /* With the privilege for this, it outlives even a control group that is killed as one. */
+    proc_adjust_own_oom_score("-1000");
     supervisor.listener = request_listen();
-    launch_release(&launch);
+    if (!take_command(&supervisor, has_proc))
+        return;
 
+    if (supervisor.command.relay)
+        inbox_add_socket(link.socket);
+    else
+        close(TAKE_FD(supervisor.link.socket));
+    inbox_add_socket(supervisor.listener);
     supervise(&supervisor);
-
-    /* When the supervisor ends, the kernel lets go of whatever the command has left running. */
-    close_at(&supervisor.listener);
-    relay_close(&supervisor.relay);
-    tree_free(&supervisor.tree);
-    vector_free(&supervisor.jobs);
-    return supervisor.timeout.phase == TIMEOUT_OVER ? EXIT_TIMED_OUT
-                                                    : relay_end(supervisor.command.status);
 }

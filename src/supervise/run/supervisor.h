@@ -2,8 +2,17 @@
  * Runs a command as if it stood alone, with every process of its tree traced, and calls back when
  * one may be worth a report. It knows nothing of what a crash means.
  *
- * The supervisor is the command's parent, and one thread. It stays small and never blocks for
- * long: the callbacks that analyse anything run in forked workers.
+ * The tracer is the supervisor: one thread, in a session of its own, and nobody's child in the
+ * tree. It stays small and never blocks for long, since whatever analyses anything runs in a forked
+ * worker. The process that was started then takes one of two shapes:
+ *
+ *     caller ── command        supervisor      It becomes the command, which so has the pid, the
+ *                                              signals and the exit status that the caller expects.
+ *     caller ── relay ── command   supervisor  It stands in for the command; see relay.h. That
+ * takes a reason, and launch.c has the list.
+ *
+ * A parent learns of a traced child's death only once the tracer has, so in both shapes the reports
+ * are out before the caller goes on.
  */
 #pragma once
 
@@ -45,5 +54,5 @@ struct supervision {
 /* Call it before opening anything: a standard descriptor that is closed must stay so. */
 void supervisor_reserve_descriptors(void);
 
-/* Returns the exit status, unless it dies of the signal that killed the command. */
+/* Returns an exit status, unless it becomes the command or dies of the signal that killed that. */
 int supervisor_run(const struct supervision *supervision);

@@ -2,33 +2,46 @@
 #include "base/clock.h"
 #include "supervise/run/state.h"
 
-enum { GRACE_MS = 2 * SECOND_MS };
+enum { GRACE_MS = 2 * SECOND_MS, CORE_POLL_MS = 100 };
 
 /* Parents come first, so that a script does not go on to its next command. */
 static void signal_family(struct supervisor *supervisor, int signal)
 {
     AUTO_VECTOR pid_list family = {0};
-    proc_list_family(supervisor->relay.command, getpid(), &family);
-    if (family.count == 0 && supervisor->relay.command)
-        vector_append(NULL, &family, supervisor->relay.command);
+    jobs_list_family(supervisor, &family);
     vector_for_each (pid, &family) {
+        if (jobs_spare_core(supervisor, *pid))
+            continue;
         kill(*pid, signal);
         kill(*pid, SIGCONT);
     }
     supervisor->timeout.due = clock_monotonic_ms() + GRACE_MS;
 }
 
-static bool is_phase_over(const struct supervisor *supervisor)
+/* A process that is not traced ends without notice, so this looks again soon. */
+static bool are_cores_written(struct supervisor *supervisor)
+{
+    supervisor->timeout.due = clock_monotonic_ms() + CORE_POLL_MS;
+    map_for_each (entry, &supervisor->dumping)
+        if (proc_live_thread((pid_t)entry->number))
+            return false;
+    return supervisor->jobs.count == 0;
+}
+
+static bool is_phase_over(struct supervisor *supervisor)
 {
     bool due = supervisor->timeout.due && clock_ms_until(supervisor->timeout.due) == 0;
+    bool ended = supervisor->command.phase != COMMAND_RUNNING;
     switch (supervisor->timeout.phase) {
     case TIMEOUT_PENDING:
-        return due && !supervisor->command.ended;
+        return due;
     case TIMEOUT_REPORTING:
         return supervisor->jobs.count == 0;
     case TIMEOUT_TERMINATING:
     case TIMEOUT_KILLING:
-        return due || (supervisor->command.ended && supervisor->tree.processes.count == 0);
+        return due || (ended && supervisor->tree.processes.count == 0);
+    case TIMEOUT_AWAITING_CORES:
+        return are_cores_written(supervisor);
     default:
         return false;
     }
@@ -40,7 +53,7 @@ void timeout_advance(struct supervisor *supervisor)
         supervisor->timeout.due = 0;
         switch (++supervisor->timeout.phase) {
         case TIMEOUT_REPORTING:
-            supervisor->closing = true;
+            supervisor->link.shared->timed_out = true;
             jobs_add_family(supervisor, OCCASION_TIMEOUT);
             jobs_advance(supervisor);
             break;

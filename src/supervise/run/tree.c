@@ -1,5 +1,6 @@
 #include "supervise/run/tree.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "supervise/census.h"
@@ -10,6 +11,9 @@
 
 /* HotSpot's crash reporter takes some twenty faults of its own after the one that matters. */
 enum { SIGNALS_PER_THREAD = 64 };
+
+/* A launcher passes on the signal that killed its child at once. One much later is its own. */
+enum { ECHO_MS = 10 * SECOND_MS };
 
 static void close_files(struct tree_process *process)
 {
@@ -62,16 +66,20 @@ static struct tree_process *tree_process(struct tree *tree, pid_t pid)
     return entry->pointer;
 }
 
-struct tree_thread *tree_thread(struct tree *tree, pid_t id)
+struct tree_thread *tree_add(struct tree *tree, pid_t id)
 {
-    struct map_entry *entry = map_insert(&tree->threads, (uint64_t)id, NULL);
-    if (!entry->pointer) {
-        tree->latest = process_id_of(tree, id);
-        struct tree_thread *thread = entry->pointer = heap_new(struct tree_thread);
-        *thread = (struct tree_thread){.id = id, .process = tree_process(tree, tree->latest)};
-        thread->process->threads++;
-    }
-    return entry->pointer;
+    tree->latest = process_id_of(tree, id);
+    struct tree_thread *thread = heap_new(struct tree_thread);
+    *thread = (struct tree_thread){.id = id, .process = tree_process(tree, tree->latest)};
+    LIST_INSERT_HEAD(&thread->process->threads, thread, siblings);
+    map_insert(&tree->threads, (uint64_t)id, NULL)->pointer = thread;
+    return thread;
+}
+
+struct tree_thread *tree_find_thread(const struct tree *tree, pid_t id)
+{
+    const struct map_entry *entry = map_find(&tree->threads, (uint64_t)id);
+    return entry ? entry->pointer : NULL;
 }
 
 struct tree_process *tree_find_process(const struct tree *tree, pid_t pid)
@@ -83,32 +91,49 @@ struct tree_process *tree_find_process(const struct tree *tree, pid_t pid)
 static void process_free(struct tree_process *process)
 {
     close_files(process);
-    vector_free(&process->signals);
     map_free(&process->parked);
     free(process);
 }
 
-static void forget_signals_of(struct tree_process *process, pid_t thread)
+static void forget_signal(struct tree_thread *thread, size_t index)
 {
-    size_t kept = 0;
-    vector_for_each (signal, &process->signals)
-        if (signal->thread != thread)
-            process->signals.items[kept++] = *signal;
-    process->signals.count = kept;
+    thread->process->faults -= signal_is_fault(thread->signals.items[index].signal.info.si_signo);
+    vector_remove(&thread->signals, index, 1);
+}
+
+static void forget_signals(struct tree_thread *thread)
+{
+    while (thread->signals.count > 0)
+        forget_signal(thread, thread->signals.count - 1);
+    vector_free(&thread->signals);
+}
+
+void tree_note_child_death(struct tree_process *parent, int signal)
+{
+    parent->child_death.signal = signal;
+    parent->child_death.at = clock_monotonic_ms();
+}
+
+static void tell_parent(const struct tree *tree, const struct tree_process *process)
+{
+    struct tree_process *parent = tree_find_process(tree, process->own_death.parent);
+    if (parent)
+        tree_note_child_death(parent, process->own_death.signal);
 }
 
 void tree_forget(struct tree *tree, pid_t id)
 {
-    const struct map_entry *entry = map_find(&tree->threads, (uint64_t)id);
-    if (!entry)
+    AUTO_FREE struct tree_thread *thread = tree_find_thread(tree, id);
+    if (!thread)
         return;
-    AUTO_FREE struct tree_thread *thread = entry->pointer;
     map_remove(&tree->threads, (uint64_t)id);
+    LIST_REMOVE(thread, siblings);
+    forget_signals(thread);
 
     struct tree_process *process = thread->process;
-    forget_signals_of(process, id);
     map_remove(&process->parked, (uint64_t)id);
-    if (--process->threads == 0) {
+    if (LIST_EMPTY(&process->threads)) {
+        tell_parent(tree, process); /* again, since the report may have taken long */
         map_remove(&tree->processes, (uint64_t)process->pid);
         process_free(process);
     }
@@ -116,8 +141,10 @@ void tree_forget(struct tree *tree, pid_t id)
 
 void tree_free(struct tree *tree)
 {
-    map_for_each (entry, &tree->threads)
+    map_for_each (entry, &tree->threads) {
+        forget_signals(entry->pointer);
         free(entry->pointer);
+    }
     map_for_each (entry, &tree->processes)
         process_free(entry->pointer);
     map_free(&tree->threads);
@@ -128,66 +155,69 @@ void tree_process_renew(struct tree_process *process)
 {
     close_files(process);
     open_files(process);
-    vector_free(&process->signals);
-    process->child_signal = 0;
-    process->end_seen = process->deadlock_reported = false;
+    struct tree_thread *thread;
+    LIST_FOREACH (thread, &process->threads, siblings)
+        forget_signals(thread);
+    process->child_death.signal = 0;
+    process->end_seen = process->deadlock_reported = process->is_tracer = false;
+    process->calls_left = 0;
 }
 
-static bool supersedes(const struct target_signal *new, const struct target_signal *old)
+static bool supersedes(const struct target_signal *later, const struct target_signal *earlier)
 {
-    if (new->info.si_signo != old->info.si_signo)
+    if (later->info.si_signo != earlier->info.si_signo)
         return false;
-    return !signal_is_fault(new->info.si_signo) ||
-           (new->thread == old->thread &&new->info.si_code ==
-                old->info.si_code &&registers_pc(&new->registers) ==
-                registers_pc(&old->registers) &&
-            registers_sp(&new->registers) == registers_sp(&old->registers));
+    return !signal_is_fault(later->info.si_signo) ||
+           (later->info.si_code == earlier->info.si_code &&
+            registers_pc(&later->registers) == registers_pc(&earlier->registers) &&
+            registers_sp(&later->registers) == registers_sp(&earlier->registers));
 }
 
-void tree_remember_signal(struct tree_process *process, const struct target_signal *signal)
+void tree_remember_signal(struct tree *tree, struct tree_thread *thread,
+                          const struct target_signal *signal)
 {
-    signal_list *signals = &process->signals;
-    size_t of_thread = 0;
-    for (size_t i = signals->count; i-- > 0;) {
-        of_thread += signals->items[i].thread == signal->thread;
-        if (supersedes(signal, &signals->items[i]) || of_thread == SIGNALS_PER_THREAD) {
-            vector_remove(signals, i, 1);
+    for (size_t i = thread->signals.count; i-- > 0;) {
+        if (supersedes(signal, &thread->signals.items[i].signal)) {
+            forget_signal(thread, i);
             break;
         }
     }
-    vector_append(NULL, signals, *signal);
+    if (thread->signals.count == SIGNALS_PER_THREAD)
+        forget_signal(thread, 0);
+    *vector_push(NULL, &thread->signals) = (struct tree_signal){*signal, tree->signals_seen++};
+    thread->process->faults += signal_is_fault(signal->info.si_signo);
 }
 
-bool tree_has_faults(const struct tree_process *process)
+static int compare_order(const void *a, const void *b)
 {
-    vector_for_each (signal, &process->signals)
-        if (signal_is_fault(signal->info.si_signo))
-            return true;
-    return false;
+    return COMPARE(((const struct tree_signal *)a)->order, ((const struct tree_signal *)b)->order);
 }
 
-static void tell_parent(struct tree *tree, pid_t thread, int signal)
+/* Lists the faults and the fatal signal, oldest first. */
+static void list_signals(const struct tree_process *process, int fatal, signal_list *signals)
 {
-    struct proc_stat stat;
-    struct tree_process *parent =
-        proc_read_stat(thread, &stat) ? tree_find_process(tree, stat.parent) : NULL;
-    if (parent)
-        parent->child_signal = signal;
+    AUTO_VECTOR VECTOR(struct tree_signal) found = {0};
+    const struct tree_thread *thread;
+    LIST_FOREACH (thread, &process->threads, siblings)
+        vector_for_each (seen, &thread->signals)
+            if (seen->signal.info.si_signo == fatal || signal_is_fault(seen->signal.info.si_signo))
+                vector_append(NULL, &found, *seen);
+    vector_sort(&found, compare_order);
+    vector_for_each (seen, &found)
+        vector_append(NULL, signals, seen->signal);
 }
 
 void tree_describe(struct tree *tree, struct subject *subject, pid_t thread)
 {
-    const struct tree_process *process = tree_find_process(tree, subject->pid);
+    struct tree_process *process = tree_find_process(tree, subject->pid);
     if (!process)
         return;
     int fatal = WIFSIGNALED(subject->status) ? WTERMSIG(subject->status) : 0;
+    list_signals(process, fatal, &subject->signals);
     const siginfo_t *last = NULL;
-    vector_for_each (signal, &process->signals) {
-        if (signal->info.si_signo == fatal || signal_is_fault(signal->info.si_signo))
-            vector_append(NULL, &subject->signals, *signal);
+    vector_for_each (signal, &subject->signals)
         if (signal->info.si_signo == fatal)
             last = &signal->info;
-    }
     if (!last)
         return;
 
@@ -195,8 +225,15 @@ void tree_describe(struct tree *tree, struct subject *subject, pid_t thread)
     bool unprovoked = sent && last->si_pid == subject->pid && subject->signals.count == 1;
     subject->killed_by_kin =
         sent && last->si_pid != subject->pid && tree_find_process(tree, last->si_pid);
-    subject->echoes_child = unprovoked && fatal == process->child_signal;
+    subject->echoes_child = unprovoked && fatal == process->child_death.signal &&
+                            clock_ms_until(process->child_death.at + ECHO_MS) > 0;
+
     /* Where the child too merely raised the signal, its parent's doing so is no sign of an echo. */
-    if (!unprovoked || subject->echoes_child || fatal == SIGABRT)
-        tell_parent(tree, thread, fatal);
+    struct proc_stat stat;
+    if ((!unprovoked || subject->echoes_child || fatal == SIGABRT) &&
+        proc_read_stat(thread, &stat)) {
+        process->own_death.parent = stat.parent;
+        process->own_death.signal = fatal;
+        tell_parent(tree, process);
+    }
 }

@@ -1,6 +1,6 @@
 /*
- * The traced processes and threads. A record is made when a thread first stops, since the kernel
- * may report a child before the fork that made it.
+ * The traced processes and threads. A record is made at the fork or at the thread's first stop,
+ * whichever the kernel reports first. No operation on one thread depends on how many there are.
  */
 #pragma once
 
@@ -8,33 +8,58 @@
 #include "supervise/ptrace/restart.h"
 #include "supervise/subject.h"
 
+#include <sys/queue.h>
+
 struct tree_process {
     pid_t pid;
-    size_t threads;      /* that have a record */
-    int memory, maps;    /* files in /proc that PR_SET_DUMPABLE would later deny us; or -1 */
-    signal_list signals; /* its latest faults, and the last of each other signal, oldest first */
-    unsigned holds;      /* while there are any, its threads are not resumed */
-    struct map parked;   /* meanwhile, from a thread's id to the status of its stop */
-    int child_signal;    /* the last one that killed a child of it */
-    bool end_seen;       /* its crash has been dealt with */
+    LIST_HEAD(, tree_thread) threads;
+    int memory, maps;  /* files in /proc that PR_SET_DUMPABLE would later deny us; or -1 */
+    size_t faults;     /* among the signals that its threads remember */
+    unsigned holds;    /* while there are any, its threads are not resumed */
+    struct map parked; /* meanwhile, from a thread's id to the status of its stop */
+    bool end_seen;     /* its crash has been dealt with */
     bool deadlock_reported;
+
+    struct {
+        int signal;
+        int64_t at;
+    } child_death; /* the last by a signal, which this process may pass on */
+    struct {
+        pid_t parent;
+        int signal;
+    } own_death; /* if its parent may pass that on */
+
+    /* See aside.c. */
+    unsigned calls_left;
+    bool is_tracer, leaving;
+};
+
+struct tree_signal {
+    struct target_signal signal;
+    uint64_t order;
 };
 
 struct tree_thread {
     pid_t id;
     struct tree_process *process;
+    LIST_ENTRY(tree_thread) siblings;
+    VECTOR(struct tree_signal) signals; /* its latest faults, and the last of each other signal */
     struct restart restart;
+    bool running; /* it has left its first stop, and is not stopped by job control */
 };
 
 /* A zeroed struct is an empty tree. */
 struct tree {
     struct map processes, threads;
     pid_t latest; /* the process to which a new thread most likely belongs */
+    uint64_t signals_seen;
 };
 
-/* Finds or adds a thread that has stopped, and its process. */
-__attribute__((returns_nonnull)) struct tree_thread *tree_thread(struct tree *tree, pid_t id);
+struct tree_thread *tree_find_thread(const struct tree *tree, pid_t id);
 struct tree_process *tree_find_process(const struct tree *tree, pid_t pid);
+
+/* Adds a thread, and its process if that is new too. */
+__attribute__((returns_nonnull)) struct tree_thread *tree_add(struct tree *tree, pid_t id);
 
 /* Forgets a thread that is gone. With the last goes its process. */
 void tree_forget(struct tree *tree, pid_t id);
@@ -43,8 +68,9 @@ void tree_free(struct tree *tree);
 /* After an exec, nothing that was known of a process holds. */
 void tree_process_renew(struct tree_process *process);
 
-void tree_remember_signal(struct tree_process *process, const struct target_signal *signal);
-bool tree_has_faults(const struct tree_process *process);
+void tree_remember_signal(struct tree *tree, struct tree_thread *thread,
+                          const struct target_signal *signal);
+void tree_note_child_death(struct tree_process *parent, int signal);
 
 /*
  * Adds the signals that a process has taken to a subject, whose status must have been set. `thread`

@@ -15,13 +15,15 @@ enum { WATCH_INTERVAL_MS = 100, ANSWER_PATIENCE_MS = SECOND_MS, STOP_PATIENCE_MS
 struct witness_question {
     int signal; /* 0 asks it to watch `pid` */
     pid_t pid;
+    int patience_ms;
 };
 
-static bool take_signal(int signal, pid_t sender)
+static bool take_signal(const struct witness_question *question)
 {
-    sigset_t wanted = signal_set_of(signal);
-    for (siginfo_t info; sigtimedwait(&wanted, &info, &(struct timespec){0}) == signal;)
-        if (info.si_pid == sender)
+    sigset_t wanted = signal_set_of(question->signal);
+    struct timespec patience = clock_timespec(question->patience_ms);
+    for (siginfo_t info; sigtimedwait(&wanted, &info, &patience) > 0;)
+        if (info.si_pid == question->pid)
             return true;
     return false;
 }
@@ -35,7 +37,7 @@ static bool is_still_stopped(pid_t pid)
             !(status.pending & (signal_bit(SIGCONT) | signal_bit(SIGKILL))));
 }
 
-/* It goes on until the next question, as one SIGCONT could come before the supervisor stops. */
+/* It goes on until the next question, as one SIGCONT could come before the relay stops. */
 static void watch(int channel, pid_t command)
 {
     while (!socket_await_input(channel, WATCH_INTERVAL_MS))
@@ -64,7 +66,7 @@ static _Noreturn void witness_main(int channel)
 
     for (struct witness_question question; recv(STDIN_FILENO, &question, sizeof question, 0) > 0;) {
         if (question.signal) {
-            bool heard = take_signal(question.signal, question.pid);
+            bool heard = take_signal(&question);
             send(STDIN_FILENO, &heard, sizeof heard, 0);
         } else {
             watch(STDIN_FILENO, question.pid);
@@ -105,11 +107,11 @@ static bool witness_ask(const struct witness *witness, struct witness_question q
 }
 
 /* The kernel signals a group's newest members first, so the witness has it before we do. */
-bool witness_heard(struct witness *witness, int signal, pid_t sender)
+bool witness_heard(struct witness *witness, int signal, pid_t sender, int patience_ms)
 {
-    if (!witness_ask(witness, (struct witness_question){signal, sender}))
+    if (!witness_ask(witness, (struct witness_question){signal, sender, patience_ms}))
         return false;
-    /* SIGSTOP cannot be blocked, and a SIGCONT for the supervisor alone leaves it in force. */
+    /* SIGSTOP cannot be blocked, and a SIGCONT for the relay alone leaves it in force. */
     if (!socket_await_input(witness->channel, ANSWER_PATIENCE_MS))
         tgkill(witness->pid, witness->pid, SIGCONT);
 

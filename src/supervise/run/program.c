@@ -1,0 +1,176 @@
+#include "supervise/run/program.h"
+
+#include "base/cstring.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "supervise/identity.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+
+enum { USES_PTRACE = 1, HAS_CAPABILITIES = 2, MOUNTED_NOSUID = 4 };
+enum { CACHE_LIMIT = 4096 };
+
+bool program_identify(const char *path, struct program *program)
+{
+    struct statx file;
+    if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &file) < 0)
+        return false;
+    const uint64_t key[] = {file.stx_dev_major,
+                            file.stx_dev_minor,
+                            file.stx_ino,
+                            file.stx_size,
+                            (uint64_t)file.stx_ctime.tv_sec,
+                            file.stx_ctime.tv_nsec};
+    *program = (struct program){
+        .identity = hash_slice(HASH_START, (struct slice){(const char *)key, sizeof key}),
+        .mode = file.stx_mode,
+        .owner = file.stx_uid,
+        .group = file.stx_gid,
+    };
+    return true;
+}
+
+static bool symbols_use_ptrace(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
+        /* Libraries refer weakly to a sanitizer, to find out whether there is one. */
+        bool optional = symbol.st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol.st_info) == STB_WEAK;
+        if (name && !optional && string_is_any(name, "ptrace", "__asan_init", "__lsan_init"))
+            return true;
+    }
+    return false;
+}
+
+static bool is_sanitizer_library(struct slice names)
+{
+    return slice_contains_any(names, WORDS("libasan", "liblsan", "libclang_rt.asan"));
+}
+
+static bool needs_sanitizer(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Dyn entry;
+    for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
+        if (entry.d_tag == DT_NEEDED &&
+            is_sanitizer_library(slice_of(elf_strptr(elf, header->sh_link, entry.d_un.d_val))))
+            return true;
+    return false;
+}
+
+static bool file_uses_ptrace(const char *path)
+{
+    AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path);
+    elf_version(EV_CURRENT);
+    Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
+    bool found = false;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         !found && (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
+        if (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB)
+            found = symbols_use_ptrace(elf, section, &header);
+        else if (header.sh_type == SHT_DYNAMIC)
+            found = needs_sanitizer(elf, section, &header);
+    }
+    elf_end(elf);
+    return found;
+}
+
+program_traits program_read_traits(const char *path)
+{
+    program_traits traits = 0;
+    struct statvfs mount;
+    if (file_uses_ptrace(path))
+        traits |= USES_PTRACE;
+    if (getxattr(path, "security.capability", NULL, 0) > 0)
+        traits |= HAS_CAPABILITIES;
+    if (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID))
+        traits |= MOUNTED_NOSUID;
+    return traits;
+}
+
+bool program_cache_find(const struct program_cache *cache, struct program *program)
+{
+    const struct map_entry *entry = map_find(&cache->traits, program->identity);
+    if (entry)
+        program->traits = (program_traits)entry->index;
+    return entry;
+}
+
+void program_cache_add(struct program_cache *cache, uint64_t identity, program_traits traits)
+{
+    if (cache->traits.count == CACHE_LIMIT)
+        program_cache_free(cache);
+    map_insert(&cache->traits, identity, NULL)->index = traits;
+}
+
+void program_cache_free(struct program_cache *cache)
+{
+    map_free(&cache->traits);
+}
+
+/* This is how an interpreter is run with an extension that was built for AddressSanitizer. */
+static bool preloads_sanitizer(pid_t pid)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice rest = proc_read(&scratch, pid, "environ");
+    for (struct slice variable; slice_take_field(&rest, '\0', &variable);)
+        if (slice_skip(&variable, "LD_PRELOAD="))
+            return is_sanitizer_library(variable);
+    return false;
+}
+
+static bool would_lose_privileges(const struct program *program, pid_t pid)
+{
+    bool sets_user = program->mode & S_ISUID;
+    bool sets_group = (program->mode & S_ISGID) && (program->mode & S_IXGRP);
+    bool has_capabilities = program->traits & HAS_CAPABILITIES;
+    struct proc_status status;
+    if (!(sets_user || sets_group || has_capabilities) || (program->traits & MOUNTED_NOSUID) ||
+        identity_can_trace_anyone() || !proc_read_status(pid, &status) || status.no_new_privileges)
+        return false;
+    return (sets_user && status.effective_uid != program->owner) ||
+           (sets_group && status.effective_gid != program->group) ||
+           (has_capabilities && !status.permitted_capabilities);
+}
+
+enum program_need program_need_in(const struct program *program, pid_t pid)
+{
+    if (would_lose_privileges(program, pid))
+        return PROGRAM_NEEDS_PRIVILEGES;
+    if ((program->traits & USES_PTRACE) || preloads_sanitizer(pid))
+        return PROGRAM_MAY_NEED_PTRACE;
+    return PROGRAM_NEEDS_NOTHING;
+}
+
+/* As execvp() will. */
+static const char *find_program(struct arena *arena, const char *command)
+{
+    if (strchr(command, '/'))
+        return command;
+    struct slice folders = slice_of(getenv("PATH") ?: "/bin:/usr/bin");
+    for (struct slice folder; slice_take_field(&folders, ':', &folder);) {
+        const char *path = arena_format(arena, "%.*s%s%s", SLICE_ARGUMENTS(folder),
+                                        folder.size ? "/" : "", command);
+        if (access(path, X_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
+enum program_need program_need_of_command(struct program_cache *cache, const char *command)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *path = find_program(&scratch, command);
+    struct program program;
+    if (!path || !program_identify(path, &program))
+        return PROGRAM_NEEDS_NOTHING;
+    program.traits = program_read_traits(path);
+    program_cache_add(cache, program.identity, program.traits);
+    return program_need_in(&program, getpid());
+}
