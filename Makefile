@@ -53,6 +53,7 @@ demo:
 test-needs:
 	@tools/install-packages build demo test
 	@command -v "$${JULIA:-julia}" >/dev/null || tools/install-runtimes --optional julia-1.12
+	@tools/install-runtimes --optional sysroot_linux-64-2.17
 
 test: test-needs units
 	$(PYTEST) -m 'not slow'

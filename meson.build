@@ -48,12 +48,17 @@ includes = include_directories('src')
 
 # The guard is loaded into other programs, so it is never instrumented. It needs optimisation for
 # its tail calls, and the compiler must not turn its malloc and memset back into calloc.
+#
+# It has to load under any glibc and under musl, whichever this machine has. So it is not linked
+# against libc, which would bind it to symbol versions, and it uses only functions that all of them
+# have. libdl.so.2 has dlsym before glibc 2.34, and brings in libc.
 guard = shared_library('guard', run_command(list_files, 'guard', check: true).stdout().split(),
   include_directories: includes,
-  c_args: ['-fno-builtin', '-fno-sanitize=all'],
-  link_args: ['-Wl,-z,now', '-Wl,--strip-debug'],
+  c_args: ['-fno-builtin', '-fno-sanitize=all', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
+  link_args: ['-nostdlib', '-Wl,--no-as-needed', '-l:libdl.so.2', '-lgcc', '-Wl,-z,now',
+    '-Wl,--strip-debug'],
   gnu_symbol_visibility: 'hidden',
-  override_options: ['b_sanitize=none', 'optimization=2'])
+  override_options: ['b_sanitize=none', 'b_lundef=false', 'optimization=2'])
 
 html_opening = custom_target('opening.html',
   input: ['src/output/html/page.html', 'src/output/html/page.css', 'src/output/html/page.js'],

@@ -1,6 +1,7 @@
 /* Decides whether the heap is worth a look: a walk is slow, and most crashes are not its fault. */
 #include "base/stage.h"
 #include "capture/state.h"
+#include "names/allocator.h"
 #include "names/roles.h"
 #include "target/libc.h"
 
@@ -22,8 +23,7 @@ static bool failed_in_allocator(const struct thread *thread)
 static const struct target_module *other_allocator(const struct target *target)
 {
     vector_for_each (module, &target->modules)
-        if (string_starts_with_any((*module)->name, "libjemalloc", "libtcmalloc", "libmimalloc",
-                                   "libasan", "libsnmalloc", "libtbbmalloc_proxy"))
+        if (module_replaces_malloc((*module)->name))
             return *module;
     const struct target_module *first = target_module_exporting(target, "malloc");
     if (first && first != target_libc_module(target) && first == target->modules.items[0])

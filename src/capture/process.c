@@ -16,11 +16,13 @@ static void record_modules(const struct target *target, struct report *report)
     struct arena *arena = &report->arena;
     vector_for_each (entry, &target->modules) {
         const struct target_module *module = *entry;
+        const struct target_mapping *first = target_mapping_at(target, module->start);
         *vector_push(arena, &report->modules) = (struct loaded_module){
             .path = arena_string(arena, module->path),
             .base = KNOWN(module->start),
             .size = KNOWN(module->end - module->start),
             .build_id = arena_string(arena, module->build_id),
+            .replaced = first && first->deleted && !string_starts_with(module->path, "/memfd:"),
         };
     }
     if (report->modules.count > 0)

@@ -1,11 +1,16 @@
 #include "cli/guard_options.h"
 
+#include "base/cstring.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/program.h"
+#include "cpu/native.h"
 #include "guard/ledger.h"
+#include "symbols/elf/elf_file.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 /* The linker's names for the bytes of the library. */
 extern const char _binary_libguard_so_start[], _binary_libguard_so_end[];
@@ -55,7 +60,44 @@ static bool offer_library(struct error *error)
     return access("/proc/self", F_OK) == 0 || error_set_errno(error, "--guard-heap needs /proc");
 }
 
-bool guard_open(struct error *error)
+static bool has_interpreter(const struct elf_file *program)
+{
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(program->elf, i, &header); i++)
+        if (header.p_type == PT_INTERP)
+            return true;
+    return false;
+}
+
+/* Why the library would not be loaded into this program, and so could not speak for itself. */
+static const char *find_obstacle(const char *path)
+{
+    AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path);
+    AUTO_ELF_FILE struct elf_file *program = fd < 0 ? NULL : elf_file_map(fd, path, NULL);
+    struct stat status;
+    if (!program || fstat(fd, &status) < 0)
+        return NULL;
+    if (program->header.e_machine != NATIVE_ELF_MACHINE)
+        return "it is for another processor";
+    if (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+        ((status.st_mode & S_ISGID) && status.st_gid != getgid()))
+        return "it is setuid or setgid";
+    /* The dynamic loader has none either, and can be given a program to run. */
+    if (!has_interpreter(program) && !string_starts_with(path_basename(path), "ld-"))
+        return "it is linked statically";
+    return NULL;
+}
+
+static void warn_if_out_of_reach(const char *command)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const char *path = program_find(&scratch, command);
+    const char *obstacle = path ? find_obstacle(path) : NULL;
+    if (obstacle)
+        complain("the heap of %s is not guarded: %s", path_basename(path), obstacle);
+}
+
+bool guard_open(const char *command, struct error *error)
 {
     if (!wanted && !sizes && !module && budget == USUAL_BUDGET)
         return true;
@@ -67,7 +109,10 @@ bool guard_open(struct error *error)
                          sizes);
     settings = xasprintf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %s", smallest, largest, budget,
                          module ?: "");
-    return offer_library(error);
+    warn_if_out_of_reach(command);
+    if (!offer_library(error))
+        complain("%s; the command runs unguarded", error->message);
+    return true;
 }
 
 void guard_prepare_command(const char *supervisor_folder)

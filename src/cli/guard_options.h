@@ -6,8 +6,9 @@
 
 extern const struct option_group guard_options;
 
-/* Checks the options and, if they ask for the guard, makes the library loadable. */
-bool guard_open(struct error *error);
+/* Checks the options and, if they ask for the guard, makes the library loadable. It warns if
+ * `command` cannot be guarded, and fails only on a bad option. */
+bool guard_open(const char *command, struct error *error);
 
 /* The hooks of `struct supervision`. They do nothing unless the guard is on. */
 void guard_prepare_command(const char *supervisor_folder);

@@ -1,6 +1,7 @@
 /* A fault on an address: null plus an offset, or any other pointer that leads nowhere. */
 #include "cpu/fault.h"
 #include "diagnose/garbage.h"
+#include "diagnose/remedies.h"
 #include "diagnose/rules.h"
 #include "names/labels.h"
 #include "names/roles.h"
@@ -106,7 +107,9 @@ static void cite_callee(struct inquiry *inquiry)
 
 static void suggest_guard(struct inquiry *inquiry)
 {
-    if (string_equals(inquiry->report->process.os, "linux"))
+    const struct report *report = inquiry->report;
+    if (string_equals(report->process.os, "linux") &&
+        report->heap.allocator_type != ALLOCATOR_GUARD && guard_would_apply(inquiry))
         add_next_step(inquiry,
                       "If the pointer came from freed or overrun memory, %s stops at that access.",
                       say_run_line(inquiry, "--guard-heap"));

@@ -1,5 +1,6 @@
 /* Damage to the heap: caught in the act by the guard, or noticed later by the allocator. */
 #include "diagnose/garbage.h"
+#include "diagnose/remedies.h"
 #include "diagnose/rules.h"
 #include "names/roles.h"
 
@@ -124,7 +125,8 @@ static void cite_walk(struct inquiry *inquiry)
                          : "All %s of the heap are whole, so the pointer that was passed may never "
                            "have come from malloc.",
                      text_count(heap->blocks_checked.value, "chunk").text);
-    else if (heap->allocator_type == ALLOCATOR_OTHER && heap->allocator)
+    else if (heap->allocator &&
+             (heap->allocator_type == ALLOCATOR_OTHER || !heap->blocks_checked.known))
         add_evidence(
             inquiry,
             "The process allocates with %s, to which the walk of glibc's heap does not apply.",
@@ -146,7 +148,7 @@ static void suggest_guard(struct inquiry *inquiry)
                       "The guard left out %s to stay within its budget: narrow it with "
                       "`--guard-module`, or raise `--guard-budget`.",
                       text_count(heap->blocks_skipped.value, "block").text);
-    else if (heap->allocator_type != ALLOCATOR_OTHER)
+    else if (guard_would_apply(inquiry))
         add_next_step(inquiry, "Catch the bad access itself, with no rebuild%s: %s",
                       say_on_linux(inquiry), say_run_line(inquiry, flags));
 }

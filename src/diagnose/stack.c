@@ -1,5 +1,6 @@
 /* The two ways in which a stack fails: it runs out, or something overwrites it. */
 #include "diagnose/garbage.h"
+#include "diagnose/remedies.h"
 #include "diagnose/rules.h"
 #include "names/labels.h"
 #include "names/roles.h"
@@ -78,23 +79,12 @@ static void cite_stack_size(struct inquiry *inquiry)
                      text_size(thread->stack_end.value - thread->stack_start.value).text);
 }
 
-static const char *say_how_to_enlarge(const struct inquiry *inquiry)
-{
-    const struct report *report = inquiry->report;
-    if (report_find_runtime(report, "hotspot") || report_find_runtime(report, "openj9"))
-        return "`-Xss`";
-    bool main_thread = !inquiry->thread->id || inquiry->thread->id == report->process.pid;
-    if (!main_thread && report_find_runtime(report, "cpython"))
-        return "`threading.stack_size`";
-    return main_thread ? "`ulimit -s`" : "`pthread_attr_setstacksize`";
-}
-
 static void suggest_limit_on_depth(struct inquiry *inquiry)
 {
     add_next_step(inquiry,
                   "Limit the depth of this recursion. If that depth is legitimate, enlarge the "
                   "stack with %s.",
-                  say_how_to_enlarge(inquiry));
+                  say_stack_setting(inquiry));
 }
 
 static bool conclude_without_rounds(struct inquiry *inquiry, enum confidence confidence)
@@ -103,7 +93,7 @@ static bool conclude_without_rounds(struct inquiry *inquiry, enum confidence con
     if (!recurring) {
         add_next_step(inquiry,
                       "Look for a large local array or alloca in %s, or enlarge the stack with %s.",
-                      inquiry->actor, say_how_to_enlarge(inquiry));
+                      inquiry->actor, say_stack_setting(inquiry));
         return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
                         inquiry->actor);
     }

@@ -20,7 +20,7 @@ static struct {
     typeof(malloc) *malloc;
     typeof(calloc) *calloc;
     typeof(realloc) *realloc;
-    typeof(memalign) *memalign;
+    typeof(memalign) *memalign, *aligned_alloc;
     typeof(free) *free;
     typeof(malloc_usable_size) *usable_size;
 } next;
@@ -30,6 +30,8 @@ static struct {
     size_t smallest, largest;
     char module[LONGEST_NAME + 1];
 } settings;
+
+static bool malloc_was_called;
 
 /* An old dlsym calls calloc, and copes with its failure. */
 static bool find_next(void)
@@ -42,9 +44,20 @@ static bool find_next(void)
     next.calloc = dlsym(RTLD_NEXT, "calloc");
     next.realloc = dlsym(RTLD_NEXT, "realloc");
     next.memalign = dlsym(RTLD_NEXT, "memalign");
+    next.aligned_alloc = dlsym(RTLD_NEXT, "aligned_alloc");
     next.usable_size = dlsym(RTLD_NEXT, "malloc_usable_size");
     next.free = dlsym(RTLD_NEXT, "free");
     return next.free;
+}
+
+/* A malloc in the program itself comes before this library's. */
+static bool receives_malloc(void)
+{
+    typeof(malloc) *first_malloc = dlsym(RTLD_DEFAULT, "malloc");
+    typeof(free) *first_free = dlsym(RTLD_DEFAULT, "free");
+    malloc_was_called = false;
+    first_free(first_malloc(1));
+    return malloc_was_called;
 }
 
 /* Another allocator has functions of its own that would be handed the pool's blocks. */
@@ -52,35 +65,48 @@ static bool uses_glibc_malloc(void)
 {
     return find_next() && next.malloc == dlsym(RTLD_NEXT, "__libc_malloc") &&
            !dlsym(RTLD_DEFAULT, "mallctl") && !dlsym(RTLD_DEFAULT, "tc_malloc") &&
-           !dlsym(RTLD_DEFAULT, "mi_malloc");
+           !dlsym(RTLD_DEFAULT, "mi_malloc") && !dlsym(RTLD_DEFAULT, "__sanitizer_get_heap_size") &&
+           receives_malloc();
 }
 
 /* Returns why the heap cannot be guarded, or NULL. */
 static const char *open_guard(size_t budget)
 {
     bool narrowed = *settings.module || settings.smallest > 0 || settings.largest < INT64_MAX;
+    if (!dlsym(RTLD_DEFAULT, "gnu_get_libc_version"))
+        return "its C library is not glibc";
     if (!uses_glibc_malloc())
         return "it has an allocator of its own";
     return pool_open(budget, narrowed) ? NULL
                                        : "its address space has no room for the guard's records";
 }
 
+/* In place of strtoul, which new headers turn into a function that only a new glibc has. */
+static size_t take_number(const char **text)
+{
+    size_t number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = number * 10 + (size_t)(**text - '0');
+    *text += **text == ' ';
+    return number;
+}
+
 __attribute__((constructor)) static void start(void)
 {
-    char *text = getenv(GUARD_SETTINGS_VARIABLE);
+    const char *text = getenv(GUARD_SETTINGS_VARIABLE);
     if (!text)
         return;
-    settings.smallest = strtoul(text, &text, 10);
-    settings.largest = strtoul(text, &text, 10);
-    size_t budget = strtoul(text, &text, 10);
-    strncpy(settings.module, text + strspn(text, " "), LONGEST_NAME);
+    settings.smallest = take_number(&text);
+    settings.largest = take_number(&text);
+    size_t budget = take_number(&text);
+    strncpy(settings.module, text, LONGEST_NAME);
 
     const char *obstacle = open_guard(budget);
     if (obstacle)
         dprintf(STDERR_FILENO, "inquest: the heap of %s is not guarded: %s\n",
                 program_invocation_short_name, obstacle);
-    else if (*settings.module)
-        modules_select(settings.module);
+    else
+        modules_start(settings.module);
     dlerror();
     settings.on = !obstacle;
 }
@@ -103,11 +129,16 @@ static void *allocate(size_t size, struct caller caller)
     return block || !find_next() ? block : next.malloc(size);
 }
 
+static void *allocate_guarded_at(size_t alignment, size_t size, struct caller caller)
+{
+    if (__builtin_popcountl(alignment) != 1)
+        return NULL;
+    return allocate_guarded(size, MAX(alignment, USUAL_ALIGNMENT), caller);
+}
+
 static void *allocate_aligned(size_t alignment, size_t size, struct caller caller)
 {
-    void *block = NULL;
-    if (__builtin_popcountl(alignment) == 1)
-        block = allocate_guarded(size, MAX(alignment, USUAL_ALIGNMENT), caller);
+    void *block = allocate_guarded_at(alignment, size, caller);
     return block || !find_next() ? block : next.memalign(alignment, size);
 }
 
@@ -153,8 +184,17 @@ static size_t total_size(size_t count, size_t size)
     return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
 }
 
+/* AddressSanitizer would refuse to start behind another preloaded library. */
+EXPORTED const char *__asan_default_options(void);
+EXPORTED const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
 EXPORTED void *malloc(size_t size)
 {
+    if (!settings.on)
+        malloc_was_called = true;
     return allocate(size, CALLER);
 }
 
@@ -179,9 +219,11 @@ EXPORTED void *memalign(size_t alignment, size_t size)
     return allocate_aligned(alignment, size, CALLER);
 }
 
+/* musl's memalign calls this, so it cannot be passed on to that. */
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-    return allocate_aligned(alignment, size, CALLER);
+    void *block = allocate_guarded_at(alignment, size, CALLER);
+    return block || !find_next() ? block : next.aligned_alloc(alignment, size);
 }
 
 EXPORTED void *valloc(size_t size)

@@ -21,6 +21,7 @@
 /* Each of those takes at most three arguments, all in registers. */
 typedef uintptr_t any_function(uintptr_t, uintptr_t, uintptr_t);
 
+static bool guarding;
 static const char *selected;
 static PER_THREAD bool call_is_selected;
 
@@ -112,8 +113,11 @@ static int reroute_module(struct dl_phdr_info *module, __attribute__((unused)) s
     return 0;
 }
 
-void modules_select(const char *name)
+void modules_start(const char *name)
 {
+    guarding = true;
+    if (!*name)
+        return;
     selected = name;
     dl_iterate_phdr(reroute_module, RTLD_DEFAULT);
 }
@@ -125,7 +129,8 @@ EXPORTED void *dlopen(const char *file, int mode)
         next_dlopen = dlsym(RTLD_NEXT, "dlopen");
 
     /* Julia asks for this, and its libraries would then bind to libc's malloc and free. */
-    mode &= ~RTLD_DEEPBIND;
+    if (guarding)
+        mode &= ~RTLD_DEEPBIND;
     if (selected && file && (strchr(file, '/') || strstr(file, selected))) {
         void *library = next_dlopen(file, mode);
         if (library) {

@@ -7,8 +7,8 @@
 
 #include <stdbool.h>
 
-/* Selects each module, loaded now or later, with this in its path. */
-void modules_select(const char *name);
+/* The guard is on. Selects each module, loaded now or later, with this in its path; "" is all. */
+void modules_start(const char *name);
 
 /* Whether the allocation under way is to be guarded: any is, unless a module was selected. */
 bool modules_take_call(void);

@@ -24,6 +24,10 @@ enum {
     RESERVED = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
 };
 
+/* What pthread_atfork() is in glibc. musl lacks it, and has to load this library all the same. */
+extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                             void *module) __attribute__((weak));
+
 static struct guard_ledger *const ledger = (struct guard_ledger *)GUARD_BASE;
 
 static struct {
@@ -78,7 +82,7 @@ bool pool_open(uint64_t budget, bool narrowed)
     pool.budget = budget;
     pool.narrowed = narrowed;
     ledger->magic = GUARD_MAGIC;
-    return pthread_atfork(lock, unlock, unlock_in_child) == 0;
+    return __register_atfork(lock, unlock, unlock_in_child, NULL) == 0;
 }
 
 static unsigned logarithm(uint64_t number)
@@ -113,7 +117,7 @@ static void record_trace(struct guard_trace *trace, struct caller caller)
     if (in_page < GUARD_TRACE_SIZE) {
         struct iovec to = {trace->stack + in_page, GUARD_TRACE_SIZE - in_page};
         struct iovec from = {(void *)(caller.sp + in_page), to.iov_len};
-        if (process_vm_readv((pid_t)thread_id, &to, 1, &from, 1, 0) < 0)
+        if (syscall(SYS_process_vm_readv, thread_id, &to, 1L, &from, 1L, 0L) < 0)
             trace->size = (uint32_t)in_page;
     }
 }

@@ -69,6 +69,7 @@ struct dialect {
 
     const struct frame_rule *rules;
     const char *const *settings; /* the environment variables that a report keeps; no patterns */
+    const char *stack_setting; /* what sizes the stacks of the threads that it starts, as advice */
 };
 
 #define DECLARE_DIALECT(name) extern const struct dialect name##_dialect;

@@ -62,6 +62,7 @@ static const struct field loaded_module_fields[] = {
     FIELD(loaded_module, base, ADDRESS, "Where it was loaded."),
     FIELD(loaded_module, size, NUMBER, "How many bytes it spans."),
     FIELD(loaded_module, build_id, TEXT, "Its build id, in hex."),
+    FIELD(loaded_module, replaced, FLAG, "Its file was replaced or deleted after it was loaded."),
 };
 static const struct record loaded_module_record = RECORD(loaded_module);
 

@@ -72,6 +72,7 @@ struct loaded_module {
     const char *path;
     struct number base, size;
     const char *build_id;
+    bool replaced; /* or deleted, since it was loaded */
 };
 
 /* What a package manager's records say of a file that a frame is in. */

@@ -28,7 +28,7 @@ static int run_main(int count, char **operands)
     supervisor_reserve_descriptors();
     struct run_reports reports;
     struct error error;
-    if (!settings_check(&error) || !guard_open(&error) ||
+    if (!settings_check(&error) || !guard_open(operands[0], &error) ||
         !run_reports_open(&reports, &settings, &error)) {
         complain("%s", error.message);
         return EXIT_CANNOT_SUPERVISE;

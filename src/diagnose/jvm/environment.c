@@ -101,12 +101,37 @@ void vm_state_advice(struct inquiry *inquiry)
         add_evidence(inquiry, "The VM operation %s was in progress.", jvm->operation);
 }
 
+/* The JVM would not start with an experimental option and nothing before it to unlock it. */
+static void doubt_experimental_options(struct inquiry *inquiry)
+{
+    enum { MOST_NAMED = 4 };
+    AUTO_VECTOR string_list unlocked = {0};
+    bool unlocking = false;
+    vector_for_each (option, &inquiry->report->jvm.options) {
+        if (string_equals(*option, "-XX:+UnlockExperimentalVMOptions"))
+            unlocking = true;
+        else if (unlocking && string_starts_with(*option, "-XX:"))
+            vector_append(NULL, &unlocked, say(inquiry, "`%s`", *option));
+    }
+    if (unlocked.count == 0)
+        return;
+    AUTO_BUFFER struct buffer names = {0};
+    text_add_list(&names, &unlocked, MOST_NAMED);
+    add_next_step(inquiry,
+                  "Try it without the -XX options after `-XX:+UnlockExperimentalVMOptions`, which "
+                  "may take the JVM off its tested paths: %s.",
+                  names.data);
+}
+
 void flags_advice(struct inquiry *inquiry)
 {
-    static const char *const risky[] = {"-XX:+UnlockExperimentalVMOptions", "-XX:+AggressiveOpts",
-                                        "-Xverify:none", "-noverify", "-Xrs"};
+    static const char *const risky[] = {"-XX:+AggressiveOpts", "-Xverify:none", "-noverify",
+                                        "-Xrs"};
+    if (!is_inside_vm(inquiry))
+        return;
+    doubt_experimental_options(inquiry);
     array_for_each (flag, risky)
-        if (is_inside_vm(inquiry) && jvm_option(inquiry, *flag))
+        if (jvm_option(inquiry, *flag))
             add_next_step(inquiry, "Try it without `%s`, which takes the JVM off its tested paths.",
                           *flag);
 }

@@ -1,5 +1,6 @@
 /* The tables of the JVM's rules, and the verdicts that are too small for a file of their own. */
 #include "diagnose/jvm/rules.h"
+#include "diagnose/remedies.h"
 
 /* HotSpot keeps about 16 KiB at the end of each stack as guard pages. */
 enum { EXHAUSTED_STACK = 20 * KIB };
@@ -59,7 +60,8 @@ static bool exhausted_stack_verdict(struct inquiry *inquiry)
         return false;
     add_evidence(inquiry, "Only %s of the thread's stack was left, which is its guard pages.",
                  text_size(left).text);
-    add_next_step(inquiry, "Limit the depth of the calls, or enlarge the stack with `-Xss`.");
+    add_next_step(inquiry, "Limit the depth of the calls, or enlarge the stack with %s.",
+                  say_stack_setting(inquiry));
     return conclude(inquiry, CAUSE_STACK_OVERFLOW, CONFIDENCE_LIKELY, "%s ran out of stack.",
                     inquiry->actor);
 }

@@ -78,4 +78,5 @@ DEFINE_DIALECT(cpython) = {
                    {LANGUAGE_PYTHON, .functions = WORDS("wait", "sleep", "select"),
                     .part = PART_WAITING}),
     .settings = WORDS("PYTHONMALLOC", "PYTHONFAULTHANDLER", "PYTHON_GIL"),
+    .stack_setting = "`threading.stack_size`",
 };

@@ -37,4 +37,5 @@ DEFINE_DIALECT(cxx) = {
     .rules = RULES({.functions = WORDS("std::*", "__gnu_cxx::*", "__gthread_*"),
                     .role = ROLE_STANDARD},
                    {.files = WORDS("*/include/c++/*"), .role = ROLE_STANDARD}),
+    .stack_setting = "`ulimit -s`, to a number and not to unlimited",
 };

@@ -39,6 +39,7 @@ DEFINE_DIALECT(hotspot) = {
                             "*.socketAccept", "*Net.accept", "*Net.poll*", "*.accept0"),
          .part = PART_WAITING}),
     .settings = WORDS("JAVA_HOME", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"),
+    .stack_setting = "`-Xss`",
 };
 
 DEFINE_DIALECT(openj9) = {
@@ -49,4 +50,5 @@ DEFINE_DIALECT(openj9) = {
     .programs = WORDS("java"),
     .parts = {[PART_HANDLER] = WORDS("*SynchSignalHandler", "structuredSignalHandler*",
                                      "vmSignalHandler")},
+    .stack_setting = "`-Xss`",
 };

@@ -6,6 +6,7 @@ DEFINE_DIALECT(openmp) = {
     .role = ROLE_LIBRARY,
     .modules = WORDS("libgomp[.-]*", "libomp[.-]*", "libiomp5*"),
     .settings = WORDS("OMP_NUM_THREADS", "OMP_STACKSIZE"),
+    .stack_setting = "`OMP_STACKSIZE`",
 };
 
 DEFINE_DIALECT(blas) = {

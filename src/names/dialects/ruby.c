@@ -31,4 +31,5 @@ DEFINE_DIALECT(ruby) = {
                     .part = PART_WAITING},
                    {.functions = WORDS("die"), .files = WORDS("error.c"), .part = PART_ABORT}),
     .settings = WORDS("RUBYOPT", "RUBY_YJIT_ENABLE"),
+    .stack_setting = "`RUBY_THREAD_MACHINE_STACK_SIZE`",
 };

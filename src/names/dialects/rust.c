@@ -28,4 +28,5 @@ DEFINE_DIALECT(rust) = {
          .role = ROLE_STANDARD},
         {.files = WORDS("/rustc/*", "library/std/*", "library/core/*", "*/rustlib/src/*"),
          .role = ROLE_STANDARD}),
+    .stack_setting = "`RUST_MIN_STACK` or `thread::Builder::stack_size`",
 };

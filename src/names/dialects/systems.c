@@ -36,7 +36,7 @@ DEFINE_DIALECT(allocators) = {
     .title = "the allocator",
     .role = ROLE_SYSTEM,
     .part = PART_ALLOCATOR,
-    .modules = WORDS("libjemalloc*", "libtcmalloc*", "libmimalloc*"),
+    .modules = WORDS("libjemalloc*", "libtcmalloc*", "libmimalloc*", "libsnmalloc*"),
     .rules = RULES(
         {.functions = WORDS("je_*", "tcmalloc::*"), .role = ROLE_SYSTEM, .part = PART_ALLOCATOR}),
 };

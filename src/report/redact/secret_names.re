@@ -1,6 +1,6 @@
 #include "report/redact/secret_names.h"
 
-enum { NAME_TAIL = 64 };
+enum { NAME_TAIL = 96 };
 
 static bool is_upper(char c)
 {
@@ -42,7 +42,10 @@ enum secrecy secrecy_of_name(struct slice name)
         strong = "password" | "passwd" | "passphrase" | "secret" | "credential";
         strong_end = ("api" | "access" | "private" | "account" | "signing") " "? "key"
                    | ("api" | "access" | "auth" | "refresh" | "session") " "? "token"
-                   | "storepass" | "keypass" | "requirepass" | "sshpass" | "pgpass";
+                   | "storepass" | "keypass" | "requirepass" | "sshpass" | "pgpass"
+                   | "masterauth" | "passin" | "passout" | "proxy user";
+        /* Hadoop puts an account or a host after these. */
+        strong_middle = " account key " | " sas ";
         weak_word = "key" | "pass" | "pwd" | "pw" | "auth" | "creds" | "sig" | "signature" | "jwt"
                   | "pat" | "session" " "? "id" | "jsessionid";
 
@@ -50,7 +53,7 @@ enum secrecy secrecy_of_name(struct slice name)
         any " " ordinary " key" end              { return SECRECY_NONE; }
         " no " any end                           { return SECRECY_NONE; }
         any ("authorization" | "cookie") end     { return SECRECY_HEADER; }
-        (any strong any | any strong_end) end    { return SECRECY_STRONG; }
+        (any (strong | strong_middle) any | any strong_end) end { return SECRECY_STRONG; }
         (any "token" | any " " weak_word) end    { return SECRECY_WEAK; }
         *                                        { return SECRECY_NONE; }
     */
@@ -78,19 +81,27 @@ bool secrecy_covers(enum secrecy secrecy, struct slice value)
              slice_starts_with_any(value, WORDS("/", "./", "../", "~/", "SIG")));
 }
 
-char secrecy_flag_of_program(struct slice program)
+static const struct password_syntax syntaxes[] = {
+    {WORDS("mysql", "mysqldump", "mysqladmin", "mysqlimport", "mysqlcheck", "mysqlbinlog", "mysqlsh",
+           "mariadb", "mariadb-dump", "mariadb-admin", "mariadb-import", "mariadb-check",
+           "mariadb-binlog", "mariadb-backup", "mariabackup", "xtrabackup", "mongo", "mongosh",
+           "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell",
+           "beeline", "sshpass", "7z", "7za", "rar", "unrar"),
+     "-p"},
+    {WORDS("login"), "-p"}, /* of docker, podman, helm, oc, az and others */
+    {WORDS("sqlcmd", "bcp", "isql", "zip", "unzip", "ipmitool", "mosquitto_pub", "mosquitto_sub"),
+     "-P"},
+    {WORDS("redis-cli", "redis-benchmark", "valkey-cli", "keydb-cli"), "-a"},
+    {WORDS("ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami"), "-w"},
+    {WORDS("curl", "lftp"), "-u", "--user"},
+    {WORDS("smbclient", "rpcclient"), "-U", "--user"},
+    {WORDS("sqlplus", "sqlldr", "expdp", "impdp", "rman", "dgmgrl"), .after_slash = true},
+};
+
+const struct password_syntax *password_syntax_of(struct slice program)
 {
-    static const struct {
-        struct slice program;
-        char flag;
-    } programs[] = {
-        {SLICE("mysql"), 'p'},      {SLICE("mysqldump"), 'p'},    {SLICE("mysqladmin"), 'p'},
-        {SLICE("mariadb"), 'p'},    {SLICE("mongo"), 'p'},        {SLICE("mongosh"), 'p'},
-        {SLICE("sshpass"), 'p'},    {SLICE("7z"), 'p'},           {SLICE("redis-cli"), 'a'},
-        {SLICE("sqlcmd"), 'P'},     {SLICE("ldapsearch"), 'w'},   {SLICE("curl"), 'u'},
-    };
-    array_for_each (entry, programs)
-        if (slice_equals(program, entry->program))
-            return entry->flag;
-    return '\0';
+    array_for_each (syntax, syntaxes)
+        if (slice_is_any(program, syntax->programs))
+            return syntax;
+    return NULL;
 }

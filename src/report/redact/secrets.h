@@ -25,10 +25,12 @@ enum secrecy {
 struct secret_scanner {
     enum text_kind kind;
     const char *text, *cursor;
-    char open_quote;        /* in code, of the literal that the cursor is in */
-    enum secrecy announced; /* of the next argument, or of the next literal in code */
-    enum secrecy found;     /* of the secret that was found last */
-    char password_flag;     /* the letter by which this command's program takes a password */
+    char open_quote;             /* in code, of the literal that the cursor is in */
+    enum secrecy announced;      /* of the next argument, or of the next literal in code */
+    enum secrecy found;          /* of the secret that was found last */
+    enum secrecy in_parentheses; /* in code, of every literal until they close */
+    const struct password_syntax
+        *syntax; /* of this command's program, until it has been given one */
 };
 
 void secret_scanner_start(struct secret_scanner *scanner, const char *text);

@@ -49,14 +49,20 @@ static struct slice secret_if_covered(struct secret_scanner *scanner, enum secre
     return secrecy_covers(secrecy, value) ? value : SLICE("");
 }
 
+static const char *dotted_name_start(const struct secret_scanner *scanner, struct slice last_part)
+{
+    const char *start = last_part.data;
+    while (start > scanner->text && start > last_part.data - USER_INFO_LIMIT &&
+           (char_is_word(start[-1]) || start[-1] == '.' || start[-1] == '-'))
+        start--;
+    return start;
+}
+
 /* Where a value without quotes ends depends on what it is a part of. */
 static struct slice bare_value(const struct secret_scanner *scanner, struct slice name,
                                const char *start, enum secrecy secrecy)
 {
-    const char *before = name.data;
-    while (before > scanner->text && before > name.data - USER_INFO_LIMIT &&
-           (char_is_word(before[-1]) || before[-1] == '.' || before[-1] == '-'))
-        before--;
+    const char *before = dotted_name_start(scanner, name);
     if (before == scanner->text && scanner->kind == TEXT_ARGUMENT)
         return slice_of(start);
     if (secrecy == SECRECY_HEADER)
@@ -101,30 +107,73 @@ quoted:
     return YYCURSOR[-2] == '\\' ? escaped_quoted_text(YYCURSOR) : quoted_text(YYCURSOR);
 }
 
-/* "-psecret", "-p secret", or "-p" with the secret in the next argument. */
-static struct slice password_after_flag(struct secret_scanner *scanner, struct slice flag)
+/* "-psecret", "-p secret", "--user=secret", or the flag with the secret in the next argument. */
+static struct slice password_after_flag(struct secret_scanner *scanner, const char *start,
+                                        const char *flag)
 {
-    const char *value = flag.data + strlen("-p");
-    scanner->password_flag = '\0';
+    const char *value = start + strlen(flag);
+    scanner->syntax = NULL;
     if (*value == '\0')
         scanner->announced = SECRECY_STRONG;
-    if (scanner->kind == TEXT_ARGUMENT && flag.data == scanner->text)
+    value += *value == '=';
+    if (scanner->kind == TEXT_ARGUMENT && start == scanner->text)
         return slice_of(value);
     value += strspn(value, " ");
     return *value == '"' || *value == '\'' ? quoted_text(value + 1) : text_until(value, VALUE_ENDS);
 }
 
+/* The password that a word introduces in the way of the command's program, if any. */
+static struct slice password_by_syntax(struct secret_scanner *scanner, struct slice word)
+{
+    const struct password_syntax *syntax = scanner->syntax;
+    if (syntax->flag && slice_starts_with(word, syntax->flag))
+        return password_after_flag(scanner, word.data, syntax->flag);
+    if (syntax->long_flag && slice_is(word, syntax->long_flag))
+        return password_after_flag(scanner, word.data, syntax->long_flag);
+    bool stands_first = word.data == scanner->text || strchr(" =\"'", word.data[-1]);
+    if (!syntax->after_slash || !stands_first || word.data[word.size] != '/')
+        return SLICE("");
+    scanner->syntax = NULL;
+    const char *value = word.data + word.size + strlen("/");
+    return *value == '"' ? quoted_text(value + 1) : text_until(value, VALUE_ENDS "@");
+}
+
+/* A setting's name may tell in any of its parts: "fs.azure.account.key.HOST=x". */
+static enum secrecy secrecy_of_setting(const struct secret_scanner *scanner, struct slice word)
+{
+    enum secrecy secrecy = secrecy_of_name(word);
+    if (secrecy != SECRECY_NONE || word.data[word.size] != '=' || scanner->kind == TEXT_CODE)
+        return secrecy;
+    return secrecy_of_name(slice_between(dotted_name_start(scanner, word), word.data + word.size));
+}
+
+/* auth=("al", "x") and HTTPBasicAuth("al", "x") have a user's name before the secret. */
+static void watch_parentheses(struct secret_scanner *scanner, struct slice word)
+{
+    const char *next = word.data + word.size;
+    if (next[strspn(next, " =")] != '(')
+        return;
+    bool logs_in = slice_is_any(word, WORDS("login", "authenticate"));
+    scanner->in_parentheses =
+        MAX(scanner->in_parentheses, logs_in ? SECRECY_WEAK : secrecy_of_name(word));
+}
+
 static struct slice secret_after_word(struct secret_scanner *scanner, struct slice word)
 {
-    if (scanner->password_flag && word.data[0] == '-' && word.data[1] == scanner->password_flag)
-        return password_after_flag(scanner, word);
+    if (scanner->syntax) {
+        struct slice password = password_by_syntax(scanner, word);
+        if (!scanner->syntax)
+            return password;
+    }
 
     /* Most words are followed by nothing that could make them a name, and need no closer look. */
     char next = word.data[word.size];
     if (scanner->kind != TEXT_CODE && next != '\0' && !strchr("=: \t\"'\\", next))
         return SLICE("");
-    scanner->password_flag = secrecy_flag_of_program(word) ?: scanner->password_flag;
-    enum secrecy secrecy = secrecy_of_name(word);
+    if (scanner->kind == TEXT_CODE && !scanner->open_quote)
+        watch_parentheses(scanner, word);
+    scanner->syntax = password_syntax_of(word) ?: scanner->syntax;
+    enum secrecy secrecy = secrecy_of_setting(scanner, word);
     if (secrecy == SECRECY_NONE)
         return SLICE("");
 
@@ -145,9 +194,10 @@ static struct slice secret_after_quote(struct secret_scanner *scanner, char quot
     if (scanner->kind != TEXT_CODE || (scanner->open_quote && scanner->open_quote != quote))
         return SLICE("");
     scanner->open_quote = scanner->open_quote ? '\0' : quote;
-    if (!scanner->open_quote || scanner->announced == SECRECY_NONE)
+    enum secrecy secrecy = MAX(scanner->announced, scanner->in_parentheses);
+    if (!scanner->open_quote || secrecy == SECRECY_NONE)
         return SLICE("");
-    enum secrecy secrecy = EXCHANGE(scanner->announced, SECRECY_NONE);
+    scanner->announced = SECRECY_NONE;
     struct slice literal = quoted_text(scanner->cursor);
     if (secrecy == SECRECY_WEAK && literal.size < SHORTEST_WEAK_LITERAL)
         return SLICE("");
@@ -225,6 +275,11 @@ static struct slice scan_token(struct secret_scanner *scanner)
         "://"                 { return secret_in_authority(scanner->cursor); }
         w+                    { return secret_after_word(scanner, passed(scanner, start)); }
         ["']                  { return secret_after_quote(scanner, *start); }
+        ")" {
+            if (!scanner->open_quote)
+                scanner->in_parentheses = SECRECY_NONE;
+            return SLICE("");
+        }
         "\\" ["'\\nrt] | [^]  { return SLICE(""); }
     */
 }

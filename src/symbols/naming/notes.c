@@ -14,6 +14,8 @@ static const char *const explanations[GAP_REASON_COUNT] = {
     [GAP_STRIPPED_OWN] = "no debug information: build with -g, or give debug files with --symbols",
     [GAP_STRIPPED_SYSTEM] = "no debug information: install the -dbgsym or -debuginfo package",
     [GAP_STRIPPED_OTHER] = "shipped without them",
+    [GAP_REPLACED] =
+        "replaced or deleted since it was loaded: give the file that ran with --symbols DIR",
     [GAP_MISSING] = "not on this machine: use --symbols DIR or --sysroot DIR",
     [GAP_CHANGED] = "the file here is from another build: give the one that ran with --symbols "
                     "DIR or --sysroot DIR",
@@ -46,6 +48,9 @@ static enum gap_reason find_reason(const struct module_sightings *group, enum id
         return GAP_CHANGED;
     if (identity == IDENTITY_UNCONFIRMED)
         return GAP_UNCONFIRMED;
+    const struct module *module = group->list.items[0].module;
+    if (group->listed && group->listed->replaced && module && !module_file(module)->mapped)
+        return GAP_REPLACED;
     if (string_starts_with_any(group->path, "/usr/", "/lib", "/bin/", "/sbin/") &&
         !string_starts_with(group->path, "/usr/local/") &&
         !string_contains(group->path, "/site-packages/"))

@@ -8,6 +8,7 @@ enum gap_reason {
     GAP_STRIPPED_OWN,    /* the user can build it again */
     GAP_STRIPPED_SYSTEM, /* the distribution has a debug package */
     GAP_STRIPPED_OTHER,  /* somebody else's package */
+    GAP_REPLACED,        /* since it was loaded, so only its image in memory was read */
     GAP_MISSING,
     GAP_CHANGED,
     GAP_UNCONFIRMED,

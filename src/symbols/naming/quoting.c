@@ -18,13 +18,13 @@ enum {
     MOST_LINES = 500 * 1000,
     LONGEST_LINE = 240,
     NOBODY = 65534,
-    /* Copying a folder gives its files times a little apart, in any order. */
-    COPYING_TIME = 5 * SECOND_MS,
+    START_TIME_ERROR_MS = 50, /* the kernel counts a process's start in ticks */
 };
 
 struct source_file {
     VECTOR(struct slice) lines;
     int64_t modified_ms;
+    int64_t arrived_ms; /* its ctime, which unpacking a release cannot set back */
 };
 
 void quoter_free(struct quoter *quoter)
@@ -64,12 +64,19 @@ static int open_source(const struct quoter *quoter, const struct place *place,
                    process->gid.known ? (gid_t)process->gid.value : NOBODY);
 }
 
+static int64_t milliseconds(struct timespec time)
+{
+    enum { NANOSECONDS_PER_MS = 1000 * 1000 };
+    return time.tv_sec * SECOND_MS + time.tv_nsec / NANOSECONDS_PER_MS;
+}
+
 static void read_lines(struct arena *arena, int descriptor, struct source_file *source)
 {
     struct stat status;
     if (fstat(descriptor, &status) < 0)
         return;
-    source->modified_ms = status.st_mtim.tv_sec * SECOND_MS;
+    source->modified_ms = milliseconds(status.st_mtim);
+    source->arrived_ms = milliseconds(status.st_ctim);
     /* The files of /proc count as regular, but have no size. */
     size_t size = MIN((size_t)status.st_size, LARGEST_FILE);
     char *text = arena_array(arena, size + 1, 1);
@@ -114,6 +121,24 @@ static const struct source_file *find_source(struct quoter *quoter, const char *
     return known ? known->pointer : NULL;
 }
 
+static bool changed_since_start(const struct report *report, const struct source_file *source)
+{
+    int64_t time_ms;
+    if (!report->time || !clock_parse(report->time, &time_ms))
+        return false;
+    int64_t start_ms = time_ms - (int64_t)report->process.uptime_ms.value;
+    return source->arrived_ms > start_ms + START_TIME_ERROR_MS;
+}
+
+/* What the file is newer than, if it may not be the one that ran; or NULL. */
+static const char *outdates(const struct quoter *quoter, const struct source_file *source,
+                            const struct elf_file *binary)
+{
+    if (binary && binary->mapped)
+        return source->modified_ms > binary->modified_ms ? path_basename(binary->path) : NULL;
+    return changed_since_start(quoter->report, source) ? "the process" : NULL;
+}
+
 void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_file *binary)
 {
     if (!frame->file || frame->line <= 0 || frame->source_line)
@@ -121,6 +146,14 @@ void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_f
     const struct source_file *source = find_source(quoter, frame->file, binary);
     if (!source || source->lines.count == 0)
         return;
+    const char *older = outdates(quoter, source, binary);
+    if (older) {
+        debug("source", "%s is not quoted: it is newer than %s", frame->file, older);
+        if (!EXCHANGE(quoter->noted_change, true))
+            report_add_note(quoter->report, "%s is newer than %s, so its lines are not quoted.",
+                            path_basename(frame->file), older);
+        return;
+    }
     if ((uint64_t)frame->line > source->lines.count) {
         debug("source", "%s is not the file that ran: it has no line %" PRId64, frame->file,
               frame->line);
@@ -129,7 +162,4 @@ void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_f
 
     struct slice line = source->lines.items[frame->line - 1];
     frame->source_line = report_text(quoter->report, utf8_head(slice_trim(line), LONGEST_LINE));
-    if (binary && binary->mapped && source->modified_ms > binary->modified_ms + COPYING_TIME)
-        report_add_note(quoter->report, "%s is newer than %s, so its quoted lines may be wrong.",
-                        frame->file, path_basename(binary->path));
 }

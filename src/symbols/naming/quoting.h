@@ -1,7 +1,8 @@
 /*
  * The text of the line that a frame is at. The path comes from a binary or a process that may be
  * anyone's, and the report may go to anyone: so only a regular file is read, and root reads it with
- * the rights of the user whose process it was.
+ * the rights of the user whose process it was. A file that is newer than its binary, or failing
+ * that than the process, may not be the one that ran, and is not quoted.
  */
 #pragma once
 
@@ -13,6 +14,7 @@ struct quoter {
     struct report *report;
     struct finder *finder;
     struct map files; /* their contents, by path */
+    bool noted_change;
     struct arena arena;
 };
 

@@ -1,0 +1,15 @@
+#include "base/program.h"
+
+const char *program_find(struct arena *arena, const char *command)
+{
+    if (strchr(command, '/'))
+        return command;
+    struct slice folders = slice_of(getenv("PATH") ?: "/bin:/usr/bin");
+    for (struct slice folder; slice_take_field(&folders, ':', &folder);) {
+        const char *path = arena_format(arena, "%.*s%s%s", SLICE_ARGUMENTS(folder),
+                                        folder.size ? "/" : "", command);
+        if (access(path, X_OK) == 0)
+            return path;
+    }
+    return NULL;
+}

@@ -1,0 +1,90 @@
+#include "diagnose/remedies.h"
+
+#include "base/debug.h"
+#include "names/allocator.h"
+#include "names/dialect.h"
+#include "names/roles.h"
+
+#define GUARDED_LIBC WORDS("libc.so.6", "libc-2.*")
+#define OTHER_LIBC WORDS("ld-musl*", "libc.musl*")
+
+static bool rules_out_guard(const char *module)
+{
+    bool ruled_out =
+        module_replaces_malloc(module) || name_matches_any(path_basename(module), OTHER_LIBC);
+    if (ruled_out)
+        debug("advice", "--guard-heap is not advised: the process allocates with %s", module);
+    return ruled_out;
+}
+
+bool guard_would_apply(const struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    if (report->heap.allocator_type == ALLOCATOR_OTHER)
+        return false;
+    vector_for_each (frame, &inquiry->thread->frames)
+        if (rules_out_guard(frame->module))
+            return false;
+
+    bool has_libc = false;
+    vector_for_each (module, &report->modules) {
+        if (rules_out_guard(module->path))
+            return false;
+        has_libc |= name_matches_any(path_basename(module->path), GUARDED_LIBC);
+    }
+    /* A log may list only some of the modules. */
+    if (has_libc || report->modules.count == 0 || !report_is_first_hand(report))
+        return true;
+    debug("advice", "--guard-heap is not advised: the process has not loaded glibc");
+    return false;
+}
+
+static const struct dialect *dialect_of_frame(const struct frame *frame)
+{
+    if (frame->language == LANGUAGE_RUST && frame->role == ROLE_STANDARD)
+        return &rust_dialect;
+    return frame->module ? dialect_of_module(frame->module) : NULL;
+}
+
+/* The frame just inside the C library's start of a thread; NULL if the stack ends before that. */
+static const struct frame *thread_first_frame(const struct thread *thread)
+{
+    size_t count = thread->frames.count;
+    while (count > 0 && dialect_of_frame(&thread->frames.items[count - 1]) == &glibc_dialect)
+        count--;
+    return count > 0 && count < thread->frames.count ? &thread->frames.items[count - 1] : NULL;
+}
+
+static const char *setting_of_first_runtime(const struct report *report)
+{
+    vector_for_each (runtime, &report->runtimes) {
+        const struct dialect *dialect = dialect_find(runtime->name);
+        if (dialect && dialect->stack_setting)
+            return dialect->stack_setting;
+    }
+    return NULL;
+}
+
+/* Whoever started a thread chose the size of its stack. */
+static const char *setting_of_thread(const struct inquiry *inquiry)
+{
+    const struct frame *first = thread_first_frame(inquiry->thread);
+    if (!first)
+        return setting_of_first_runtime(inquiry->report);
+    const struct dialect *dialect = dialect_of_frame(first);
+    debug("advice", "the thread's stack was sized by %s",
+          dialect ? dialect->title : "its own code");
+    return dialect ? dialect->stack_setting : NULL;
+}
+
+const char *say_stack_setting(const struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    bool in_jvm = report_find_runtime(report, "hotspot") || report_find_runtime(report, "openj9");
+    if (!inquiry->thread->id)
+        return in_jvm ? hotspot_dialect.stack_setting : "`ulimit -s`";
+    /* `java` runs nothing on the first thread. In any other program, the JVM cuts that one down. */
+    if (inquiry->thread->id == report->process.pid)
+        return in_jvm ? "both `ulimit -s` and the JVM's `-Xss`" : "`ulimit -s`";
+    return setting_of_thread(inquiry) ?: "`pthread_attr_setstacksize`";
+}
