@@ -3,7 +3,7 @@
 #include "base/cstring.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/program.h"
+#include "base/search_path.h"
 #include "cpu/native.h"
 #include "guard/ledger.h"
 #include "symbols/elf/elf_file.h"
@@ -91,7 +91,7 @@ static const char *find_obstacle(const char *path)
 static void warn_if_out_of_reach(const char *command)
 {
     AUTO_ARENA struct arena scratch = {0};
-    const char *path = program_find(&scratch, command);
+    const char *path = search_path_find(&scratch, command);
     const char *obstacle = path ? find_obstacle(path) : NULL;
     if (obstacle)
         complain("the heap of %s is not guarded: %s", path_basename(path), obstacle);
@@ -124,6 +124,10 @@ void guard_prepare_command(const char *supervisor_folder)
         xasprintf("%s/fd/%d%s%s", supervisor_folder, library, others ? ":" : "", others ?: "");
     setenv("LD_PRELOAD", preload, true);
     setenv(GUARD_SETTINGS_VARIABLE, settings, true);
+    /* The library asks for this too, but a program may have default options of its own. */
+    AUTO_FREE char *sanitizer =
+        xasprintf("verify_asan_link_order=0:%s", getenv("ASAN_OPTIONS") ?: "");
+    setenv("ASAN_OPTIONS", sanitizer, true);
 }
 
 /* Not at the death: Julia turns a write to a protected page into an exception, and lives on. */

@@ -22,11 +22,12 @@ bool guard_would_apply(const struct inquiry *inquiry)
     const struct report *report = inquiry->report;
     if (report->heap.allocator_type == ALLOCATOR_OTHER)
         return false;
-    vector_for_each (frame, &inquiry->thread->frames)
+    bool has_libc = false;
+    vector_for_each (frame, &inquiry->thread->frames) {
         if (rules_out_guard(frame->module))
             return false;
-
-    bool has_libc = false;
+        has_libc |= name_matches_any(path_basename(frame->module), GUARDED_LIBC);
+    }
     vector_for_each (module, &report->modules) {
         if (rules_out_guard(module->path))
             return false;

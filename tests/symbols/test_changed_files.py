@@ -27,7 +27,8 @@ def test_a_source_that_is_newer_than_its_binary_is_not_quoted(tmp_path, edited):
         source.write_text("\n\nnext_release();\n")
         os.utime(source, (later, later))
     _, [report] = run_reports([program], tmp_path)
-    assert quoted_lines(failing_thread(report)) == ([] if edited else ["return *(volatile int *)0;"])
+    expected = [] if edited else ["return *(volatile int *)0;"]
+    assert quoted_lines(failing_thread(report)) == expected
     assert ("a.c is newer than a, so" in " ".join(report.get("notes", []))) == edited
 
 

@@ -231,7 +231,8 @@ def test_a_source_that_is_odd_or_newer(public_app):
     os.mkfifo(public_app / "sources" / "orders.h")
     os.utime(public_app / "sources" / "checkout.cpp", (time.time() + 60,) * 2)
     report = crash(public_app)
-    assert ["source_line" in frame for frame in library_frames(report)] == [False] + [True] * 5
+    quoted = ["source_line" in frame for frame in library_frames(report)]
+    assert quoted == [False] + [True] * 3 + [False] * 2
     [note] = library_notes(report)
     assert "checkout.cpp is newer" in note
 

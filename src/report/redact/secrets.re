@@ -172,7 +172,8 @@ static struct slice secret_after_word(struct secret_scanner *scanner, struct sli
         return SLICE("");
     if (scanner->kind == TEXT_CODE && !scanner->open_quote)
         watch_parentheses(scanner, word);
-    scanner->syntax = password_syntax_of(word) ?: scanner->syntax;
+    if (next != '\0' || scanner->kind == TEXT_ARGUMENT)
+        scanner->syntax = password_syntax_of(word) ?: scanner->syntax;
     enum secrecy secrecy = secrecy_of_setting(scanner, word);
     if (secrecy == SECRECY_NONE)
         return SLICE("");

@@ -3,6 +3,7 @@
 #include "base/cstring.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/search_path.h"
 #include "supervise/identity.h"
 
 #include <gelf.h>
@@ -148,25 +149,10 @@ enum program_need program_need_in(const struct program *program, pid_t pid)
     return PROGRAM_NEEDS_NOTHING;
 }
 
-/* As execvp() will. */
-static const char *find_program(struct arena *arena, const char *command)
-{
-    if (strchr(command, '/'))
-        return command;
-    struct slice folders = slice_of(getenv("PATH") ?: "/bin:/usr/bin");
-    for (struct slice folder; slice_take_field(&folders, ':', &folder);) {
-        const char *path = arena_format(arena, "%.*s%s%s", SLICE_ARGUMENTS(folder),
-                                        folder.size ? "/" : "", command);
-        if (access(path, X_OK) == 0)
-            return path;
-    }
-    return NULL;
-}
-
 enum program_need program_need_of_command(struct program_cache *cache, const char *command)
 {
     AUTO_ARENA struct arena scratch = {0};
-    const char *path = find_program(&scratch, command);
+    const char *path = search_path_find(&scratch, command);
     struct program program;
     if (!path || !program_identify(path, &program))
         return PROGRAM_NEEDS_NOTHING;

@@ -243,6 +243,7 @@ void symbols_name_frames(struct report *report, struct module_set *set, bool eve
         vector_for_each (thread, &report->threads)
             insert_inlined(&naming, thread);
     if (module_set_has_process(set)) {
+        report_classify(report); /* the rest of the capture goes by the parts that names show */
         quote_managed_frames(&naming);
         gaps_add_changed(&naming.gaps, report, set);
     }

@@ -1,6 +1,6 @@
-#include "base/program.h"
+#include "base/search_path.h"
 
-const char *program_find(struct arena *arena, const char *command)
+const char *search_path_find(struct arena *arena, const char *command)
 {
     if (strchr(command, '/'))
         return command;

@@ -4,4 +4,4 @@
 #include "base/arena.h"
 
 /* Its path, as execvp() would find it; or NULL. */
-const char *program_find(struct arena *arena, const char *command);
+const char *search_path_find(struct arena *arena, const char *command);
