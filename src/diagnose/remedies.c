@@ -47,11 +47,18 @@ static const struct dialect *dialect_of_frame(const struct frame *frame)
     return frame->module ? dialect_of_module(frame->module) : NULL;
 }
 
+/* The C library starts every thread, in a size that its caller chose. */
+static bool only_starts_threads(const struct frame *frame)
+{
+    const struct dialect *dialect = dialect_of_frame(frame);
+    return frame->role == ROLE_SYSTEM && !(dialect && dialect->stack_setting);
+}
+
 /* The frame just inside the C library's start of a thread; NULL if the stack ends before that. */
 static const struct frame *thread_first_frame(const struct thread *thread)
 {
     size_t count = thread->frames.count;
-    while (count > 0 && dialect_of_frame(&thread->frames.items[count - 1]) == &glibc_dialect)
+    while (count > 0 && only_starts_threads(&thread->frames.items[count - 1]))
         count--;
     return count > 0 && count < thread->frames.count ? &thread->frames.items[count - 1] : NULL;
 }

@@ -53,7 +53,8 @@ enum secrecy secrecy_of_name(struct slice name)
         any " " ordinary " key" end              { return SECRECY_NONE; }
         " no " any end                           { return SECRECY_NONE; }
         any ("authorization" | "cookie") end     { return SECRECY_HEADER; }
-        (any (strong | strong_middle) any | any strong_end) end { return SECRECY_STRONG; }
+        any (strong | strong_middle) any end     { return SECRECY_STRONG; }
+        any strong_end end                       { return SECRECY_STRONG; }
         (any "token" | any " " weak_word) end    { return SECRECY_WEAK; }
         *                                        { return SECRECY_NONE; }
     */
@@ -82,8 +83,8 @@ bool secrecy_covers(enum secrecy secrecy, struct slice value)
 }
 
 static const struct password_syntax syntaxes[] = {
-    {WORDS("mysql", "mysqldump", "mysqladmin", "mysqlimport", "mysqlcheck", "mysqlbinlog", "mysqlsh",
-           "mariadb", "mariadb-dump", "mariadb-admin", "mariadb-import", "mariadb-check",
+    {WORDS("mysql", "mysqldump", "mysqladmin", "mysqlimport", "mysqlcheck", "mysqlbinlog",
+           "mysqlsh", "mariadb", "mariadb-dump", "mariadb-admin", "mariadb-import", "mariadb-check",
            "mariadb-binlog", "mariadb-backup", "mariabackup", "xtrabackup", "mongo", "mongosh",
            "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell",
            "beeline", "sshpass", "7z", "7za", "rar", "unrar"),
