@@ -132,6 +132,8 @@ static void take_stacks(struct capture *capture, const struct death *death)
         capture->report->signal.name = signal_name(death->signal);
 
     stage_enter("runtimes");
+    capture->inspection.stacks = stacks.items;
+    capture->inspection.stack_count = stacks.count;
     vector_for_each (stack, &stacks)
         add_thread(capture, stack, &origin);
     runtimes_for_each (runtime, capture, list_tasks)
@@ -145,7 +147,7 @@ struct capture *capture_prepare(struct target *target, struct report *report,
     stage_enter("prepare");
     struct capture *capture = heap_new(struct capture);
     *capture = (struct capture){
-        .inspection = {target, report, !options->no_locals, add_task},
+        .inspection = {target, report, !options->no_locals, .add_task = add_task},
         .target = target,
         .report = report,
         .options = *options,

@@ -29,7 +29,7 @@ static void record_cycle(struct report *report, const struct wait_graph *graph,
         struct cycle_link *link = record_link(report, waiter);
         link->holder = report->threads.items[holder].id;
         link->holder_name = report->threads.items[holder].name;
-        link->lock.basis = wait_graph_basis(graph, waiter, holder);
+        link->lock = wait_graph_link(graph, report, waiter, holder);
     }
 }
 

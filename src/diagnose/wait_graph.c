@@ -70,6 +70,21 @@ static void add_edges(struct wait_graph *graph, const struct builder *builder, s
         *vector_push(&graph->arena, edges) = (struct wait_edge){owner->index, lock->basis};
 }
 
+/* An interpreter's lock is soon had again, so it keeps no task from its turn. */
+static void add_turn(struct wait_graph *graph, const struct builder *builder, size_t index)
+{
+    const struct report *report = builder->report;
+    const struct thread *task = &report->threads.items[index];
+    struct party party = {task->host, task->pid, task->runs_on};
+    const struct map_entry *thread =
+        task->runs_on ? map_find(&builder->threads, hash_party(report, party)) : NULL;
+    if (!thread || graph->edges[thread->index].count == 0 ||
+        thread_wait(&report->threads.items[thread->index])->class == WAIT_INTERPRETER)
+        return;
+    *vector_insert(&graph->arena, &graph->edges[index], 0) =
+        (struct wait_edge){thread->index, BASIS_READ, .turn = true};
+}
+
 static void add_node(struct wait_graph *graph, struct builder *builder, size_t index)
 {
     const struct report *report = builder->report;
@@ -77,7 +92,7 @@ static void add_node(struct wait_graph *graph, struct builder *builder, size_t i
     struct party party = {thread->host, thread->pid, thread->id};
     map_insert(&builder->threads, hash_party(report, party), NULL)->index = index;
     vector_for_each (lock, &thread->holds) {
-        if (!lock->id && !lock->key)
+        if ((!lock->id && !lock->key) || lock_has_places(lock))
             continue;
         struct map_entry *entry =
             map_insert(&builder->holdings, hash_lock(report, thread, lock), NULL);
@@ -97,17 +112,26 @@ struct wait_graph wait_graph_build(const struct report *report)
         add_node(&graph, &builder, i);
     for (size_t i = 0; i < graph.count; i++)
         add_edges(&graph, &builder, i);
+    for (size_t i = 0; i < graph.count; i++)
+        add_turn(&graph, &builder, i);
     map_free(&builder.threads);
     map_free(&builder.holdings);
     return graph;
 }
 
-enum basis wait_graph_basis(const struct wait_graph *graph, size_t waiter, size_t holder)
+struct lock wait_graph_link(const struct wait_graph *graph, const struct report *report,
+                            size_t waiter, size_t holder)
 {
-    vector_for_each (edge, &graph->edges[waiter])
-        if (edge->holder == holder)
-            return edge->basis;
-    return BASIS_UNKNOWN;
+    struct lock lock = *thread_wait(&report->threads.items[waiter]);
+    vector_for_each (edge, &graph->edges[waiter]) {
+        if (edge->holder != holder)
+            continue;
+        if (edge->turn)
+            lock = (struct lock){WAIT_TURN, "turn", .owner.id = report->threads.items[holder].id};
+        lock.basis = edge->basis;
+        break;
+    }
+    return lock;
 }
 
 void wait_graph_free(struct wait_graph *graph)
@@ -163,13 +187,15 @@ cycle_list wait_graph_find_cycles(struct wait_graph *graph, const struct report 
         while (search.path.count > 0) {
             size_t thread = search.path.items[search.path.count - 1];
             struct visit *visit = &search.visits[thread];
-            if (visit->next_edge == graph->edges[thread].count ||
-                thread_wait(&report->threads.items[thread])->timed) {
+            if (visit->next_edge == graph->edges[thread].count) {
                 visit->state = DONE;
                 search.path.count--;
                 continue;
             }
-            size_t holder = graph->edges[thread].items[visit->next_edge++].holder;
+            const struct wait_edge *edge = &graph->edges[thread].items[visit->next_edge++];
+            size_t holder = edge->holder;
+            if (!edge->turn && thread_wait(&report->threads.items[thread])->timed)
+                continue;
             if (search.visits[holder].state == ON_PATH)
                 vector_append(&graph->arena, &cycles, take_cycle(graph, &search, holder));
             else

@@ -1,7 +1,9 @@
 /*
  * Who waits for whom, over every class of wait in a report. The nodes are the report's threads,
  * known by their index: its own threads and tasks, and the entries that stand for other processes,
- * on any host. A waiter has an edge to each node that must act before it can go on.
+ * on any host. A waiter has an edge to each node that must act before it can go on. So it has
+ * none to the holders of a pool's places, of whom any one would do; and a task has one to its
+ * thread, while that waits for somebody.
  */
 #pragma once
 
@@ -12,6 +14,7 @@
 struct wait_edge {
     size_t holder;
     enum basis basis; /* read only if both the wait and the hold were */
+    bool turn;        /* from a task to its thread, whatever else the task waits for */
 };
 typedef VECTOR(struct wait_edge) wait_edges;
 
@@ -26,8 +29,9 @@ struct wait_graph {
 struct wait_graph wait_graph_build(const struct report *report);
 void wait_graph_free(struct wait_graph *graph);
 
-/* Of the edge between the two; BASIS_UNKNOWN if there is none. */
-enum basis wait_graph_basis(const struct wait_graph *graph, size_t waiter, size_t holder);
+/* What the waiter needs of the holder, with the basis of their edge. */
+struct lock wait_graph_link(const struct wait_graph *graph, const struct report *report,
+                            size_t waiter, size_t holder);
 
 typedef VECTOR(index_list) cycle_list;
 

@@ -30,6 +30,13 @@ static const char *const cause_titles[] = {CAUSES(CAUSE_TITLE)};
 
 static const char *const root_cause_names[] = {
     [ROOT_CAUSE_LOCK_UPGRADE] = "lock-upgrade",
+    [ROOT_CAUSE_LOCK_REENTRY] = "lock-reentry",
+    [ROOT_CAUSE_LOADER_LOCK] = "loader-lock",
+    [ROOT_CAUSE_EVENT_LOOP_BLOCKED] = "event-loop-blocked",
+    [ROOT_CAUSE_POOL_STARVATION] = "pool-starvation",
+    [ROOT_CAUSE_POOL_EXHAUSTED] = "pool-exhausted",
+    [ROOT_CAUSE_SHUTDOWN_BLOCKED] = "shutdown-blocked",
+    [ROOT_CAUSE_COLLECTION_BLOCKED] = "collection-blocked",
 };
 
 static const char *const confidence_names[] = {

@@ -21,6 +21,7 @@ enum part {
     PART_ABORT,      /* raise, __assert_fail, std::terminate: the way out, not the way in */
     PART_ALLOCATOR,  /* malloc, operator new and their insides */
     PART_STARTUP,    /* _start, start_thread: how every thread begins */
+    PART_EXIT,       /* exit, Py_FinalizeEx: the process has begun to shut down */
     PART_WAITING,    /* poll, pthread_cond_wait, Object.wait: the thread has nothing to do now */
     PART_HANDLER,    /* a runtime's or a library's handler of fatal signals */
     PART_TRAMPOLINE, /* where a signal handler returns to */

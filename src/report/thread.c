@@ -31,6 +31,7 @@ static const struct field thread_fields[] = {
     FIELD(thread, failing, FLAG, "It crashed, or is part of the deadlock."),
     FIELD(thread, failing_derived, FLAG, "It is failing only according to the diagnosis."),
     FIELD(thread, task, FLAG, "It is a suspended task and not a thread."),
+    FIELD(thread, runs_on, INTEGER, "The id of the only thread that can resume the task."),
     FIELD(thread, daemon, FLAG, "It is a daemon thread."),
     FIELD(thread, on_gpu, FLAG, "It is a kernel on a GPU."),
     FIELD(thread, registers, REGISTERS, "For the thread that crashed, the values at the fault."),

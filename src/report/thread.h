@@ -39,6 +39,7 @@ struct thread {
     enum activity activity;
     bool failing, failing_derived; /* see report/verdict.h */
     bool task, daemon, on_gpu;
+    int64_t runs_on;                      /* the id of the only thread that can resume this task */
     register_list registers;              /* for the failing thread, those at the fault */
     struct number stack_start, stack_end; /* its lowest usable address, and past its highest */
     bool stack_damaged; /* a return address on it was overwritten, so unwinding lost its way */

@@ -19,7 +19,8 @@ static const struct kind_class {
     {WAIT_SEMAPHORE, WORDS("semaphore")},
     {WAIT_EVENT, WORDS("event")},
     {WAIT_QUEUE, WORDS("channel")},
-    {WAIT_COLLECTIVE, WORDS("garbage collection", "safepoint")},
+    {WAIT_COLLECTIVE, WORDS("garbage collection")},
+    {WAIT_SAFEPOINT, WORDS("safepoint")},
     {WAIT_FUTEX, WORDS("futex")},
     {WAIT_SLEEP, WORDS("timer")},
 };

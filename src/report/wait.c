@@ -11,12 +11,17 @@ static const char *const class_names[] = {
     [WAIT_INTERPRETER] = "interpreter",
     [WAIT_ALLOCATOR] = "allocator",
     [WAIT_ONCE] = "once",
+    [WAIT_LOADER] = "loader",
     [WAIT_FILE_LOCK] = "file-lock",
+    [WAIT_EXECUTOR] = "executor",
+    [WAIT_POOL] = "pool",
+    [WAIT_SEMAPHORE] = "semaphore",
+    [WAIT_TURN] = "turn",
+    [WAIT_SAFEPOINT] = "safepoint",
     [WAIT_THREAD] = "thread",
     [WAIT_TASK] = "task",
     [WAIT_CHILD] = "child",
     [WAIT_CONDITION] = "condition",
-    [WAIT_SEMAPHORE] = "semaphore",
     [WAIT_EVENT] = "event",
     [WAIT_QUEUE] = "queue",
     [WAIT_FUTURE] = "future",
@@ -38,6 +43,11 @@ static const char *const owner_state_names[] = {
     [OWNER_THIS_PROCESS] = "this-process",
 };
 
+static const char *const reentry_names[] = {
+    [REENTRY_FINALIZER] = "finalizer",
+    [REENTRY_SIGNAL] = "signal-handler",
+};
+
 static const struct field lock_fields[] = {
     FIELD(lock, class, CHOICE, "What sort of wait it is, for programs.", CHOICES(class_names)),
     FIELD(lock, kind, TEXT, "What sort of lock it is."),
@@ -54,6 +64,11 @@ static const struct field lock_fields[] = {
     FIELD(lock, basis, CHOICE, "Whether all this was read, or some of it inferred.",
           CHOICES(basis_names)),
     FIELD(lock, readers, INTEGER, "At least so many hold it for reading."),
+    FIELD(lock, places, INTEGER, "How many can hold it at once."),
+    FIELD(lock, queued, INTEGER, "How many jobs wait in the executor's queue."),
+    FIELD(lock, descriptor, NUMBER, "The descriptor of the socket that a task waits on."),
+    FIELD(lock, reentry, CHOICE, "What made its holder ask for it again.", CHOICES(reentry_names)),
+    FIELD(lock, reentered_by, TEXT, "The function that was run in that way."),
     FIELD(lock, shared, FLAG, "It is held or wanted for reading."),
     FIELD(lock, timed, FLAG, "The wait has a time limit."),
 };
@@ -93,11 +108,18 @@ bool lock_can_be_held(const struct lock *lock)
     case WAIT_INTERPRETER:
     case WAIT_ALLOCATOR:
     case WAIT_ONCE:
+    case WAIT_LOADER:
     case WAIT_FILE_LOCK:
         return true;
     default:
         return false;
     }
+}
+
+bool lock_has_places(const struct lock *lock)
+{
+    return lock->class == WAIT_EXECUTOR || lock->class == WAIT_POOL ||
+           lock->class == WAIT_SEMAPHORE;
 }
 
 bool lock_owner_is_gone(const struct lock *lock)

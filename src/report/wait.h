@@ -12,8 +12,8 @@
  *    is blocked on, as `system_call.wait`. Mark it `timed` if it gives up by itself.
  * 3. Give it a `key` if other processes can wait for it or hold it too.
  * 4. Say who must act before the wait can end: set `owner`, or add it to the `holds` of each such
- *    thread. If any one of several could end it, name nobody. Another process joins the graph as
- *    an entry of the report's threads that has a `pid`.
+ *    thread. If any one of several could end it, name nobody, unless its class has places. Another
+ *    process joins the graph as an entry of the report's threads that has a `pid`.
  * 5. If the wait or its owner is deduced and not recorded, set BASIS_INFERRED and give the reason
  *    with debug("owner", ...). Where two readings fit, name nobody.
  * 6. Test it in a cycle, and in a look-alike that is none. List it in docs/hangs.md.
@@ -32,7 +32,17 @@ enum wait_class {
     WAIT_INTERPRETER, /* the one lock that an interpreter's threads take turns with */
     WAIT_ALLOCATOR,   /* a lock inside malloc */
     WAIT_ONCE,        /* an initializer that is running: of a class, a module or a static */
+    WAIT_LOADER,      /* the dynamic loader's lock */
     WAIT_FILE_LOCK,
+
+    /* These have several places, and any one holder can make room by leaving. */
+    WAIT_EXECUTOR, /* a worker, for a job that is queued; each busy worker holds a place */
+    WAIT_POOL,     /* a connection or the like */
+    WAIT_SEMAPHORE,
+
+    /* A thread must get to a certain point. */
+    WAIT_TURN,      /* a task's thread must go back to running tasks */
+    WAIT_SAFEPOINT, /* its holders must let the runtime stop them */
 
     /* The end of something. */
     WAIT_THREAD,
@@ -41,11 +51,10 @@ enum wait_class {
 
     /* As a rule, any thread may end these. */
     WAIT_CONDITION,
-    WAIT_SEMAPHORE,
     WAIT_EVENT,
     WAIT_QUEUE,
     WAIT_FUTURE,
-    WAIT_COLLECTIVE, /* all must arrive: a barrier, a safepoint, an all-reduce */
+    WAIT_COLLECTIVE, /* all must arrive: a barrier, an all-reduce */
     WAIT_FUTEX,      /* one of the above, or a lock, but it is not known which */
 
     /* Data, or room for it. */
@@ -66,6 +75,13 @@ enum owner_state {
     OWNER_LOST_IN_FORK,
     OWNER_OTHER_PROCESS,
     OWNER_THIS_PROCESS, /* no other has the far end, and it is not known which thread should act */
+};
+
+/* What made a thread ask again for a lock that it holds, other than its own code's calls. */
+enum reentry {
+    REENTRY_NONE,
+    REENTRY_FINALIZER,
+    REENTRY_SIGNAL,
 };
 
 /* A thread, a task or a whole process, anywhere. */
@@ -89,8 +105,13 @@ struct lock {
     enum owner_state owner_state;
     enum basis basis; /* of the wait or the hold, together with its owner */
     int64_t readers;  /* at least so many hold it for reading, whether or not it is known who */
-    bool shared;      /* held or wanted for reading, so readers do not block each other */
-    bool timed;       /* the wait gives up by itself, so it proves no deadlock */
+    int64_t places;   /* how many can hold it at once, if its class has places and that is known */
+    int64_t queued;   /* jobs in an executor's queue */
+    struct number descriptor; /* of the socket that a task waits on */
+    enum reentry reentry;
+    const char *reentered_by; /* the function that was run as that finalizer or handler */
+    bool shared;              /* held or wanted for reading, so readers do not block each other */
+    bool timed;               /* the wait gives up by itself, so it proves no deadlock */
 };
 
 /* The system call in which a thread is blocked, and what that call waits on. */
@@ -113,6 +134,8 @@ void lock_set_other_process(struct lock *lock, int64_t pid);
 bool lock_is_join(const struct lock *lock);
 /* Whether it is of a class that a thread takes and releases. */
 bool lock_can_be_held(const struct lock *lock);
+/* Whether it is of a class that several hold at once, any of whom can make room. */
+bool lock_has_places(const struct lock *lock);
 /* Whether the only one who could release it has exited, or stayed behind at a fork. */
 bool lock_owner_is_gone(const struct lock *lock);
 

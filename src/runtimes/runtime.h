@@ -69,6 +69,10 @@ struct inspection {
     struct report *report;
     bool locals; /* the values of arguments may be read */
 
+    /* Every thread's native stack, for an owner that only its frames show. For `describe`. */
+    const struct stack *stacks;
+    size_t stack_count;
+
     /*
      * Unwinds a suspended task or fiber, and takes it through `add_frames` and `describe` like a
      * thread. `registers` are those of a call that has not returned; with NULL it has only the

@@ -68,6 +68,7 @@ DEFINE_DIALECT(cpython) = {
     .parts =
         {
             [PART_ABORT] = WORDS("Py_FatalError*", "fatal_error", "fatal_error_exit"),
+            [PART_EXIT] = WORDS("Py_FinalizeEx", "_Py_Finalize"),
             [PART_HANDLER] = WORDS("faulthandler_fatal_error"),
         },
     .rules = RULES({LANGUAGE_PYTHON,
@@ -75,6 +76,8 @@ DEFINE_DIALECT(cpython) = {
                                    "*/base_library.zip/*", "*\\[lL]ib\\*"),
                     .unless_files = WORDS("*-packages[/\\]*"), STANDARD_LIBRARY},
                    {LANGUAGE_PYTHON, .files = frozen_modules, STANDARD_LIBRARY},
+                   {LANGUAGE_PYTHON, .functions = WORDS("_shutdown"),
+                    .files = WORDS("*threading.py"), .part = PART_EXIT},
                    {LANGUAGE_PYTHON, .functions = WORDS("wait", "sleep", "select"),
                     .part = PART_WAITING}),
     .settings = WORDS("PYTHONMALLOC", "PYTHONFAULTHANDLER", "PYTHON_GIL"),

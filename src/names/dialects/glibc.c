@@ -33,6 +33,7 @@ DEFINE_DIALECT(glibc) = {
                                      "tcache_*"),
             [PART_STARTUP] = WORDS("_start", "libc_start_*", "start_thread", "clone", "clone3",
                                    "thread_start"),
+            [PART_EXIT] = WORDS("exit", "run_exit_handlers"),
             [PART_WAITING] = WORDS("poll", "ppoll", "select", "pselect", "pause", "sleep", "usleep",
                                    "accept", "accept4", "waitpid", "wait4", "libc_poll",
                                    "libc_pause", "libc_accept*", "futex_abstimed_wait*",

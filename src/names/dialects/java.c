@@ -33,6 +33,7 @@ DEFINE_DIALECT(hotspot) = {
          .role = ROLE_RUNTIME},
         {LANGUAGE_JAVA, .functions = WORDS("java.*", "jdk.*", "sun.*"), .role = ROLE_STANDARD,
          .package = "the JDK"},
+        {LANGUAGE_JAVA, .functions = WORDS("java.lang.Shutdown.*"), .part = PART_EXIT},
         {LANGUAGE_JAVA,
          .functions = WORDS("*Object.wait*", "*Unsafe.park*", "*Thread.sleep*",
                             "*waitForReferencePendingList", "*EPoll.wait*", "*.epollWait*",

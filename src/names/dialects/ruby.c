@@ -20,6 +20,7 @@ DEFINE_DIALECT(ruby) = {
     .parts =
         {
             [PART_ABORT] = WORDS("rb_bug", "rb_bug_errno", "rb_bug_without_die*", "die"),
+            [PART_EXIT] = WORDS("ruby_cleanup", "rb_ec_cleanup", "rb_exec_end_proc"),
             [PART_HANDLER] = WORDS("sigsegv", "sigbus", "sigill", "sigabrt", "rb_vm_bugreport",
                                    "rb_print_backtrace", "rb_bug_context",
                                    "rb_bug_for_fatal_signal"),

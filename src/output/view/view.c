@@ -81,6 +81,21 @@ static const char *describe_whereabouts(struct arena *arena, const struct thread
                         place ?: "");
 }
 
+static const char *describe_link(struct arena *arena, const struct lock *lock,
+                                 const struct wait_view *wait)
+{
+    if (lock_is_join(lock))
+        return arena_format(arena, "waits for %s to end", wait->holder);
+    switch (lock->class) {
+    case WAIT_TURN:
+        return arena_format(arena, "can be resumed only by %s", wait->holder);
+    case WAIT_FUTURE:
+        return arena_format(arena, "waits for %s, to be completed by %s", wait->lock, wait->holder);
+    default:
+        return arena_format(arena, "waits for %s, held by %s", wait->lock, wait->holder);
+    }
+}
+
 static void add_cycle(struct view *view, const struct report *report, bool full)
 {
     struct arena *arena = &view->arena;
@@ -98,11 +113,8 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
         vector_append(arena, &view->waits, wait);
         const char *who =
             arena_format(arena, "%s%s", wait.waiter, describe_whereabouts(arena, waiter));
-        vector_append(
-            arena, &view->cycle,
-            lock_is_join(&link->lock)
-                ? arena_format(arena, "%s waits for %s to end", who, wait.holder)
-                : arena_format(arena, "%s waits for %s, held by %s", who, wait.lock, wait.holder));
+        vector_append(arena, &view->cycle,
+                      arena_format(arena, "%s %s", who, describe_link(arena, &link->lock, &wait)));
     }
 }
 

@@ -124,10 +124,8 @@ static bool describe_collection(struct julia *julia, const struct stack *stack,
                                            .kind = "garbage collection",
                                            .id = "julia-collection",
                                            .basis = BASIS_READ};
-    static const struct lock safepoint = {.class = WAIT_COLLECTIVE,
-                                          .kind = "safepoint",
-                                          .id = "julia-safepoint",
-                                          .basis = BASIS_READ};
+    static const struct lock safepoint = {
+        .class = WAIT_SAFEPOINT, .kind = "safepoint", .id = "julia-safepoint", .basis = BASIS_READ};
     const struct julia_thread *own = julia_thread_of(julia, stack);
     if (!own || !julia->now.collecting)
         return false;
