@@ -46,8 +46,8 @@ void pause_extend(_Atomic int64_t *until, int64_t duration_ms)
 void endpoint_add_header(struct endpoint *endpoint, const char *name, const char *value)
 {
     /* libcurl takes "Name:" to mean no such header, and "Name;" for an empty one. */
-    vector_append(&endpoint->arena, &endpoint->server.headers,
-                  arena_format(&endpoint->arena, "%s%s%s", name, *value ? ": " : ";", value));
+    vector_append(endpoint->arena, &endpoint->server.headers,
+                  arena_format(endpoint->arena, "%s%s%s", name, *value ? ": " : ";", value));
 }
 
 bool endpoint_takes_attachments(const struct endpoint *endpoint)

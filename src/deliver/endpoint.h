@@ -22,7 +22,7 @@ struct endpoint {
      */
     bool (*heed)(struct endpoint *endpoint, const struct http_reply *reply, struct error *remark);
     struct endpoint_pauses *pauses;
-    struct arena arena;
+    struct arena *arena; /* set it before opening */
 };
 
 /* Call these before forking; an endpoint lasts as long as the process. */

@@ -29,7 +29,7 @@ bool endpoint_open_otlp(struct endpoint *endpoint, const char *address, struct e
     if (!url_parse(address, &url))
         return error_set(error, "a URL such as http://localhost:4318");
 
-    struct arena *arena = &endpoint->arena;
+    struct arena *arena = endpoint->arena;
     endpoint->host = arena_slice(arena, url.host);
     endpoint->server.url = arena_format(
         arena, "%.*s%s%.*s", SLICE_ARGUMENTS(slice_between(address, url.path.data + url.path.size)),

@@ -69,7 +69,7 @@ bool endpoint_open_sentry(struct endpoint *endpoint, const char *dsn, struct err
         slice_before(url.user_info, ":").size == 0 || url.path.size == 0)
         return error_set(error, "a DSN such as https://KEY@sentry.example.com/PROJECT");
 
-    struct arena *arena = &endpoint->arena;
+    struct arena *arena = endpoint->arena;
     struct slice prefix = slice_head(url.path, slice_find_last(url.path, "/"));
     struct slice secret = slice_after(url.user_info, ":");
     endpoint->host = arena_slice(arena, url.host);

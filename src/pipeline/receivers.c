@@ -70,8 +70,8 @@ static bool open_otlp(struct receiver *otlp, const char *header_list, struct err
         return error_set(error, "--otlp needs %s", error->message);
     pair_list headers = {0};
     if (!header_list)
-        headers = standard_otlp_headers(&endpoint->arena);
-    else if (!baggage_parse(&endpoint->arena, header_list, &headers))
+        headers = standard_otlp_headers(endpoint->arena);
+    else if (!baggage_parse(endpoint->arena, header_list, &headers))
         return error_set(error, "--otlp-headers needs the form name=value,name=value");
     vector_for_each (header, &headers)
         endpoint_add_header(endpoint, header->name, header->value);
@@ -95,15 +95,17 @@ static const char *trimmed(struct arena *arena, const char *text)
 bool receivers_open(struct receivers *receivers, const struct receiver_settings *settings,
                     bool supervising, struct error *error)
 {
+    static struct arena lasting; /* receivers are never closed */
+    struct arena *arena = &lasting;
     *receivers = (struct receivers){0};
-    struct arena *arena = &receivers->arena;
     const char *addresses[RECEIVER_COUNT] = {
         [RECEIVER_EXEC] = settings->command,
         [RECEIVER_SENTRY] = trimmed(arena, settings->sentry_dsn),
         [RECEIVER_OTLP] = trimmed(arena, settings->otlp_url),
     };
     for (size_t i = 0; i < RECEIVER_COUNT; i++)
-        receivers->all[i] = (struct receiver){&kinds[i], addresses[i], settings->patience_ms};
+        receivers->all[i] = (struct receiver){&kinds[i], addresses[i], settings->patience_ms,
+                                              .endpoint.arena = arena};
 
     /* The variables describe the command under `run`. Any other report they label only to send it.
      */

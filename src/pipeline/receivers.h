@@ -22,7 +22,6 @@ struct receiver {
 struct receivers {
     struct receiver all[RECEIVER_COUNT];
     struct deployment deployment;
-    struct arena arena;
 };
 
 /*
