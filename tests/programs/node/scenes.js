@@ -1,0 +1,53 @@
+// Usage: scenes.js SCENE. The addon lies in the working directory.
+"use strict";
+const fs = require("fs");
+const { Worker, isMainThread } = require("worker_threads");
+
+const addon = () => require(`${process.cwd()}/addon.node`);
+const ready = () => fs.writeSync(1, "ready\n");
+const kept = [];
+
+function inner() {
+  addon().crash(); // inner
+}
+
+function outer() {
+  addon().callBack(inner); // outer
+}
+
+function hoard() {
+  kept.push(new Array(50000).fill(0)); // hoard
+}
+
+function validate(address) {
+  return /^(\w+\s?)+$/.test(address); // validate
+}
+
+const scenes = {
+  crash() {
+    outer();
+  },
+  worker() {
+    if (isMainThread) new Worker(__filename, { argv: ["worker"] });
+    else outer();
+  },
+  hoard() {
+    for (;;) hoard();
+  },
+  abort() {
+    process.abort();
+  },
+  regexp() {
+    validate("short");
+    ready();
+    validate("a".repeat(80) + "!");
+  },
+  rest() {
+    [1].forEach(function rest() {
+      ready();
+      fs.readSync(0, Buffer.alloc(1));
+    });
+  },
+};
+
+scenes[process.argv[2]]();
