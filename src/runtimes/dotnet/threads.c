@@ -1,0 +1,149 @@
+#include "runtimes/dotnet/threads.h"
+
+#include "base/debug.h"
+#include "base/unicode.h"
+#include "runtimes/dotnet/assembly.h"
+#include "runtimes/futex/futex.h"
+
+#include <inttypes.h>
+
+enum { WORD = sizeof(uint64_t), THREAD_LIMIT = 1 << 16, MESSAGE_LIMIT = 1024 };
+
+/* An entry of the sync table is a sync block and its object. A block opens with its lock. */
+enum { ENTRY_SIZE = 16, ENTRY_OBJECT = 8, ENTRY_LIMIT = 1 << 20, UNUSED_RUN = 1024 };
+enum { LOCK_HELD = 1, LOCK_WAITER_SHIFT = 6, LOCK_HOLDER = 16, SEARCH_LIMIT = 64 * KIB };
+
+/* The collector marks objects in the low bits. */
+static uint64_t object_type(struct clr *clr, uint64_t object)
+{
+    return clr_pointer(clr, object, 0) & ~(uint64_t)7;
+}
+
+static const char *read_string(struct clr *clr, uint64_t string)
+{
+    const struct clr_offsets *at = &clr->layout.at;
+    size_t length = target_u32(clr->target, string + (uint64_t)at->string_length);
+    struct slice units = {.size = MIN(length, MESSAGE_LIMIT) * sizeof(uint16_t)};
+    units.data =
+        target_text(clr->target, string + (uint64_t)at->string_characters, units.size, &clr->arena);
+    AUTO_BUFFER struct buffer text = {0};
+    if (units.data)
+        unicode_decode(UTF16_LITTLE_ENDIAN, &units, &text);
+    return report_text(clr->report, buffer_slice(&text));
+}
+
+static uint64_t find_thread(struct clr *clr, pid_t id)
+{
+    const struct clr_offsets *at = &clr->layout.at;
+    uint64_t store = clr_pointer(clr, clr->layout.thread_store, 0);
+    uint64_t link = clr_pointer(clr, store, at->first_thread);
+    for (unsigned i = 0; link && i < THREAD_LIMIT; i++, link = clr_pointer(clr, link, 0)) {
+        uint64_t thread = link - (uint64_t)at->thread_link;
+        if (clr_pointer(clr, thread, at->thread_id) == (uint64_t)id)
+            return thread;
+    }
+    return 0;
+}
+
+static const struct frame *innermost_managed(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame->language == LANGUAGE_DOTNET)
+            return frame;
+    return NULL;
+}
+
+/* A handler that is running has an exception in flight too, and may abort for its own reasons. */
+static bool runtime_aborts(struct clr *clr, const struct stack *stack, const struct thread *thread)
+{
+    size_t abort = stack_find_symbol(stack, 0, stack->frames.count, WORDS("abort"));
+    const struct frame *managed = innermost_managed(thread);
+    return abort + 1 < stack->frames.count &&
+           stack->frames.items[abort + 1].module == clr->coreclr &&
+           !(managed && string_ends_with(managed->function, "Environment.FailFast"));
+}
+
+void clr_read_exception(struct clr *clr, const struct stack *stack, const struct thread *thread)
+{
+    const struct clr_offsets *at = &clr->layout.at;
+    uint64_t own = find_thread(clr, stack->thread->inner_id);
+    if (!clr_pointer(clr, own, at->thread_exception) || !runtime_aborts(clr, stack, thread))
+        return;
+    uint64_t exception = clr_pointer(clr, clr_pointer(clr, own, at->thread_last_thrown), 0);
+    clr->report->exception = (struct exception){
+        .type = clr_type_name(clr, object_type(clr, exception)),
+        .message = read_string(clr, clr_pointer(clr, exception, at->exception_message)),
+    };
+}
+
+/* The table does not say where it ends. A free entry has its object's lowest bit set. */
+static void list_contended_monitors(struct clr *clr)
+{
+    uint64_t table = clr_pointer(clr, clr->layout.sync_table, 0);
+    for (int i = 1, unused = 0; i < ENTRY_LIMIT && unused < UNUSED_RUN; i++) {
+        uint64_t block = clr_pointer(clr, table, i * ENTRY_SIZE);
+        uint64_t object = clr_pointer(clr, table, i * ENTRY_SIZE + ENTRY_OBJECT);
+        unused = object ? 0 : unused + 1;
+        uint32_t state = block && !(object & 1) ? target_u32(clr->target, block) : 0;
+        if (state & LOCK_HELD && state >> LOCK_WAITER_SHIFT)
+            map_insert(&clr->monitors, block, NULL)->index = object;
+    }
+}
+
+static const struct target_thread *holder_of(struct clr *clr, uint64_t block)
+{
+    return target_thread_by_inner_id(clr->target, (pid_t)clr_pointer(clr, block, LOCK_HOLDER));
+}
+
+/* The one contended monitor of another thread that the runtime's innermost frames refer to. */
+static const struct map_entry *find_awaited(struct clr *clr, const struct stack *stack)
+{
+    const struct map_entry *found = NULL;
+    vector_for_each (frame, &stack->frames) {
+        if (!frame->module)
+            break;
+        if (frame->module != clr->coreclr || frame->end - frame->sp > SEARCH_LIMIT)
+            continue;
+        for (uint64_t slot = frame->sp; slot < frame->end; slot += WORD) {
+            const struct map_entry *monitor =
+                map_find(&clr->monitors, target_u64(clr->target, slot));
+            if (!monitor || holder_of(clr, monitor->number) == stack->thread)
+                continue;
+            if (found && found != monitor)
+                return NULL;
+            found = monitor;
+        }
+    }
+    return found;
+}
+
+/* Up to .NET 9, `lock` calls the runtime from the user's method, with no frame of Monitor's. */
+static bool may_be_entering(const struct thread *thread)
+{
+    const struct frame *frame = innermost_managed(thread);
+    return frame && (!string_starts_with(frame->function, "System.Threading.") ||
+                     (string_contains(frame->function, ".Monitor.") &&
+                      string_contains(frame->function, "Enter")));
+}
+
+void clr_describe_wait(struct clr *clr, const struct stack *stack, struct thread *thread)
+{
+    struct futex_wait wait;
+    if (!futex_wait_read(clr->inspection, stack, &wait) || !may_be_entering(thread))
+        return;
+    if (!EXCHANGE(clr->monitors_read, true))
+        list_contended_monitors(clr);
+    const struct map_entry *monitor = find_awaited(clr, stack);
+    if (!monitor)
+        return;
+
+    debug("owner", "thread %" PRId64 " is taken to wait for sync block 0x%" PRIx64
+          ": it is the only contended one on its stack", thread->id, monitor->number);
+    struct lock *lock = &thread->waits_for;
+    *lock = lock_new(&clr->report->arena, WAIT_MUTEX, ".NET monitor", monitor->number);
+    const struct target_thread *holder = holder_of(clr, monitor->number);
+    lock->owner.id = holder ? holder->id : 0;
+    lock->name = clr_type_name(clr, object_type(clr, monitor->index));
+    lock->basis = BASIS_INFERRED;
+    lock->timed = wait.timed;
+}
