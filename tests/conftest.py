@@ -1,4 +1,4 @@
-"""Fixtures for the runtimes under test, which PYTHON, JAVA, RUBY and JULIA choose, and the
+"""Fixtures for the runtimes under test, which PYTHON, JAVA and their like choose, and the
 one place that decides which tests CI may skip."""
 
 import os
@@ -14,7 +14,7 @@ ALLOWED_SKIPS = [
     r"the sanitizer keeps freed memory",
     r"AddressSanitizer needs more memory than the group has",
     # `make test-runtimes` also runs these on builds that have the feature.
-    r"this (JDK|Python|Ruby) has no .*",
+    r"this (JDK|Python|Ruby|Node.js) has no .*",
     r"free-threaded Python has no GIL to deadlock on",
     # A machine has one version of control groups, and `make test-vm` covers version 2.
     r"needs to make a memory group of version 1",
@@ -41,7 +41,7 @@ def pytest_make_collect_report():
 
 
 def pytest_addoption(parser):
-    parser.addoption("--runtime", choices=["python", "java", "ruby", "julia"],
+    parser.addoption("--runtime", choices=["python", "java", "ruby", "julia", "node", "dotnet"],
                      help="run only the tests that use this runtime")
 
 
@@ -83,3 +83,13 @@ def ruby():
 def julia():
     return find_runtime("JULIA") or missing(
         "Julia: put it on the path, or install micromamba and run `make test` again")
+
+
+@pytest.fixture(scope="session")
+def node():
+    return find_runtime("NODE") or missing("Node.js, which `make test` installs with micromamba")
+
+
+@pytest.fixture(scope="session")
+def dotnet():
+    return find_runtime("DOTNET") or missing(".NET, which `make test` installs with micromamba")

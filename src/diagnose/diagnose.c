@@ -22,6 +22,7 @@ static const struct verdict snapshot_verdicts[] = {
 static const struct verdict death_verdicts[] = {
     {VERDICT(gpu)},
     {VERDICT(jvm)},
+    {VERDICT(node_heap)},
     {VERDICT(out_of_memory)},
     {VERDICT(heap)},
     {VERDICT(stack_overflow)},

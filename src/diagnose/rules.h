@@ -8,6 +8,7 @@ verdict_rule unknown_reader_verdict; /* rwlock.c */
 verdict_rule stuck_handler_verdict, stopped_verdict, busy_verdict, blocked_verdict,
     snapshot_verdict;                                             /* snapshot.c */
 verdict_rule out_of_memory_verdict;                               /* out_of_memory.c */
+verdict_rule node_heap_verdict;                                   /* node.c */
 verdict_rule heap_verdict;                                        /* heap.c */
 verdict_rule exception_verdict, assertion_verdict, abort_verdict; /* abort.c */
 verdict_rule stack_overflow_verdict, smashed_stack_verdict;       /* stack.c */

@@ -18,6 +18,8 @@
     X(JAVA, "java", true)                                                                          \
     X(RUBY, "ruby", true)                                                                          \
     X(JULIA, "julia", true)                                                                        \
+    X(JAVASCRIPT, "javascript", true)                                                              \
+    X(DOTNET, "dotnet", true)                                                                      \
     X(JIT, "jit", false)
 
 #define LANGUAGE_CONSTANT(id, name, managed) LANGUAGE_##id,

@@ -28,6 +28,7 @@ USUAL_RUNTIMES = {
     "JAVA": ["java"],
     "RUBY": ["ruby"],
     "JULIA": ["julia", f"{INSTALLED}/julia-1.12/bin/julia"],
+    "NODE": [f"{INSTALLED}/nodejs-24/bin/node"],
     "JAVA_21": [f"{INSTALLED}/openjdk-21/bin/java"],
     "GO": [f"{INSTALLED}/go-nocgo/bin/go"],
     "DOTNET": [f"{INSTALLED}/dotnet-10/lib/dotnet/dotnet"],

@@ -10,6 +10,8 @@
     RUNTIME(hotspot)                                                                               \
     RUNTIME(openj9)                                                                                \
     RUNTIME(julia)                                                                                 \
+    RUNTIME(node)                                                                                  \
+    RUNTIME(dotnet)                                                                                \
     LIBRARY(rust)                                                                                  \
     RUNTIME(gdb_jit)                                                                               \
     RUNTIME(perf_map)                                                                              \

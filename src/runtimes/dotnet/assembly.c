@@ -1,5 +1,6 @@
 #include "runtimes/dotnet/assembly.h"
 
+#include "base/buffer.h"
 #include "runtimes/dotnet/pdb.h"
 
 enum { TYPE_NAME = 1, TYPE_NAMESPACE = 2, TYPE_METHODS = 5, METHOD_NAME = 3 };

@@ -105,8 +105,8 @@ static void list_precompiled(struct clr *clr, uint64_t module)
             return;
         for (size_t slot = 0; slot < BUCKET_SLOTS; slot++)
             if (bucket.keys[slot])
-                map_insert(&clr->precompiled, bucket.keys[slot], NULL)->index =
-                    bucket.values[slot] << 1;
+                map_insert(&clr->precompiled, bucket.keys[slot], NULL)->index = bucket.values[slot]
+                                                                                << 1;
     }
 }
 

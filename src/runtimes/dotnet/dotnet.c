@@ -26,8 +26,8 @@ static struct slice library_version(const struct target_module *coreclr)
 /* A shared runtime's folder has the whole version for its name. */
 static struct slice full_version(const struct target_module *coreclr, struct slice version)
 {
-    struct slice folder = slice_before(
-        slice_after(slice_of(coreclr->path), "/Microsoft.NETCore.App/"), "/");
+    struct slice folder =
+        slice_before(slice_after(slice_of(coreclr->path), "/Microsoft.NETCore.App/"), "/");
     return version.size && slice_equals(slice_head(folder, version.size), version) ? folder
                                                                                    : version;
 }
@@ -114,7 +114,7 @@ static void dotnet_finish(void *state)
     holders_list_awaited(clr->report);
 }
 
-const struct runtime dotnet_runtime = {
+DEFINE_RUNTIME(dotnet) = {
     .detect = dotnet_detect,
     .begin = dotnet_begin,
     .step = dotnet_step,

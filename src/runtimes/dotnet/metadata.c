@@ -7,17 +7,17 @@ enum { SIGNATURE = 0x424a5342, WIDE_STRINGS = 1, WIDE_GUIDS = 2, WIDE_BLOBS = 4,
  * the heaps of strings, GUIDs and blobs. A capital refers to rows, as `references` says.
  */
 static const char *const columns[TABLE_COUNT] = {
-    [0x00] = "2sggg",  [0x01] = "Rss",       [0x02] = "4ssDFM",  [0x03] = "F",
-    [0x04] = "2sb",    [0x05] = "M",         [0x06] = "422sbP",  [0x07] = "P",
-    [0x08] = "22s",    [0x09] = "TD",        [0x0a] = "Qsb",     [0x0b] = "2Cb",
-    [0x0c] = "AKb",    [0x0d] = "Hb",        [0x0e] = "2Sb",     [0x0f] = "24T",
-    [0x10] = "4F",     [0x11] = "b",         [0x12] = "TE",      [0x13] = "E",
-    [0x14] = "2sD",    [0x15] = "TY",        [0x16] = "Y",       [0x17] = "2sb",
-    [0x18] = "2MZ",    [0x19] = "TNN",       [0x1a] = "s",       [0x1b] = "b",
-    [0x1c] = "2WsU",   [0x1d] = "4F",        [0x1e] = "44",      [0x1f] = "4",
-    [0x20] = "422224bss", [0x21] = "4",      [0x22] = "444",     [0x23] = "22224bssb",
-    [0x24] = "4B",     [0x25] = "444B",      [0x26] = "4sb",     [0x27] = "44ssI",
-    [0x28] = "44sI",   [0x29] = "TT",        [0x30] = "bgbg",    [0x31] = "Ob",
+    [0x00] = "2sggg",     [0x01] = "Rss",  [0x02] = "4ssDFM", [0x03] = "F",
+    [0x04] = "2sb",       [0x05] = "M",    [0x06] = "422sbP", [0x07] = "P",
+    [0x08] = "22s",       [0x09] = "TD",   [0x0a] = "Qsb",    [0x0b] = "2Cb",
+    [0x0c] = "AKb",       [0x0d] = "Hb",   [0x0e] = "2Sb",    [0x0f] = "24T",
+    [0x10] = "4F",        [0x11] = "b",    [0x12] = "TE",     [0x13] = "E",
+    [0x14] = "2sD",       [0x15] = "TY",   [0x16] = "Y",      [0x17] = "2sb",
+    [0x18] = "2MZ",       [0x19] = "TNN",  [0x1a] = "s",      [0x1b] = "b",
+    [0x1c] = "2WsU",      [0x1d] = "4F",   [0x1e] = "44",     [0x1f] = "4",
+    [0x20] = "422224bss", [0x21] = "4",    [0x22] = "444",    [0x23] = "22224bssb",
+    [0x24] = "4B",        [0x25] = "444B", [0x26] = "4sb",    [0x27] = "44ssI",
+    [0x28] = "44sI",      [0x29] = "TT",   [0x30] = "bgbg",   [0x31] = "Ob",
 };
 
 #define TABLES(...) (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__})

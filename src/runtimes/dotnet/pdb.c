@@ -20,11 +20,11 @@ static bool open_embedded(struct metadata *pdb, struct cursor data, struct arena
     if (data.failed || size > PDB_LIMIT)
         return false;
     uint8_t *bytes = arena_array(arena, size, 1);
-    z_stream stream = {.avail_in = (uInt)cursor_remaining(&data), .next_out = bytes,
-                       .avail_out = size};
+    z_stream stream = {
+        .avail_in = (uInt)cursor_remaining(&data), .next_out = bytes, .avail_out = size};
     stream.next_in = (Bytef *)cursor_take(&data, stream.avail_in);
-    bool inflated = inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
-                    inflate(&stream, Z_FINISH) == Z_STREAM_END;
+    bool inflated =
+        inflateInit2(&stream, -MAX_WBITS) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
     inflateEnd(&stream);
     return inflated && metadata_open(pdb, cursor_over(bytes, size));
 }

@@ -1,9 +1,9 @@
 /* Portable PDBs, which map offsets in a method's IL to lines. */
 #pragma once
 
+#include "report/frame.h"
 #include "runtimes/dotnet/image.h"
 #include "runtimes/dotnet/metadata.h"
-#include "report/frame.h"
 
 /* Finds the image's own PDB: inside it, beside `path`, or in a symbol folder. */
 bool pdb_open(struct metadata *pdb, const struct image *image, const char *path,

@@ -137,8 +137,10 @@ void clr_describe_wait(struct clr *clr, const struct stack *stack, struct thread
     if (!monitor)
         return;
 
-    debug("owner", "thread %" PRId64 " is taken to wait for sync block 0x%" PRIx64
-          ": it is the only contended one on its stack", thread->id, monitor->number);
+    debug("owner",
+          "thread %" PRId64 " is taken to wait for sync block 0x%" PRIx64
+          ": it is the only contended one on its stack",
+          thread->id, monitor->number);
     struct lock *lock = &thread->waits_for;
     *lock = lock_new(&clr->report->arena, WAIT_MUTEX, ".NET monitor", monitor->number);
     const struct target_thread *holder = holder_of(clr, monitor->number);

@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/unwind.h"
 
 #include "base/cursor.h"
+#include "cpu/x86_64.h"
 
 const struct cpu *const clr_cpu = &cpu_x86_64;
 

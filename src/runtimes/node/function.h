@@ -6,7 +6,7 @@
 enum { V8_NO_POSITION = -1 };
 
 struct v8_function {
-    const char *name; /* in the report's arena; NULL if it has none */
+    const char *name;         /* in the report's arena; NULL if it has none */
     struct v8_script *script; /* NULL for one that is built in */
     uint64_t bytecode;        /* its BytecodeArray, or 0 */
 };

@@ -14,14 +14,20 @@ static const struct v8_release releases[] = {
     /* Node.js 20 */
     {11, 3, .code = {48, 56, 16, 24}, .shared = {16, 32}, .bytecode_positions = 32},
     /* Node.js 22 */
-    {12, 4, .code = {48, 52, 8, 16}, .shared = {16, 32}, .bytecode_positions = 24, .opcodes = &opcodes_12},
+    {12, 4, .code = {48, 52, 8, 16}, .shared = {16, 32}, .bytecode_positions = 24,
+     .opcodes = &opcodes_12},
     /* Node.js 24 */
-    {13, 6, .code = {52, 56, 8, 16}, .shared = {24, 40}, .bytecode_positions = 24, .safepoints_prefix = 4, .opcodes = &opcodes_13},
+    {13, 6, .code = {52, 56, 8, 16}, .shared = {24, 40}, .bytecode_positions = 24,
+     .safepoints_prefix = 4, .opcodes = &opcodes_13},
     /* Node.js 26 */
-    {14, 6, .code = {52, 56, 8, 16}, .shared = {24, 40}, .bytecode_positions = 24, .safepoints_prefix = 4, .flagged_positions = true, .opcodes = &opcodes_13},
+    {14, 6, .code = {52, 56, 8, 16}, .shared = {24, 40}, .bytecode_positions = 24,
+     .safepoints_prefix = 4, .flagged_positions = true, .opcodes = &opcodes_13},
 };
 
-#define CONSTANT(member, name) {offsetof(struct v8_layout, member), "v8dbg_" name}
+#define CONSTANT(member, name)                                                                     \
+    {                                                                                              \
+        offsetof(struct v8_layout, member), "v8dbg_" name                                          \
+    }
 
 static const struct {
     size_t offset;

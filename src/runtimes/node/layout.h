@@ -23,8 +23,8 @@ struct v8_release {
         int name, script;
     } shared;
     int bytecode_positions;
-    int safepoints_prefix;  /* the bytes before the number of entries */
-    bool flagged_positions; /* a code offset is unsigned, above two bits of flags */
+    int safepoints_prefix;            /* the bytes before the number of entries */
+    bool flagged_positions;           /* a code offset is unsigned, above two bits of flags */
     const struct v8_opcodes *opcodes; /* NULL where Maglev is not in use */
 };
 

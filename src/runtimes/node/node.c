@@ -62,7 +62,7 @@ static void node_describe(void *state, const struct stack *stack, struct thread 
         v8_read_exhaustion(state, stack);
 }
 
-const struct runtime node_runtime = {
+DEFINE_RUNTIME(node) = {
     .detect = node_detect,
     .begin = node_begin,
     .step = node_step,

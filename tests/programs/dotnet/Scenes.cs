@@ -17,10 +17,7 @@ class Errors
     public class SoldOut(string message) : Exception(message) {}
 }
 
-struct Order
-{
-    public int Count;
-}
+struct Order {}
 
 static class Scenes
 {

@@ -1,0 +1,64 @@
+/* V8's heap is full. Node.js says so in the same words in a log and in its memory. */
+#include "diagnose/rules.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+/* The last one counts, and V8 takes either spelling. */
+static void read_limit(struct slice options, uint64_t *megabytes)
+{
+    for (struct slice word; (word = slice_take_word(&options)).size > 0;)
+        if (slice_skip(&word, "--max-old-space-size=") ||
+            slice_skip(&word, "--max_old_space_size="))
+            slice_take_decimal(&word, megabytes);
+}
+
+/* In MB, or 0 if none is known to be set. The command line overrides the environment. */
+static uint64_t heap_limit(const struct report *report)
+{
+    uint64_t megabytes = 0;
+    read_limit(slice_of(pairs_get(&report->surroundings.settings, "NODE_OPTIONS")), &megabytes);
+    vector_for_each (word, &report->process.command)
+        read_limit(slice_of(*word), &megabytes);
+    return megabytes;
+}
+
+/* From the last line such as "Mark-Compact 47.9 (81.0) -> 47.2 (81.0) MB, …"; or 0. */
+static uint64_t megabytes_in_use(const struct report *report)
+{
+    uint64_t megabytes = 0;
+    vector_for_each (message, &report->messages) {
+        struct slice text = slice_of(message->text);
+        if (slice_skip_past(&text, "Mark-") && slice_skip_past(&text, ") -> "))
+            slice_take_decimal(&text, &megabytes);
+    }
+    return megabytes;
+}
+
+bool node_heap_verdict(struct inquiry *inquiry)
+{
+    const char *message =
+        find_message(inquiry, MESSAGE_FATAL, WORDS("JavaScript heap out of memory"));
+    if (!message)
+        return false;
+
+    uint64_t limit = heap_limit(inquiry->report), in_use = megabytes_in_use(inquiry->report);
+    add_evidence(inquiry, "The process said: %s", message);
+    const struct frame *frame = thread_user_frame(inquiry->thread);
+    if (frame && frame->language == LANGUAGE_JAVASCRIPT) {
+        inquiry->blamed = frame;
+        add_next_step(inquiry, "See whether %s, which was allocating, keeps what it makes.",
+                      label_function(&inquiry->report->arena, frame));
+    }
+    add_next_step(inquiry, "Run with `--heapsnapshot-near-heap-limit=1` to see what fills the "
+                           "heap, or raise `--max-old-space-size` if the program needs more.");
+
+    inquiry->headline = "JavaScript heap out of memory";
+    /* One array or table that grows past V8's largest ends the same way, well below any limit. */
+    if (limit && (!in_use || in_use >= limit / 2))
+        return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+                        "The JavaScript heap ran out of room under its limit of %" PRIu64 " MB.",
+                        limit);
+    return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+                    "The JavaScript heap had no room for an allocation%s.",
+                    in_use ? say(inquiry, ", with %" PRIu64 " MB in use", in_use) : "");
+}

@@ -1,0 +1,154 @@
+"""Managed frames, exceptions and monitors, with the .NET that DOTNET names."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from scripting import running, stack_of
+from stack_oracle import check_samples, check_stops, marked_line
+from support import (PROGRAMS, compile_program, execute, explain_reports,
+                     failing_thread, functions, in_order, missing, run_reports, started)
+from waiting import assert_waits
+
+SOURCE = PROGRAMS / "dotnet" / "Scenes.cs"
+REFERENCES = ["Private.CoreLib", "Runtime", "Console", "Collections", "Threading",
+              "Threading.Thread", "Runtime.InteropServices", "Diagnostics.StackTrace"]
+
+
+def framework_of(dotnet):
+    return max(Path(dotnet).resolve().parent.glob("shared/Microsoft.NETCore.App/*"))
+
+
+def build(dotnet, folder, *flags):
+    """Runs the compiler itself, since building a project would try to restore packages."""
+    compiler = max(Path(dotnet).resolve().parent.glob("sdk/*/Roslyn/bincore/csc.dll"))
+    framework = framework_of(dotnet)
+    result = execute([dotnet, compiler, "-nologo", "-noconfig", "-nostdlib", *flags,
+                      *(f"-reference:{framework}/System.{name}.dll" for name in REFERENCES),
+                      "-out:Scenes.dll", SOURCE],
+                     cwd=folder, env={"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"})
+    assert result.returncode == 0, result.stdout
+    (folder / "Scenes.runtimeconfig.json").write_text(json.dumps({"runtimeOptions": {
+        "framework": {"name": "Microsoft.NETCore.App", "version": framework.name},
+        "configProperties": {"System.Globalization.Invariant": True}}}))
+    compile_program("dotnet/bridge.c", folder / "libbridge.so", "-shared", "-fPIC")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def folder(dotnet, tmp_path_factory):
+    return build(dotnet, tmp_path_factory.mktemp("dotnet"), "-debug:portable", "-optimize-")
+
+
+@pytest.fixture(scope="module")
+def optimised(dotnet, tmp_path_factory):
+    return build(dotnet, tmp_path_factory.mktemp("dotnet"), "-debug:embedded", "-optimize+")
+
+
+def place(method):
+    return f"Shop.Scenes.{method}", str(SOURCE), marked_line(SOURCE, method)
+
+
+def assert_mixed_stack(report):
+    thread = failing_thread(report)
+    assert in_order(["bridge_crash", "Shop.Scenes.Inner", "bridge_call", "Shop.Scenes.Outer",
+                     "System.Collections.Generic.List`1.ForEach", "Shop.Scenes.Main",
+                     "coreclr_execute_assembly"], functions(thread))
+    assert [frame for frame in stack_of(thread, "dotnet") if frame[1]] == [
+        place("Inner"), place("Outer"), place("Main")]
+    assert not any(frame.get("found_by") == "scan" for frame in thread["frames"])
+
+
+def test_frames_interleave_through_pinvoke(dotnet, folder):
+    _, [report] = run_reports([dotnet, "Scenes.dll", "crash"], folder)
+    assert_mixed_stack(report)
+    assert {"name": "dotnet", "version": framework_of(dotnet).name} in report["runtimes"]
+
+
+def test_core_file(dotnet, folder):
+    execute([dotnet, "Scenes.dll", "crash"], cwd=folder, cores=True)
+    [core] = list(folder.glob("core*")) or missing("core files in the working directory")
+    [report] = explain_reports(core)
+    core.unlink()
+    assert_mixed_stack(report)
+
+
+def test_another_builds_pdb_gives_no_lines(dotnet, folder, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    pdb = bytearray((tmp_path / "Scenes.pdb").read_bytes())
+    stream = int.from_bytes(pdb[pdb.index(b"#Pdb") - 8:][:4], "little")
+    pdb[stream] ^= 1
+    (tmp_path / "Scenes.pdb").write_bytes(pdb)
+    _, [report] = run_reports([dotnet, "Scenes.dll", "crash"], tmp_path)
+    assert ("Shop.Scenes.Inner", None, None) in stack_of(failing_thread(report), "dotnet")
+
+
+@pytest.mark.parametrize("scene, method, exception", [
+    ("throw", "Reserve", {"type": "Shop.Errors+SoldOut", "message": "no more crème brûlée"}),
+    ("null", "Measure", {"type": "System.NullReferenceException"}),
+])
+def test_unhandled_exception(dotnet, folder, scene, method, exception):
+    _, [report] = run_reports([dotnet, "Scenes.dll", scene], folder)
+    assert exception.items() <= report["exception"].items()
+    assert place(method) in stack_of(failing_thread(report), "dotnet")
+    assert report["diagnosis"]["cause"] == "uncaught-exception"
+    assert f" in Shop.Scenes.{method}" in report["diagnosis"]["title"]
+    assert report["diagnosis"].get("culprit") != ".NET"
+
+
+def test_caught_exceptions_are_no_crash(dotnet, folder):
+    result, reports = run_reports([dotnet, "Scenes.dll", "survive"], folder)
+    assert (result.returncode, reports) == (0, [])
+
+
+def test_a_later_abort_is_not_laid_to_a_caught_exception(dotnet, folder):
+    _, [report] = run_reports([dotnet, "Scenes.dll", "abort"], folder)
+    assert "exception" not in report
+    assert report["diagnosis"]["cause"] == "abort"
+
+
+CYCLE = {"auditor": (".NET monitor", "Shop.Stock", "packer"),
+         "packer": (".NET monitor", "Shop.Ledger", "auditor")}
+
+
+@pytest.mark.parametrize("scene, expected, deadlocked", [
+    ("deadlock", CYCLE, True),
+    ("patient", CYCLE, False),
+    ("waiting", {"auditor": CYCLE["auditor"], "packer": (None, None, None)}, False),
+])
+def test_monitors(dotnet, folder, scene, expected, deadlocked):
+    with running([dotnet, "Scenes.dll", scene], folder) as process:
+        report = assert_waits(process.pid, expected, among=expected)
+    assert (report["diagnosis"]["cause"] == "deadlock") == deadlocked
+
+
+def own_stack(line):
+    return [(name, int(number)) for name, number in (call.split(":") for call in line.split())]
+
+
+def busy_stack(report):
+    return [(function.rpartition(".")[2], line) for function, _, line
+            in stack_of(report["threads"][0], "dotnet") if function.startswith("Shop.")]
+
+
+@pytest.fixture(params=["folder", "optimised"])
+def busy(request, dotnet):
+    return lambda mode: started([dotnet, "Scenes.dll", mode], stdin=subprocess.PIPE,
+                                cwd=request.getfixturevalue(request.param),
+                                env={**os.environ, "DOTNET_TieredCompilation": "0"})
+
+
+@pytest.mark.parametrize("stops", [8, pytest.param(300, marks=pytest.mark.slow)])
+def test_stack_equals_the_runtimes_own_at_random_points(busy, stops):
+    with busy("stops") as process:
+        check_stops(process, stops, own_stack, busy_stack)
+
+
+@pytest.mark.parametrize("samples", [8, pytest.param(300, marks=pytest.mark.slow)])
+def test_no_call_is_invented_at_any_instruction(busy, samples):
+    with busy("samples") as process:
+        check_samples(process, samples, own_stack, busy_stack)
