@@ -1,5 +1,6 @@
 /* A process that chose to die: of an uncaught exception, a failed assertion, or its own will. */
 #include "diagnose/rules.h"
+#include "names/roles.h"
 
 /* A real fault outranks whatever was printed before it. */
 static bool died_of_fault(const struct inquiry *inquiry)
@@ -20,6 +21,11 @@ bool exception_verdict(struct inquiry *inquiry)
     bool uncaught = terminated || (exception->type && no_other_signal);
     if (died_of_fault(inquiry) || !uncaught)
         return false;
+
+    /* A runtime that ends the process for a managed exception only does as it must. */
+    const struct frame *thrower = thread_application_frame(inquiry->thread);
+    if (!terminated && thrower && frame_is_managed(thrower))
+        inquiry->blamed = thrower;
 
     if (string_equals(exception->type, "std::bad_alloc"))
         add_evidence(

@@ -5,7 +5,7 @@
 enum {
     WORD = sizeof(uint64_t),
     STREAM_CODE = 8,
-    STREAM_ALIGNMENT = 32,
+    STREAM_ALIGNMENT = 16,
     CODE_STREAM = 32,
     CODE_START = 40,
     CODE_LIMIT = 4 * MIB,

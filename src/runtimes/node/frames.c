@@ -4,14 +4,15 @@
 #include "runtimes/node/inlining.h"
 #include "runtimes/node/object.h"
 #include "runtimes/node/positions.h"
-#include "unwind/guess.h"
 
 #include <inttypes.h>
 
 enum {
     WORD = sizeof(uint64_t),
     FRAME_CONTEXT = -8,
+    FRAME_RETURN = 8,
     FRAME_ARGUMENTS = 16,
+    MARKER_LIMIT = 128,
     REGEXP_ARGUMENTS = 6, /* among which a builtin, or compiled code, has its regular expression */
     REGEXP_DATA_SOURCE = 16,
 };
@@ -19,6 +20,11 @@ enum {
 static uint64_t slot(struct v8 *v8, const struct native_frame *frame, int offset)
 {
     return target_u64(v8->target, frame->fp + (uint64_t)(int64_t)offset);
+}
+
+static bool may_be_v8s(const struct v8 *v8, const struct native_frame *frame)
+{
+    return !frame->module || frame->module == v8->module;
 }
 
 /* The function of the frame at the frame pointer, or NULL if that is one of V8's own. */
@@ -29,6 +35,17 @@ static const struct v8_function *frame_function(struct v8 *v8, const struct nati
     return v8_function_of_closure(v8, slot(v8, frame, v8->layout.frame_function));
 }
 
+static bool follow_frame_pointer(struct v8 *v8, const struct native_frame *frame,
+                                 struct registers *registers)
+{
+    uint64_t pc = slot(v8, frame, FRAME_RETURN) & v8->target->cpu->code_address_mask;
+    if (frame->fp < frame->sp || !target_is_code(v8->target, pc))
+        return false;
+    *registers =
+        registers_make(v8->target->cpu, pc, frame->fp + FRAME_ARGUMENTS, slot(v8, frame, 0));
+    return true;
+}
+
 /* A frame's spare slots may hold old return addresses, so where it is whole nothing is guessed. */
 bool v8_step(struct v8 *v8, const struct stack *stack, struct registers *registers)
 {
@@ -36,7 +53,17 @@ bool v8_step(struct v8 *v8, const struct stack *stack, struct registers *registe
     const struct v8_code *code = v8_code_at(v8, native_frame_address(frame));
     if (!code || (frame->interrupted && !v8_code_runs(v8, code, frame_function(v8, frame))))
         return false;
-    return guess_by_frame_pointer(v8->target, 0, registers);
+    return follow_frame_pointer(v8, frame, registers);
+}
+
+/* The frames into which optimised code is turned back have return addresses that no call made. */
+bool v8_recover(struct v8 *v8, const struct stack *stack, struct registers *registers)
+{
+    const struct native_frame *frame = vector_last(&stack->frames);
+    uint64_t marker = slot(v8, frame, FRAME_CONTEXT);
+    bool marked = marker > 0 && marker < MARKER_LIMIT && marker % 2 == 0;
+    return may_be_v8s(v8, frame) && (marked || frame_function(v8, frame)) &&
+           follow_frame_pointer(v8, frame, registers);
 }
 
 static const char *regexp_source(struct v8 *v8, uint64_t value, bool may_be_data)
@@ -145,7 +172,7 @@ void v8_add_frames(struct v8 *v8, struct stack *stack)
 {
     for (size_t i = 0; i < stack->frames.count; i++) {
         const struct native_frame *frame = &stack->frames.items[i];
-        if ((frame->module && frame->module != v8->module) || !owns_frame_pointer(stack, i))
+        if (!may_be_v8s(v8, frame) || !owns_frame_pointer(stack, i))
             continue;
         const struct v8_code *code = v8_code_at(v8, native_frame_address(frame));
         const struct v8_function *function = frame_function(v8, frame);

@@ -8,4 +8,5 @@
 #include "runtimes/node/v8.h"
 
 bool v8_step(struct v8 *v8, const struct stack *stack, struct registers *registers);
+bool v8_recover(struct v8 *v8, const struct stack *stack, struct registers *registers);
 void v8_add_frames(struct v8 *v8, struct stack *stack);

@@ -51,6 +51,11 @@ static bool node_step(void *state, const struct stack *stack, struct registers *
     return v8_step(state, stack, registers);
 }
 
+static bool node_recover(void *state, const struct stack *stack, struct registers *registers)
+{
+    return v8_recover(state, stack, registers);
+}
+
 static void node_add_frames(void *state, struct stack *stack)
 {
     v8_add_frames(state, stack);
@@ -66,6 +71,7 @@ DEFINE_RUNTIME(node) = {
     .detect = node_detect,
     .begin = node_begin,
     .step = node_step,
+    .recover = node_recover,
     .add_frames = node_add_frames,
     .describe = node_describe,
     .destroy = node_destroy,
