@@ -166,7 +166,6 @@ static void find_modules(struct core *core)
     target_set_program(target, auxv_value(core->notes.auxv, AT_ENTRY));
     core->facts->unchecked = core->memory->unchecked || core->notes.files.count == 0;
     core->memory->modules_known = true;
-    target_forget_memory(target); /* pages that a core lacks can now be read from their files */
     target_forget_memory(target);
 
     vector_for_each (undumped, &core->undumped) {

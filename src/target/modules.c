@@ -1,4 +1,5 @@
 /* Finds a target's modules by the ELF headers in its memory, and ties each to its file. */
+#include "base/cstring.h"
 #include "base/cursor.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -226,7 +227,8 @@ static struct target_module *load_module(struct target *target, const struct tar
     struct headers headers;
     if (has_code && headers_from_memory(target, first->start, &headers))
         module = load_with_headers(target, first, &headers);
-    else if (has_code && last != first && target_u64(target, first->start) == 0)
+    else if (has_code && last != first && target_u64(target, first->start) == 0 &&
+             !string_ends_with(first->path, ".dll")) /* .NET maps its assemblies the same way */
         module = load_without_headers(target, first, last);
     if (module)
         vector_append(&target->arena, &target->modules, module);

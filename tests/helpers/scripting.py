@@ -1,4 +1,4 @@
-"""What the tests of CPython and Ruby share."""
+"""What the tests of the runtimes share."""
 
 import os
 import random
@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import started, wait_until_ready
+from support import INQUEST, execute, started, wait_until_ready
 
 
 @contextmanager
@@ -40,6 +40,12 @@ def stop_at_random(process):
     time.sleep(random.uniform(0, 0.01))
     process.send_signal(signal.SIGSTOP)
     await_stop(process)
+
+
+def assert_survives_damage(pid, first_seed, rounds):
+    """Captures a process again and again, with other parts of its memory reading as garbage."""
+    result = execute([INQUEST.parent / "test_capture_damage", pid, first_seed, rounds])
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def scribble(pid, chance):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from support import INQUEST, execute, prepare_incident, started, wait_until_ready
+from scripting import assert_survives_damage
+from support import prepare_incident, started, wait_until_ready
 
-DAMAGE = INQUEST.parent / "test_capture_damage"
 COMPILE_SOME = ["-Xcomp", "-XX:CompileCommand=compileonly,shop.Warehouse::*Unit"]
 RUBY = """
 lock = Mutex.new
@@ -34,5 +34,4 @@ def test_damaged_memory_is_read_safely(request, tmp_path, program, first_seed, r
         command[1:1] = COMPILE_SOME
     with started(command, cwd=tmp_path) as process:
         wait_until_ready(process)
-        result = execute([DAMAGE, process.pid, first_seed, rounds])
-    assert result.returncode == 0, result.stdout + result.stderr
+        assert_survives_damage(process.pid, first_seed, rounds)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from scripting import running, stack_of
+from scripting import assert_survives_damage, running, stack_of
 from stack_oracle import check_samples, check_stops, marked_line
 from support import (PROGRAMS, compile_program, execute, explain_reports,
                      failing_thread, functions, in_order, missing, run_reports, started)
@@ -124,6 +124,12 @@ def test_monitors(dotnet, folder, scene, expected, deadlocked):
     with running([dotnet, "Scenes.dll", scene], folder) as process:
         report = assert_waits(process.pid, expected, among=expected)
     assert (report["diagnosis"]["cause"] == "deadlock") == deadlocked
+
+
+@pytest.mark.parametrize("rounds", [20, pytest.param(2000, marks=pytest.mark.slow)])
+def test_damaged_memory_is_read_safely(dotnet, folder, rounds):
+    with running([dotnet, "Scenes.dll", "deadlock"], folder) as process:
+        assert_survives_damage(process.pid, 0, rounds)
 
 
 def own_stack(line):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from scripting import running, stack_of
+from scripting import assert_survives_damage, running, stack_of
 from stack_oracle import check_samples, check_stops, marked_line
 from support import (PROGRAMS, attach_report, compile_program, execute, explain_reports,
                      failing_thread, functions, in_order, inquest, missing, run_reports, started)
@@ -115,6 +115,13 @@ def test_exhausted_heap_names_the_limit_and_the_allocation(node, folder):
 def test_another_abort_is_no_exhausted_heap(node, folder):
     _, [report] = run_reports([node, "--max-old-space-size=16", SCENES, "abort"], folder)
     assert report["diagnosis"]["cause"] == "abort"
+
+
+@pytest.mark.parametrize("rounds", [20, pytest.param(2000, marks=pytest.mark.slow)])
+def test_damaged_memory_is_read_safely(node, tier, rounds):
+    with busy(node, tier, "stops") as process:
+        process.stdout.readline()
+        assert_survives_damage(process.pid, 0, rounds)
 
 
 def test_spinning_regular_expression_is_shown(node, folder):

@@ -10,6 +10,8 @@ from support import compile_program, failing_thread, functions, run_reports
     ("libj9vm29.so", [], {"name": "openj9"}, "javacore"),
     ("libjulia-internal.so.2.0.1", [], {"name": "julia", "version": "2.0.1"},
      "Julia's tasks, locks and top-level code are missing"),
+    ("libnode.so.999", ["-DV8"], {"name": "node"}, "JavaScript frames are missing"),
+    ("libcoreclr.so", [], {"name": "dotnet"}, ".NET frames are missing"),
 ])
 def test_native_stack_and_a_note(tmp_path, library, flags, runtime, note):
     path = compile_program("impostor.c", tmp_path / library, "-shared", "-fPIC", *flags)

@@ -5,7 +5,7 @@ const fs = require("fs");
 
 const stopping = process.argv[2] === "stops";
 const SAMPLES = 300;
-let countdown = 3e6;
+let countdown = 3e5;
 let printed = 0;
 Error.stackTraceLimit = Infinity;
 Error.prepareStackTrace = (_, sites) => sites;

@@ -42,12 +42,6 @@ const scenes = {
     ready();
     validate("a".repeat(80) + "!");
   },
-  rest() {
-    [1].forEach(function rest() {
-      ready();
-      fs.readSync(0, Buffer.alloc(1));
-    });
-  },
 };
 
 scenes[process.argv[2]]();
