@@ -20,21 +20,12 @@ static const struct verdict snapshot_verdicts[] = {
 };
 
 static const struct verdict death_verdicts[] = {
-    {VERDICT(gpu)},
-    {VERDICT(jvm)},
-    {VERDICT(node_heap)},
-    {VERDICT(out_of_memory)},
-    {VERDICT(heap)},
-    {VERDICT(stack_overflow)},
-    {VERDICT(smashed_stack)},
-    {VERDICT(exception)},
-    {VERDICT(assertion)},
-    {VERDICT(killed)},
-    {VERDICT(mapped_file)},
-    {VERDICT(instruction)},
-    {VERDICT(arithmetic)},
-    {VERDICT(bad_pointer)},
-    {VERDICT(abort)},
+    /* What a runtime or a device says of itself comes before what the signal shows. */
+    {VERDICT(gpu)},           {VERDICT(jvm)},         {VERDICT(node_heap)},
+    {VERDICT(out_of_memory)}, {VERDICT(heap)},        {VERDICT(stack_overflow)},
+    {VERDICT(smashed_stack)}, {VERDICT(exception)},   {VERDICT(assertion)},
+    {VERDICT(killed)},        {VERDICT(mapped_file)}, {VERDICT(instruction)},
+    {VERDICT(arithmetic)},    {VERDICT(bad_pointer)}, {VERDICT(abort)},
     {VERDICT(unknown)},
 };
 

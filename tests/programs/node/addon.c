@@ -14,7 +14,7 @@ int napi_set_named_property(handle env, handle object, const char *name, handle 
 
 static int *volatile nowhere;
 
-static handle addon_crash(handle env, handle info)
+static handle addon_crash(handle env, __attribute__((unused)) handle info)
 {
     handle result;
     napi_create_int32(env, *nowhere, &result);
