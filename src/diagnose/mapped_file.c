@@ -31,10 +31,17 @@ static bool conclude_cut_short(struct inquiry *inquiry, const struct mapped_file
                     inquiry->actor, path);
 }
 
+/* The facts that name the symptom name this root cause too, so it needs no rule of its own. */
+static void blame_full_disk(struct inquiry *inquiry)
+{
+    inquiry->headline = "Disk full";
+    inquiry->report->diagnosis.root_cause = ROOT_CAUSE_DISK_FULL;
+}
+
 static bool conclude_disk_full(struct inquiry *inquiry, const struct mapped_file *file,
                                const char *path)
 {
-    inquiry->headline = "Disk full";
+    blame_full_disk(inquiry);
     if (file->allocated.known && file->allocated.value < file->size.value)
         add_evidence(inquiry, "The file is %s long, but only %s of it has storage.",
                      text_size(file->size.value).text, text_size(file->allocated.value).text);
@@ -62,7 +69,7 @@ static bool conclude_without_measurements(struct inquiry *inquiry, const char *p
 {
     const char *sign = find_sign_of_full_disk(inquiry);
     if (sign) {
-        inquiry->headline = "Disk full";
+        blame_full_disk(inquiry);
         add_evidence(inquiry, "The log also says: %s", sign);
         add_next_step(inquiry, "Free disk space, or raise the quota, where the process keeps its "
                                "mapped and temporary files.");

@@ -248,6 +248,12 @@ bool snapshot_verdict(struct inquiry *inquiry)
             inquiry, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
             "The process did not finish in time. The stacks show where it was, and no deadlock.");
     }
+    if (report->source.truncated) {
+        report->diagnosis.title = "Incomplete snapshot";
+        return conclude(inquiry, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
+                        "Parts of this snapshot are missing, so it cannot show whether the process "
+                        "is stuck.");
+    }
     report->diagnosis.title = "No deadlock found";
     return conclude(inquiry, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
                     "Nothing in this snapshot of %s shows that it is stuck.",

@@ -109,6 +109,10 @@ static uint64_t hash_report(struct report *report)
     /* A process that is killed stops wherever it happens to be. */
     if (!thread || report->surroundings.memory.oom_killed)
         return hash_words(start, report);
+    /* So does one whose disk fills up: only whose files they are tells two such problems apart. */
+    const struct frame *blamed = thread_blamed_frame(thread);
+    if (diagnosis->root_cause == ROOT_CAUSE_DISK_FULL && blamed && blamed->module)
+        return hash_string(start, path_basename(blamed->module));
 
     size_t index = 0;
     if (diagnosis->cause == CAUSE_STACK_OVERFLOW) {

@@ -25,7 +25,7 @@ struct log_format;
 struct log_line {
     struct slice text;
     struct slice prefix; /* what the engine took off its front */
-    uint64_t number;     /* in the file, from 1 */
+    uint64_t number;     /* from 1; in an export, it counts the messages' lines */
     /*
      * The format that would open an incident here. A parser that keeps lines without recognising
      * them must stop at such a line.

@@ -2,13 +2,12 @@
 
 #include "base/memory.h"
 
-enum { QUEUE_BYTE_LIMIT = 8 * MIB, PEEK_BYTE_LIMIT = 12 * MIB, HEAD_SIZE = 4 * KIB, GAP_BITS = 32 };
+enum { QUEUE_BYTE_LIMIT = 8 * MIB, PEEK_BYTE_LIMIT = 12 * MIB, GAP_BITS = 32 };
 
-void queue_open(struct queue *queue, struct stream *stream)
+void queue_open(struct queue *queue, struct stream *stream, bool tagged)
 {
-    *queue = (struct queue){0};
-    queue->decoder.quoted_printable =
-        decode_detect_quoted_printable(slice_head(buffer_slice(&stream->ahead), HEAD_SIZE));
+    *queue = (struct queue){.decoder.tagged = tagged};
+    queue->decoder.quoted_printable = decode_detect_quoted_printable(buffer_slice(&stream->ahead));
     window_open(&queue->window, stream);
 }
 
@@ -28,6 +27,7 @@ void queue_close(struct queue *queue)
     queue_drop(queue, queue->lines.count);
     vector_free(&queue->lines);
     decoder_free(&queue->decoder);
+    pieces_free(&queue->pieces);
     window_close(&queue->window);
 }
 
@@ -69,10 +69,13 @@ static struct queued_line *line_new(struct slice text)
     return line;
 }
 
-static bool raw_line_opens(struct queue *queue, struct slice raw)
+/* A piece of a line cannot be judged, so it is given the benefit of the doubt. */
+static bool raw_line_opens(struct queue *queue, const struct raw_line *raw)
 {
-    struct envelope envelope;
-    struct slice rest = decode_line(&queue->decoder, raw, &envelope), text;
+    struct unpacked_line unpacked = decode_record(&queue->decoder, raw);
+    if (unpacked.envelope.partial)
+        return true;
+    struct slice rest = decode_text(&queue->decoder, unpacked.text), text;
     while (slice_take_field(&rest, '\n', &text)) {
         AUTO_FREE struct queued_line *line = line_new(slice_trim_end(text));
         if (line->opening.format)
@@ -89,6 +92,7 @@ static bool take_joined_line(struct queue *queue, int64_t deadline, struct buffe
         return false;
     if (!queue->decoder.quoted_printable)
         return true;
+    buffer_truncate(joined, 0);
     struct raw_line part = *raw;
     bool broken;
     do {
@@ -100,16 +104,33 @@ static bool take_joined_line(struct queue *queue, int64_t deadline, struct buffe
     return true;
 }
 
+/* The next message that is whole, or as whole as it will get. */
+static bool take_message(struct queue *queue, int64_t deadline, struct buffer *joined,
+                         struct unpacked_line *message)
+{
+    for (struct raw_line raw; take_joined_line(queue, deadline, joined, &raw);) {
+        queue->read_up_to = window_position(&queue->window);
+        queue->last_number = raw.number;
+        *message = decode_record(&queue->decoder, &raw);
+        size_t size = message->text.size;
+        if (!pieces_join(&queue->pieces, message))
+            continue;
+        if (message->text.size > size)
+            decode_inner_records(&queue->decoder, message);
+        return true;
+    }
+    *message = (struct unpacked_line){0};
+    return pieces_take_unfinished(&queue->pieces, message);
+}
+
 static bool queue_add_raw_line(struct queue *queue, int64_t deadline)
 {
     AUTO_BUFFER struct buffer joined = {0};
-    struct raw_line raw;
-    if (!take_joined_line(queue, deadline, &joined, &raw))
+    struct unpacked_line message;
+    if (!take_message(queue, deadline, &joined, &message))
         return false;
-    queue->read_up_to = window_position(&queue->window);
 
-    struct envelope envelope;
-    struct slice rest = decode_line(&queue->decoder, raw.text, &envelope), text;
+    struct slice rest = decode_text(&queue->decoder, message.text), text;
     queue->after_blank |= rest.size == 0;
     while (slice_take_field(&rest, '\n', &text)) {
         text = slice_trim_end(text);
@@ -118,9 +139,10 @@ static bool queue_add_raw_line(struct queue *queue, int64_t deadline)
             continue;
         }
         struct queued_line *line = line_new(text);
-        line->number = raw.number;
-        line->envelope = envelope;
-        line->unterminated = raw.unterminated && rest.size == 0;
+        line->number = queue->last_number;
+        line->file_line = message.file_line;
+        line->envelope = message.envelope;
+        line->unterminated = message.unterminated && rest.size == 0;
         line->after_blank = EXCHANGE(queue->after_blank, false);
         vector_append(NULL, &queue->lines, line);
         queue->bytes += line->size;
@@ -163,15 +185,20 @@ bool queue_seek_opening(struct queue *queue, int64_t deadline)
     uint64_t start = window_position(window);
     AUTO_BUFFER struct buffer joined = {0};
     struct raw_line raw;
-    if (!take_joined_line(queue, deadline, &joined, &raw) || !raw_line_opens(queue, raw.text))
+    if (!take_joined_line(queue, deadline, &joined, &raw) || !raw_line_opens(queue, &raw))
         return false;
 
     uint64_t end = window_position(window);
     window_rewind(window, start, LOG_HISTORY_LINES, queue->read_up_to);
-    if (window_position(window) != queue->read_up_to)
+    if (window_position(window) != queue->read_up_to) {
         queue_drop(queue, queue->lines.count);
+        pieces_free(&queue->pieces);
+    }
     while (window_position(window) < end && queue_add_raw_line(queue, deadline))
         continue;
+    /* Another writer's line may stand between the pieces of the one that was hit. */
+    for (size_t i = 0; i < LOG_HISTORY_LINES && queue->pieces.begun.count > 0; i++)
+        queue_add_raw_line(queue, deadline);
     return true;
 }
 

@@ -12,8 +12,8 @@
 enum { LOG_HISTORY_LINES = 200 };
 
 struct queued_line {
-    struct slice text; /* trimmed, with its blanks squeezed */
-    uint64_t number;
+    struct slice text;          /* trimmed, with its blanks squeezed */
+    uint64_t number, file_line; /* they differ in an export, and only the first always rises */
     struct envelope envelope;
     struct opening opening;
     uint64_t claimed_by;    /* an incident's serial number, or 0 */
@@ -27,14 +27,17 @@ struct queued_line {
 struct queue {
     struct window window;
     struct decoder decoder;
+    struct pieces pieces;
     VECTOR(struct queued_line *) lines;
     size_t first; /* the index of lines.items[0] */
     size_t bytes;
     uint64_t read_up_to; /* the window's position after the last line */
+    uint64_t last_number;
     bool after_blank;
 };
 
-void queue_open(struct queue *queue, struct stream *stream);
+/* `tagged` says that the stream is an export's. */
+void queue_open(struct queue *queue, struct stream *stream, bool tagged);
 void queue_close(struct queue *queue);
 
 static inline size_t queue_end(const struct queue *queue)

@@ -167,7 +167,10 @@ static void reader_claim(struct log_reader *reader, size_t index, struct slice r
         return;
     line->claimed_by = reader->serial;
     line->unclaimed = rest;
-    reader->first_line = MIN(reader->first_line, line->number);
+    if (line->number < reader->first_line) {
+        reader->first_line = line->number;
+        reader->first_file_line = line->file_line;
+    }
     reader->last_line = MAX(reader->last_line, line->number);
 }
 
@@ -245,6 +248,7 @@ void reader_open(struct log_reader *reader, struct queue *queue, size_t index,
         .earlier_index = index,
     };
     const struct queued_line *line = queue_at(queue, index);
+    reader->envelope = line->envelope;
     int64_t deadline = clock_monotonic_ms() + PATIENT_WAIT_MS;
     queue_peek(queue, index + 1, deadline);
     prefix_learn(&reader->prefix, &reader->arena, queue, index, opening,

@@ -15,6 +15,7 @@ struct log_reader {
     uint64_t serial;
     struct arena arena;
 
+    struct envelope envelope; /* of the opening line */
     struct prefix prefix;
     uint64_t identity;
     bool interleaved; /* other identities have been seen to come and go */
@@ -25,7 +26,7 @@ struct log_reader {
     unsigned unkept, patience;
     int64_t deadline;
     bool repeat, ended;
-    uint64_t first_line, last_line;
+    uint64_t first_line, last_line, first_file_line;
 
     VECTOR(struct earlier_line *) earlier;
     size_t earlier_index; /* of the oldest line that has been looked at */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "logs/join/context.h"
 #include "logs/join/join.h"
+#include "logs/origin.h"
 #include "logs/parse/platform.h"
 #include "logs/parse/timestamp.h"
 
@@ -15,7 +16,9 @@ enum {
 struct scan {
     const struct scan_listener *listener;
     struct queue queue;
+    struct wrapping wrapping;
     piece_list waiting;
+    origin_list origins; /* of the pieces that wait */
     int64_t join_deadline;
     uint64_t serial;
     bool warned_of_long_line, stopped;
@@ -24,6 +27,7 @@ struct scan {
 static void scan_release(struct scan *scan, uint64_t line)
 {
     for (struct report *report; (report = join_take_complete(&scan->waiting, line));) {
+        origin_apply(&scan->origins, scan->wrapping, report);
         if (scan->stopped)
             report_free(report);
         else
@@ -42,7 +46,7 @@ static void scan_warn_of_long_line(struct scan *scan)
     scan->listener->warn(scan->listener->context, warning.message);
 }
 
-static struct piece piece_complete(struct log_reader *reader, format_set format, int64_t time_ms)
+static struct piece piece_complete(struct log_reader *reader, format_set format)
 {
     struct report *report = reader->report;
     struct piece piece = {report, reader->format, format, .serial = reader->serial};
@@ -54,6 +58,7 @@ static struct piece piece_complete(struct log_reader *reader, format_set format,
     context_forget_cut_name(reader);
     context_add_telling_lines(reader);
     piece.closed = context_read_obituary(reader);
+    origin_add_full_disk(reader);
     piece.last_line = reader->last_line;
     const struct log_line *line;
     for (size_t distance = 1; (line = log_before(reader, distance)); distance++)
@@ -61,22 +66,23 @@ static struct piece piece_complete(struct log_reader *reader, format_set format,
     piece.previous_serial = reader->previous_serial;
     report->source.line = (int64_t)reader->first_line;
     if (!report->time)
-        report->time = time_ms ? clock_format(&report->arena, time_ms)
-                               : timestamp_read(&report->arena, reader->opening.prefix);
+        report->time = moment_format(&report->arena, reader->envelope.time)
+                           ?: timestamp_read(&report->arena, reader->opening.prefix);
     return piece;
 }
 
 static bool scan_parse(struct scan *scan, size_t index, struct opening opening)
 {
     AUTO_REPORT struct report *report = report_new(KIND_CRASH, opening.format->name);
-    int64_t time_ms = queue_at(&scan->queue, index)->envelope.time_ms;
     AUTO(reader_close) struct log_reader reader;
     reader_open(&reader, &scan->queue, index, opening, report, ++scan->serial);
     if (!opening.format->parse(&reader, &reader.opening, report)) {
         reader_abandon(&reader);
         return false;
     }
-    join_add(&scan->waiting, piece_complete(&reader, opening.bit, time_ms));
+    join_add(&scan->waiting, piece_complete(&reader, opening.bit));
+    if (!opening.format->complete)
+        vector_append(NULL, &scan->origins, origin_of(&reader));
     report = NULL;
     scan->join_deadline = clock_monotonic_ms() + JOIN_WAIT_MS;
     return true;
@@ -122,10 +128,11 @@ static bool scan_seek(struct scan *scan)
     return false;
 }
 
-void scan_log(struct stream *text, const struct scan_listener *listener)
+static void scan_stream(struct stream *text, bool tagged, struct wrapping wrapping,
+                        const struct scan_listener *listener)
 {
-    struct scan scan = {.listener = listener};
-    queue_open(&scan.queue, text);
+    struct scan scan = {.listener = listener, .wrapping = wrapping};
+    queue_open(&scan.queue, text, tagged);
     for (size_t index = 0; !scan.stopped && (index < queue_end(&scan.queue) || scan_seek(&scan));
          index++) {
         index = MAX(index, scan.queue.first);
@@ -135,5 +142,40 @@ void scan_log(struct stream *text, const struct scan_listener *listener)
     scan_warn_of_long_line(&scan);
     scan_release(&scan, UINT64_MAX);
     vector_free(&scan.waiting);
+    vector_free(&scan.origins);
     queue_close(&scan.queue);
+}
+
+/* One long stack under its header is worth much more than the same frames in scraps. */
+static bool add_rating(void *rating, struct report *report)
+{
+    size_t frames = 0;
+    vector_for_each (thread, &report->threads)
+        frames += thread->frames.count;
+    *(size_t *)rating += frames * frames * (report->signal.name ? 4 : 1);
+    report_free(report);
+    return true;
+}
+
+static void ignore_warning(UNUSED void *context, UNUSED const char *message)
+{
+}
+
+static size_t rate_stacks(struct stream *tagged)
+{
+    size_t rating = 0;
+    scan_stream(tagged, true, (struct wrapping){0},
+                &(struct scan_listener){add_rating, ignore_warning, &rating});
+    return rating;
+}
+
+void scan_log(struct stream *text, const struct scan_listener *listener)
+{
+    struct wrapping wrapping = {0};
+    /* Mail is wrapped too, but says where. */
+    bool is_mail = decode_detect_quoted_printable(buffer_slice(&text->ahead));
+    AUTO_STREAM struct stream *export = is_mail ? NULL : export_open(text, rate_stacks, &wrapping);
+    scan_stream(export ?: text, export != NULL, wrapping, listener);
+    if (export && export->failed)
+        stream_fail(text, "%s", export->error.message);
 }

@@ -1,11 +1,13 @@
 /*
  * Finds every incident in a text, in one pass and in bounded memory:
  *
+ *     export    puts in order, and into lines, what is not so already
  *     window    slides over the raw bytes in search of markers
  *     queue     decodes the lines around a hit
  *     reader    learns their prefix, and hands one writer's lines to a format's parser
  *     context   adds what the lines before and after say
  *     join      makes one report of an incident's pieces
+ *     origin    adds where it stands in the file, and what its wrapping says
  *
  * Nothing is shared between scans, so several threads may each run one.
  */

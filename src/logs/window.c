@@ -21,8 +21,10 @@ void window_close(struct window *window)
     free(TAKE(window->bytes));
 }
 
-static uint64_t count_newlines(const char *bytes, size_t size)
+uint64_t count_newlines(struct slice text)
 {
+    const char *bytes = text.data;
+    size_t size = text.size;
     typedef uint8_t lanes __attribute__((vector_size(16)));
     uint64_t count = 0;
     size_t i = 0;
@@ -126,7 +128,7 @@ bool window_seek_marker(struct window *window, int64_t deadline)
     } else if (lines.size > 0 && window->complete <= window->next) {
         passed -= PIECE_OVERLAP; /* a marker may lie across the end of the piece */
     }
-    window->line += count_newlines(lines.data, passed);
+    window->line += count_newlines(slice_head(lines, passed));
     window->next += passed;
     return hit != SLICE_NOT_FOUND;
 }
@@ -141,6 +143,7 @@ void window_rewind(struct window *window, uint64_t position, size_t lines, uint6
         const char *newline = memrchr(window->bytes + lowest, '\n', start - 1 - lowest);
         start = newline ? (size_t)(newline + 1 - window->bytes) : lowest;
     }
-    window->line -= count_newlines(window->bytes + start, window->next - start);
+    window->line -=
+        count_newlines(slice_between(window->bytes + start, window->bytes + window->next));
     window->next = start;
 }

@@ -28,6 +28,8 @@ struct window {
     bool silent; /* the last read ran into its deadline */
 };
 
+uint64_t count_newlines(struct slice text);
+
 void window_open(struct window *window, struct stream *stream);
 void window_close(struct window *window);
 

@@ -29,6 +29,7 @@ static const char *const cause_names[] = {CAUSES(CAUSE_NAME)};
 static const char *const cause_titles[] = {CAUSES(CAUSE_TITLE)};
 
 static const char *const root_cause_names[] = {
+    [ROOT_CAUSE_DISK_FULL] = "disk-full",
     [ROOT_CAUSE_LOCK_UPGRADE] = "lock-upgrade",
     [ROOT_CAUSE_LOCK_REENTRY] = "lock-reentry",
     [ROOT_CAUSE_LOADER_LOCK] = "loader-lock",

@@ -28,6 +28,7 @@ enum cause {
 /* What the user must change, where the cause is what the CPU or the wait graph saw. */
 enum root_cause {
     ROOT_CAUSE_NONE,
+    ROOT_CAUSE_DISK_FULL,
     ROOT_CAUSE_LOCK_UPGRADE,
     ROOT_CAUSE_LOCK_REENTRY,
     ROOT_CAUSE_LOADER_LOCK,

@@ -22,8 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     bool quoted_printable = decode_detect_quoted_printable(text);
     AUTO(decoder_free) struct decoder decoder = {.quoted_printable = quoted_printable};
-    struct envelope envelope;
     while (slice_take_field(&text, '\n', &line))
-        check_clean(decode_line(&decoder, line, &envelope));
+        check_clean(decode_text(&decoder, decode_record(&decoder, &(struct raw_line){line}).text));
     return 0;
 }

@@ -385,3 +385,38 @@ def test_fresh_faulthandler(python, tmp_path):
     assert_says(dump, {"kind": "dump", "threads.0.frames.0.line": 2})
     assert crash["signal"]["name"] == "SIGSEGV"
     assert functions(failing_thread(crash))[-3:] == ["string_at", "peek", "<module>"]
+
+
+def openj9_bus_error(function, code=2):
+    return ("Unhandled exception\nType=Bus error vmState=0x000501ff\n"
+            f"J9Generic_Signal_Number=00000028 Signal_Number=00000007 Signal_Code=0000000{code}\n"
+            "Target=2_90_20240716_840 (Linux 5.15.0)\n----------- Stack Backtrace -----------\n"
+            f"{function}+0x179 (0x00007F2B00FBA3B9 [libj9jit29.so+0x4a43b9])\n" + "waiting\n" * 30)
+
+
+def test_one_full_disk_speaks_for_the_bus_errors_around_it():
+    log = (openj9_bus_error("findEntry") + "other | java.io.IOException: No space left on device\n"
+           + openj9_bus_error("allocate") + openj9_bus_error("convert")
+           + openj9_bus_error("misaligned", code=1) + "waiting\n" * 200 + openj9_bus_error("far"))
+    reports = explain_reports("-", input=log)
+    assert [report["diagnosis"].get("root_cause") for report in reports] == [
+        "disk-full", "disk-full", "disk-full", None, None]
+    assert len({report["fingerprint"] for report in reports[:3]}) == 1
+
+
+def test_openj9_takes_its_version_from_above():
+    banner = ("IBM Semeru Runtime Open Edition 21.0.4.1 (build 21.0.4+7-LTS)\n"
+              "Eclipse OpenJ9 VM 21.0.4.1 (build openj9-0.46.1, JRE 21 Linux amd64-64-Bit)\n")
+    [report] = explain_reports("-", input=banner + openj9_bus_error("allocate"))
+    assert report["runtimes"] == [{"name": "openj9", "version": "21.0.4+7-LTS"}]
+    assert report["details"]["VM version"] == "openj9-0.46.1"
+
+
+@pytest.mark.parametrize("frame, words", [
+    ("jfptr_work_301 at /lib/julia/sys.so (unknown line)", ["`jfptr_NAME_N`"]),
+    ("unknown function (ip: 0x7f09a272436f)", ["`unknown"]),
+    ("unknown function (ip: 0x7f09a272436f) at /lib/libc.so.6", []),
+])
+def test_julia_task_dump_says_what_its_odd_frames_are(frame, words):
+    [report] = explain_reports("-", input=f"work at ./a.jl:3\n{frame}\nstart_task at task.c:932\n")
+    assert [note.split()[1] for note in report.get("notes", []) if "adapter" in note] == words

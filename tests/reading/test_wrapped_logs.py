@@ -82,7 +82,7 @@ FORMS = {
     "entities": each(html.escape),
     "quoted-printable": lambda lines: (b"Content-Transfer-Encoding: quoted-printable\n\n"
                                        + quopri.encodestring(joined(lines))),
-    "rsyslog": lambda lines: joined(["Mar  4 09:00:00 n7 app[1]: " + "#012".join(lines)]),
+    "rsyslog": lambda lines: joined(["Mar  4 09:00:00 n7 run.sh[1]: " + "#012".join(lines)]),
     "docker": each(lambda line: json.dumps({"log": line + "\n", "stream": "stderr"})),
     "journald-bytes": each(lambda line: json.dumps(
         {"MESSAGE": list(f"\x1b[0m{line}".encode()) if line.startswith("\t") else line})),
@@ -92,8 +92,8 @@ FORMS = {
     "containers": among_others(fixed("api-1  | "), fixed("api-2  | "), fixed("cache  | ")),
     "ranks": among_others(fixed("[1,3]<stderr>:"), fixed("[1,4]<stderr>:"),
                           fixed("[1,3]<stdout>:")),
-    "syslog-processes": among_others(lambda n: f"Mar  4 {clock(n)} n7 app[812]: ",
-                                     lambda n: f"Mar  4 {clock(n)} n7 app[99]: ",
+    "syslog-processes": among_others(lambda n: f"Mar  4 {clock(n)} n7 run.sh[812]: ",
+                                     lambda n: f"Mar  4 {clock(n)} n7 run.sh[99]: ",
                                      lambda n: f"Mar  4 {clock(n)} n7 cron: "),
 }
 

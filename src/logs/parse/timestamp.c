@@ -1,8 +1,34 @@
 #include "logs/parse/timestamp.h"
 
+#include "base/clock.h"
+
+#include <stdio.h>
 #include <time.h>
 
-enum { LONGEST_TIMESTAMP = 64, FIRST_YEAR = 1970 - 1900, MILLISECOND_DIGITS = 3 };
+enum {
+    LONGEST_TIMESTAMP = 64,
+    FIRST_YEAR = 1970 - 1900,
+    LAST_YEAR = 2200 - 1900, /* nanoseconds since 1970 fit until then */
+    LEAP_YEAR = 2000 - 1900,
+    EPOCH_DIGITS = 10,
+    SECOND_NS = 1000 * 1000 * 1000,
+    LINE_LEAD = 48,
+};
+
+/* The last ones have no year, or do not say which is the month. They can still be put in order. */
+static const char *const layouts[] = {
+    "%Y-%m-%dT%T", "%Y-%m-%d %T",  "%Y/%m/%d %T", "%Y/%m/%d at %T", "%b %d %T %Y", "%b %d, %Y @ %T",
+    "%b %d %T",    "%m/%d/%Y, %T", "%m/%d/%Y %T", "%d/%m/%Y, %T",   "%d/%m/%Y %T", "%d.%m.%Y %T",
+};
+enum { DATED_LAYOUTS = 6 };
+
+struct date {
+    struct tm fields;
+    bool dated;
+    struct slice fraction; /* its digits */
+    char zone[sizeof "+01:00"];
+    char text[LONGEST_TIMESTAMP];
+};
 
 /* strptime knows no zone by name. CST, IST and BST are missing because each stands for several. */
 static const struct {
@@ -18,74 +44,148 @@ static const struct {
 /* strptime lets every month have 31 days. */
 static bool is_in_calendar(const struct tm *date)
 {
+    if (date->tm_year < FIRST_YEAR || date->tm_year > LAST_YEAR)
+        return false;
     struct tm day = {.tm_year = date->tm_year, .tm_mon = date->tm_mon, .tm_mday = date->tm_mday};
-    timegm(&day);
-    return date->tm_year >= FIRST_YEAR && day.tm_mday == date->tm_mday;
+    return date->tm_mday <= 28 || (timegm(&day) != -1 && day.tm_mday == date->tm_mday);
 }
 
-/* Returns what follows the date, or NULL. */
-static const char *read_date(const char *text, struct tm *date)
-{
-    static const char *const layouts[] = {"%Y-%m-%dT%T", "%Y-%m-%d %T", "%Y/%m/%d %T",
-                                          "%Y/%m/%d at %T", "%b %d %T %Y"};
-    array_for_each (layout, layouts) {
-        *date = (struct tm){0};
-        const char *rest = strptime(text, *layout, date);
-        if (rest && !char_is_digit(*rest) && is_in_calendar(date))
-            return rest;
-    }
-    return NULL;
-}
-
-static struct slice take_milliseconds(struct slice *text)
+static struct slice take_fraction(struct slice *text)
 {
     char separator = slice_at(*text, 0);
     if ((separator != '.' && separator != ',' && separator != ':') ||
         !char_is_digit(slice_at(*text, 1)))
         return SLICE("");
     *text = slice_from(*text, 1);
-    return slice_head(slice_take_while(text, char_is_digit), MILLISECOND_DIGITS);
+    return slice_take_while(text, char_is_digit);
 }
 
 /* `text` ends with a NUL. An offset without minutes could be any negative number. */
-static const char *read_zone(struct arena *arena, struct slice text)
+static void read_zone(struct slice text, struct date *date)
 {
-    slice_skip_spaces(&text);
     struct tm zone = {0};
     const char *rest = strptime(text.data, "%z", &zone);
     if (rest && (size_t)(rest - text.data) >= strlen("+0100") && !char_is_digit(*rest)) {
-        long minutes = labs(zone.tm_gmtoff) / 60;
-        return arena_format(arena, "%c%02ld:%02ld", text.data[0], minutes / 60, minutes % 60);
+        unsigned long minutes = (unsigned long)labs(zone.tm_gmtoff) / 60;
+        snprintf(date->zone, sizeof date->zone, "%c%02lu:%02lu", text.data[0], minutes / 60 % 100,
+                 minutes % 60);
+        return;
     }
     struct slice name = slice_take_while(&text, char_is_letter);
     array_for_each (known, zones)
         if (slice_is(name, known->name))
-            return known->offset;
-    return "";
+            memcpy(date->zone, known->offset, strlen(known->offset));
 }
 
-static const char *read_timestamp(struct arena *arena, struct slice text)
+static void read_after_seconds(struct slice rest, struct date *date)
 {
-    char terminated[LONGEST_TIMESTAMP] = {0}, seconds[LONGEST_TIMESTAMP];
-    memcpy(terminated, text.data, MIN(text.size, sizeof terminated - 1));
-    struct tm date;
-    const char *after = read_date(terminated, &date);
-    if (!after)
-        return NULL;
-    struct slice rest = slice_of(after), fraction = take_milliseconds(&rest);
-    strftime(seconds, sizeof seconds, "%Y-%m-%dT%T", &date);
-    return arena_format(arena, "%s%s%.*s%s", seconds, fraction.size ? "." : "",
-                        SLICE_ARGUMENTS(fraction), read_zone(arena, rest));
+    date->fraction = take_fraction(&rest);
+    slice_skip_spaces(&rest);
+    struct slice word = rest;
+    word = slice_take_while(&word, char_is_letter);
+    if (slice_is_any(word, WORDS("AM", "PM")))
+        date->fields.tm_hour = date->fields.tm_hour % 12 + (slice_is(word, "PM") ? 12 : 0);
+    else
+        read_zone(rest, date);
+}
+
+/* Spares strptime most words: every layout has its first colon within a known distance. */
+static bool could_be_date(struct slice text)
+{
+    char first = slice_at(text, 0);
+    return (char_is_digit(first) || (first && strchr("JFMASOND", first))) &&
+           memchr(text.data, ':', MIN(text.size, strlen("September 30, 2024 @ 12:")));
+}
+
+static bool read_date(struct slice text, struct date *date)
+{
+    if (!could_be_date(text))
+        return false;
+    *date = (struct date){0};
+    memcpy(date->text, text.data, MIN(text.size, sizeof date->text - 1));
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        if (char_is_digit(text.data[0]) == (layouts[i][1] == 'b'))
+            continue;
+        date->fields = (struct tm){.tm_year = LEAP_YEAR};
+        const char *rest = strptime(date->text, layouts[i], &date->fields);
+        if (rest && !char_is_digit(*rest) && is_in_calendar(&date->fields)) {
+            date->dated = i < DATED_LAYOUTS;
+            read_after_seconds(slice_of(rest), date);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool starts_word(struct slice text, size_t offset)
+{
+    return offset == 0 || !char_is_word(text.data[offset - 1]);
 }
 
 const char *timestamp_read(struct arena *arena, struct slice text)
 {
+    struct date date;
     for (size_t i = 0; i < text.size; i++) {
-        if (!char_is_word(text.data[i]) || (i > 0 && char_is_word(text.data[i - 1])))
+        if (!starts_word(text, i) || !read_date(slice_from(text, i), &date) || !date.dated)
             continue;
-        const char *timestamp = read_timestamp(arena, slice_from(text, i));
-        if (timestamp)
-            return timestamp;
+        char seconds[LONGEST_TIMESTAMP];
+        strftime(seconds, sizeof seconds, "%Y-%m-%dT%T", &date.fields);
+        return arena_format(arena, "%s%s%.*s%s", seconds, date.fraction.size ? "." : "",
+                            SLICE_ARGUMENTS(slice_head(date.fraction, 3)), date.zone);
     }
     return NULL;
+}
+
+static int64_t fraction_ns(struct slice digits)
+{
+    int64_t sum = 0, unit = SECOND_NS / 10;
+    for (size_t i = 0; i < digits.size && unit > 0; i++, unit /= 10)
+        sum += (digits.data[i] - '0') * unit;
+    return sum;
+}
+
+/* Seconds since 1970 have had ten digits since 2001, so the length tells the unit. */
+static struct moment moment_of_epoch(struct slice text)
+{
+    struct slice digits = slice_take_while(&text, char_is_digit);
+    struct slice whole = slice_head(digits, EPOCH_DIGITS);
+    int64_t seconds;
+    if (digits.size < EPOCH_DIGITS || digits.size % 3 != EPOCH_DIGITS % 3 || digits.data[0] > '2' ||
+        char_is_letter(slice_at(text, 0)) || !slice_take_signed(&whole, &seconds))
+        return (struct moment){0};
+    struct slice fraction = digits.size > EPOCH_DIGITS ? slice_from(digits, EPOCH_DIGITS)
+                            : slice_skip(&text, ".")   ? slice_take_while(&text, char_is_digit)
+                                                       : SLICE("");
+    return (struct moment){seconds * SECOND_NS + fraction_ns(fraction), MOMENT_UTC};
+}
+
+struct moment moment_parse(struct slice text)
+{
+    struct date date;
+    if (!read_date(text, &date))
+        return moment_of_epoch(text);
+    struct tm zone = {0};
+    strptime(date.zone, "%z", &zone);
+    int64_t seconds = timegm(&date.fields) - zone.tm_gmtoff;
+    enum moment_kind kind = !date.dated ? MOMENT_RELATIVE : *date.zone ? MOMENT_UTC : MOMENT_LOCAL;
+    return (struct moment){seconds * SECOND_NS + fraction_ns(date.fraction), kind};
+}
+
+struct moment moment_of_line(struct slice line)
+{
+    struct moment moment = {0};
+    for (size_t i = 0; i < MIN(line.size, LINE_LEAD) && moment.kind == MOMENT_UNKNOWN; i++)
+        if (starts_word(line, i) && (i <= 1 || could_be_date(slice_from(line, i))))
+            moment = moment_parse(slice_from(line, i));
+    return moment;
+}
+
+const char *moment_format(struct arena *arena, struct moment moment)
+{
+    char *text = moment.kind >= MOMENT_LOCAL
+                     ? clock_format(arena, moment.ns / (SECOND_NS / SECOND_MS))
+                     : NULL;
+    if (text && moment.kind == MOMENT_LOCAL)
+        text[strlen(text) - strlen("Z")] = '\0';
+    return text;
 }

@@ -12,3 +12,25 @@
 
 /* The first date with a year and a time in the text, or NULL. */
 const char *timestamp_read(struct arena *arena, struct slice text);
+
+enum moment_kind {
+    MOMENT_UNKNOWN,
+    MOMENT_RELATIVE, /* good only for comparing with others of its log: the year is missing, say */
+    MOMENT_LOCAL,    /* in a zone that the log does not name */
+    MOMENT_UTC,
+};
+
+/* When a line was logged, exactly enough to put lines in order. */
+struct moment {
+    int64_t ns; /* since 1970 */
+    enum moment_kind kind;
+};
+
+/* The date with which the text begins, or its number of seconds or of their thousandths. */
+struct moment moment_parse(struct slice text);
+
+/* The same, near the start of a line. */
+struct moment moment_of_line(struct slice line);
+
+/* As RFC 3339, or NULL if that would take a guess. */
+const char *moment_format(struct arena *arena, struct moment moment);

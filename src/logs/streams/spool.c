@@ -8,7 +8,7 @@
 enum { BLOCK = 128 * KIB };
 
 /* /var/tmp comes before /tmp, which is often in memory. */
-static int temporary_open(void)
+int spool_open(void)
 {
     const char *const folders[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
     array_for_each (folder, folders) {
@@ -37,7 +37,7 @@ static bool stream_copy(struct stream *stream, int fd)
 
 int spool_stream(struct stream *stream, struct error *error)
 {
-    AUTO_CLOSE int fd = temporary_open();
+    AUTO_CLOSE int fd = spool_open();
     if (fd >= 0 && stream_copy(stream, fd))
         return TAKE_FD(fd);
     error_set_errno(error, "cannot unpack it into a temporary file (TMPDIR says where)");

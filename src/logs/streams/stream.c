@@ -36,6 +36,19 @@ struct stream *stream_open_descriptor(int fd)
     return &descriptor->stream;
 }
 
+static ssize_t nothing_produce(UNUSED struct stream *stream, UNUSED char *into, UNUSED size_t size,
+                               UNUSED int64_t deadline)
+{
+    return STREAM_END;
+}
+
+struct stream *stream_open_memory(void)
+{
+    struct stream *stream = heap_new(struct stream);
+    stream->produce = nothing_produce;
+    return stream;
+}
+
 void stream_close(struct stream *stream)
 {
     if (stream->release)

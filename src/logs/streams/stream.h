@@ -27,6 +27,8 @@ struct stream {
 
 /* The descriptor stays the caller's. */
 struct stream *stream_open_descriptor(int fd);
+/* It ends after what its maker adds to `ahead`. */
+struct stream *stream_open_memory(void);
 void stream_close(struct stream *stream);
 DEFINE_CLEANUP(struct stream *, stream_close)
 #define AUTO_STREAM AUTO(stream_close_at)

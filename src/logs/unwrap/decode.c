@@ -1,10 +1,19 @@
 #include "logs/unwrap/decode.h"
 
 #include "base/text.h"
+#include "logs/exports/export.h"
+#include "logs/records/line.h"
 #include "logs/table.h"
+#include "logs/unwrap/box.h"
 #include "logs/unwrap/html.h"
 
-enum { ESCAPE = 0x1b, FEWEST_FOLDS = 3, LONGEST_TERMINAL_CODE = 256 };
+enum {
+    ESCAPE = 0x1b,
+    FEWEST_FOLDS = 3,
+    LONGEST_TERMINAL_CODE = 256,
+    DEEPEST_RECORD = 3,
+    MAIL_HEAD_SIZE = 4 * KIB
+};
 
 /* A step adds its result to `out` and returns true, or returns false if it has nothing to do. */
 typedef bool decode_step(struct slice text, struct buffer *out);
@@ -87,22 +96,6 @@ static bool undo_string_escapes(struct slice text, struct buffer *out)
                    SPELLINGS({"\\n", "\n"}, {"\\r", "\r"}, {"\\t", "\t"}, {"\\\"", "\""},
                              {"\\'", "'"}, {"\\\\", "\\"}),
                    out);
-}
-
-/* Drops everything from each `opener` through the next `closer`. */
-static bool drop_between(struct slice text, const char *opener, const char *closer,
-                         struct buffer *out)
-{
-    struct slice rest = text, before;
-    bool dropped = false;
-    while (slice_take_until(&rest, opener, &before) && slice_skip_past(&rest, closer)) {
-        buffer_add_slice(out, before);
-        text = rest;
-        dropped = true;
-    }
-    if (dropped)
-        buffer_add_slice(out, text);
-    return dropped;
 }
 
 static bool undo_fences(struct slice text, struct buffer *out)
@@ -216,12 +209,15 @@ static bool undo_characters(struct slice text, struct buffer *out)
 /* Ray adds "[repeated 3x across cluster]" to a line, the first time with advice after it. */
 static bool drop_repeat_counts(struct slice text, struct buffer *out)
 {
-    return drop_between(text, " [repeated ", "x across cluster]", out);
-}
-
-static bool drop_repeat_advice(struct slice text, struct buffer *out)
-{
-    return drop_between(text, " (Ray deduplicates", ")", out);
+    struct slice before;
+    if (!slice_take_until(&text, " [repeated ", &before) ||
+        !slice_skip_past(&text, "x across cluster]"))
+        return false;
+    if (slice_starts_with(text, " (Ray deduplicates"))
+        text = slice_after(text, ")");
+    buffer_add_slice(out, before);
+    buffer_add_slice(out, text);
+    return true;
 }
 
 /* What an editor shows for a carriage return. */
@@ -233,14 +229,58 @@ static bool drop_visible_return(struct slice text, struct buffer *out)
     return true;
 }
 
-static decode_step *const steps[] = {
-    undo_syslog_escapes, undo_string_escapes,  html_undo,
-    undo_fences,         undo_visible_colours, undo_characters,
-    drop_repeat_counts,  drop_repeat_advice,   drop_visible_return,
+static bool undo_box(struct slice text, struct buffer *out)
+{
+    struct box_line parts;
+    if (!box_split(text, &parts))
+        return false;
+    buffer_add_slice(out, parts.lead);
+    buffer_add_slice(out, parts.inside);
+    return true;
+}
+
+/* Bytes without which a step has nothing to do. Most lines have few of them, or none. */
+enum {
+    HASH = 1 << 0,
+    BACKSLASH = 1 << 1,
+    MARKUP = 1 << 2,
+    BACKTICK = 1 << 3,
+    BRACKET = 1 << 4,
+    UNUSUAL = 1 << 5,
+    CARET = 1 << 6,
+};
+
+static unsigned cues_in(struct slice text)
+{
+    static const uint8_t cues[UINT8_MAX + 1] = {[0 ... '\t' - 1] = UNUSUAL,
+                                                ['\n' + 1 ... ' ' - 1] = UNUSUAL,
+                                                [0x7f ... UINT8_MAX] = UNUSUAL,
+                                                ['#'] = HASH,
+                                                ['\\'] = BACKSLASH,
+                                                ['<'] = MARKUP,
+                                                ['&'] = MARKUP,
+                                                ['`'] = BACKTICK,
+                                                ['['] = BRACKET,
+                                                ['^'] = CARET};
+    unsigned found = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < text.size; i++)
+        found |= cues[(uint8_t)text.data[i]];
+    return found;
+}
+
+static const struct {
+    decode_step *run;
+    unsigned cue;
+} steps[] = {
+    {undo_syslog_escapes, HASH}, {undo_string_escapes, BACKSLASH}, {html_undo, MARKUP},
+    {undo_fences, BACKTICK},     {undo_visible_colours, BRACKET},  {undo_characters, UNUSUAL},
+    {undo_box, UNUSUAL},         {drop_repeat_counts, BRACKET},    {drop_visible_return, CARET},
 };
 
 bool decode_detect_quoted_printable(struct slice head)
 {
+    head = slice_head(head, MAIL_HEAD_SIZE);
     return slice_contains_ignoring_case(head, "Content-Transfer-Encoding: quoted-printable") ||
            (slice_contains(head, "=3D0x") && slice_contains_any(head, WORDS("=\n", "=\r\n")));
 }
@@ -257,19 +297,40 @@ static struct slice decoder_swap(struct decoder *decoder)
     return buffer_slice(&decoder->text);
 }
 
-struct slice decode_line(struct decoder *decoder, struct slice raw, struct envelope *envelope)
+struct unpacked_line decode_record(struct decoder *decoder, const struct raw_line *raw)
 {
-    struct slice text = raw;
-    *envelope = (struct envelope){0};
-    slice_skip(&text, "\ufeff");
-    slice_drop_suffix(&text, "\r");
-    if (decoder->quoted_printable && undo_quoted_printable(text, decoder_spare(decoder)))
-        text = decoder_swap(decoder);
-    if (envelope_unpack(text, decoder_spare(decoder), envelope))
-        text = decoder_swap(decoder);
-    array_for_each (step, steps)
-        if ((*step)(text, decoder_spare(decoder)))
+    struct unpacked_line line = {raw->text, .file_line = raw->number,
+                                 .unterminated = raw->unterminated};
+    if (decoder->tagged)
+        export_take_tag(&line.text, &line.envelope, &line.file_line);
+    slice_skip(&line.text, "\ufeff");
+    slice_drop_suffix(&line.text, "\r");
+    if (decoder->quoted_printable && undo_quoted_printable(line.text, decoder_spare(decoder)))
+        line.text = decoder_swap(decoder);
+    decode_inner_records(decoder, &line);
+    return line;
+}
+
+void decode_inner_records(struct decoder *decoder, struct unpacked_line *line)
+{
+    struct envelope inner;
+    for (int depth = 0; depth < DEEPEST_RECORD && !line->envelope.partial &&
+                        record_line_unpack(line->text, decoder_spare(decoder), &inner);
+         depth++) {
+        line->text = decoder_swap(decoder);
+        envelope_nest(&line->envelope, &inner);
+    }
+}
+
+struct slice decode_text(struct decoder *decoder, struct slice text)
+{
+    unsigned cues = cues_in(text);
+    for (size_t i = 0; cues && i < COUNT_OF(steps); i++) {
+        if (cues & steps[i].cue && steps[i].run(text, decoder_spare(decoder))) {
             text = decoder_swap(decoder);
+            cues = cues_in(text);
+        }
+    }
     return text;
 }
 

@@ -225,6 +225,25 @@ static void mark_failing(struct julia_log *log)
         failing->frames.items[0].address = log->pc;
 }
 
+/* Whoever asks for a dump reads every frame, and these two look as if decoding had failed. */
+static void explain_adapters(struct report *report)
+{
+    vector_for_each (thread, &report->threads) {
+        vector_for_each (frame, &thread->frames) {
+            if (string_starts_with(frame->symbol ?: frame->function, "jfptr_"))
+                report_add_note(
+                    report,
+                    "A `jfptr_NAME_N` frame is Julia's adapter in a system or package image, which "
+                    "unpacks the arguments of a dynamic call to NAME. It has no source line.");
+            else if (!frame->function && !frame->symbol && !frame->module && frame->address.known)
+                report_add_note(report,
+                                "An `unknown function (ip: …)` is code without a symbol. Below a "
+                                "Julia frame it is most likely that function's `jfptr_` adapter, "
+                                "compiled at run time, so no call of yours is missing.");
+        }
+    }
+}
+
 static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
 {
     struct julia_log log = {.report = report};
@@ -250,6 +269,8 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
     report_add_runtime(report, "julia", SLICE(""));
     if (report->kind == KIND_CRASH && !log.is_task_dump)
         mark_failing(&log);
+    if (report->kind == KIND_DUMP)
+        explain_adapters(report);
     if (log.has_header)
         return log.is_julia || report->threads.count > 0 ||
                !pattern_match(opening->text, "signal %d:", NULL);

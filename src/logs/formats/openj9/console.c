@@ -12,6 +12,8 @@
 #include "logs/parse/stack.h"
 #include "logs/parse/timestamp.h"
 
+enum { VERSION_DISTANCE = 200 };
+
 struct console {
     struct report *report;
     struct thread thread;
@@ -179,9 +181,32 @@ static bool starts_next_incident(const struct console *log, struct slice line)
                slice_contains(match.text[2], "OutOfMemoryError");
 }
 
+/*
+ * The block has no version, but start scripts and bug reports often print `java -version` above it:
+ * "Eclipse OpenJ9 VM 17.0.12.1 (build openj9-0.46.1, JRE 17 Linux…", below Java's own build.
+ */
+static struct slice read_version_above(struct log_reader *reader, struct report *report)
+{
+    struct match vm, java;
+    for (size_t distance = 1; distance <= VERSION_DISTANCE; distance++) {
+        if (!pattern_find_any(
+                log_any_before(reader, distance),
+                WORDS("Eclipse OpenJ9 VM%s(build %w, JRE", "IBM J9 VM%s(build %w, JRE"), &vm))
+            continue;
+        log_add_detail(report, "VM version", vm.text[1]);
+        report_add_note(report, "The VM is %.*s, by the output of `java -version` above the crash.",
+                        SLICE_ARGUMENTS(vm.text[1]));
+        return pattern_find(log_any_before(reader, distance + 1), "Runtime %s(build %w", &java)
+                   ? slice_before(java.text[1], ")")
+                   : SLICE("");
+    }
+    return SLICE("");
+}
+
 static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
 {
     struct console log = {.report = report};
+    report_add_runtime(report, "openj9", read_version_above(reader, report));
     const struct log_line *before = log_before(reader, 1);
     if (before && slice_ends_with(before->text, "Unhandled exception"))
         log_keep(reader, before);
@@ -193,7 +218,6 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
             log_keep(reader, line);
     }
 
-    report_add_runtime(report, "openj9", SLICE(""));
     if (log.has_fault)
         j9_fault_finish(&log.fault, report, &log.thread);
     log.thread.failing = true;

@@ -1,0 +1,11 @@
+/*
+ * Records that are one line each, and can be read without the rest of their file: JSON, the lines
+ * of containerd and CRI-O, logfmt, and CSV without its header.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "logs/records/entry.h"
+
+/* If the line is such a record, adds its message and sets the envelope. */
+bool record_line_unpack(struct slice line, struct buffer *message, struct envelope *envelope);
