@@ -63,6 +63,16 @@ static const char *remedy_for_lost_dump(const char *failure)
     return NULL;
 }
 
+static bool has_stacks(const struct dump *dump)
+{
+    return dump->type == DUMP_CORE || dump->type == DUMP_CRASH_LOG || dump->type == DUMP_THREADS;
+}
+
+static bool is_source(const struct report *report, const struct dump *dump)
+{
+    return string_equals(path_basename(dump->path), path_basename(report->source.path));
+}
+
 /* A first-hand report holds what the dump would have, so only a log's reader misses it. */
 void dumps_advice(struct inquiry *inquiry)
 {
@@ -74,8 +84,7 @@ void dumps_advice(struct inquiry *inquiry)
             add_next_step(inquiry, "No %s dump was written: %s.%s%s", dump->kind ?: "crash",
                           say_without_full_stop(inquiry, dump->failure), remedy ? " " : "",
                           remedy ?: "");
-        else if (dump->path && string_is_any(dump->kind, "core", "javacore", "hs_err") &&
-                 !string_equals(dump->kind, inquiry->report->source.format) &&
+        else if (dump->path && has_stacks(dump) && !is_source(inquiry->report, dump) &&
                  inquiry->thread->frames.count < 2)
             add_next_step(inquiry, "There is more in `inquest explain %s`.", dump->path);
     }

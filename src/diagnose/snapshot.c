@@ -6,7 +6,7 @@
 
 static bool stuck_was_suspected(const struct report *report)
 {
-    return report->kind == KIND_HANG || string_equals(report->source.trigger, "timeout");
+    return report->kind == KIND_HANG || report->source.suspected;
 }
 
 static bool thread_is_spinning(const struct thread *thread)

@@ -84,8 +84,7 @@ static uint64_t hash_stack(uint64_t hash, const struct report *report, const str
 bool report_has_no_finding(const struct report *report)
 {
     return report->kind == KIND_DUMP && report->diagnosis.cycle.count == 0 &&
-           report->diagnosis.root_cause == ROOT_CAUSE_NONE &&
-           !string_is_any(report->source.trigger, "timeout", "watch");
+           report->diagnosis.root_cause == ROOT_CAUSE_NONE && !report->source.suspected;
 }
 
 /* A wild pointer is null now and then, and a log may not give the address at all. */

@@ -108,6 +108,7 @@ static enum inspection_result examine_running(struct examination *examination,
 
     struct report *report = examination->report;
     report->source.trigger = triggers[occasion];
+    report->source.suspected = occasion == OCCASION_TIMEOUT;
     unstopped_record(&examination->unstopped, report);
     if (examination->suspended)
         record_suspension(report);

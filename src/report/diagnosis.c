@@ -38,6 +38,8 @@ static const char *const root_cause_names[] = {
     [ROOT_CAUSE_POOL_EXHAUSTED] = "pool-exhausted",
     [ROOT_CAUSE_SHUTDOWN_BLOCKED] = "shutdown-blocked",
     [ROOT_CAUSE_COLLECTION_BLOCKED] = "collection-blocked",
+    [ROOT_CAUSE_DEAD_WORKER] = "dead-worker",
+    [ROOT_CAUSE_FORK_AFTER_THREADS] = "fork-after-threads",
 };
 
 static const char *const confidence_names[] = {

@@ -37,6 +37,8 @@ enum root_cause {
     ROOT_CAUSE_POOL_EXHAUSTED,
     ROOT_CAUSE_SHUTDOWN_BLOCKED,
     ROOT_CAUSE_COLLECTION_BLOCKED,
+    ROOT_CAUSE_DEAD_WORKER,
+    ROOT_CAUSE_FORK_AFTER_THREADS,
 };
 
 enum confidence {
@@ -67,6 +69,7 @@ struct diagnosis {
     const struct frame *caller;   /* the user's, if the title names it after that; not saved */
     string_list evidence, next_steps;
     VECTOR(struct cycle_link) cycle;
+    bool secondary;        /* the hang is another process's, or was only suspected; not saved */
     index_list deadlocked; /* the threads of every cycle; not saved */
 };
 

@@ -25,6 +25,8 @@ enum part {
     PART_WAITING,    /* poll, pthread_cond_wait, Object.wait: the thread has nothing to do now */
     PART_HANDLER,    /* a runtime's or a library's handler of fatal signals */
     PART_TRAMPOLINE, /* where a signal handler returns to */
+    /* MPI_Allreduce, dist.barrier: it waits for other ranks, even if it spins. */
+    PART_COMMUNICATION,
     PART_COUNT
 };
 

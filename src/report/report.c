@@ -18,6 +18,7 @@ static const struct field source_fields[] = {
     FIELD(source, path, TEXT, "The file that was read.", .privacy = PRIVACY_PATH),
     FIELD(source, line, INTEGER, "The line at which the incident starts."),
     FIELD(source, trigger, TEXT, "Why a snapshot was taken."),
+    FIELD(source, suspected, FLAG, "It was taken because the process had run out of time."),
     FIELD(source, truncated, FLAG, "The input was cut short."),
 };
 static const struct record source_record = RECORD(source);
@@ -48,6 +49,10 @@ static const struct field process_fields[] = {
     FIELD(process, uptime_ms, NUMBER, "How long it had run, in milliseconds."),
     FIELD(process, exit_status, NUMBER, "How it ended, as a shell shows that."),
     FIELD(process, open_files, RECORDS, "The files it had open.", .record = &open_file_record),
+    FIELD(process, forked, FLAG, "It has run no program since it was forked."),
+    FIELD(process, rank, RECORD, "Its place in a parallel job.", .record = &rank_record),
+    FIELD(process, dead_children, RECORDS, "Children that a signal has killed.",
+          .record = &child_death_record),
 };
 static const struct record process_record = RECORD(process);
 
@@ -104,6 +109,10 @@ static const struct field report_fields[] = {
     FIELD(report, messages, RECORDS, "What the process said.", .record = &message_record),
     FIELD(report, diagnosis, RECORD, "The verdict.", .record = &diagnosis_record),
     FIELD(report, threads, RECORDS, "Threads and suspended tasks.", .record = &thread_record),
+    FIELD(report, progress, RECORD, "What it did while it was watched.",
+          .record = &progress_record),
+    FIELD(report, job, RECORD, "The processes that it was judged with.",
+          .record = &job_summary_record),
     FIELD(report, heap, RECORD, "Damage to the heap.", .record = &heap_record),
     FIELD(report, jvm, RECORD, "Facts from a JVM's own log.", .record = &jvm_record),
     FIELD(report, surroundings, RECORD, "Disk, memory and limits.", .record = &surroundings_record),

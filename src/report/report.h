@@ -9,6 +9,7 @@
 #include "report/diagnosis.h"
 #include "report/fault.h"
 #include "report/heap.h"
+#include "report/job.h"
 #include "report/jvm.h"
 #include "report/surroundings.h"
 #include "report/thread.h"
@@ -16,7 +17,7 @@
 /* Raised only when a report of the old version would be misread; new fields do not count. */
 enum { REPORT_SCHEMA = 1 };
 /* Raised when rules come to need a new field, which report/upgrade.c then gives older reports. */
-enum { REPORT_REVISION = 2 };
+enum { REPORT_REVISION = 3 };
 
 enum kind {
     KIND_UNKNOWN,
@@ -43,6 +44,7 @@ struct source {
     int64_t line;
     const char *trigger; /* why a snapshot was taken: "attach", "timeout", "watch", "SIGQUIT" */
     bool truncated;
+    bool suspected; /* the snapshot was taken because the process had run out of time */
 };
 
 struct open_file {
@@ -61,6 +63,9 @@ struct process {
     struct number uptime_ms;
     struct number exit_status; /* as a shell would show it */
     VECTOR(struct open_file) open_files;
+    bool forked; /* it has run no program since it was forked */
+    struct rank rank;
+    VECTOR(struct child_death) dead_children;
 };
 
 struct runtime_version {
@@ -113,6 +118,8 @@ struct report {
     VECTOR(struct message) messages;
     struct diagnosis diagnosis;
     VECTOR(struct thread) threads;
+    struct progress progress;
+    struct job_summary job;
     struct heap heap;
     struct jvm jvm;
     struct surroundings surroundings;

@@ -48,7 +48,15 @@ static const struct field limit_fields[] = {
 };
 static const struct record limit_record = RECORD(limit);
 
+static const char *const dump_type_names[] = {
+    [DUMP_CORE] = "core",
+    [DUMP_CRASH_LOG] = "crash-log",
+    [DUMP_THREADS] = "threads",
+    [DUMP_HEAP] = "heap",
+};
+
 static const struct field dump_fields[] = {
+    FIELD(dump, type, CHOICE, "What sort of dump it is, for programs.", CHOICES(dump_type_names)),
     FIELD(dump, kind, TEXT, "Such as core, hs_err or javacore."),
     FIELD(dump, path, TEXT, "Where it was written, or was to be.", .privacy = PRIVACY_PATH),
     FIELD(dump, failure, TEXT, "Why it was not written.", .privacy = PRIVACY_FREE),
@@ -63,3 +71,15 @@ static const struct field surroundings_fields[] = {
     FIELD(surroundings, settings, PAIRS, "Runtimes' settings.", .privacy = PRIVACY_FREE),
 };
 const struct record surroundings_record = RECORD(surroundings);
+
+enum dump_type dump_type_of(const char *kind)
+{
+    static const char *const kinds[] = {[DUMP_CORE] = "core",
+                                        [DUMP_CRASH_LOG] = "hs_err",
+                                        [DUMP_THREADS] = "javacore",
+                                        [DUMP_HEAP] = "heap dump"};
+    for (enum dump_type type = DUMP_CORE; type < COUNT_OF(kinds); type++)
+        if (string_equals(kind, kinds[type]))
+            return type;
+    return DUMP_OTHER;
+}

@@ -34,10 +34,19 @@ struct limit {
     struct number limit, used;
 };
 
+enum dump_type {
+    DUMP_OTHER,
+    DUMP_CORE,
+    DUMP_CRASH_LOG, /* HotSpot's hs_err */
+    DUMP_THREADS,   /* OpenJ9's javacore */
+    DUMP_HEAP,
+};
+
 struct dump {
     const char *kind; /* "core", "hs_err", "javacore", "heap dump" */
     const char *path;
     const char *failure; /* why it was not written, in the runtime's or the system's words */
+    enum dump_type type;
 };
 
 struct surroundings {
@@ -47,5 +56,8 @@ struct surroundings {
     VECTOR(struct dump) dumps;
     pair_list settings; /* the few environment variables that steer a runtime */
 };
+
+/* What one of the usual words for a dump's kind means. */
+enum dump_type dump_type_of(const char *kind);
 
 extern const struct record surroundings_record;

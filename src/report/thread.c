@@ -9,6 +9,7 @@ static const struct field samples_fields[] = {
     FIELD(samples, taken, INTEGER, "How many snapshots were taken."),
     FIELD(samples, running, INTEGER, "In how many the thread was running."),
     FIELD(samples, steady_frames, INTEGER, "How many outermost frames were the same in all."),
+    FIELD(samples, distinct, INTEGER, "How many different calls and arguments they showed."),
     FIELD(samples, cpu_percent, INTEGER, "The share of a CPU that it used meanwhile."),
 };
 static const struct record samples_record = RECORD(samples);
@@ -41,6 +42,8 @@ static const struct field thread_fields[] = {
     FIELD(thread, system_call, RECORD, "The call that blocks it.", .record = &system_call_record),
     FIELD(thread, cpu_ms, NUMBER, "The CPU time that it has used, in milliseconds."),
     FIELD(thread, samples, RECORD, "How it moved over time.", .record = &samples_record),
+    FIELD(thread, movement, RECORD, "What it did while it was watched.",
+          .record = &movement_record),
     FIELD(thread, waits_for, RECORD, "The lock that it waits for.", .record = &lock_record),
     FIELD(thread, holds, RECORDS, "The locks that it holds.", .record = &lock_record),
     FIELD(thread, frames, RECORDS, "Its stack, innermost first.", .record = &frame_record),

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "report/frame.h"
+#include "report/progress.h"
 #include "report/wait.h"
 
 /* How a running thread moved over several snapshots. */
@@ -13,6 +14,7 @@ struct samples {
     int64_t taken;
     int64_t running;       /* in how many it was on a CPU */
     int64_t steady_frames; /* how many of its outermost frames were the same in all */
+    int64_t distinct;      /* how many different calls and arguments they showed */
     int64_t cpu_percent;
 };
 
@@ -46,6 +48,7 @@ struct thread {
     struct system_call system_call;
     struct number cpu_ms; /* since it started */
     struct samples samples;
+    struct movement movement;
     struct lock waits_for; /* none if its kind is NULL */
     VECTOR(struct lock) holds;
     frame_list frames;

@@ -159,8 +159,13 @@ void report_upgrade(struct report *report)
 {
     if (report->revision >= REPORT_REVISION)
         return;
-    upgrade_threads(report);
-    upgrade_heap(&report->heap);
-    mark_derived(report);
+    if (report->revision < 2) {
+        upgrade_threads(report);
+        upgrade_heap(&report->heap);
+        mark_derived(report);
+    }
+    report->source.suspected |= string_equals(report->source.trigger, "timeout");
+    vector_for_each (dump, &report->surroundings.dumps)
+        dump->type = dump_type_of(dump->kind);
     report->revision = REPORT_REVISION;
 }

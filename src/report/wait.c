@@ -74,11 +74,22 @@ static const struct field lock_fields[] = {
 };
 const struct record lock_record = RECORD(lock);
 
+static const struct field peer_fields[] = {
+    FIELD(peer, pid, INTEGER, "Its id."),
+    FIELD(peer, name, TEXT, "Its short name.", .privacy = PRIVACY_PATH),
+    FIELD(peer, working, FLAG, "It, or a descendant, did something while the waiter was watched."),
+};
+static const struct record peer_record = RECORD(peer);
+
 static const struct field system_call_fields[] = {
     FIELD(system_call, name, TEXT, "The call."),
     FIELD(system_call, object, TEXT, "What it waits on.", .privacy = PRIVACY_FREE),
     FIELD(system_call, wait, RECORD, "What it waits on, for programs.", .record = &lock_record),
     FIELD(system_call, timed, FLAG, "The wait has a time limit."),
+    FIELD(system_call, peers, RECORDS, "The other processes that could end the wait.",
+          .record = &peer_record),
+    FIELD(system_call, external, FLAG, "A client, a terminal, a signal or the like could end it."),
+    FIELD(system_call, sending, FLAG, "It waits for room, and not for data."),
     FIELD(system_call, mutual, FLAG, "The child is itself blocked on a pipe to this process."),
 };
 const struct record system_call_record = RECORD(system_call);

@@ -114,13 +114,24 @@ struct lock {
     bool timed;               /* the wait gives up by itself, so it proves no deadlock */
 };
 
+/* Another process of this host that could end a wait. */
+struct peer {
+    int64_t pid;
+    const char *name;
+    bool working; /* it, or a descendant of it, did something while the waiter was watched */
+};
+typedef VECTOR(struct peer) peer_list;
+
 /* The system call in which a thread is blocked, and what that call waits on. */
 struct system_call {
     const char *name;   /* "read", "futex", "wait4" */
     const char *object; /* for people: "pipe 4711, which process 12 (cat) writes to" */
     struct lock wait;   /* the same, for rules */
     bool timed;
-    bool mutual; /* the child that it waits for is blocked on a pipe to this process */
+    peer_list peers;
+    bool external; /* something other than those could end it: a client, a terminal, a signal */
+    bool sending;  /* it waits for room, and not for data */
+    bool mutual;   /* the child that it waits for is blocked on a pipe to this process */
 };
 
 /* A lock that was read, whose id is its address. An address of 0 is not known. */

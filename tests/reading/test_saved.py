@@ -73,7 +73,7 @@ def invent(chance, schema, root):
 
 def test_any_report_survives_reading_and_writing():
     schema, chance = json.loads(inquest("schema").stdout), random.Random(1)
-    head = {"schema": 1, "kind": "exception", "revision": 2}
+    head = {"schema": 1, "kind": "exception", "revision": 3}
     reports = [head | invent(chance, schema, schema) | head for _ in range(300)]
     for report in reports:  # frames from Linux would be named, if their modules could be found
         report.setdefault("process", {})["os"] = "solaris"

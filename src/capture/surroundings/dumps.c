@@ -95,7 +95,7 @@ static void add_dump(struct viewpoint *view, const char *kind, const char *name,
         path =
             arena_format(&report->arena, "%s/%s", string_equals(folder, "/") ? "" : folder, name);
     *vector_push(&report->arena, &report->surroundings.dumps) =
-        (struct dump){.kind = kind, .path = path, .failure = failure};
+        (struct dump){.type = dump_type_of(kind), .kind = kind, .path = path, .failure = failure};
 }
 
 /* Where no signal began the crash, the head of HotSpot's log alone says what did. */

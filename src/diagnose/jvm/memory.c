@@ -51,7 +51,7 @@ bool java_memory_verdict(struct inquiry *inquiry)
                      "The JVM then crashed on purpose, as `-XX:+CrashOnOutOfMemoryError` asks.");
     add_next_step(inquiry, "%s", shortage->step);
     vector_for_each (dump, &report->surroundings.dumps) {
-        if (dump->path && string_equals(dump->kind, "heap dump")) {
+        if (dump->path && dump->type == DUMP_HEAP) {
             add_next_step(inquiry, "A heap dump is at %s.", dump->path);
             break;
         }

@@ -94,6 +94,7 @@ static void read_header(struct report *report, struct slice line)
     } else if (pattern_match(line, "Timeout (%s)!", &match)) {
         report->kind = KIND_HANG;
         report->source.trigger = "timeout";
+        report->source.suspected = true;
         log_add_detail(report, "timeout", match.text[0]);
     } else {
         report->kind = KIND_DUMP;

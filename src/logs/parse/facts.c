@@ -23,9 +23,9 @@ void log_add_message(struct report *report, enum message_origin origin, struct s
 void log_add_dump(struct report *report, const char *kind, struct slice path, struct slice failure)
 {
     if (report->surroundings.dumps.count < DUMP_LIMIT)
-        vector_append(
-            &report->arena, &report->surroundings.dumps,
-            ((struct dump){kind, report_text(report, path), report_text(report, failure)}));
+        vector_append(&report->arena, &report->surroundings.dumps,
+                      ((struct dump){kind, report_text(report, path), report_text(report, failure),
+                                     dump_type_of(kind)}));
 }
 
 void log_add_detail(struct report *report, const char *name, struct slice value)

@@ -40,7 +40,7 @@ DEFINE_DIALECT(glibc) = {
                                    "futex_wait_cancelable", "pthread_cond_*", "epoll_*wait*",
                                    "nanosleep*", "clock_nanosleep*", "sigwait*", "sigtimedwait*",
                                    "sigsuspend", "sem_wait*", "sem_timedwait*", "new_sem_wait*",
-                                   "do_futex_wait*"),
+                                   "do_futex_wait*", "pthread_spin_lock"),
             [PART_TRAMPOLINE] = WORDS("restore_rt", "__restore", "kernel_rt_sigreturn",
                                       "kernel_sigreturn", "kernel_sigtramp_rt64", "sigacthandler",
                                       "default_rt_sa_restorer", "<signal handler called>"),

@@ -32,6 +32,9 @@
     LIBRARY(kcrash)                                                                                \
     LIBRARY(glog)                                                                                  \
     LIBRARY(ucx)                                                                                   \
+    LIBRARY(mpi)                                                                                   \
+    LIBRARY(nccl)                                                                                  \
+    LIBRARY(torch_distributed)                                                                     \
     LIBRARY(openmp)                                                                                \
     LIBRARY(blas)                                                                                  \
     LIBRARY(cuda)

@@ -67,8 +67,7 @@ static void add_surroundings(struct view *view, const struct surroundings *surro
 static void add_dumps(struct view *view, const struct report *report, bool full)
 {
     vector_for_each (dump, &report->surroundings.dumps) {
-        if (dump->failure &&
-            (full || (report_is_first_hand(report) && !string_equals(dump->kind, "core"))))
+        if (dump->failure && (full || (report_is_first_hand(report) && dump->type != DUMP_CORE)))
             view_add_fact(view, "Dumps", "no %s: %s", dump->kind ?: "dump", dump->failure);
         else if (!dump->failure && dump->path && (full || report_is_first_hand(report)))
             view_add_fact(view, "Dumps", "%s",
