@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TICK_US = 200, HELD_US = 1000, SMALL_STACK = 64 * 1024 };
+enum { TICK_US = 200, HELD_US = 1000, SMALL_STACK = 64 * 1024, CROWD_SIGNALS = 2000 };
 
 static void compute(long count)
 {
@@ -54,6 +54,23 @@ static void *sleep_for_ever(void *unused)
     return unused;
 }
 
+static void start_idle(void *(*work)(void *))
+{
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, SMALL_STACK);
+    if (pthread_create(&(pthread_t){0}, &small, work, NULL))
+        abort();
+    pthread_attr_destroy(&small);
+}
+
+static void take_signals_in_a_crowd(long count)
+{
+    while (count-- > 0)
+        start_idle(sleep_for_ever);
+    take_signals(CROWD_SIGNALS);
+}
+
 static long now_us(void)
 {
     struct timespec time;
@@ -76,12 +93,8 @@ static void *tick(void *unused)
 /* Answers each line with the microseconds for which its clock has stood still since the last. */
 static void be_held(long count)
 {
-    pthread_attr_t small;
-    pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, SMALL_STACK);
     for (long i = 1; i < count; i++)
-        if (pthread_create(&(pthread_t){0}, &small, i == 1 ? tick : sleep_for_ever, NULL))
-            abort();
+        start_idle(i == 1 ? tick : sleep_for_ever);
     dprintf(STDOUT_FILENO, "ready\n");
     while (getchar() != EOF) {
         usleep(2 * HELD_US);
@@ -97,7 +110,7 @@ int main(int argc, char **argv)
         void (*run)(long count);
     } loads[] = {
         {"compute", compute},       {"threads", start_threads}, {"signals", take_signals},
-        {"spawns", spawn_programs}, {"held", be_held},
+        {"spawns", spawn_programs}, {"held", be_held},          {"crowd", take_signals_in_a_crowd},
     };
     for (size_t i = 0; argc == 3 && i < sizeof loads / sizeof *loads; i++) {
         if (strcmp(argv[1], loads[i].name) == 0) {

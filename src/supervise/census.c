@@ -40,6 +40,7 @@ bool proc_read_status(pid_t id, struct proc_status *status)
         .parent = (pid_t)proc_number(text, "PPid:"),
         .tracer = (pid_t)proc_number(text, "TracerPid:"),
         .pending = read_mask(text, "ShdPnd:"),
+        .blocked = read_mask(text, "SigBlk:"),
         .ignored = read_mask(text, "SigIgn:"),
         .caught = read_mask(text, "SigCgt:"),
         .permitted_capabilities = read_mask(text, "CapPrm:"),

@@ -21,7 +21,7 @@ struct proc_status {
     pid_t process, parent, tracer;
     uid_t uid, effective_uid;
     gid_t gid, effective_gid;
-    uint64_t pending, ignored, caught; /* see signal_bit() */
+    uint64_t pending, blocked, ignored, caught; /* see signal_bit() */
     uint64_t permitted_capabilities, capabilities;
     bool no_new_privileges;
     uint64_t sleeps; /* how often it has given up the CPU */

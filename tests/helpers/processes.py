@@ -18,6 +18,7 @@ from support import INQUEST, PATIENCE, compile_program, execute, started, wait_u
 FAULTY_INQUEST = INQUEST.with_name("inquest-faulty")  # see faulty_stage.c
 RUN = [INQUEST, "run", "--"]
 RELAYED_RUN = [INQUEST, "run", "--timeout=1h", "--"]  # inquest stays, as the command's parent
+IN_A_CHILD = ["sh", "-c", '"$@"; exit $?', "sh"]
 # LeakSanitizer needs ptrace itself, so a sanitized inquest could not exit where that is denied.
 NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}
 NEW_PID_NAMESPACE = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child"]

@@ -180,6 +180,16 @@ def test_a_reader_that_has_gone_ends_it_quietly():
     assert (result.returncode, result.stderr) == (-signal.SIGPIPE, "")
 
 
+def test_a_process_that_is_exiting_is_not_said_to_be_protected():
+    for _ in range(20):
+        with playing("deadlocks") as process, started([INQUEST, "attach", process.pid],
+                                                      stderr=subprocess.PIPE) as attach:
+            wait_for(lambda: attach.poll() is not None or children_of(attach.pid))
+            process.kill()
+            complaint = attach.communicate(timeout=PATIENCE)[1]
+        assert not complaint or "exited" in complaint, complaint
+
+
 def test_a_zombie_is_refused():
     with started(["true"]) as process:
         wait_for_state(process.pid, "Z")

@@ -7,14 +7,13 @@ import subprocess
 
 import pytest
 
-from processes import (FAULTY_INQUEST, NEW_PID_NAMESPACE, NO_LEAK_CHECK, RUN, as_user, children_of,
-                       finish, needs_root, playing, program, public_folder, public_inquest,
-                       require_namespaces, supervisor_of, wait_for)
+from processes import (FAULTY_INQUEST, IN_A_CHILD, NEW_PID_NAMESPACE, NO_LEAK_CHECK, RUN, as_user,
+                       children_of, finish, needs_root, playing, program, public_folder,
+                       public_inquest, require_namespaces, supervisor_of, wait_for)
 from support import (INQUEST, PATIENCE, compile_program, execute, failing_thread, functions,
-                     inquest, missing, parse_reports, run_reports, started)
+                     inquest, parse_reports, run_reports, started)
 
 JSON_RUN = [INQUEST, "run", "--format=json", "--"]
-IN_A_CHILD = ["sh", "-c", '"$@"; exit $?', "sh"]
 NOBODY = 65534
 ANALYSIS_STAGES = ["target", "prepare", "unwind", "runtimes", "process", "surroundings",
                    "symbolize"]
@@ -45,6 +44,39 @@ def test_a_launcher_that_raises_its_childs_signal_is_no_second_crash(tmp_path, p
 def test_a_parent_that_aborts_after_its_child_is_a_second_crash(tmp_path, python):
     script = "import os\nos.fork() and os.wait()\nos.abort()"
     assert len(run_reports([python, "-c", script], tmp_path)[1]) == 2
+
+
+def test_so_is_one_without_symbols_that_aborts_at_once(tmp_path):
+    stripped = compile_program("supervise/endings.c", tmp_path / "stripped", "-static", "-s")
+    assert len(run_reports([stripped, "aborts-after-child"], tmp_path)[1]) == 2
+
+
+def test_a_launcher_that_sends_its_childs_sigabrt_with_kill_is_none(tmp_path):
+    script = f"{program('endings')} aborts; kill -ABRT $$"
+    _, [report] = run_reports(["sh", "-c", script], tmp_path)
+    assert report["process"]["name"] == "endings"
+
+
+@pytest.mark.slow
+def test_the_same_signal_long_after_is_the_parents_own(tmp_path):
+    script = f"{program('endings')} fault; sleep 11; kill -SEGV $$"
+    assert len(run_reports(["sh", "-c", script], tmp_path)[1]) == 2
+
+
+def test_a_deadline_that_passes_during_delivery_makes_no_second_report(tmp_path):
+    flags = ["--deadline=1s", "--delivery-timeout=10m", "--exec=echo >>calls; sleep 1.2"]
+    result, reports = run_reports([program("endings"), "fault"], tmp_path, *flags)
+    assert (len(reports), (tmp_path / "calls").read_text(), result.stderr) == (1, "\n", "")
+
+
+def test_deliveries_that_stall_hold_up_no_analysis(tmp_path):
+    until_all_have_begun = "echo >>calls; until [ $(wc -l <calls) = 8 ]; do sleep 0.1; done"
+    script = f"for each in $(seq 8); do {program('endings')} fault & done; wait"
+    _, reports = run_reports(["sh", "-c", script], tmp_path, "--exec", until_all_have_begun,
+                             "--deadline=10m", "--delivery-timeout=10m")
+    assert len(reports) == 8
+    for report in reports:
+        assert_shows_first_fault(report)
 
 
 def test_faults_that_are_survived_are_no_crash():
@@ -169,28 +201,6 @@ def test_where_ptrace_is_denied_the_command_still_runs(refusal):
     assert parse_reports(report)[0]["signal"]["name"] == "SIGSEGV"
 
 
-@pytest.mark.parametrize("tracer", [["strace", "-o/dev/null"], ["gdb", "-batch", "-ex=run"], RUN],
-                         ids=["strace", "gdb", "inquest"])
-def test_it_steps_aside_for_a_tracer(tracer):
-    shutil.which(tracer[0]) or missing(tracer[0])
-    result = execute([*RUN, *IN_A_CHILD, *tracer, "/bin/pwd"], cwd="/")
-    assert result.returncode == 0 and "/\n" in result.stdout and "inquest" not in result.stderr
-
-
-@pytest.mark.parametrize("flags", [["-fsanitize=address"], ["-fsanitize=leak"],
-                                   ["-fsanitize=address", "-static-libasan"]])
-def test_it_steps_aside_for_leak_sanitizer(tmp_path, flags):
-    clean = compile_program("supervise/endings.c", tmp_path / "clean", "-O0", *flags)
-    result = execute([*RUN, clean, "identity"])
-    assert (result.returncode, result.stderr) == (0, "")
-
-
-def test_it_steps_aside_for_a_preloaded_sanitizer():
-    library = execute(["gcc", "-print-file-name=libasan.so"]).stdout.strip()
-    result = execute([*RUN, "env", f"LD_PRELOAD={library}", program("endings"), "identity"])
-    assert (result.returncode, result.stderr) == (0, "")
-
-
 @needs_root
 @pytest.mark.parametrize("wrapper, mode", [([], 0o4111), (IN_A_CHILD, 0o4755)], ids=["top", "deep"])
 def test_a_setuid_program_keeps_its_privileges(wrapper, mode):
@@ -256,6 +266,14 @@ def test_watch_leaves_a_healthy_process_alone():
         with pytest.raises(subprocess.TimeoutExpired):
             run.wait(0.5)
         assert run.communicate("\n", PATIENCE) == ("0 lost\n", "")
+
+
+@needs_root
+def test_watch_stops_no_thread_whose_call_it_cannot_see():
+    """As under gVisor. Each stop would start the timeout of this wait again."""
+    watch = [*as_user(NOBODY), public_inquest(), "run", "--watch=20ms", "--"]
+    result = execute([*watch, program("waits"), "polls-in-private"])
+    assert (result.stdout, result.stderr) == ("ready\n0 after 1 sleep\n", "")
 
 
 @pytest.mark.parametrize("arguments", [[], ["--timeout=soon", "true"], ["--no-such", "true"]])

@@ -257,12 +257,18 @@ signal.pause()
     assert outcome(prefix + python(script)) == ("new\n", 5)
 
 
-def test_an_ignored_signal_interrupts_nothing(prefix):
+@pytest.mark.parametrize("number", [signal.SIGWINCH, signal.SIGCONT])
+def test_an_ignored_signal_interrupts_nothing(prefix, number):
     with playing("polls", prefix) as process:
         for _ in range(10):
-            os.killpg(process.pid, signal.SIGWINCH)
+            os.killpg(process.pid, number)
             time.sleep(0.01)
         assert finish(process) == ("1\n", 0)
+
+
+def test_the_exits_of_children_interrupt_no_other_thread(prefix):
+    with playing("forks-among-pollers", prefix) as process:
+        assert finish(process) == ("0 interrupted\n", 0)
 
 
 def test_a_wait_times_out_under_a_stream_of_ignored_signals(prefix):

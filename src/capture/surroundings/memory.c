@@ -1,5 +1,6 @@
 /* How much memory the process, its control group and the machine had, and who ran out of it. */
 #include "base/memory.h"
+#include "base/debug.h"
 #include "base/hash.h"
 #include "capture/surroundings/cgroup.h"
 #include "capture/surroundings/kernel_files.h"
@@ -89,14 +90,26 @@ static bool claim_oom_kill(struct viewpoint *view, struct oom_ledger *ledger)
 }
 
 /*
- * A victim that still has its memory keeps its group near the limit. With room there and on the
- * machine, the kill that was counted is an earlier one, of a process that inquest did not watch.
+ * The most that the kernel can have taken back from a victim so far. It leaves the page tables,
+ * which have an entry for each page that there was.
  */
-static bool had_room(const struct memory *memory)
+static uint64_t most_reclaimed(const struct viewpoint *view)
+{
+    uint64_t entries = kernel_number(view->status, "VmPTE:").value / sizeof(uint64_t);
+    uint64_t once_mapped = entries * (uint64_t)getpagesize();
+    return once_mapped - MIN(once_mapped, kernel_number(view->status, "VmRSS:").value);
+}
+
+/*
+ * A victim keeps its group near the limit, if what has been taken back from it is counted. With
+ * room there and on the machine, the kill that was counted is an earlier one, of a process that
+ * inquest did not watch.
+ */
+static bool had_room(const struct memory *memory, uint64_t reclaimed)
 {
     return memory->group_limit_hit && memory->resident.known && memory->limit.known &&
-           memory->usage.known && memory->usage.value < memory->limit.value / 2 &&
-           memory->available.value > memory->total.value / 10;
+           memory->usage.known && memory->usage.value + reclaimed < memory->limit.value / 2 &&
+           memory->available.value > memory->total.value / 10 + reclaimed;
 }
 
 void surroundings_capture_oom(struct report *report, pid_t tid, const struct oom_baseline *baseline)
@@ -110,6 +123,8 @@ void surroundings_capture_oom(struct report *report, pid_t tid, const struct oom
     read_machine_and_group(&view, memory);
     if (tid)
         read_process(&view, memory);
-    if (had_room(memory))
+    if (had_room(memory, most_reclaimed(&view))) {
+        debug("oom", "the kill that was counted is another's: process %d had room", tid);
         *memory = (struct memory){0};
+    }
 }

@@ -98,6 +98,13 @@ static bool is_ignored(const struct proc_status *status, int signal)
     return (status->ignored | (ignored_by_default & ~status->caught)) & signal_bit(signal);
 }
 
+bool restart_is_woken_in_vain(pid_t thread, int signal)
+{
+    struct proc_status status;
+    return proc_read_status(thread, &status) && is_ignored(&status, signal) &&
+           !(status.blocked & signal_bit(signal));
+}
+
 /*
  * A restarted call starts its timeout afresh, so a stream of signals would keep it waiting for
  * ever. It is still the same call if the thread has slept only in it and in the stops since.

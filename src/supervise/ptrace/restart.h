@@ -21,7 +21,10 @@ void restart_after_stop(pid_t thread, const struct user_regs_struct *registers);
 void restart_after_signal(pid_t thread, int signal, const struct user_regs_struct *registers,
                           struct restart *restart);
 
-/* For a running thread that a SIGCONT has made trap, as it does every thread of a tracee. */
+/* Whether a signal would wake a thread only because it is traced. */
+bool restart_is_woken_in_vain(pid_t thread, int signal);
+
+/* For a running thread that has trapped, at an interrupt or as every thread does at a SIGCONT. */
 void restart_after_trap(pid_t thread, const struct user_regs_struct *registers,
                         struct restart *restart);
 

@@ -124,9 +124,14 @@ static bool on_exec(struct supervisor *supervisor, const struct tree_thread *thr
 /* The kernel has attached the child. It must have its record before the parent can end. */
 static void on_fork(struct supervisor *supervisor, const struct tree_thread *thread)
 {
-    pid_t child;
-    if (tracee_get_message(thread->id, &child) && find_or_add(supervisor, child))
-        inbox_expect(&supervisor->inbox, child);
+    pid_t id;
+    struct tree_thread *child =
+        tracee_get_message(thread->id, &id) ? find_or_add(supervisor, id) : NULL;
+    if (child) {
+        inbox_expect(&supervisor->inbox, id);
+        if (child->process->pid == id)
+            child->process->forker = thread->id;
+    }
     resume(thread, 0);
 }
 

@@ -9,8 +9,12 @@
 
 enum {
     SMALL_TREE = 48,
-    /* A sweep takes about a quarter of the interval that this gives. */
-    TRACEES_PER_SWEEP_MS = 1000,
+    /* The kernel lists stops in a fixed order, which a busy thread would hog. */
+    FAIRNESS_INTERVAL = 8,
+    /* Sweeps take at most one part of the time in so many. */
+    SWEEP_SHARE = 16,
+    /* After finding this many, it is quicker to ask each by id than to walk the list for each. */
+    WALKS_PER_SWEEP = 4,
 };
 
 static timer_t alarm_timer;
@@ -68,10 +72,11 @@ void inbox_add_worker(struct inbox *inbox, pid_t pid)
 
 void inbox_expect(struct inbox *inbox, pid_t id)
 {
-    array_for_each (recent, inbox->recent)
-        if (*recent == id)
-            return;
-    inbox->recent[inbox->next_recent++ % COUNT_OF(inbox->recent)] = id;
+    size_t place = 0;
+    while (place < COUNT_OF(inbox->recent) - 1 && inbox->recent[place] != id)
+        place++;
+    memmove(inbox->recent + 1, inbox->recent, place * sizeof id);
+    inbox->recent[0] = id;
 }
 
 void inbox_reap(struct inbox *inbox, pid_t id)
@@ -109,16 +114,19 @@ static void note_death(struct inbox *inbox, const siginfo_t *info)
         *vector_push(NULL, &inbox->deaths) = (struct notice){info->si_pid, status};
 }
 
-/* All stops are taken first: the kernel lists them in a fixed order, which a busy thread would hog.
- */
+/* A lone stop takes two calls. Now and then, and before any death, all stops are taken. */
 static void wait_for_any(struct inbox *inbox)
 {
-    if (!has_rung)
-        ask(0, WEXITED | WNOWAIT);
+    siginfo_t first = has_rung ? peek(0) : ask(0, WEXITED | WNOWAIT);
+    if (first.si_code == CLD_TRAPPED && ++inbox->waits % FAIRNESS_INTERVAL != 0) {
+        take_stop(inbox, first.si_pid);
+        return;
+    }
     while (take_stop(inbox, 0))
         continue;
-    siginfo_t info = peek(0);
-    note_death(inbox, &info);
+    if (first.si_code == CLD_TRAPPED)
+        first = peek(0);
+    note_death(inbox, &first);
 }
 
 static void check(struct inbox *inbox, pid_t id)
@@ -130,47 +138,58 @@ static void check(struct inbox *inbox, pid_t id)
         note_death(inbox, &info);
 }
 
-static void sweep(struct inbox *inbox, const struct map *tracees)
+static void check_all(struct inbox *inbox, const struct map *ids)
 {
-    pid_t first = peek(0).si_pid;
-    if (!first)
-        return;
-    map_for_each (entry, tracees)
+    map_for_each (entry, ids)
         check(inbox, (pid_t)entry->number);
-    map_for_each (entry, &inbox->workers)
-        check(inbox, (pid_t)entry->number);
-    if (!map_find(tracees, (uint64_t)first) && !map_find(&inbox->workers, (uint64_t)first))
-        check(inbox, first);
 }
 
-/* Whatever is found may have hidden something else, so a sweep follows in due time. */
+static void sweep(struct inbox *inbox, const struct map *tracees)
+{
+    int64_t start = clock_monotonic_ms();
+    siginfo_t found = peek(0);
+    for (int walks = 1; walks < WALKS_PER_SWEEP && found.si_code == CLD_TRAPPED; walks++) {
+        take_stop(inbox, found.si_pid);
+        found = peek(0);
+    }
+    if (found.si_pid) {
+        check_all(inbox, tracees);
+        check_all(inbox, &inbox->workers);
+        uint64_t id = (uint64_t)found.si_pid;
+        if (!map_find(tracees, id) && !map_find(&inbox->workers, id))
+            check(inbox, found.si_pid);
+    }
+    int64_t end = clock_monotonic_ms();
+    inbox->next_sweep = end + 1 + (end - start) * SWEEP_SHARE;
+    inbox->needs_sweep = found.si_pid && found.si_pid != inbox->unreaped;
+}
+
+/* Each SIGCHLD may have hidden others, so a sweep follows in due time. */
 static void wait_by_id(struct inbox *inbox, const struct map *tracees)
 {
     sigset_t child = signal_set_of(SIGCHLD);
     siginfo_t info;
-    bool signalled = sigtimedwait(&child, &info, has_rung ? &(struct timespec){0} : NULL) > 0;
-    if (signalled && info.si_pid)
+    if (sigtimedwait(&child, &info, has_rung ? &(struct timespec){0} : NULL) > 0) {
         inbox_expect(inbox, info.si_pid);
-
-    if (inbox->sweep_due && clock_ms_until(inbox->sweep_due) == 0) {
+        inbox->needs_sweep = true;
+    }
+    if (inbox->needs_sweep && clock_ms_until(inbox->next_sweep) == 0) {
         sweep(inbox, tracees);
-        inbox->swept_at = clock_monotonic_ms();
-        inbox->sweep_due = 0;
     } else {
         array_for_each (recent, inbox->recent)
             if (*recent)
                 check(inbox, *recent);
     }
-    if (signalled || inbox->stops.count > 0 || inbox->deaths.count > 0)
-        inbox->sweep_due = inbox->swept_at + 1 + (int64_t)tracees->count / TRACEES_PER_SWEEP_MS;
+    vector_for_each (stop, &inbox->stops)
+        inbox_expect(inbox, stop->id);
 }
 
 void inbox_wait(struct inbox *inbox, const struct map *tracees, int64_t deadline)
 {
     /* A wait for any child would end at once with no child, or with a dead one. */
     bool by_id = tracees->count == 0 || tracees->count > SMALL_TREE || inbox->unreaped;
-    if (by_id)
-        deadline = deadline_earlier(deadline, inbox->sweep_due);
+    if (by_id && inbox->needs_sweep)
+        deadline = deadline_earlier(deadline, inbox->next_sweep);
     if (deadline != inbox->alarm_at)
         set_alarm(inbox, deadline);
 

@@ -27,9 +27,10 @@ struct inbox {
     pid_t unreaped; /* a death that the supervisor has seen, and keeps from the parent; or 0 */
 
     struct map workers;
-    pid_t recent[8];
-    size_t next_recent;
-    int64_t alarm_at, swept_at, sweep_due;
+    unsigned waits;
+    pid_t recent[4]; /* the latest first */
+    bool needs_sweep;
+    int64_t alarm_at, next_sweep;
 };
 
 bool inbox_open(struct inbox *inbox);

@@ -100,22 +100,30 @@ static void end_command(struct supervisor *supervisor, int status)
 
 static void handle_death(struct supervisor *supervisor, struct notice death)
 {
+    pid_t forker = 0;
     if (!jobs_reap(supervisor, death.id, death.status) &&
-        !screenings_reap(supervisor, death.id, death.status))
+        !screenings_reap(supervisor, death.id, death.status)) {
+        forker = tree_forker_among_threads(&supervisor->tree, death.id);
         events_handle_death(supervisor, death.id, death.status);
-
+    }
     if (supervisor_is_command(supervisor, death.id) && supervisor->command.traced) {
         end_command(supervisor, death.status);
         supervisor->inbox.unreaped = death.id;
-    } else {
-        inbox_reap(&supervisor->inbox, death.id);
+        return;
     }
+
+    /*
+     * Reaping wakes the thread that forked with a SIGCHLD, even one that it ignores. If another
+     * thread takes that first, its call fails with EINTR and no stop lets us undo that. So here is
+     * a stop.
+     */
+    bool needs_stop = forker && restart_is_woken_in_vain(forker, SIGCHLD);
+    inbox_reap(&supervisor->inbox, death.id);
+    if (needs_stop)
+        tracee_interrupt(forker);
 }
 
-/*
- * Stops come first. Reaping sends the parent SIGCHLD, and while the thread that forked is stopped,
- * the kernel wakes another for it, whose call may then fail with EINTR for no signal at all.
- */
+/* Stops come first: while the thread that forked is stopped, SIGCHLD would wake another. */
 static void handle_notices(struct supervisor *supervisor)
 {
     vector_for_each (stop, &supervisor->inbox.stops)

@@ -88,6 +88,15 @@ struct tree_process *tree_find_process(const struct tree *tree, pid_t pid)
     return entry ? entry->pointer : NULL;
 }
 
+pid_t tree_forker_among_threads(const struct tree *tree, pid_t pid)
+{
+    const struct tree_process *child = tree_find_process(tree, pid);
+    const struct tree_thread *forker = child ? tree_find_thread(tree, child->forker) : NULL;
+    if (!forker || !forker->running)
+        return 0;
+    return LIST_NEXT(LIST_FIRST(&forker->process->threads), siblings) ? forker->id : 0;
+}
+
 static void process_free(struct tree_process *process)
 {
     close_files(process);

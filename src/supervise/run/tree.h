@@ -12,6 +12,7 @@
 
 struct tree_process {
     pid_t pid;
+    pid_t forker; /* the thread that started it; or 0 */
     LIST_HEAD(, tree_thread) threads;
     int memory, maps;  /* files in /proc that PR_SET_DUMPABLE would later deny us; or -1 */
     size_t faults;     /* among the signals that its threads remember */
@@ -57,6 +58,9 @@ struct tree {
 
 struct tree_thread *tree_find_thread(const struct tree *tree, pid_t id);
 struct tree_process *tree_find_process(const struct tree *tree, pid_t pid);
+
+/* The thread that forked a process, if it runs and has others beside it; or 0. */
+pid_t tree_forker_among_threads(const struct tree *tree, pid_t pid);
 
 /* Adds a thread, and its process if that is new too. */
 __attribute__((returns_nonnull)) struct tree_thread *tree_add(struct tree *tree, pid_t id);

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CHILDREN = 200, THREADS = 8 };
+enum { CHILDREN = 200, THREADS = 8, CROWD = 300, SIGNALS_EACH = 10 };
 
 static int *volatile nowhere;
 static sigjmp_buf recovery;
@@ -112,6 +113,60 @@ static void children_at_once(void)
     printf("%d\n", crashed);
 }
 
+static void aborts_after_child(void)
+{
+    if (fork() != 0)
+        wait(NULL);
+    abort();
+}
+
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static void leaks(void)
+{
+    pthread_create(&(pthread_t){0}, NULL, idle, NULL);
+    for (int i = 0; i < THREADS; i++)
+        nowhere = malloc(sizeof *nowhere);
+}
+
+static atomic_int signals_heard, children_reaped;
+
+static void count_signal(int number)
+{
+    (void)number;
+    signals_heard++;
+}
+
+static void *act_in_crowd(void *unused)
+{
+    pthread_barrier_wait(&together);
+    for (int i = 0; i < SIGNALS_EACH; i++)
+        raise(SIGUSR1);
+    pid_t child = vfork();
+    if (child == 0)
+        _exit(0);
+    children_reaped += waitpid(child, NULL, 0) == child;
+    pthread_barrier_wait(&together);
+    return idle(unused);
+}
+
+/* So many stops at once that most of their SIGCHLDs merge. */
+static void crowd(void)
+{
+    signal(SIGUSR1, count_signal);
+    pthread_barrier_init(&together, NULL, CROWD + 1);
+    for (int i = 0; i < CROWD; i++)
+        pthread_create(&(pthread_t){0}, NULL, act_in_crowd, NULL);
+    pthread_barrier_wait(&together);
+    pthread_barrier_wait(&together);
+    dprintf(STDOUT_FILENO, "%d signals, %d children\n", signals_heard, children_reaped);
+    first_fault();
+}
+
 static void identity(void)
 {
     printf("%d %s\n", geteuid(), getenv("GREETING"));
@@ -131,6 +186,10 @@ int main(int argc, char **argv)
         {"undumpable", undumpable},
         {"children-at-once", children_at_once},
         {"identity", identity},
+        {"aborts", abort},
+        {"aborts-after-child", aborts_after_child},
+        {"leaks", leaks},
+        {"crowd", crowd},
     };
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {

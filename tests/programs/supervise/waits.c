@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static pthread_mutex_t first_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -55,6 +58,50 @@ static void polls_until_timeout(void)
 {
     say_ready();
     printf("%d\n", epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, 400));
+}
+
+static long count_sleeps(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+/* /proc does not show the system call of a process that is not dumpable. */
+static void polls_in_private(void)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+    say_ready();
+    long before = count_sleeps();
+    int result = epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, 600);
+    printf("%d after %ld sleep\n", result, count_sleeps() - before);
+}
+
+static void *count_interruptions(void *unused)
+{
+    for (int poller = epoll_create1(0); epoll_wait(poller, &(struct epoll_event){0}, 1, -1) < 0;)
+        heard++;
+    return unused;
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* Starting a thread changes the signal mask, which takes a SIGCHLD that another was woken for. */
+static void forks_among_pollers(void)
+{
+    for (int i = 0; i < 5; i++)
+        start(count_interruptions);
+    say_ready();
+    for (int i = 0; i < 300; i++) {
+        if (fork() == 0)
+            _exit(0);
+        wait(NULL);
+        pthread_join(start(do_nothing), NULL);
+    }
+    printf("%ld interrupted\n", heard);
 }
 
 /* A stop would make this write return early, with what fits in the pipe. */
@@ -164,9 +211,17 @@ int main(int argc, char **argv)
         const char *name;
         void (*play)(void);
     } scenes[] = {
-        {"reads", reads},         {"polls", polls},   {"polls-until-timeout", polls_until_timeout},
-        {"writes", writes},       {"vforks", vforks}, {"spins", spins},
-        {"deadlocks", deadlocks}, {"churns", churns}, {"names-sender", names_sender},
+        {"reads", reads},
+        {"polls", polls},
+        {"polls-until-timeout", polls_until_timeout},
+        {"writes", writes},
+        {"vforks", vforks},
+        {"spins", spins},
+        {"deadlocks", deadlocks},
+        {"churns", churns},
+        {"names-sender", names_sender},
+        {"polls-in-private", polls_in_private},
+        {"forks-among-pollers", forks_among_pollers},
     };
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
