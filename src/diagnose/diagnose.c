@@ -21,7 +21,8 @@ static const struct verdict snapshot_verdicts[] = {
 
 static const struct verdict death_verdicts[] = {
     /* What a runtime or a device says of itself comes before what the signal shows. */
-    {VERDICT(gpu)},           {VERDICT(jvm)},         {VERDICT(node_heap)},
+    {VERDICT(gpu)},           {VERDICT(defect)},      {VERDICT(panic)},
+    {VERDICT(fatal_error)},   {VERDICT(jvm)},         {VERDICT(node_heap)},
     {VERDICT(out_of_memory)}, {VERDICT(heap)},        {VERDICT(stack_overflow)},
     {VERDICT(smashed_stack)}, {VERDICT(exception)},   {VERDICT(assertion)},
     {VERDICT(killed)},        {VERDICT(mapped_file)}, {VERDICT(instruction)},
@@ -54,9 +55,10 @@ static bool stack_shows_culprit(const struct report *report)
     case CAUSE_OUT_OF_MEMORY:
     case CAUSE_MAPPED_FILE_FAULT:
     case CAUSE_GPU_KERNEL_EXCEPTION:
+    case CAUSE_COLLECTIVE_TIMEOUT:
         return false;
     case CAUSE_HEAP_CORRUPTION:
-        return report->heap.allocator_type == ALLOCATOR_GUARD;
+        return report->heap.allocator_type == ALLOCATOR_GUARD || report->defect.type;
     default:
         return true;
     }

@@ -105,6 +105,8 @@ static bool arguments_may_matter(const struct inquiry *inquiry)
     case CAUSE_ASSERTION:
     case CAUSE_UNCAUGHT_EXCEPTION:
     case CAUSE_ABORT:
+    case CAUSE_PANIC:
+    case CAUSE_BUFFER_OVERFLOW:
         return true;
     case CAUSE_UNKNOWN:
         return is_memory_fault(inquiry);

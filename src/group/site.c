@@ -89,7 +89,7 @@ static struct site site_of_death(struct arena *arena, const struct report *repor
         return (struct site){0};
 
     if (cause == CAUSE_ABORT || cause == CAUSE_ASSERTION || cause == CAUSE_ILLEGAL_INSTRUCTION ||
-        cause == CAUSE_UNCAUGHT_EXCEPTION)
+        cause == CAUSE_UNCAUGHT_EXCEPTION || cause == CAUSE_PANIC)
         frame = caller_of_own_panic(thread, frame);
     if (cause == CAUSE_ASSERTION)
         frame = nameless_asserter(thread, frame) ?: frame;

@@ -20,6 +20,11 @@
     X(BUSY_LOOP, "busy-loop", "Busy loop")                                                         \
     X(BLOCKED, "blocked", "Blocked")                                                               \
     X(GPU_KERNEL_EXCEPTION, "gpu-kernel-exception", "GPU kernel exception")                        \
+    X(USE_AFTER_FREE, "use-after-free", "Use after free")                                          \
+    X(BUFFER_OVERFLOW, "buffer-overflow", "Buffer overflow")                                       \
+    X(DATA_RACE, "data-race", "Data race")                                                         \
+    X(PANIC, "panic", "Panic")                                                                     \
+    X(COLLECTIVE_TIMEOUT, "collective-timeout", "Collective timeout")                              \
     X(UNKNOWN, "unknown", "Unknown cause")
 
 #define CAUSE_NAME(id, name, title) [CAUSE_##id] = (name),

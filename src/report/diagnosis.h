@@ -22,6 +22,11 @@ enum cause {
     CAUSE_BUSY_LOOP,
     CAUSE_BLOCKED,
     CAUSE_GPU_KERNEL_EXCEPTION,
+    CAUSE_USE_AFTER_FREE,
+    CAUSE_BUFFER_OVERFLOW,
+    CAUSE_DATA_RACE,
+    CAUSE_PANIC,
+    CAUSE_COLLECTIVE_TIMEOUT,
     CAUSE_UNKNOWN,
 };
 
@@ -65,6 +70,7 @@ struct diagnosis {
     const char *culprit;          /* whose code failed: "the program", "libfoo.so", "the JVM" */
     int64_t thread;               /* the id of the thread that the verdict is about */
     const struct thread *subject; /* that thread, or NULL; not saved */
+    const struct thread *rival;   /* the other one in a race, or NULL; not saved */
     const struct frame *frame;    /* the one that the title names, or NULL; not saved */
     const struct frame *caller;   /* the user's, if the title names it after that; not saved */
     string_list evidence, next_steps;

@@ -2,7 +2,7 @@
 
 #include "report/fields.h"
 
-static const char *const access_names[] = {
+const char *const access_names[] = {
     [ACCESS_READ] = "read",
     [ACCESS_WRITE] = "write",
     [ACCESS_EXECUTE] = "execute",

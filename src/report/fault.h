@@ -20,6 +20,7 @@ enum access {
     ACCESS_WRITE,
     ACCESS_EXECUTE,
 };
+extern const char *const access_names[ACCESS_EXECUTE + 1];
 
 struct mapping {
     const char *path; /* or "[heap]", "[stack]", "STACK GUARD"; NULL if anonymous */

@@ -5,12 +5,15 @@
  */
 #pragma once
 
+#include "report/defect.h"
 #include "report/deployment.h"
 #include "report/diagnosis.h"
 #include "report/fault.h"
 #include "report/heap.h"
 #include "report/job.h"
 #include "report/jvm.h"
+#include "report/panic.h"
+#include "report/rank_outcome.h"
 #include "report/surroundings.h"
 #include "report/thread.h"
 
@@ -115,6 +118,9 @@ struct report {
     struct signal signal;
     struct fault fault;
     struct exception exception;
+    struct panic panic;
+    struct defect defect;
+    rank_outcomes ranks;
     VECTOR(struct message) messages;
     struct diagnosis diagnosis;
     VECTOR(struct thread) threads;

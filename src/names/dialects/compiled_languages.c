@@ -12,12 +12,6 @@ DEFINE_LANGUAGE(C) = {
     .dwarf_codes = {DW_LANG_C89, DW_LANG_C, DW_LANG_C99, DW_LANG_C11, LANG_C17},
 };
 
-DEFINE_LANGUAGE(GO) = {
-    .title = "Go",
-    .extensions = WORDS(".go"),
-    .dwarf_codes = {DW_LANG_Go},
-};
-
 DEFINE_LANGUAGE(FORTRAN) = {
     .title = "Fortran",
     .extensions = WORDS(".f", ".f90", ".F90"),

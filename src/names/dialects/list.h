@@ -12,6 +12,9 @@
     RUNTIME(julia)                                                                                 \
     RUNTIME(node)                                                                                  \
     RUNTIME(dotnet)                                                                                \
+    LIBRARY(go)                                                                                    \
+    LIBRARY(sanitizers)                                                                            \
+    LIBRARY(valgrind)                                                                              \
     LIBRARY(rust)                                                                                  \
     RUNTIME(gdb_jit)                                                                               \
     RUNTIME(perf_map)                                                                              \

@@ -138,6 +138,8 @@ static bool deserves_showing(const struct view *view, const struct report *repor
 {
     if (set->importance == IMPORTANCE_FAILING)
         return view->stacks.count < 2 * MOST_STACKS;
+    if (set->threads.items[0] == report->diagnosis.rival)
+        return true;
     if (report->diagnosis.subject && !report_is_snapshot(report))
         return view->stacks.count <= MOST_CALLERS && may_have_asked(report, set);
     if (report->diagnosis.cause == CAUSE_DEADLOCK && set->importance > IMPORTANCE_WAITER)

@@ -1,0 +1,225 @@
+/* What a sanitizer or Valgrind caught in the act. */
+#include "diagnose/rules.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+/* The variable or the heap block that the access was in, or near. */
+struct object {
+    const char *name; /* for a sentence; NULL if the checker names none */
+    struct number address, size;
+};
+
+static struct object accessed_object(const struct inquiry *inquiry)
+{
+    const struct variable *variable = &inquiry->report->defect.variable;
+    const struct heap_block *block = &inquiry->report->heap.block;
+    if (variable->name)
+        return (struct object){say(inquiry, "the %s variable %s",
+                                   variable->local ? "local" : "global", variable->name),
+                               variable->address, variable->size};
+    if (block->size.known)
+        return (struct object){
+            say(inquiry, "a heap block of %s", text_count(block->size.value, "byte").text),
+            block->address, block->size};
+    return (struct object){0};
+}
+
+static const char *say_verb(enum access access)
+{
+    return access == ACCESS_READ ? "read" : access == ACCESS_WRITE ? "wrote" : "accessed";
+}
+
+/* "wrote 4 bytes" */
+static const char *say_access(const struct inquiry *inquiry)
+{
+    const struct fault *fault = &inquiry->report->fault;
+    return say(inquiry, "%s %s", say_verb(fault->access),
+               fault->size > 0 ? text_count((uint64_t)fault->size, "byte").text : "memory");
+}
+
+/* "just past the end of", "8 bytes before" */
+static const char *say_position(const struct inquiry *inquiry, const struct object *object)
+{
+    struct number address = inquiry->report->fault.address;
+    if (!address.known || !object->address.known || !object->size.known)
+        return "outside";
+    uint64_t offset = address.value - object->address.value;
+    if (address.value < object->address.value)
+        return say(inquiry, "at %s before", text_count(-offset, "byte").text);
+    if (offset < object->size.value)
+        return "across the end of";
+    offset -= object->size.value;
+    return offset ? say(inquiry, "at %s past the end of", text_count(offset, "byte").text)
+                  : "just past the end of";
+}
+
+/* "close_entry at ledger.c:9", or NULL. */
+static const char *say_site(const struct inquiry *inquiry, const frame_list *frames)
+{
+    struct arena *arena = &inquiry->report->arena;
+    const struct frame *frame = thread_blamed_frame(&(struct thread){.frames = *frames});
+    if (!frame)
+        return NULL;
+    const char *place = label_place(arena, frame);
+    return say(inquiry, "%s%s%s", label_function(arena, frame), place ? " at " : "", place ?: "");
+}
+
+static const char *say_own_site(const struct inquiry *inquiry)
+{
+    return say_site(inquiry, &inquiry->thread->frames) ?: "the code that failed";
+}
+
+static void cite_block(struct inquiry *inquiry)
+{
+    const struct heap_block *block = &inquiry->report->heap.block;
+    const char *freed = say_site(inquiry, &block->freed.frames);
+    const char *allocated = say_site(inquiry, &block->allocated.frames);
+    if (freed && allocated)
+        add_evidence(inquiry, "It was allocated by %s, and freed by %s.", allocated, freed);
+    else if (freed || allocated)
+        add_evidence(inquiry, "It was %s by %s.", freed ? "freed" : "allocated",
+                     freed ?: allocated);
+}
+
+/* For what the checker's own words say best. */
+static bool conclude_in_its_words(struct inquiry *inquiry, enum cause cause, const char *headline)
+{
+    const struct defect *defect = &inquiry->report->defect;
+    const struct frame *frame = inquiry->blamed ?: inquiry->top;
+    const char *place = frame ? label_place(&inquiry->report->arena, frame) : NULL;
+    inquiry->headline = headline;
+    if (place && !frame->function)
+        inquiry->report->diagnosis.title =
+            say(inquiry, "%s at %s", headline ?: cause_title(cause), place);
+    return conclude(inquiry, cause, CONFIDENCE_CERTAIN, "%s found%s%s: %s.",
+                    defect->checker ?: "A checker", place ? ", at " : "", place ?: "",
+                    say_without_full_stop(inquiry, defect->description));
+}
+
+static bool conclude_out_of_bounds(struct inquiry *inquiry)
+{
+    struct object object = accessed_object(inquiry);
+    add_next_step(inquiry, "Compare the index or the length in %s with the size of the buffer.",
+                  say_own_site(inquiry));
+    if (!object.name)
+        return conclude_in_its_words(inquiry, CAUSE_BUFFER_OVERFLOW, NULL);
+    return conclude(inquiry, CAUSE_BUFFER_OVERFLOW, CONFIDENCE_CERTAIN, "%s %s %s %s.",
+                    inquiry->actor, say_access(inquiry), say_position(inquiry, &object),
+                    object.name);
+}
+
+static bool conclude_dangling(struct inquiry *inquiry)
+{
+    const char *name = accessed_object(inquiry).name;
+    if (inquiry->report->defect.type == DEFECT_USE_AFTER_SCOPE) {
+        inquiry->headline = "Use of a local variable that is gone";
+        add_next_step(inquiry, "Keep no pointer or reference to it beyond its scope: copy the "
+                               "value, or put it on the heap.");
+        return conclude(inquiry, CAUSE_USE_AFTER_FREE, CONFIDENCE_CERTAIN,
+                        "%s %s of %s after its scope had ended.", inquiry->actor,
+                        say_access(inquiry), name ?: "a local variable");
+    }
+    add_next_step(inquiry,
+                  "Keep the block until %s is done with it, or drop the pointer when it is freed.",
+                  say_own_site(inquiry));
+    return conclude(inquiry, CAUSE_USE_AFTER_FREE, CONFIDENCE_CERTAIN,
+                    "%s %s of %s that had been freed.", inquiry->actor, say_access(inquiry),
+                    name ?: "a heap block");
+}
+
+static bool conclude_double_free(struct inquiry *inquiry)
+{
+    inquiry->headline = "Double free";
+    add_next_step(inquiry, "Give the block one owner, and clear the pointer when it is freed.");
+    return conclude(inquiry, CAUSE_HEAP_CORRUPTION, CONFIDENCE_CERTAIN,
+                    "%s freed %s that had been freed already.", inquiry->actor,
+                    accessed_object(inquiry).name ?: "a heap block");
+}
+
+static bool conclude_wild_access(struct inquiry *inquiry)
+{
+    struct number address = inquiry->report->fault.address;
+    if (!address.known)
+        return conclude_in_its_words(inquiry, CAUSE_BAD_ADDRESS, NULL);
+    if (address.value < NULL_PAGE_END)
+        return conclude(inquiry, CAUSE_NULL_DEREFERENCE, CONFIDENCE_CERTAIN,
+                        "%s %s through a null pointer, at offset %#" PRIx64 ".", inquiry->actor,
+                        say_access(inquiry), address.value);
+    return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_CERTAIN,
+                    "%s %s at %#" PRIx64 ", which is not the program's to use.", inquiry->actor,
+                    say_access(inquiry), address.value);
+}
+
+/* The thread of the earlier access, which stays in view beside the failing one. */
+static const char *say_rival(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    if (report->threads.count < 2)
+        return NULL;
+    report->diagnosis.rival = &report->threads.items[1];
+    return say_site(inquiry, &report->diagnosis.rival->frames);
+}
+
+static bool conclude_race(struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    const char *rival = say_rival(inquiry);
+    add_next_step(inquiry, "Hold one lock around both accesses, or make them atomic.");
+    return conclude(inquiry, CAUSE_DATA_RACE, CONFIDENCE_CERTAIN,
+                    "%s %s %s, which another thread %s%s%s, and nothing orders the two.",
+                    inquiry->actor, say_verb(report->fault.access),
+                    accessed_object(inquiry).name ?: "memory",
+                    say_verb(report->defect.earlier_access), rival ? " in " : "", rival ?: "");
+}
+
+static bool conclude_lock_order(struct inquiry *inquiry)
+{
+    const char *rival = say_rival(inquiry);
+    inquiry->headline = "Lock-order inversion";
+    add_next_step(inquiry, "Take these locks in the same order everywhere.");
+    return conclude(inquiry, CAUSE_DEADLOCK, CONFIDENCE_POSSIBLE,
+                    "%s takes locks in the opposite order to %s. Nothing hung in this run, but the "
+                    "two can deadlock.",
+                    inquiry->actor, rival ?: "other code");
+}
+
+bool defect_verdict(struct inquiry *inquiry)
+{
+    enum defect_type type = inquiry->report->defect.type;
+    /* The rules for a signal know more of a wild access that ended in one. */
+    if (type == DEFECT_NONE || (type == DEFECT_WILD_ACCESS && is_memory_fault(inquiry)))
+        return false;
+
+    cite_block(inquiry);
+    switch (type) {
+    case DEFECT_OUT_OF_BOUNDS:
+        return conclude_out_of_bounds(inquiry);
+    case DEFECT_USE_AFTER_FREE:
+    case DEFECT_USE_AFTER_SCOPE:
+        return conclude_dangling(inquiry);
+    case DEFECT_DOUBLE_FREE:
+        return conclude_double_free(inquiry);
+    case DEFECT_INVALID_FREE:
+        add_next_step(inquiry, "Free only the very pointer that the allocator returned.");
+        return conclude_in_its_words(inquiry, CAUSE_HEAP_CORRUPTION, "Invalid free");
+    case DEFECT_MISMATCHED_FREE:
+        add_next_step(inquiry, "Pair malloc with free, new with delete and new[] with delete[], "
+                               "and give a base class a virtual destructor.");
+        return conclude_in_its_words(inquiry, CAUSE_HEAP_CORRUPTION, "Mismatched free");
+    case DEFECT_NULL_ACCESS:
+        return conclude_in_its_words(inquiry, CAUSE_NULL_DEREFERENCE, NULL);
+    case DEFECT_WILD_ACCESS:
+        return conclude_wild_access(inquiry);
+    case DEFECT_UNINITIALIZED:
+        add_next_step(inquiry, "Set the value before %s uses it.", say_own_site(inquiry));
+        return conclude_in_its_words(inquiry, CAUSE_UNKNOWN, "Use of an uninitialized value");
+    case DEFECT_DATA_RACE:
+        return conclude_race(inquiry);
+    case DEFECT_LOCK_ORDER:
+        return conclude_lock_order(inquiry);
+    case DEFECT_ARITHMETIC:
+        return conclude_in_its_words(inquiry, CAUSE_ARITHMETIC, NULL);
+    default:
+        return conclude_in_its_words(inquiry, CAUSE_UNKNOWN, "Undefined behaviour");
+    }
+}

@@ -1,0 +1,85 @@
+/*
+ * A runtime or a server that has said in its own fixed words why it gave up. They outrank the
+ * signal with which it then ended itself.
+ */
+#include "diagnose/rules.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+static const struct fatal_error {
+    const char *const *words;
+    enum cause cause;
+    enum confidence confidence;
+    const char *headline;
+    const char *deed; /* what the code that failed did */
+    const char *step;
+} fatal_errors[] = {
+    {WORDS("concurrent map writes", "concurrent map read and map write",
+           "concurrent map iteration and map write"),
+     CAUSE_DATA_RACE, CONFIDENCE_CERTAIN, "Data race on a map",
+     "used a map while another goroutine was writing to it",
+     "Guard the map with a `sync.Mutex` wherever it is used. A build with `-race` shows the other "
+     "goroutine's access too."},
+    {WORDS("System.AccessViolationException"), CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
+     "Access violation",
+     "touched memory that is not the program's, at an address that .NET does "
+     "not print",
+     "Check the pointers, the signature and the lifetimes of the nearest P/Invoke call or `unsafe` "
+     "code. No handler can catch this exception."},
+    {WORDS("Internal CLR error"), CAUSE_ASSERTION, CONFIDENCE_LIKELY, "Internal error of .NET",
+     "was running when the runtime found its own state damaged",
+     "Suspect native or `unsafe` code that writes to the managed heap; then try the latest patch "
+     "release of .NET."},
+    {WORDS("Fatal JavaScript invalid size error"), CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+     "JavaScript array too large", "grew an array or a table past the largest that V8 can hold",
+     "Look for a loop that appends without end. A larger heap does not help."},
+    {WORDS("Scudo ERROR: "), CAUSE_HEAP_CORRUPTION, CONFIDENCE_CERTAIN, "Heap corruption, found",
+     "handed Android's allocator a block that was damaged, freed already or never its own",
+     "A build with `-fsanitize=hwaddress` stops where the damage is done."},
+    {WORDS("aborting for OUT OF MEMORY"), CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN, NULL,
+     "could not allocate memory", "Set `maxmemory` below what the machine or the container has."},
+    {WORDS("' is not true"), CAUSE_ASSERTION, CONFIDENCE_CERTAIN, NULL, "failed an assertion",
+     NULL},
+    {WORDS("Guru Meditation: "), CAUSE_ABORT, CONFIDENCE_CERTAIN, NULL, "gave up", NULL},
+};
+
+static bool conclude_all_asleep(struct inquiry *inquiry)
+{
+    enum { MOST_CITED = 4 };
+    struct report *report = inquiry->report;
+    size_t cited = 0;
+    vector_for_each (thread, &report->threads) {
+        const struct frame *frame = thread_user_frame(thread);
+        if (!frame || !thread->state || cited == MOST_CITED)
+            continue;
+        if (cited++ == 0)
+            inquiry_focus(inquiry, thread);
+        const char *place = label_place(&report->arena, frame);
+        add_evidence(inquiry, "%s%s%s is in %s.", label_function(&report->arena, frame),
+                     place ? " at " : "", place ?: "", thread->state);
+    }
+    add_next_step(inquiry, "For each of these waits, find the send, close or unlock that should "
+                           "have ended it, and what keeps that from running.");
+    return conclude(inquiry, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN,
+                    "Every goroutine waits, so none is left to wake another.");
+}
+
+bool fatal_error_verdict(struct inquiry *inquiry)
+{
+    if (find_message(inquiry, MESSAGE_FATAL, WORDS("all goroutines are asleep")))
+        return conclude_all_asleep(inquiry);
+
+    array_for_each (error, fatal_errors) {
+        const char *message = find_message(inquiry, MESSAGE_FATAL, error->words);
+        /* The rule for a bad pointer knows more, where there is an address. */
+        if (!message || (error->cause == CAUSE_BAD_ADDRESS && fault_address(inquiry).known))
+            continue;
+        inquiry->headline = error->headline;
+        add_evidence(inquiry, "It said: %s", message);
+        if (error->step)
+            add_next_step(inquiry, "%s", error->step);
+        return conclude(inquiry, error->cause, error->confidence, "%s %s.", inquiry->actor,
+                        error->deed);
+    }
+    return false;
+}

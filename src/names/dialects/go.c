@@ -1,0 +1,51 @@
+/* Go is linked statically, so only a function's package says whose it is. */
+#include "names/dialect.h"
+#include "names/language.h"
+
+#include <dwarf.h>
+
+DEFINE_LANGUAGE(GO) = {
+    .title = "Go",
+    .sentry_platform = "go",
+    .extensions = WORDS(".go"),
+    .dwarf_codes = {DW_LANG_Go},
+};
+
+/* A package is followed by a function, or by a package inside it. */
+#define PACKAGE(name) name "[./]*"
+
+DEFINE_DIALECT(go) = {
+    .title = "the Go runtime",
+    .product = "Go",
+    .role = ROLE_STANDARD,
+    .functions = WORDS("runtime.*", "internal/runtime/*"),
+    .parts =
+        {
+            [PART_ABORT] = WORDS("runtime.gopanic", "runtime.*[pP]anic*", "runtime.throw*",
+                                 "runtime.fatal*", "runtime.crash", "runtime.raise*",
+                                 "runtime.dieFromSignal", "runtime.abort", "internal/*.fatal"),
+            [PART_STARTUP] = WORDS("runtime.main", "runtime.goexit", "runtime.mstart*",
+                                   "runtime.rt0_go"),
+            [PART_WAITING] = WORDS("runtime.gopark*", "runtime.notetsleep*", "runtime.notesleep",
+                                   "runtime.futex*", "runtime.netpoll*", "runtime.usleep"),
+        },
+    .rules = RULES(
+        {LANGUAGE_GO, .functions = WORDS("panic"), .role = ROLE_STANDARD, .part = PART_ABORT},
+        {LANGUAGE_GO,
+         .functions = WORDS("time.Sleep", "*.runtime_pollWait", "*.runtime_Sem*",
+                            "*.runtime_notifyListWait", "os/signal.signal_recv"),
+         .part = PART_WAITING},
+        {LANGUAGE_GO,
+         .functions = WORDS(
+             PACKAGE("runtime"), PACKAGE("internal"), PACKAGE("vendor"), PACKAGE("archive"),
+             PACKAGE("bufio"), PACKAGE("bytes"), PACKAGE("compress"), PACKAGE("container"),
+             PACKAGE("context"), PACKAGE("crypto"), PACKAGE("database"), PACKAGE("encoding"),
+             PACKAGE("errors"), PACKAGE("flag"), PACKAGE("fmt"), PACKAGE("hash"), PACKAGE("html"),
+             PACKAGE("image"), PACKAGE("io"), PACKAGE("iter"), PACKAGE("log"), PACKAGE("maps"),
+             PACKAGE("math"), PACKAGE("mime"), PACKAGE("net"), PACKAGE("os"), PACKAGE("path"),
+             PACKAGE("reflect"), PACKAGE("regexp"), PACKAGE("slices"), PACKAGE("sort"),
+             PACKAGE("strconv"), PACKAGE("strings"), PACKAGE("sync"), PACKAGE("syscall"),
+             PACKAGE("testing"), PACKAGE("text"), PACKAGE("time"), PACKAGE("unicode"), "go/*"),
+         .role = ROLE_STANDARD, .package = "Go's standard library"}),
+    .settings = WORDS("GOTRACEBACK", "GODEBUG", "GOMAXPROCS", "GOMEMLIMIT", "GOGC"),
+};
