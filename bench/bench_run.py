@@ -1,12 +1,13 @@
 """What `inquest run` costs a healthy program, and how long it takes over a crash."""
 
+import os
 import re
 import statistics
 import subprocess
 from pathlib import Path
 
-from harness import (INQUEST, MB, Command, bound, compare, find_program, heading, prepare_incident,
-                     time_command, workspace)
+from harness import (INQUEST, MB, ROOT, Command, bound, compare, find_program, heading,
+                     prepare_incident, time_command, workspace)
 from loads import build_loads, running
 
 RUN: Command = [INQUEST, "run", "--"]
@@ -28,11 +29,10 @@ def memory_of(pid: int, *fields: str) -> float:
 
 
 def idle_memory(loads: Path) -> float:
-    """The supervisor's and its witness's, with the pages that the two share counted once."""
     with running([*RUN, loads, "held", "1"]) as run:
-        witness = int(subprocess.check_output(["pgrep", "-P", str(run.pid), "witness"]))
-        return (memory_of(run.pid, "Anonymous", "Private_Clean") +
-                memory_of(witness, "Private_Dirty", "Private_Clean"))
+        status = Path(f"/proc/{run.pid}/status").read_text()
+        [supervisor] = re.findall(r"TracerPid:\s+(\d+)", status)
+        return memory_of(int(supervisor), "Anonymous", "Private_Clean")
 
 
 def measure_overhead(loads: Path) -> None:
@@ -48,6 +48,47 @@ def measure_overhead(loads: Path) -> None:
     bound("private memory when idle", idle_memory(loads), under=4)
 
 
+def measure_events(loads: Path, bare_tracer: Path) -> None:
+    """The bare tracer shows the floor that the kernel sets."""
+    spawns: Command = [loads, "spawns", "500"]
+    ours, alone = time_in_turn([*RUN, *spawns], spawns)
+    compare("500 spawns", ours, "alone", alone, at_most=1.5)
+    ours, bare = time_in_turn([*RUN, *spawns], [bare_tracer, *spawns])
+    compare("500 spawns", ours, "a bare tracer", bare, at_most=1.15)
+
+    few: Command = [loads, "crowd", "800"]
+    many: Command = [loads, "crowd", "8000"]
+    ours, alone = time_in_turn([*RUN, *many], many)
+    compare("8,000 threads, then 2,000 signals", ours, "alone", alone, at_most=3)
+    ours, fewer = time_in_turn([*RUN, *many], [*RUN, *few])
+    compare("8,000 threads, then 2,000 signals", ours, "800 threads", fewer, at_most=12)
+    # At 8,000 the bare tracer is no floor: each of its waits walks the list of all threads.
+    bare, alone = time_in_turn([bare_tracer, *few], few)
+    compare("the floor: 800 threads under a bare tracer", bare, "alone", alone, at_most=3)
+
+
+def real_loads(folder: Path) -> dict[str, Command]:
+    programs = ROOT / "bench" / "programs"
+    subprocess.run([find_program("go"), "build", "-o", folder / "server", programs / "server.go"],
+                   check=True)
+    objects = [source.with_suffix(".o").name for source in (ROOT / "src" / "base").glob("*.c")]
+    return {
+        "a parallel build": ["make", "--silent", "--always-make", f"--jobs={os.cpu_count()}",
+                             f"--directory={folder}", f"VPATH={ROOT}/src/base", "CC=gcc",
+                             f"CFLAGS=-O2 -g -D_GNU_SOURCE -I{ROOT}/src", *objects],
+        "a Go server": [folder / "server"],
+        "Node workers": [find_program("node"), programs / "workers.js"],
+        "a JVM": [find_program("java"), programs / "Orders.java"],
+    }
+
+
+def measure_real_loads(folder: Path) -> None:
+    for name, command in real_loads(folder).items():
+        subprocess.run([*RUN, *command], check=True)
+        ours, alone = time_in_turn([*RUN, *command], command)
+        compare(name, ours, "alone", alone, at_most=1.05)
+
+
 def measure_crash(name: str) -> None:
     gdb = [find_program("gdb"), "-batch", "-ex", "run", "-ex", "bt", "--args"]
     with workspace() as folder:
@@ -60,7 +101,10 @@ def measure_crash(name: str) -> None:
 def main() -> None:
     heading("inquest run")
     with workspace() as folder:
-        measure_overhead(build_loads(folder))
+        loads = build_loads(folder)
+        measure_overhead(loads)
+        measure_events(loads, build_loads(folder, "bare_tracer"))
+        measure_real_loads(folder)
     for name in NATIVE_INCIDENTS:
         measure_crash(name)
 

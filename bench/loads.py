@@ -9,11 +9,11 @@ from typing import Optional
 from harness import ROOT, Command
 
 
-def build_loads(folder: Path) -> Path:
-    source = ROOT / "bench" / "programs" / "loads.c"
-    subprocess.run(["gcc", "-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-o", folder / "loads",
+def build_loads(folder: Path, name: str = "loads") -> Path:
+    source = ROOT / "bench" / "programs" / f"{name}.c"
+    subprocess.run(["gcc", "-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-o", folder / name,
                     source], check=True)
-    return folder / "loads"
+    return folder / name
 
 
 @contextmanager
