@@ -13,6 +13,7 @@ ALLOWED_SKIPS = [
     # These tests also run against the plain build.
     r"the sanitizer keeps freed memory",
     r"AddressSanitizer needs more memory than the group has",
+    r"AddressSanitizer cannot run under qemu-user",
     # `make test-runtimes` also runs these on builds that have the feature.
     r"this (JDK|Python|Ruby|Node.js) has no .*",
     r"free-threaded Python has no GIL to deadlock on",

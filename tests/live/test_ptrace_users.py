@@ -67,7 +67,7 @@ def test_a_program_that_imports_ptrace_is_watched(tmp_path, wrapper, steps, said
     assert functions(failing_thread(report))[0] == "first_fault"
 
 
-@PLACES
+@pytest.mark.parametrize("wrapper", [[], IN_A_CHILD, ["env"]], ids=["command", "child", "exec"])
 def test_after_many_calls_it_is_let_go_and_its_death_still_reported(tmp_path, wrapper):
     command = [*wrapper, program("ptrace_user"), "work", "trace-child", "fault"]
     result, [report] = run_reports(command, tmp_path)

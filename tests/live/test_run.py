@@ -10,8 +10,8 @@ import pytest
 from processes import (FAULTY_INQUEST, IN_A_CHILD, NEW_PID_NAMESPACE, NO_LEAK_CHECK, RUN, as_user,
                        children_of, finish, needs_root, playing, program, public_folder,
                        public_inquest, require_namespaces, supervisor_of, wait_for)
-from support import (INQUEST, PATIENCE, compile_program, execute, failing_thread, functions,
-                     inquest, parse_reports, run_reports, started)
+from support import (INQUEST, PATIENCE, SANITIZED, compile_program, execute, failing_thread,
+                     functions, inquest, missing, parse_reports, run_reports, started)
 
 JSON_RUN = [INQUEST, "run", "--format=json", "--"]
 NOBODY = 65534
@@ -199,6 +199,13 @@ def test_where_ptrace_is_denied_the_command_still_runs(refusal):
     warning, report = result.stderr.splitlines()
     assert "seccomp" in warning and "Allow" in warning
     assert parse_reports(report)[0]["signal"]["name"] == "SIGSEGV"
+
+
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer cannot run under qemu-user")
+def test_under_an_emulator_the_command_runs_and_the_emulator_is_named():
+    emulator = shutil.which(f"qemu-{os.uname().machine}") or missing("qemu-user")
+    result = execute([emulator, *RUN, "/bin/sh", "-c", "exit 3"])
+    assert result.returncode == 3 and "qemu-user" in result.stderr
 
 
 @needs_root

@@ -4,12 +4,14 @@
  * A thread has one tracer, but most programs that could use ptrace never do, and LeakSanitizer does
  * only as the program exits. So the system calls of such a process are followed, and the supervisor
  * lets go at the very call that would fail. That slows each call, so it is done for a limited
- * number. How a process that was let go ends is learned from the SIGCHLD to its parent.
+ * number. How a process that was let go ends is learned from the SIGCHLD to its parent, and
+ * for the command from its relay or a pidfd.
  */
 #include "base/debug.h"
 #include "base/memory.h"
 #include "supervise/identity.h"
 #include "supervise/ptrace/stop.h"
+#include "supervise/run/pidfd.h"
 #include "supervise/run/state.h"
 #include "target/source.h"
 
@@ -57,10 +59,11 @@ static void let_go(struct supervisor *supervisor, struct tree_process *process, 
 {
     pid_t pid = process->pid;
     debug("run", "process %d is let go: %s", pid, why);
-    if (supervisor_is_command(supervisor, pid))
+    if (supervisor_is_command(supervisor, pid)) {
         supervisor->command.traced = false;
-    else
-        remember_gone(supervisor, pid);
+        supervisor->command.pidfd = supervisor->command.relay ? -1 : pidfd_of(pid);
+    }
+    remember_gone(supervisor, pid);
     process->leaving = process->end_seen = true;
 
     AUTO_VECTOR held_threads threads = {0};
@@ -76,9 +79,9 @@ static void let_go_aloud(struct supervisor *supervisor, struct tree_process *pro
 {
     struct proc_stat stat;
     if (proc_read_stat(process->pid, &stat) && !EXCHANGE(supervisor->aside.announced, true))
-        complain_without_waiting("%s (pid %d) runs unwatched from here on: %s. If it crashes, the "
-                                 "report will have no stacks.",
-                                 stat.name, process->pid, why);
+        complain_without_waiting(
+            "%s (pid %d) runs unwatched from here on, so a crash will have no stacks: %s.",
+            stat.name, process->pid, why);
     let_go(supervisor, process, why);
 }
 
@@ -199,18 +202,25 @@ bool aside_at_call(struct supervisor *supervisor, struct tree_thread *thread)
     return false;
 }
 
+void aside_take_up_death(struct supervisor *supervisor, pid_t pid, int status)
+{
+    struct subject subject = subject_of(OCCASION_DEATH, pid);
+    const struct map_entry *entry = map_find(&supervisor->aside.gone, (uint64_t)pid);
+    if (entry)
+        buffer_add_slice(&subject.command_line, buffer_slice(entry->pointer));
+    events_take_up_unseen(supervisor, subject, status, "the process was not traced");
+}
+
 void aside_hear_of_child(struct supervisor *supervisor, struct tree_process *parent,
                          const siginfo_t *info)
 {
     bool killed = info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED;
-    struct map_entry *entry = map_find(&supervisor->aside.gone, (uint64_t)info->si_pid);
-    if (!entry || !(killed || info->si_code == CLD_EXITED))
+    if (!(killed || info->si_code == CLD_EXITED) ||
+        !map_find(&supervisor->aside.gone, (uint64_t)info->si_pid))
         return;
     /* Who sent any other signal is not known, and it is most often the parent. */
     if (killed && (signal_is_fault(info->si_status) || info->si_status == SIGKILL)) {
-        struct subject subject = subject_of(OCCASION_DEATH, info->si_pid);
-        buffer_add_slice(&subject.command_line, buffer_slice(entry->pointer));
-        events_take_up_unseen(supervisor, subject, info->si_status, "the process was not traced");
+        aside_take_up_death(supervisor, info->si_pid, W_EXITCODE(0, info->si_status));
         tree_note_child_death(parent, info->si_status);
     }
     forget_gone(supervisor, info->si_pid);

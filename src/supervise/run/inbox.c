@@ -117,7 +117,9 @@ static void note_death(struct inbox *inbox, const siginfo_t *info)
 /* A lone stop takes two calls. Now and then, and before any death, all stops are taken. */
 static void wait_for_any(struct inbox *inbox)
 {
-    siginfo_t first = has_rung ? peek(0) : ask(0, WEXITED | WNOWAIT);
+    siginfo_t first = {0};
+    int options = WEXITED | WNOWAIT | __WALL | (has_rung ? WNOHANG : 0);
+    inbox->childless = waitid(P_ALL, 0, &first, options) < 0 && errno == ECHILD;
     if (first.si_code == CLD_TRAPPED && ++inbox->waits % FAIRNESS_INTERVAL != 0) {
         take_stop(inbox, first.si_pid);
         return;

@@ -22,7 +22,8 @@ struct notice {
 struct inbox {
     /* What the last wait found. The dead are not reaped yet. */
     VECTOR(struct notice) stops, deaths;
-    bool rang; /* a socket may have input */
+    bool rang;      /* a socket may have input */
+    bool childless; /* there is no tracee left, whatever the caller believed */
 
     pid_t unreaped; /* a death that the supervisor has seen, and keeps from the parent; or 0 */
 

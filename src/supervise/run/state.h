@@ -1,7 +1,8 @@
 /*
  * The supervisor's state, shared by its parts:
  *
- *     supervisor.c   the loop, and the command's beginning and end
+ *     supervisor.c   the loop
+ *     command.c      the command's beginning and end
  *     events.c       answers each stop and death of a tracee
  *     screening.c    has each new executable looked at
  *     aside.c        lets go of what cannot run traced
@@ -61,6 +62,8 @@ struct supervisor {
     struct {
         pid_t pid, relay;
         bool traced;
+        int pidfd;        /* once it is neither traced nor the child of a relay; else -1 */
+        int64_t look_due; /* at that; 0 for never */
         enum command_phase phase;
         int status;
     } command;
@@ -92,10 +95,20 @@ struct supervisor {
 void supervisor_main(const struct supervision *supervision, struct link link,
                      struct program_cache programs);
 
+bool supervisor_has_work(const struct supervisor *supervisor);
+
 static inline bool supervisor_is_command(const struct supervisor *supervisor, pid_t pid)
 {
     return pid == supervisor->command.pid && supervisor->command.phase == COMMAND_RUNNING;
 }
+
+/* Answers the offers on the link. Returns false if nothing could be learned of the command. */
+bool command_take(struct supervisor *supervisor, bool has_proc);
+/* Returns whether a death is the command's, which is then not to be reaped yet. */
+bool command_keep_zombie(struct supervisor *supervisor, struct notice death);
+void command_hear_relay(struct supervisor *supervisor);
+/* Lets the caller go on, once the command has ended and the reports so far are out. */
+void command_advance(struct supervisor *supervisor);
 
 void events_handle_stop(struct supervisor *supervisor, pid_t id, int status);
 /* For a tracee that has yet to be reaped. */
@@ -121,6 +134,8 @@ bool aside_after_exec(struct supervisor *supervisor, struct tree_process *proces
 bool aside_at_call(struct supervisor *supervisor, struct tree_thread *thread);
 bool aside_at_any_stop(struct supervisor *supervisor, const struct tree_thread *thread);
 void aside_after_fork(struct supervisor *supervisor, struct tree_process *child);
+/* Reports the death of a process that was not traced, if it is of interest. */
+void aside_take_up_death(struct supervisor *supervisor, pid_t pid, int status);
 /* Takes a SIGCHLD that is on its way to a tracee. */
 void aside_hear_of_child(struct supervisor *supervisor, struct tree_process *parent,
                          const siginfo_t *info);

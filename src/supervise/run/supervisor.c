@@ -1,9 +1,7 @@
 #include "base/clock.h"
 #include "base/file.h"
-#include "supervise/ptrace/blocker.h"
 #include "supervise/request.h"
 #include "supervise/run/state.h"
-#include "supervise/run/systemd.h"
 #include "supervise/system.h"
 
 #include <sched.h>
@@ -13,12 +11,6 @@
 /* Two, so that one which stalls holds up no other; few, since each may read a large debug file. */
 enum { FEWEST_WORKERS = 2, MOST_WORKERS = 4 };
 enum { MOST_ASKERS = 16 };
-
-/* Not PTRACE_O_EXITKILL: if the supervisor is killed, the command is to run on. */
-enum {
-    TRACE_OPTIONS = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                    PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD,
-};
 
 static size_t choose_worker_limit(void)
 {
@@ -49,55 +41,6 @@ static void raise_descriptor_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-static bool trace_command(pid_t pid, bool has_proc)
-{
-    struct error blocker;
-    if (!has_proc)
-        error_set(&blocker, PROC_MISSING);
-    else if (!tracee_can_be_awaited())
-        error_set(&blocker, "tracing it needs Linux 4.7 or later");
-    else if (blocker_is_seccomp() || !tracee_seize(pid, TRACE_OPTIONS))
-        blocker_explain_invited(pid, &blocker);
-    else
-        return true;
-    complain("the command runs unwatched: %s.", blocker.message);
-    return false;
-}
-
-/* Returns false if there will be no way to learn anything of the command. */
-static bool take_command(struct supervisor *supervisor, bool has_proc)
-{
-    for (struct offer offer; link_receive(&supervisor->link, &offer);) {
-        bool traced = offer.traceable && trace_command(offer.command, has_proc);
-        if (traced)
-            tree_add(&supervisor->tree, offer.command)->running = true;
-        if (!link_send(&supervisor->link, &traced) || !(traced || offer.relay))
-            continue;
-        supervisor->command.pid = offer.command;
-        supervisor->command.relay = offer.relay;
-        supervisor->command.traced = traced;
-        return true;
-    }
-    return false;
-}
-
-/* Workers have inherited the socket, so closing it would not end it. */
-static void hang_up(struct link *link)
-{
-    if (link->socket < 0)
-        return;
-    shutdown(link->socket, SHUT_RDWR);
-    close(TAKE_FD(link->socket));
-}
-
-static void end_command(struct supervisor *supervisor, int status)
-{
-    supervisor->command.phase = COMMAND_ENDED;
-    supervisor->command.status = status;
-    if (supervisor->timeout.phase == TIMEOUT_PENDING)
-        supervisor->timeout.due = 0;
-}
-
 static void handle_death(struct supervisor *supervisor, struct notice death)
 {
     pid_t forker = 0;
@@ -106,11 +49,8 @@ static void handle_death(struct supervisor *supervisor, struct notice death)
         forker = tree_forker_among_threads(&supervisor->tree, death.id);
         events_handle_death(supervisor, death.id, death.status);
     }
-    if (supervisor_is_command(supervisor, death.id) && supervisor->command.traced) {
-        end_command(supervisor, death.status);
-        supervisor->inbox.unreaped = death.id;
+    if (command_keep_zombie(supervisor, death))
         return;
-    }
 
     /*
      * Reaping wakes the thread that forked with a SIGCHLD, even one that it ignores. If another
@@ -130,23 +70,9 @@ static void handle_notices(struct supervisor *supervisor)
         events_handle_stop(supervisor, stop->id, stop->status);
     vector_for_each (death, &supervisor->inbox.deaths)
         handle_death(supervisor, *death);
-}
-
-/* A relay goes without a word only by SIGKILL, which is meant for the command. */
-static void hear_relay(struct supervisor *supervisor)
-{
-    pid_t command = supervisor->command.pid;
-    bool running = supervisor->command.phase == COMMAND_RUNNING;
-    int status;
-    if (!link_receive(&supervisor->link, &status)) {
-        if (running)
-            kill(command, SIGKILL);
-        hang_up(&supervisor->link);
-    } else if (running) {
-        events_take_up_unseen(supervisor, subject_of(OCCASION_DEATH, command), status,
-                              "the command was not traced");
-        end_command(supervisor, status);
-    }
+    /* A thread that calls exec changes its id, and says so only if it lives to its next stop. */
+    if (EXCHANGE(supervisor->inbox.childless, false))
+        tree_free(&supervisor->tree);
 }
 
 static void hear_asker(struct supervisor *supervisor, int asker)
@@ -187,7 +113,7 @@ static void serve_sockets(struct supervisor *supervisor)
     jobs_serve(supervisor);
     serve_askers(supervisor);
     while (socket_await_input(supervisor->link.socket, 0))
-        hear_relay(supervisor);
+        command_hear_relay(supervisor);
 }
 
 static void watch_advance(struct supervisor *supervisor)
@@ -199,15 +125,7 @@ static void watch_advance(struct supervisor *supervisor)
         jobs_add_family(supervisor, OCCASION_WATCH);
 }
 
-static bool has_awaited_job(const struct supervisor *supervisor)
-{
-    vector_for_each (job, &supervisor->jobs)
-        if (job->awaited)
-            return true;
-    return false;
-}
-
-static bool has_work(const struct supervisor *supervisor)
+bool supervisor_has_work(const struct supervisor *supervisor)
 {
     if (supervisor->timeout.phase != TIMEOUT_PENDING)
         return supervisor->timeout.phase != TIMEOUT_OVER;
@@ -215,37 +133,10 @@ static bool has_work(const struct supervisor *supervisor)
            supervisor->tree.threads.count > 0;
 }
 
-/*
- * Lets the caller go on, while the supervisor stays with what the command has left running. If that
- * is nothing, the supervisor's own exit does the same, and the caller finds no trace of it.
- */
-static void release_caller(struct supervisor *supervisor)
-{
-    pid_t started = supervisor->command.relay ?: supervisor->command.pid;
-    if (supervisor->inbox.unreaped && supervisor->command.status == 0 &&
-        !systemd_make_way_for_daemon(started))
-        complain_without_waiting("if this unit has Type=forking, give it a PIDFile=. systemd "
-                                 "cannot guess the main process while inquest stays with it.");
-    streams_release(&supervisor->streams);
-    if (supervisor->inbox.unreaped)
-        inbox_reap(&supervisor->inbox, EXCHANGE(supervisor->inbox.unreaped, 0));
-    hang_up(&supervisor->link);
-    supervisor->command.phase = COMMAND_RELEASED;
-}
-
-static void command_advance(struct supervisor *supervisor)
-{
-    bool out_of_sight = !supervisor->command.traced && supervisor->link.socket < 0;
-    if (supervisor->command.phase == COMMAND_RUNNING && out_of_sight)
-        end_command(supervisor, 0);
-    if (supervisor->command.phase == COMMAND_ENDED && !has_awaited_job(supervisor) &&
-        supervisor->timeout.phase == TIMEOUT_PENDING && has_work(supervisor))
-        release_caller(supervisor);
-}
-
 static int64_t next_duty(const struct supervisor *supervisor)
 {
     int64_t next = deadline_earlier(supervisor->timeout.due, supervisor->watch_due);
+    next = deadline_earlier(next, supervisor->command.look_due);
     vector_for_each (job, &supervisor->jobs)
         next = deadline_earlier(next, job->worker.deadline);
     vector_for_each (screening, &supervisor->screenings)
@@ -257,7 +148,7 @@ static void supervise(struct supervisor *supervisor)
 {
     supervisor->timeout.due = time_after(supervisor->supervision->timeout_ms);
     supervisor->watch_due = time_after(supervisor->supervision->watch_ms);
-    while (has_work(supervisor)) {
+    while (supervisor_has_work(supervisor)) {
         inbox_wait(&supervisor->inbox, &supervisor->tree.threads, next_duty(supervisor));
         handle_notices(supervisor);
         if (supervisor->inbox.rang)
@@ -302,13 +193,8 @@ void supervisor_main(const struct supervision *supervision, struct link link,
     /* With the privilege for this, it outlives even a control group that is killed as one. */
     proc_adjust_own_oom_score("-1000");
     supervisor.listener = request_listen();
-    if (!take_command(&supervisor, has_proc))
+    if (!command_take(&supervisor, has_proc))
         return;
-
-    if (supervisor.command.relay)
-        inbox_add_socket(link.socket);
-    else
-        close(TAKE_FD(supervisor.link.socket));
     inbox_add_socket(supervisor.listener);
     supervise(&supervisor);
 }
