@@ -25,9 +25,11 @@ func main() {
 	client := http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
 
 	var running sync.WaitGroup
-	for range clients {
-		running.Go(func() {
-			for range requests {
+	running.Add(clients)
+	for i := 0; i < clients; i++ {
+		go func() {
+			defer running.Done()
+			for j := 0; j < requests; j++ {
 				response, err := client.Get(server.URL + "/orders")
 				if err != nil {
 					panic(err)
@@ -35,7 +37,7 @@ func main() {
 				io.Copy(io.Discard, response.Body)
 				response.Body.Close()
 			}
-		})
+		}()
 	}
 	running.Wait()
 }

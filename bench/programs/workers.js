@@ -1,4 +1,5 @@
 // Worker threads that parse and compress what the main thread sends them.
+/* eslint-env node */
 const { Worker, isMainThread, parentPort } = require("node:worker_threads");
 const { gzipSync } = require("node:zlib");
 
