@@ -8,10 +8,11 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <sys/wait.h>
 
-enum { LISTED_LIMIT = 3, POLLED_LIMIT = 1024, RESUME_PATIENCE_MS = 2000 };
+enum { LISTED_LIMIT = 3, POLLED_LIMIT = 1024, PEER_LIMIT = 128, RESUME_PATIENCE_MS = 2000 };
 
 /* One thread's call, and the list of things that it waits on. */
 struct wait {
@@ -32,11 +33,31 @@ static bool begin_object(struct wait *wait)
     return wait->count++ < LISTED_LIMIT;
 }
 
+static void add_peer(struct wait *wait, pid_t pid)
+{
+    struct report *report = wait->capture->report;
+    peer_list *peers = &wait->call.peers;
+    vector_for_each (peer, peers)
+        if (peer->pid == pid)
+            return;
+    if (peers->count == PEER_LIMIT) {
+        wait->call.external = true;
+        return;
+    }
+    const char *name = report_text(report, proc_read(&wait->descriptors->arena, pid, "comm"));
+    *vector_push(&report->arena, peers) = (struct peer){.pid = pid, .name = name};
+}
+
 static void add_descriptor(struct wait *wait, int descriptor)
 {
-    if (descriptor < 0 || !begin_object(wait))
+    if (descriptor < 0)
         return;
     const struct description *description = descriptor_describe(wait->descriptors, descriptor);
+    wait->call.external |= description->external;
+    vector_for_each (pid, &description->peers)
+        add_peer(wait, *pid);
+    if (!begin_object(wait))
+        return;
     buffer_add(&wait->text, description->text);
 
     /* What the call's name says, such as that it accepts or polls, is the more telling. */
@@ -50,6 +71,12 @@ static void add_descriptor(struct wait *wait, int descriptor)
 static void on_descriptor(struct wait *wait)
 {
     add_descriptor(wait, (int)wait->arguments[0]);
+}
+
+static void on_sending(struct wait *wait)
+{
+    wait->call.sending = true;
+    on_descriptor(wait);
 }
 
 static void on_poll_set(struct wait *wait)
@@ -83,6 +110,9 @@ static void on_epoll_set(struct wait *wait)
 
 static void add_child(struct wait *wait, pid_t child)
 {
+    add_peer(wait, child);
+    if (!begin_object(wait))
+        return;
     buffer_format(&wait->text, "child %s", process_describe(&wait->descriptors->arena, child));
     const char *waiting = descriptor_wait_on_us(wait->descriptors, child);
     lock_set_other_process(&wait->call.wait, child);
@@ -97,22 +127,19 @@ static void add_child(struct wait *wait, pid_t child)
 static void add_children(struct wait *wait, pid_t wanted)
 {
     const struct target *target = wait->capture->target;
-    struct arena *arena = &wait->descriptors->arena;
-    pid_t thread = wait->capture->seen.items[wait->thread_index].thread.id;
     bool same_ids = target->proc_id && target->pid == target->inner_pid;
-    if (wanted > 0 && begin_object(wait)) {
-        if (same_ids)
-            add_child(wait, wanted);
-        else
-            buffer_format(&wait->text, "child process %d", wanted);
-        return;
+    if (wanted > 0 && same_ids) {
+        add_child(wait, wanted);
+    } else if (wanted > 0 && begin_object(wait)) {
+        buffer_format(&wait->text, "child process %d", wanted);
+    } else if (target->proc_id) {
+        number_list children = proc_list_children(&wait->descriptors->arena, target->pid);
+        vector_for_each (child, &children)
+            add_child(wait, *child);
     }
-    struct slice children = proc_read(arena, target->proc_id, "task/%d/children", thread);
-    for (uint64_t pid; slice_take_decimal(&children, &pid); slice_skip_spaces(&children))
-        if (begin_object(wait))
-            add_child(wait, (pid_t)pid);
     if (wait->count == 0 && begin_object(wait))
         buffer_add(&wait->text, "any child");
+    wait->call.external = wait->call.peers.count == 0;
 }
 
 static void on_wait4(struct wait *wait)
@@ -134,6 +161,7 @@ static void add_path(struct wait *wait, uint64_t address)
 {
     const char *path =
         target_string(wait->capture->target, address, PATH_MAX, &wait->descriptors->arena);
+    wait->call.external = true;
     if (path && begin_object(wait))
         buffer_format(&wait->text, "file %s", path);
 }
@@ -164,8 +192,34 @@ static void on_file_lock(struct wait *wait)
     on_descriptor(wait);
     if (!capture->target->proc_id)
         return;
-    let_block_again(capture->seen.items[wait->thread_index].thread.id);
+    let_block_again(capture->seen.items[wait->thread_index].id);
     file_lock_record(capture->target, (int)wait->arguments[0], capture->report, wait->thread_index);
+    pid_t holder = (pid_t)capture->report->threads.items[wait->thread_index].waits_for.owner.pid;
+    wait->call.external = !holder;
+    if (holder && holder != capture->target->pid)
+        add_peer(wait, holder);
+}
+
+/* A semaphore or a lock in shared memory may be released by any process that has that mapped. */
+static void on_futex(struct wait *wait)
+{
+    struct target *target = wait->capture->target;
+    const struct target_mapping *mapping = target_mapping_at(target, wait->arguments[0]);
+    struct shared_word word;
+    if (!mapping || !mapping->shared || (wait->arguments[1] & FUTEX_PRIVATE_FLAG))
+        return;
+    if (target->proc_id && wait->descriptors->find_peers &&
+        shared_word_find(&wait->descriptors->arena, target->pid, wait->arguments[0], &word)) {
+        wait->call.wait.key = arena_string(&wait->capture->report->arena, word.key);
+        vector_for_each (pid, &word.relatives)
+            add_peer(wait, *pid);
+    }
+    wait->call.external |= wait->call.peers.count == 0;
+}
+
+static void on_outside_event(struct wait *wait)
+{
+    wait->call.external = true;
 }
 
 enum timeout { NEVER, ALWAYS, BY_POINTER, BY_MILLISECONDS };
@@ -176,10 +230,11 @@ static const struct call {
     enum timeout timeout;
     size_t timeout_argument;
 } calls[] = {
-    {WORDS("read", "readv", "pread64", "recvfrom", "recvmsg", "recvmmsg", "write", "writev",
-           "pwrite64", "sendto", "sendmsg", "sendmmsg", "sendfile", "splice", "accept", "accept4",
-           "connect", "fsync", "fdatasync"),
+    {WORDS("read", "readv", "pread64", "recvfrom", "recvmsg", "recvmmsg", "splice", "accept",
+           "accept4", "connect", "fsync", "fdatasync"),
      on_descriptor, NEVER, 0},
+    {WORDS("write", "writev", "pwrite64", "sendto", "sendmsg", "sendmmsg", "sendfile"), on_sending,
+     NEVER, 0},
     {WORDS("poll"), on_poll_set, BY_MILLISECONDS, 2},
     {WORDS("ppoll"), on_poll_set, BY_POINTER, 2},
     {WORDS("select", "pselect6"), on_select_sets, BY_POINTER, 4},
@@ -192,9 +247,19 @@ static const struct call {
     {WORDS("openat"), on_openat, NEVER, 0},
     {WORDS("flock", "fcntl"), on_file_lock, NEVER, 0},
     {WORDS("nanosleep", "clock_nanosleep"), NULL, ALWAYS, 0},
-    {WORDS("futex", "futex_waitv", "semtimedop"), NULL, BY_POINTER, 3},
-    {WORDS("rt_sigtimedwait"), NULL, BY_POINTER, 2},
+    {WORDS("futex"), on_futex, BY_POINTER, 3},
+    {WORDS("futex_waitv"), NULL, BY_POINTER, 3},
+    {WORDS("semtimedop"), on_outside_event, BY_POINTER, 3},
+    {WORDS("rt_sigtimedwait"), on_outside_event, BY_POINTER, 2},
 };
+
+static const struct call *find_call(const char *name)
+{
+    array_for_each (call, calls)
+        if (slice_is_any(slice_of(name), call->names))
+            return call;
+    return NULL;
+}
 
 static bool is_timed(const struct call *call, const uint64_t *arguments)
 {
@@ -220,18 +285,24 @@ static void describe_call(struct wait *wait, const struct call *call)
 
 void blocked_record(struct capture *capture)
 {
-    AUTO(descriptors_free) struct descriptors descriptors = {.id = capture->target->proc_id};
-    descriptors.find_peers = capture->report->kind != KIND_CRASH;
+    AUTO(descriptors_free)
+    struct descriptors descriptors = {
+        .pid = capture->target->pid,
+        .id = capture->target->proc_id,
+        .find_peers = capture->report->kind != KIND_CRASH,
+    };
     for (size_t i = 0; i < capture->seen.count; i++) {
-        const struct syscall *syscall = &capture->seen.items[i].thread.syscall;
+        const struct syscall *syscall = &capture->seen.items[i].syscall;
         struct wait wait = {.capture = capture,
                             .descriptors = &descriptors,
                             .thread_index = i,
                             .arguments = syscall->arguments};
         system_call_set_name(&wait.call, syscall->name);
-        array_for_each (call, calls)
-            if (slice_is_any(slice_of(syscall->name), call->names))
-                describe_call(&wait, call);
+        const struct call *call = find_call(syscall->name);
+        if (call)
+            describe_call(&wait, call);
+        else if (syscall->name)
+            on_outside_event(&wait);
         capture->report->threads.items[i].system_call = wait.call;
     }
 }

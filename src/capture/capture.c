@@ -1,6 +1,5 @@
 #include "capture/capture.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/stage.h"
 #include "base/text.h"
@@ -78,8 +77,7 @@ static void add_thread(struct capture *capture, struct stack *stack, const struc
     thread->failing = stack == origin->stack;
     if (thread->failing)
         record_registers(report, thread, &origin->signal.registers);
-    vector_append(&capture->arena, &capture->seen,
-                  ((struct seen_thread){*source, source->cpu_time_ns}));
+    vector_append(&capture->arena, &capture->seen, *source);
     describe_thread(capture, stack, thread->failing ? origin->handler_frames : 0, thread);
 }
 
@@ -117,11 +115,25 @@ static void walk_thread(struct capture *capture, const struct target_thread *thr
     walk_stack(capture, stack, &thread->registers);
 }
 
+static void add_threads(struct capture *capture, const stack_list *stacks,
+                        const struct origin *origin)
+{
+    capture->inspection.stacks = stacks->items;
+    capture->inspection.stack_count = stacks->count;
+    vector_for_each (stack, stacks)
+        add_thread(capture, stack, origin);
+}
+
+static void list_tasks(struct capture *capture)
+{
+    runtimes_for_each (runtime, capture, list_tasks)
+        runtime->hooks->list_tasks(runtime->state);
+}
+
 static void take_stacks(struct capture *capture, const struct death *death)
 {
     struct target *target = capture->target;
     AUTO(stacks_free) stack_list stacks = {0};
-    capture->snapshot_ms = clock_monotonic_ms();
     vector_for_each (thread, &target->threads)
         walk_thread(capture, thread, &stacks);
 
@@ -132,12 +144,8 @@ static void take_stacks(struct capture *capture, const struct death *death)
         capture->report->signal.name = signal_name(death->signal);
 
     stage_enter("runtimes");
-    capture->inspection.stacks = stacks.items;
-    capture->inspection.stack_count = stacks.count;
-    vector_for_each (stack, &stacks)
-        add_thread(capture, stack, &origin);
-    runtimes_for_each (runtime, capture, list_tasks)
-        runtime->hooks->list_tasks(runtime->state);
+    add_threads(capture, &stacks, &origin);
+    list_tasks(capture);
     note_missing_stacks(capture->report, &stacks, origin.stack);
 }
 
@@ -213,15 +221,15 @@ void capture_snapshot(struct capture *capture)
     take_stacks(capture, NULL);
 }
 
-void capture_sample(struct capture *capture)
+void capture_look(struct capture *capture, bool with_tasks)
 {
-    capture->last_sample_ms = clock_monotonic_ms();
+    AUTO(stacks_free) stack_list stacks = {0};
     begin_stop(capture);
-    vector_for_each (thread, &capture->target->threads) {
-        AUTO(stack_free) struct stack stack = {.thread = thread};
-        walk_stack(capture, &stack, &thread->registers);
-        samples_add(capture, &stack);
-    }
+    vector_for_each (thread, &capture->target->threads)
+        walk_thread(capture, thread, &stacks);
+    add_threads(capture, &stacks, &(struct origin){0});
+    if (with_tasks)
+        list_tasks(capture);
 }
 
 void capture_finish(struct capture *capture)
@@ -234,7 +242,6 @@ void capture_finish(struct capture *capture)
         surroundings_capture(capture->report, target->proc_id);
 
     symbols_name_frames(capture->report, target->files, capture->options.full);
-    samples_finish(capture);
     runtimes_for_each (runtime, capture, finish)
         runtime->hooks->finish(runtime->state);
     heap_examine(capture);

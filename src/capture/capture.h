@@ -38,12 +38,6 @@ bool capture_crash(struct capture *capture, const struct death *death);
 /* Takes every stack, with what each thread waits for and holds. */
 void capture_snapshot(struct capture *capture);
 
-/*
- * Compares a later snapshot of the target with the first, to see which threads stay busy and
- * where. It need hold only the threads that were `running`.
- */
-void capture_sample(struct capture *capture);
-
 /* Completes the report. For a crash, call it before the process is let go. */
 void capture_finish(struct capture *capture);
 

@@ -5,11 +5,8 @@
 #include "target/proc.h"
 
 #include <arpa/inet.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/syscall.h>
-
-enum { PEER_SEARCH_LIMIT = 8 };
 
 const char *process_describe(struct arena *arena, pid_t pid)
 {
@@ -18,49 +15,52 @@ const char *process_describe(struct arena *arena, pid_t pid)
                      : arena_format(arena, "process %d", pid);
 }
 
-static bool opened_for_writing(struct arena *arena, pid_t id, int descriptor)
+/* Returns whether this process has that end too. */
+static bool find_peers(struct descriptors *descriptors, const char *link, enum pipe_end end,
+                       number_list *peers)
 {
-    return (proc_open_flags(proc_read(arena, id, "fdinfo/%d", descriptor)) & O_ACCMODE) != O_RDONLY;
+    bool here = false;
+    number_list holders = open_ends_find(&descriptors->ends, link, end);
+    vector_for_each (pid, &holders) {
+        here |= *pid == descriptors->pid;
+        if (*pid != descriptors->pid)
+            vector_append(&descriptors->arena, peers, *pid);
+    }
+    return here;
 }
 
-static bool has_pipe_end(pid_t pid, const char *link, bool writing)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    number_list descriptors = proc_list(&scratch, "/proc/%d/fd", pid);
-    vector_for_each (descriptor, &descriptors)
-        if (string_equals(proc_link(&scratch, pid, "fd/%d", *descriptor), link) &&
-            opened_for_writing(&scratch, pid, *descriptor) == writing)
-            return true;
-    return false;
-}
-
-/* Having the far end open is not using it, and others may have it too: the peer is inferred. */
+/* Having the far end open is not using it, so even its only holder is an inferred owner. */
 static const char *describe_pipe(struct descriptors *descriptors, int descriptor, const char *link,
-                                 uint64_t inode, struct lock *wait)
+                                 uint64_t inode, struct description *description)
 {
     struct arena *arena = &descriptors->arena;
+    struct lock *wait = &description->wait;
     const char *pipe = arena_format(arena, "pipe %" PRIu64, inode);
     wait->class = WAIT_PIPE;
     wait->key = arena_format(arena, "pipe:%" PRIu64, inode);
-    if (!descriptors->find_peers || descriptors->searches++ >= PEER_SEARCH_LIMIT)
+    if (!descriptors->find_peers)
         return pipe;
-    bool peer_writes = !opened_for_writing(arena, descriptors->id, descriptor);
-    const char *verb = peer_writes ? "writes to" : "reads from";
-    pid_t self = (pid_t)proc_number(proc_read(arena, descriptors->id, "status"), "Tgid:");
-    number_list pids = proc_list(arena, "/proc");
-    vector_for_each (pid, &pids) {
-        if (*pid == self || *pid == getpid() || !has_pipe_end(*pid, link, peer_writes))
-            continue;
-        debug("owner", "process %d is taken to serve %s: it is the first with the far end open",
-              *pid, pipe);
-        lock_set_other_process(wait, *pid);
-        wait->basis = BASIS_INFERRED;
-        return arena_format(arena, "%s, which %s %s", pipe, process_describe(arena, *pid), verb);
+
+    bool reading = pipe_end_of(descriptors->id, descriptor) == END_READING;
+    const number_list *peers = &description->peers;
+    bool here =
+        find_peers(descriptors, link, reading ? END_WRITING : END_READING, &description->peers);
+    if (peers->count == 0) {
+        description->external = !here;
+        wait->owner_state = here ? OWNER_THIS_PROCESS : OWNER_UNKNOWN;
+        return here ? arena_format(arena, "%s, whose other end only this process has", pipe) : pipe;
     }
-    if (!has_pipe_end(descriptors->id, link, peer_writes))
-        return pipe;
-    wait->owner_state = OWNER_THIS_PROCESS;
-    return arena_format(arena, "%s, which only this process %s", pipe, verb);
+    description->external = false;
+    if (peers->count > 1) {
+        wait->owner_state = OWNER_OTHER_PROCESS;
+        return arena_format(arena, "%s, whose other end %zu processes have", pipe, peers->count);
+    }
+    debug("owner", "process %d is taken to serve %s: no other has the far end", peers->items[0],
+          pipe);
+    lock_set_other_process(wait, peers->items[0]);
+    wait->basis = BASIS_INFERRED;
+    return arena_format(arena, "%s, whose other end %s has", pipe,
+                        process_describe(arena, peers->items[0]));
 }
 
 const char *descriptor_wait_on_us(struct descriptors *descriptors, pid_t other)
@@ -71,8 +71,9 @@ const char *descriptor_wait_on_us(struct descriptors *descriptors, pid_t other)
         return NULL;
     bool writing = call.number == SYS_write || call.number == SYS_writev;
     const char *link = proc_link(arena, other, "fd/%d", (int)call.arguments[0]);
+    number_list others = {0};
     if ((!writing && call.number != SYS_read) || !string_starts_with(link, "pipe:") ||
-        !has_pipe_end(descriptors->id, link, !writing))
+        !find_peers(descriptors, link, writing ? END_READING : END_WRITING, &others))
         return NULL;
     return writing ? "writing to" : "reading from";
 }
@@ -90,10 +91,8 @@ static const char *describe_endpoint(struct arena *arena, struct slice text)
     }
     if (!slice_take_hex(&port_digits, &number) || number == 0)
         return NULL;
-    char address[INET6_ADDRSTRLEN];
-    bool ipv6 = digits.size > WORD_DIGITS;
-    inet_ntop(ipv6 ? AF_INET6 : AF_INET, words, address, sizeof address);
-    return arena_format(arena, ipv6 ? "[%s]:%" PRIu64 : "%s:%" PRIu64, address, number);
+    return socket_address_text(arena, digits.size > WORD_DIGITS ? AF_INET6 : AF_INET, words,
+                               (unsigned)number);
 }
 
 static void read_socket_table(struct descriptors *descriptors, const char *table,
@@ -132,8 +131,24 @@ static const char *describe_socket(struct descriptors *descriptors, uint64_t ino
     return entry ? entry->pointer : arena_format(&descriptors->arena, "socket %" PRIu64, inode);
 }
 
-static const char *describe(struct descriptors *descriptors, int descriptor, struct lock *wait)
+static void find_socket_peers(struct descriptors *descriptors, uint64_t inode,
+                              struct description *description)
 {
+    if (descriptors->socket_table.by_inode.count == 0)
+        descriptors->socket_table = socket_table_read(descriptors->id);
+    const struct socket_state *socket = socket_table_find(&descriptors->socket_table, inode);
+    if (!socket || !socket->peer_inode)
+        return;
+    const char *link =
+        arena_format(&descriptors->arena, "socket:[%" PRIu64 "]", socket->peer_inode);
+    bool here = find_peers(descriptors, link, END_EITHER, &description->peers);
+    description->external = !here && description->peers.count == 0;
+}
+
+static const char *describe(struct descriptors *descriptors, int descriptor,
+                            struct description *description)
+{
+    struct lock *wait = &description->wait;
     struct arena *arena = &descriptors->arena;
     const char *link =
         descriptors->id ? proc_link(arena, descriptors->id, "fd/%d", descriptor) : NULL;
@@ -142,14 +157,17 @@ static const char *describe(struct descriptors *descriptors, int descriptor, str
     if (!link)
         return arena_format(arena, "descriptor %d", descriptor);
     if (slice_skip(&rest, "pipe:[") && slice_take_decimal(&rest, &inode))
-        return describe_pipe(descriptors, descriptor, link, inode, wait);
+        return describe_pipe(descriptors, descriptor, link, inode, description);
     if (slice_skip(&rest, "socket:[") && slice_take_decimal(&rest, &inode)) {
         wait->class = WAIT_SOCKET;
         wait->key = arena_format(arena, "socket:%" PRIu64, inode);
+        if (descriptors->find_peers)
+            find_socket_peers(descriptors, inode, description);
         return describe_socket(descriptors, inode);
     }
     if (slice_skip(&rest, "anon_inode:")) {
         slice_skip(&rest, "[");
+        description->external = !slice_starts_with(rest, "eventfd");
         return arena_format(arena, "%.*s %d", SLICE_ARGUMENTS(slice_before(rest, "]")), descriptor);
     }
     wait->class = WAIT_FILE;
@@ -163,7 +181,8 @@ const struct description *descriptor_describe(struct descriptors *descriptors, i
     if (!entry->pointer) {
         struct description *description = arena_new(&descriptors->arena, struct description);
         description->wait = (struct lock){.class = WAIT_OTHER, .basis = BASIS_READ};
-        description->text = describe(descriptors, descriptor, &description->wait);
+        description->external = true;
+        description->text = describe(descriptors, descriptor, description);
         entry->pointer = description;
     }
     return entry->pointer;
@@ -173,5 +192,7 @@ void descriptors_free(struct descriptors *descriptors)
 {
     map_free(&descriptors->descriptions);
     map_free(&descriptors->sockets);
+    socket_table_free(&descriptors->socket_table);
+    open_ends_free(&descriptors->ends);
     arena_free(&descriptors->arena);
 }

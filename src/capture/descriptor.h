@@ -1,24 +1,28 @@
 /* What a live process's file descriptor leads to: a file, a pipe or a socket. */
 #pragma once
 
-#include "base/map.h"
+#include "capture/peers.h"
+#include "capture/sockets.h"
 #include "report/wait.h"
 
 #include <sys/types.h>
 
-/* Remembers its answers, since many threads may wait on one descriptor. Zero all but `id`. */
+/* Remembers its answers, since many threads may wait on one descriptor. Set the first three. */
 struct descriptors {
-    pid_t id;        /* a live thread of the process */
-    bool find_peers; /* search the other processes for a pipe's far end */
-    unsigned searches;
+    pid_t pid, id;   /* the process, and a live thread of it */
+    bool find_peers; /* search the other processes for the far ends */
     struct map descriptions;
-    struct map sockets; /* by inode */
+    struct map sockets; /* their words, by inode */
+    struct socket_table socket_table;
+    struct open_ends ends;
     struct arena arena;
 };
 
 struct description {
     const char *text;
-    struct lock wait; /* of a thread that is blocked on the descriptor */
+    struct lock wait;  /* of a thread that is blocked on the descriptor */
+    number_list peers; /* the other processes that have its far end */
+    bool external;     /* it leads to something other than those and this process */
 };
 
 /* The answer lasts until descriptors_free(). */

@@ -7,6 +7,7 @@
 
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <time.h>
 
 enum { OPEN_FILE_LIMIT = 1000, NANOSECONDS_PER_MS = 1000 * 1000 };
@@ -109,6 +110,22 @@ static void record_owner(pid_t id, struct report *report)
     report->process.gid = (struct number){status.size > 0, proc_number(status, "Gid:")};
 }
 
+/* Until its parent waits for it, the kernel keeps what a child died of. */
+static void record_dead_children(pid_t pid, struct report *report)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    number_list children = proc_list_children(&scratch, pid);
+    vector_for_each (child, &children) {
+        struct proc_stat stat;
+        if (proc_read_stat(*child, &stat) && stat.state == 'Z' && WIFSIGNALED(stat.exit_status))
+            *vector_push(&report->arena, &report->process.dead_children) = (struct child_death){
+                .pid = *child,
+                .name = report_text(report, slice_of(stat.name)),
+                .signal = signal_name(WTERMSIG(stat.exit_status)),
+            };
+    }
+}
+
 static void record_machine(struct report *report)
 {
     struct utsname system;
@@ -127,6 +144,9 @@ void process_record(const struct target *target, struct report *report)
     record_modules(target, report);
     if (!target->proc_id)
         return;
+    report->process.forked = target->forked;
+    if (report_is_snapshot(report))
+        record_dead_children(target->pid, report);
     record_machine(report);
     record_age(target->pid, report);
     record_owner(target->proc_id, report);

@@ -9,20 +9,13 @@ struct active_runtime {
     void *state;
 };
 
-/* What is kept of a thread after the snapshot. It has the same index as the report's thread. */
-struct seen_thread {
-    struct target_thread thread;
-    uint64_t last_cpu_time_ns;
-};
-
 struct capture {
     struct inspection inspection; /* first, so that add_task finds the capture */
     struct target *target;
     struct report *report;
     struct capture_options options;
     VECTOR(struct active_runtime) runtimes;
-    VECTOR(struct seen_thread) seen;
-    int64_t snapshot_ms, last_sample_ms;
+    VECTOR(struct target_thread) seen; /* at the snapshot, by the index of the report's thread */
     struct arena arena;
 };
 
@@ -30,6 +23,9 @@ struct capture {
 #define runtimes_for_each(runtime, capture, hook)                                                  \
     vector_for_each (runtime, &(capture)->runtimes)                                                \
         if (runtime->hooks->hook)
+
+/* capture.c: adds the target's threads as they are now to the report, and perhaps its tasks. */
+void capture_look(struct capture *capture, bool with_tasks);
 
 /* walk.c: unwinds the native stack, from a thread's registers or from a task's. */
 void walk_stack(struct capture *capture, struct stack *stack, const struct registers *registers);
@@ -67,11 +63,6 @@ void process_record(const struct target *target, struct report *report);
 
 /* blocked.c: each thread's system call, and what it waits on. */
 void blocked_record(struct capture *capture);
-
-/* samples.c: compares a thread's stack with the one in the report. */
-void samples_add(struct capture *capture, struct stack *stack);
-/* Completes the counts. Call it once naming has added the inlined frames. */
-void samples_finish(struct capture *capture);
 
 /* heap.c: looks for damage to the heap, if the failing thread's named frames point there. */
 void heap_examine(struct capture *capture);

@@ -3,11 +3,13 @@
 #include "base/clock.h"
 #include "base/debug.h"
 #include "output/format.h"
+#include "pipeline/observe.h"
 
 #include <sys/stat.h>
 
 struct settings settings = {
     .symbols = {.download_time_ms = 10 * SECOND_MS, .cache_size = 512 * MIB},
+    .observe_ms = USUAL_OBSERVATION_MS,
     .deadline_ms = 30 * SECOND_MS,
     .save_limit = 64 * MIB,
     .receivers.patience_ms = 5 * SECOND_MS,
@@ -31,6 +33,8 @@ const struct option_group deadline_options = {
         (const struct command_option[]){
             {"deadline", OPTION_DURATION, &settings.deadline_ms, "DURATION",
              "Give up on a report that takes longer than this. The default is 30s."},
+            {"observe", OPTION_DURATION, &settings.observe_ms, "DURATION",
+             "Watch a running process this long for progress. The default is 600ms."},
             {0},
         },
 };

@@ -19,8 +19,11 @@ void confidence_settle(struct inquiry *inquiry)
     struct diagnosis *diagnosis = &report->diagnosis;
     vector_for_each (link, &diagnosis->cycle)
         if (link->lock.basis != BASIS_READ)
-            rely_on(inquiry, link->lock.basis,
-                    say(inquiry, "who holds %s", label_lock(&report->arena, &link->lock)));
+            rely_on(
+                inquiry, link->lock.basis,
+                say(inquiry,
+                    lock_can_be_held(&link->lock) ? "who holds %s" : "who must end the wait for %s",
+                    label_lock(&report->arena, &link->lock)));
     if (diagnosis->frame && diagnosis->frame->found_by == FOUND_BY_SCAN)
         rely_on(inquiry, BASIS_INFERRED,
                 say(inquiry, "the frame of %s", label_function(&report->arena, diagnosis->frame)));

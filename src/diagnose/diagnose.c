@@ -15,8 +15,9 @@ struct verdict {
 
 /* The most specific first. The last of each list always decides. */
 static const struct verdict snapshot_verdicts[] = {
-    {VERDICT(deadlock)}, {VERDICT(unknown_reader)}, {VERDICT(stuck_handler)}, {VERDICT(stopped)},
-    {VERDICT(busy)},     {VERDICT(blocked)},        {VERDICT(snapshot)},
+    {VERDICT(deadlock)}, {VERDICT(unknown_reader)}, {VERDICT(stuck_handler)},
+    {VERDICT(stopped)},  {VERDICT(ranks)},          {VERDICT(busy)},
+    {VERDICT(blocked)},  {VERDICT(unanswered)},     {VERDICT(snapshot)},
 };
 
 static const struct verdict death_verdicts[] = {
@@ -31,8 +32,9 @@ static const struct verdict death_verdicts[] = {
 };
 
 static advice_rule *const advice[] = {
-    jvm_advice,   deadlock_advice, contention_advice, culprit_advice,   library_advice,
-    input_advice, context_advice,  limits_advice,     next_time_advice, dumps_advice,
+    jvm_advice,        deadlock_advice,  pipe_cycle_advice, ranks_advice, job_advice,
+    contention_advice, culprit_advice,   library_advice,    input_advice, context_advice,
+    limits_advice,     next_time_advice, dumps_advice,
 };
 
 static void reach_verdict(struct inquiry *inquiry)

@@ -3,6 +3,7 @@
  * failed. A step is a claim like any other, so each is given only where the report supports it.
  */
 #include "base/debug.h"
+#include "diagnose/hangs/activity.h"
 #include "diagnose/rules.h"
 #include "names/inputs.h"
 #include "names/labels.h"
@@ -269,7 +270,7 @@ static void name_client(struct inquiry *inquiry)
 void library_advice(struct inquiry *inquiry)
 {
     if (report_is_snapshot(inquiry->report)) {
-        if (calls_library(inquiry->thread))
+        if (calls_library(inquiry->thread) && !thread_communication(inquiry->thread))
             add_evidence(inquiry, "%s.", say_call(inquiry, inquiry->thread));
     } else if (!thread_own_frame(inquiry->thread)) {
         name_client(inquiry);

@@ -5,6 +5,8 @@
 /* The most specific first. */
 static root_cause_rule *const rules[] = {
     lock_upgrade_root_cause,
+    dead_worker_root_cause,
+    fork_root_cause,
 };
 
 struct finding root_cause_find(struct inquiry *inquiry)

@@ -24,7 +24,8 @@ struct finding {
  */
 typedef bool root_cause_rule(struct inquiry *inquiry, struct finding *finding);
 
-root_cause_rule lock_upgrade_root_cause; /* rwlock.c */
+root_cause_rule lock_upgrade_root_cause;                 /* rwlock.c */
+root_cause_rule dead_worker_root_cause, fork_root_cause; /* hangs/processes.c */
 
 /* Its `root_cause` is ROOT_CAUSE_NONE if no rule finds one. */
 struct finding root_cause_find(struct inquiry *inquiry);

@@ -24,6 +24,7 @@ struct inquiry {
     const struct frame *top;     /* its innermost frame outside the handler, or NULL */
     const struct frame *blamed;  /* the innermost that is not libc's own or abort's, or NULL */
     const char *headline;        /* a rule may set it, where it has better words than the cause's */
+    const char *title_prefix;    /* whose trouble it is, in a job: "Rank 5" */
     const char *actor;           /* a name for `blamed` that can begin a sentence */
     const char *inferred;        /* the first fact under the headline that was not read, or NULL */
 };

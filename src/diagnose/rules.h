@@ -3,17 +3,19 @@
 
 #include "diagnose/rule.h"
 
-verdict_rule deadlock_verdict;       /* deadlock.c */
-verdict_rule unknown_reader_verdict; /* rwlock.c */
-verdict_rule stuck_handler_verdict, stopped_verdict, busy_verdict, blocked_verdict,
-    snapshot_verdict;                                             /* snapshot.c */
-verdict_rule out_of_memory_verdict;                               /* out_of_memory.c */
-verdict_rule node_heap_verdict;                                   /* node.c */
-verdict_rule heap_verdict;                                        /* heap.c */
-verdict_rule exception_verdict, assertion_verdict, abort_verdict; /* abort.c */
-verdict_rule stack_overflow_verdict, smashed_stack_verdict;       /* stack.c */
-verdict_rule mapped_file_verdict;                                 /* mapped_file.c */
-verdict_rule bad_pointer_verdict;                                 /* bad_pointer.c */
+verdict_rule deadlock_verdict;                                         /* deadlock.c */
+verdict_rule unknown_reader_verdict;                                   /* rwlock.c */
+verdict_rule stuck_handler_verdict, stopped_verdict, snapshot_verdict; /* hangs/snapshot.c */
+verdict_rule ranks_verdict;                                            /* hangs/ranks.c */
+verdict_rule busy_verdict;                                             /* hangs/busy_loop.c */
+verdict_rule blocked_verdict, unanswered_verdict;                      /* hangs/blocked.c */
+verdict_rule out_of_memory_verdict;                                    /* out_of_memory.c */
+verdict_rule node_heap_verdict;                                        /* node.c */
+verdict_rule heap_verdict;                                             /* heap.c */
+verdict_rule exception_verdict, assertion_verdict, abort_verdict;      /* abort.c */
+verdict_rule stack_overflow_verdict, smashed_stack_verdict;            /* stack.c */
+verdict_rule mapped_file_verdict;                                      /* mapped_file.c */
+verdict_rule bad_pointer_verdict;                                      /* bad_pointer.c */
 verdict_rule killed_verdict, instruction_verdict, arithmetic_verdict,
     unknown_verdict;              /* signal.c */
 verdict_rule defect_verdict;      /* defect.c */
@@ -28,6 +30,8 @@ void confidence_settle(struct inquiry *inquiry); /* confidence.c */
 advice_rule heap_explain_damage; /* heap.c */
 
 advice_rule deadlock_advice;                                               /* deadlock.c */
+advice_rule ranks_advice;                                                  /* hangs/ranks.c */
+advice_rule pipe_cycle_advice, job_advice;                                 /* hangs/processes.c */
 advice_rule contention_advice;                                             /* contention.c */
 advice_rule input_advice, culprit_advice, library_advice;                  /* own_code.c */
 advice_rule context_advice, limits_advice, dumps_advice, next_time_advice; /* advice.c */

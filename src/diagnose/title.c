@@ -71,4 +71,6 @@ void give_title(struct inquiry *inquiry)
     diagnosis->frame = title_frame(inquiry);
     diagnosis->caller = find_caller(inquiry, diagnosis->frame);
     diagnosis->title = compose_title(inquiry);
+    if (inquiry->title_prefix)
+        diagnosis->title = say(inquiry, "%s: %s", inquiry->title_prefix, diagnosis->title);
 }

@@ -108,8 +108,9 @@ static void keep_occurrence(struct fleet *fleet, struct occurrence occurrence,
 {
     pthread_mutex_lock(&fleet->mutex);
     struct occurrence *kept = vector_push(NULL, &fleet->occurrences);
-    *kept = (struct occurrence){merge_variant(fleet, offer), intern(fleet, occurrence.path),
-                                occurrence.time_ms, occurrence.snapshot};
+    *kept = (struct occurrence){
+        merge_variant(fleet, offer), {0}, occurrence.time_ms, occurrence.snapshot};
+    intern_list(fleet, &kept->paths, &occurrence.paths);
     vector_for_each (trait, &occurrence.traits)
         vector_append(&fleet->arena, &kept->traits,
                       ((struct pair){intern(fleet, trait->name), intern(fleet, trait->value)}));
@@ -126,10 +127,11 @@ void fleet_set_baseline(struct fleet *fleet, const struct survey *baseline)
     fleet->v1_baseline = v1_baseline_index(baseline);
 }
 
-void fleet_add(struct fleet *fleet, struct report *report, const char *path)
+void fleet_add(struct fleet *fleet, struct report *report, const string_list *paths)
 {
+    const char *path = paths->items[0];
     struct occurrence occurrence = {
-        .path = path,
+        .paths = *paths,
         .snapshot = report_is_snapshot(report),
         .traits = traits_of_report(report),
         .recalled = v1_baseline_find(&fleet->v1_baseline, report, path),

@@ -35,8 +35,8 @@ struct tie {
 
 struct occurrence {
     struct variant *variant;
-    const char *path;
-    int64_t time_ms; /* 0 if not known */
+    string_list paths; /* of the report, and of the others of its job */
+    int64_t time_ms;   /* 0 if not known */
     bool snapshot;
     pair_list traits; /* runtime versions, library builds, host, CPU, system */
     VECTOR(struct tie) ties;
@@ -59,7 +59,7 @@ struct fleet {
 void fleet_set_baseline(struct fleet *fleet, const struct survey *baseline);
 
 /* Takes what it needs of a diagnosed, fingerprinted report, and cuts it down. Thread-safe. */
-void fleet_add(struct fleet *fleet, struct report *report, const char *path);
+void fleet_add(struct fleet *fleet, struct report *report, const string_list *paths);
 
 /* Sorts the fleet into problems. The result borrows from it, and from its baseline. */
 struct survey fleet_survey(struct fleet *fleet);

@@ -78,15 +78,19 @@ static int compare_occurrences(const void *left, const void *right)
     const struct occurrence *b = right;
     if (a->variant->problem != b->variant->problem)
         return COMPARE(a->variant->problem, b->variant->problem);
-    return strcmp(a->path, b->path) ?: COMPARE(a->time_ms, b->time_ms);
+    return strcmp(a->paths.items[0], b->paths.items[0]) ?: COMPARE(a->time_ms, b->time_ms);
 }
 
 static void list_sources(struct survey *survey, const struct fleet *fleet)
 {
+    AUTO_MAP struct map listed = {0}; /* from an interned path to the last problem that has it */
     vector_for_each (occurrence, &fleet->occurrences) {
-        string_list *sources = &survey->problems.items[occurrence->variant->problem].sources;
-        if (sources->count == 0 || *vector_last(sources) != occurrence->path)
-            vector_append(&survey->arena, sources, occurrence->path);
+        struct problem *problem = &survey->problems.items[occurrence->variant->problem];
+        vector_for_each (path, &occurrence->paths) {
+            struct map_entry *entry = map_insert(&listed, (uintptr_t)*path, NULL);
+            if (EXCHANGE(entry->pointer, problem) != problem)
+                vector_append(&survey->arena, &problem->sources, *path);
+        }
     }
 }
 

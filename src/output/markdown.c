@@ -93,6 +93,7 @@ static void add_markdown(struct buffer *out, const struct report *report,
         add_line(out, "- ", *reason, "\n");
 
     add_list(out, "Who waits for whom", "- ", &view.cycle);
+    add_table(out, "Processes", &view.processes);
     add_list(out, "Next steps", "1. ", &view.next_steps);
     add_table(out, "Working on", &view.working_on);
     vector_for_each (stack, &view.stacks) {
@@ -127,7 +128,9 @@ static void add_markdown_problem(struct buffer *out, const struct survey *survey
     add_line(out, NULL, view.subject, ".");
     vector_for_each (reason, &view.reasons)
         add_line(out, " ", *reason, NULL);
-    buffer_add(out, "\n\n");
+    buffer_add(out, "\n");
+    add_table(out, "Processes", &view.processes);
+    buffer_add(out, "\n");
     vector_for_each (stack, &view.stacks)
         markdown_add_stack(out, stack);
     add_table(out, "Facts", &view.facts);

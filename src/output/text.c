@@ -29,6 +29,7 @@ static void write_answer(struct terminal *terminal, const struct view *view)
         terminal_write_wrapped(terminal, INDENT, *reason);
     vector_for_each (link, &view->cycle)
         terminal_write_wrapped(terminal, 2 * INDENT, *link);
+    terminal_write_pairs(terminal, INDENT, &view->processes);
     vector_for_each (step, &view->next_steps) {
         terminal_write(terminal, INK_BOLD, step == view->next_steps.items ? "Next" : "Then");
         terminal_write_wrapped(terminal, STEP_COLUMN, *step);
@@ -94,6 +95,7 @@ static void add_text_problem(struct buffer *out, const struct survey *survey,
 
     vector_for_each (reason, &view.reasons)
         terminal_write_wrapped(&terminal, INDENT, *reason);
+    terminal_write_pairs(&terminal, INDENT, &view.processes);
     vector_for_each (stack, &view.stacks)
         terminal_write_stack(&terminal, stack);
     write_facts(&terminal, &view.facts, INDENT);

@@ -3,15 +3,16 @@
 #include "base/clock.h"
 #include "base/stage.h"
 #include "capture/capture.h"
+#include "diagnose/diagnose.h"
+#include "names/roles.h"
 #include "pipeline/inspect_unstopped.h"
+#include "pipeline/observe.h"
+#include "report/verdict.h"
 #include "supervise/identity.h"
 #include "supervise/ptrace/blocker.h"
 #include "target/live.h"
 
 #include <sys/wait.h>
-
-/* Enough to tell a loop from progress, and short enough not to be felt. */
-enum { SAMPLE_COUNT = 3, SAMPLE_INTERVAL_MS = 8 };
 
 struct examination {
     const struct subject *subject;
@@ -20,21 +21,13 @@ struct examination {
     struct capture *capture;
     bool crashed, suspended;
     unstopped_threads unstopped;
-    struct stop_request busy; /* the threads that were running */
 };
-
-static void load_threads(struct target *target, const held_threads *threads)
-{
-    live_begin_snapshot(target);
-    vector_for_each (thread, threads)
-        live_add_thread(target, thread->id, thread->stopped ? &thread->registers : NULL);
-}
 
 static void take_crash(const held_threads *threads, void *context)
 {
     struct examination *examination = context;
     const struct subject *subject = examination->subject;
-    load_threads(examination->target, threads);
+    observe_load_threads(examination->target, threads);
     struct death death = {
         .signals = subject->signals.items,
         .signal_count = subject->signals.count,
@@ -47,24 +40,11 @@ static void take_snapshot(const held_threads *threads, void *context)
 {
     struct examination *examination = context;
     unstopped_begin(&examination->unstopped, threads);
-    load_threads(examination->target, threads);
+    observe_load_threads(examination->target, threads);
     capture_snapshot(examination->capture);
     unstopped_end(&examination->unstopped);
 
     examination->suspended = threads->count > 0 && threads->items[0].suspended;
-    if (examination->suspended)
-        return;
-    struct stop_request *busy = &examination->busy;
-    vector_for_each (thread, &examination->target->threads)
-        if (thread->running && thread->registers.known && busy->count < COUNT_OF(busy->chosen))
-            busy->chosen[busy->count++] = thread->id;
-}
-
-static void take_sample(const held_threads *threads, void *context)
-{
-    struct examination *examination = context;
-    load_threads(examination->target, threads);
-    capture_sample(examination->capture);
 }
 
 static enum inspection_result examine_dying(struct examination *examination,
@@ -90,28 +70,68 @@ static void record_suspension(struct report *report)
                     "A signal has stopped the process, as Ctrl-Z does. SIGCONT resumes it.");
 }
 
-/* A periodic look disturbs as little as it can, and wants only deadlocks. */
+/* A supervisor knows more than the zombies show: the children that were waited for, and when. */
+static void record_casualties(const struct subject *subject, struct report *report)
+{
+    if (!subject->casualties)
+        return;
+    report->process.dead_children.count = 0;
+    vector_for_each (casualty, subject->casualties)
+        if (casualty->parent == subject->pid)
+            *vector_push(&report->arena, &report->process.dead_children) = (struct child_death){
+                .pid = casualty->pid,
+                .name = report_text(report, slice_of(casualty->name)),
+                .signal = signal_name(casualty->signal),
+                .ago_ms = KNOWN((uint64_t)(clock_monotonic_ms() - casualty->at)),
+            };
+}
+
+static void take_snapshot_without_stop(struct examination *examination)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    AUTO_VECTOR held_threads threads = {0};
+    number_list ids = proc_list(&scratch, "/proc/%d/task", examination->subject->pid);
+    vector_for_each (id, &ids)
+        vector_push(NULL, &threads)->id = *id;
+    take_snapshot(&threads, examination);
+}
+
+/* A cycle needs no second look, and a process that a signal has stopped would show nothing in it.
+ */
+static bool needs_watching(const struct examination *examination)
+{
+    struct report *report = examination->report;
+    report_classify(report);
+    diagnose(report);
+    bool deadlocked = report->diagnosis.cycle.count > 0;
+    report_forget_diagnosis(report);
+    return !deadlocked && !examination->suspended && examination->subject->detail.observe_ms > 0;
+}
+
 static enum inspection_result examine_running(struct examination *examination,
                                               const struct holder *holder, struct error *error)
 {
     static const char *const triggers[] = {
         [OCCASION_TIMEOUT] = "timeout", [OCCASION_WATCH] = "watch", [OCCASION_REQUEST] = "attach"};
-    enum occasion occasion = examination->subject->occasion;
-    struct stop_request all = {.gently = occasion == OCCASION_WATCH};
-    if (!hold_while(holder, &all, take_snapshot, examination, error))
+    const struct subject *subject = examination->subject;
+    bool stops = !subject->detail.without_stop;
+    struct stop_request all = {.gently = subject->occasion == OCCASION_WATCH};
+    if (!stops)
+        take_snapshot_without_stop(examination);
+    else if (!hold_while(holder, &all, take_snapshot, examination, error))
         return INSPECTION_FAILED;
-    for (int i = 0; i < SAMPLE_COUNT && examination->busy.count > 0 && !all.gently; i++) {
-        clock_sleep_ms(SAMPLE_INTERVAL_MS);
-        hold_while(holder, &examination->busy, take_sample, examination, NULL);
-    }
     capture_finish(examination->capture);
 
     struct report *report = examination->report;
-    report->source.trigger = triggers[occasion];
-    report->source.suspected = occasion == OCCASION_TIMEOUT;
+    report->source.trigger = triggers[subject->occasion];
+    report->source.suspected = subject->occasion == OCCASION_TIMEOUT;
+    record_casualties(subject, report);
     unstopped_record(&examination->unstopped, report);
     if (examination->suspended)
         record_suspension(report);
+    if (needs_watching(examination))
+        observe(examination->capture, examination->target, stops && !all.gently ? holder : NULL,
+                subject->detail.observe_ms);
     return INSPECTION_DONE;
 }
 

@@ -1,6 +1,7 @@
 #include "pipeline/publish.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/stage.h"
@@ -9,6 +10,7 @@
 #include "deliver/slot.h"
 #include "diagnose/diagnose.h"
 #include "group/fingerprint.h"
+#include "job/assemble.h"
 #include "names/roles.h"
 #include "output/events/event.h"
 #include "report/json.h"
@@ -16,6 +18,7 @@
 #include "supervise/worker.h"
 
 #include <signal.h>
+#include <stdio.h>
 
 /* A report on its way into --save's folder, where it stays locked until it is marked as sent. */
 struct saving {
@@ -206,19 +209,36 @@ static bool carry_to_termination_log(struct delivery *delivery)
                       &delivery->error);
 }
 
+/* People get one line on such a process, in its lead's report. */
+static bool is_folded(struct publisher *publisher, const struct report *report)
+{
+    uint64_t job = hash_string(HASH_START, report->job.id);
+    if (report->job.members.count > 0) {
+        publisher->shown_job = job;
+        snprintf(publisher->shown_fingerprint, sizeof publisher->shown_fingerprint, "%s",
+                 report->fingerprint);
+        return false;
+    }
+    return report->job.id && job == publisher->shown_job && !publisher->style.full &&
+           job_covers(report, publisher->shown_fingerprint);
+}
+
 static void add_deliveries(struct publisher *publisher, delivery_list *deliveries,
                            const struct report *report, struct saving *saving)
 {
     const struct settings *settings = publisher->settings;
-    publisher->format->add_report(deliveries_add(deliveries, "output", carry_to_output, publisher),
-                                  report, &publisher->style);
-    if (publisher->tee) {
+    bool folded = is_folded(publisher, report);
+    if (!folded || settings->format == FORMAT_JSON)
+        publisher->format->add_report(
+            deliveries_add(deliveries, "output", carry_to_output, publisher), report,
+            &publisher->style);
+    if (publisher->tee && !folded) {
         struct output_style style = publisher->style;
         output_style_fit(&style, STDERR_FILENO);
         text_output.add_report(
             deliveries_add(deliveries, "tee", carry_to_standard_error, publisher), report, &style);
     }
-    if (settings->termination_path)
+    if (settings->termination_path && !folded)
         termination_add_message(
             deliveries_add(deliveries, "termination-log", carry_to_termination_log, publisher),
             report);

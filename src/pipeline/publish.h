@@ -16,6 +16,8 @@ struct publisher {
     struct output_file file; /* takes the place of `output` for a regular file */
     struct receivers receivers;
     bool supervising, tee;
+    uint64_t shown_job; /* a hash of the id of the last job whose lead was shown */
+    char shown_fingerprint[sizeof "0123456789abcdef"];
 };
 
 /*

@@ -4,8 +4,7 @@
 #include "base/debug.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "diagnose/diagnose.h"
-#include "names/roles.h"
+#include "pipeline/gathering.h"
 #include "pipeline/inspect.h"
 #include "report/json.h"
 #include "supervise/request.h"
@@ -15,6 +14,8 @@
 bool run_reports_open(struct run_reports *run, const struct settings *settings, struct error *error)
 {
     run->oom_baseline = oom_baseline_take();
+    run->at_timeout = gathering_open();
+    run->watch = watch_open();
     return publish_open(&run->publisher, settings, STDERR_FILENO, error);
 }
 
@@ -147,28 +148,18 @@ static enum outcome examine_death(struct publisher *publisher, const struct subj
     return publish(publisher, report);
 }
 
-static bool proves_deadlock(struct report *report)
+static enum outcome examine_at_timeout(struct run_reports *run, const struct subject *subject,
+                                       const struct holder *holder)
 {
-    report_classify(report);
-    diagnose(report);
-    return report->diagnosis.cause == CAUSE_DEADLOCK;
-}
-
-static enum outcome examine_running(struct publisher *publisher, const struct subject *subject,
-                                    const struct holder *holder)
-{
-    bool watching = subject->occasion == OCCASION_WATCH;
     AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
-    AUTO_MODULE_SET struct module_set *modules = module_set_new(&publisher->settings->symbols);
+    AUTO_MODULE_SET struct module_set *modules = module_set_new(&run->publisher.settings->symbols);
     struct error error;
     if (inspect(subject, holder, modules, report, &error) != INSPECTION_DONE) {
-        if (!watching && proc_live_thread(subject->pid))
+        if (proc_live_thread(subject->pid))
             complain("process %d could not be examined: %s", subject->pid, error.message);
         return OUTCOME_FAILED;
     }
-    if (watching && !proves_deadlock(report))
-        return OUTCOME_NOTHING;
-    publish_report(publisher, report);
+    gathering_add(run->at_timeout, &run->publisher, report);
     return OUTCOME_REPORTED;
 }
 
@@ -189,11 +180,26 @@ static enum outcome answer_request(const struct publisher *publisher, const stru
 
 enum outcome run_examine(void *context, const struct subject *subject, const struct holder *holder)
 {
-    struct publisher *publisher = &((struct run_reports *)context)->publisher;
-    if (subject->occasion == OCCASION_REQUEST)
-        return answer_request(publisher, subject, holder);
-    return subject_is_dying(subject) ? examine_death(publisher, subject, holder)
-                                     : examine_running(publisher, subject, holder);
+    struct run_reports *run = context;
+    switch (subject->occasion) {
+    case OCCASION_REQUEST:
+        return answer_request(&run->publisher, subject, holder);
+    case OCCASION_TIMEOUT:
+        return examine_at_timeout(run, subject, holder);
+    case OCCASION_WATCH:
+        return watch_examine(&run->watch, &run->publisher, subject, holder);
+    default:
+        return examine_death(&run->publisher, subject, holder);
+    }
+}
+
+enum outcome run_conclude(void *context, enum occasion occasion)
+{
+    struct run_reports *run = context;
+    if (occasion == OCCASION_WATCH)
+        return watch_conclude(&run->watch, &run->publisher);
+    AUTO(report_list_free) report_list reports = gathering_take(run->at_timeout);
+    return gathering_publish(&run->publisher, &reports) ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
 enum outcome run_summarize(void *context, const struct subject *subject, const char *failure)

@@ -6,12 +6,15 @@
 
 #include "capture/surroundings/surroundings.h"
 #include "pipeline/publish.h"
+#include "pipeline/run_watch.h"
 #include "supervise/run/supervisor.h"
 
 /* The context of the callbacks. */
 struct run_reports {
     struct publisher publisher;
     struct oom_baseline oom_baseline;
+    int at_timeout; /* a gathering */
+    struct watch watch;
 };
 
 /* Call it before the command starts. */
@@ -20,4 +23,5 @@ bool run_reports_open(struct run_reports *run, const struct settings *settings,
 
 bool run_wants_death(void *context, struct subject *subject);
 enum outcome run_examine(void *context, const struct subject *subject, const struct holder *holder);
+enum outcome run_conclude(void *context, enum occasion occasion);
 enum outcome run_summarize(void *context, const struct subject *subject, const char *failure);

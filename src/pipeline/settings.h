@@ -13,6 +13,7 @@ struct receiver_settings {
 struct settings {
     struct symbol_search symbols;
     int64_t deadline_ms; /* for the analysis of a live process */
+    int64_t observe_ms;  /* for how long a running one is watched */
     bool no_locals, full, redact, fingerprint_v1;
 
     unsigned format; /* an index into output_formats */

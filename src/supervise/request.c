@@ -5,7 +5,6 @@
 #include "supervise/system.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -16,9 +15,12 @@
 enum { BACKLOG = 16, NOBODY = 65534 };
 enum { READ_SIZE = 64 * KIB, ANSWER_LIMIT = 1 * GIB };
 
+enum { SOCKET_TYPE = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK };
+
 struct request {
     pid_t pid; /* in the supervisor's namespace */
     uint16_t no_locals, full;
+    int64_t observe_ms;
 };
 
 struct address {
@@ -38,11 +40,6 @@ static struct address address_of(pid_t supervisor, pid_t inner_pid)
     return address;
 }
 
-static int open_socket(void)
-{
-    return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-}
-
 static struct ucred peer_of(int connection)
 {
     struct ucred peer = {.uid = (uid_t)-1};
@@ -53,7 +50,7 @@ static struct ucred peer_of(int connection)
 int request_listen(void)
 {
     struct address address = address_of(getpid(), getpid());
-    AUTO_CLOSE int listener = open_socket();
+    AUTO_CLOSE int listener = socket(AF_UNIX, SOCKET_TYPE, 0);
     if (listener < 0 || bind(listener, (struct sockaddr *)&address.name, address.size) < 0 ||
         listen(listener, BACKLOG) < 0)
         return -1;
@@ -80,7 +77,7 @@ bool request_receive(int client, struct subject *subject)
     if (recv(client, &request, sizeof request, 0) != sizeof request)
         return false;
     *subject = subject_of(OCCASION_REQUEST, request.pid);
-    subject->detail = (struct detail){request.no_locals, request.full};
+    subject->detail = (struct detail){request.no_locals, request.full, request.observe_ms};
     subject->client = client;
     return true;
 }
@@ -92,26 +89,15 @@ void request_refuse(int client, const char *reason)
     send(client, refusal.data, refusal.size, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-/* Abstract names belong to a network namespace, and a socket stays in the one where it was made. */
-static int open_socket_beside(pid_t pid)
-{
-    AUTO_CLOSE int ours = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
-    AUTO_CLOSE int theirs = open(proc_path(pid, "ns/net").text, O_RDONLY | O_CLOEXEC);
-    bool entered = setns(ours, CLONE_NEWNET) == 0 && setns(theirs, CLONE_NEWNET) == 0;
-    int connection = open_socket();
-    if (entered)
-        setns(ours, CLONE_NEWNET);
-    return connection;
-}
-
-/* Anyone can take an abstract name, so the peer is checked. */
+/* An abstract name belongs to a network namespace. Anyone there can take it, so the peer is
+ * checked. */
 static int connect_to(const struct proc_status *supervisor)
 {
     if (supervisor->levels == 0)
         return -1;
     pid_t pid = supervisor->process;
     struct address address = address_of(pid, supervisor->ids[supervisor->levels - 1]);
-    AUTO_CLOSE int connection = open_socket_beside(pid);
+    AUTO_CLOSE int connection = proc_open_socket_beside(pid, AF_UNIX, SOCKET_TYPE, 0);
     if (connect(connection, (struct sockaddr *)&address.name, address.size) < 0 ||
         peer_of(connection).pid != pid)
         return -1;
@@ -127,7 +113,8 @@ int request_send(pid_t tracer, pid_t pid, struct detail detail)
         return -1;
     int connection = connect_to(&supervisor);
     if (connection >= 0) {
-        struct request request = {target.ids[supervisor.levels - 1], detail.no_locals, detail.full};
+        struct request request = {target.ids[supervisor.levels - 1], detail.no_locals, detail.full,
+                                  detail.observe_ms};
         /* This fails if the supervisor has refused already, and the answer then says so. */
         send(connection, &request, sizeof request, MSG_NOSIGNAL);
     }

@@ -20,9 +20,20 @@ enum occasion {
 /* How much a report is to hold. */
 struct detail {
     bool no_locals, full;
+    int64_t observe_ms; /* for how long a running process is watched for progress */
+    bool without_stop;  /* it is read as it runs, so only its sleeping threads have stacks */
 };
 
 typedef VECTOR(struct target_signal) signal_list; /* on the heap */
+
+/* A process of the tree that a signal has killed. */
+struct casualty {
+    pid_t pid, parent;
+    char name[16];
+    int signal;
+    int64_t at;
+};
+typedef VECTOR(struct casualty) casualty_list; /* on the heap */
 
 struct subject {
     enum occasion occasion;
@@ -36,6 +47,8 @@ struct subject {
     bool echoes_child;   /* it sent itself the signal of which its child had just died */
     const char *unseen;  /* why it ended without stopping first; NULL if it is still there */
     void *findings;      /* a block from malloc, in which `wants_death` may leave facts */
+
+    const casualty_list *casualties; /* the latest, oldest first; NULL without a supervisor */
 
     int client; /* the connection on which a request is to be answered; or -1 */
     struct detail detail;

@@ -236,9 +236,5 @@ void live_add_thread(struct target *target, pid_t id, const void *regset)
     } else if (!regset) {
         return; /* it has exited */
     }
-    if (thread.running) {
-        AUTO_ARENA struct arena scratch = {0};
-        thread.cpu_time_ns = proc_number(proc_read(&scratch, id, "schedstat"), "");
-    }
     target_add_thread(target, &thread);
 }

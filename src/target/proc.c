@@ -2,10 +2,25 @@
 
 #include "base/file.h"
 
+#include <sched.h>
+#include <sys/socket.h>
+
 enum { PROC_FILE_LIMIT = 16 * MIB };
 
 /* Fields of `stat`, numbered as in proc(5). */
-enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_FLAGS = 9, STAT_THREADS = 20, STAT_START_TIME = 22 };
+enum {
+    STAT_STATE = 3,
+    STAT_PARENT = 4,
+    STAT_FLAGS = 9,
+    STAT_MINOR_FAULTS = 10,
+    STAT_CHILDREN_MINOR_FAULTS = 11,
+    STAT_MAJOR_FAULTS = 12,
+    STAT_USER_TIME = 14,
+    STAT_SYSTEM_TIME = 15,
+    STAT_THREADS = 20,
+    STAT_START_TIME = 22,
+    STAT_EXIT_CODE = 52,
+};
 
 __attribute__((format(printf, 3, 0))) static void format_path(struct buffer *path, pid_t id,
                                                               const char *name, va_list arguments)
@@ -56,6 +71,33 @@ number_list proc_list(struct arena *arena, const char *folder, ...)
     return numbers;
 }
 
+number_list proc_list_children(struct arena *arena, pid_t pid)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    number_list children = {0};
+    number_list threads = proc_list(&scratch, "/proc/%d/task", pid);
+    vector_for_each (thread, &threads) {
+        struct slice text = proc_read(&scratch, pid, "task/%d/children", *thread);
+        for (uint64_t child; slice_take_decimal(&text, &child); slice_skip_spaces(&text))
+            vector_append(arena, &children, (int)child);
+    }
+    return children;
+}
+
+/* A socket stays in the namespace where it was made. */
+int proc_open_socket_beside(pid_t id, int domain, int type, int protocol)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    AUTO_CLOSE int ours = file_open(AT_FDCWD, "/proc/self/ns/net", O_RDONLY);
+    AUTO_CLOSE int theirs =
+        file_open(AT_FDCWD, arena_format(&scratch, "/proc/%d/ns/net", id), O_RDONLY);
+    bool entered = setns(ours, CLONE_NEWNET) == 0 && setns(theirs, CLONE_NEWNET) == 0;
+    int opened = socket(domain, type, protocol);
+    if (entered)
+        setns(ours, CLONE_NEWNET);
+    return opened;
+}
+
 struct slice proc_value(struct slice text, const char *label)
 {
     for (struct slice line; slice_take_field(&text, '\n', &line);)
@@ -87,7 +129,7 @@ bool proc_read_stat(pid_t id, struct proc_stat *stat)
 
     struct slice fields = slice_from(text, name_size + 1);
     char state = slice_at(slice_take_word(&fields), 0);
-    uint64_t numbers[STAT_START_TIME + 1] = {0};
+    uint64_t numbers[STAT_EXIT_CODE + 1] = {0};
     for (size_t field = STAT_STATE + 1; field < COUNT_OF(numbers); field++) {
         struct slice word = slice_take_word(&fields);
         slice_take_decimal(&word, &numbers[field]);
@@ -97,6 +139,10 @@ bool proc_read_stat(pid_t id, struct proc_stat *stat)
         .parent = (pid_t)numbers[STAT_PARENT],
         .flags = numbers[STAT_FLAGS],
         .threads = numbers[STAT_THREADS],
+        .cpu_ticks = numbers[STAT_USER_TIME] + numbers[STAT_SYSTEM_TIME],
+        .page_faults = numbers[STAT_MINOR_FAULTS] + numbers[STAT_MAJOR_FAULTS],
+        .children_page_faults = numbers[STAT_CHILDREN_MINOR_FAULTS],
+        .exit_status = (int)numbers[STAT_EXIT_CODE],
         .start_ticks = numbers[STAT_START_TIME],
     };
     memcpy(stat->name, text.data, MIN(name_size, sizeof stat->name - 1));

@@ -14,6 +14,12 @@ typedef VECTOR(int) number_list;
 /* The entries of a folder that are numbers, in order: processes, threads or descriptors. */
 PRINTF_LIKE(2) number_list proc_list(struct arena *arena, const char *folder, ...);
 
+/* The children of all of its threads, with those that have ended but were not waited for. */
+number_list proc_list_children(struct arena *arena, pid_t pid);
+
+/* As socket(), in the process's network namespace if that may be entered. */
+int proc_open_socket_beside(pid_t id, int domain, int type, int protocol);
+
 /* The rest of the line that starts with `label`, such as "PPid:", trimmed. */
 struct slice proc_value(struct slice text, const char *label);
 /* The decimal number at the start of that; 0 without one. */
@@ -27,6 +33,8 @@ struct proc_stat {
     char state;
     pid_t parent;
     uint64_t flags, threads;
+    uint64_t cpu_ticks, page_faults, children_page_faults;
+    int exit_status;      /* of a zombie, as wait() would give it */
     uint64_t start_ticks; /* since the machine booted */
 };
 

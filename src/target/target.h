@@ -39,7 +39,6 @@ struct target_thread {
     char name[16];
     bool running;               /* it was not blocked in a system call */
     bool uninterruptible;       /* it is in state D */
-    uint64_t cpu_time_ns;       /* known only while it is running */
     struct registers registers; /* none may be known, or only pc and sp */
     uint64_t thread_pointer;    /* 0 if unknown; see libc/libc.h for what it points at */
     struct syscall syscall;

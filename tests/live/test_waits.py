@@ -150,7 +150,7 @@ def test_a_wait_that_can_end_is_no_deadlock(examine, scenario):
 
 
 @pytest.mark.parametrize("scenario, call, wait_class, pattern", [
-    ("pipe_read", "read", "pipe", r"pipe \d+, which process \d+ \(sleep\) writes to"),
+    ("pipe_read", "read", "pipe", r"pipe \d+, whose other end process \d+ \(sleep\) has"),
     ("child_wait", "wait4", "child",
      r"child process \d+ \(hangs\)"),
     ("unread_child", "wait4", "child",

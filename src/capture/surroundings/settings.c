@@ -17,5 +17,6 @@ void settings_capture(struct viewpoint *view)
         *vector_push(&view->scratch, &environment) =
             (struct pair){arena_slice(&view->scratch, name), arena_slice(&view->scratch, value)};
     }
+    rank_capture(report, &environment);
     report_mask_secrets_of(report, &environment);
 }

@@ -30,4 +30,5 @@ void mapped_file_capture(struct viewpoint *view);
 void memory_capture(struct viewpoint *view);
 void limits_capture(struct viewpoint *view);
 void settings_capture(struct viewpoint *view);
+void rank_capture(struct report *report, const pair_list *environment);
 void dumps_capture(struct viewpoint *view);

@@ -6,8 +6,8 @@
  */
 #include "cli/commands.h"
 #include "cli/settings.h"
+#include "pipeline/gathering.h"
 #include "pipeline/inspect.h"
-#include "pipeline/publish.h"
 #include "report/json.h"
 #include "supervise/ptrace/blocker.h"
 #include "supervise/request.h"
@@ -21,20 +21,23 @@ static const struct option_group process_options = {
     .options =
         (const struct command_option[]){
             {"children", OPTION_FLAG, &with_children, NULL,
-             "Report on all of its descendants too, one report each."},
+             "Look at all descendants too, and judge them together."},
             {0},
         },
 };
 
 struct attachment {
     struct publisher *publisher;
+    int gathering; /* -1 for a process that is alone */
     pid_t pid;
     bool may_be_gone; /* a descendant may well have ended since it was listed */
+    struct worker worker;
 };
+typedef VECTOR(struct attachment) attachment_list;
 
 static struct detail wanted_detail(void)
 {
-    return (struct detail){settings.no_locals, settings.full};
+    return (struct detail){settings.no_locals, settings.full, settings.observe_ms};
 }
 
 /* Returns whether the failure does not matter. */
@@ -94,68 +97,127 @@ static enum outcome work(int channel, void *context)
     worker_lift_deadline(channel);
     if (!report)
         return excuse(attachment, &error) ? OUTCOME_NOTHING : OUTCOME_FAILED;
-    return publish_report(attachment->publisher, report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
+    return gathering_add(attachment->gathering, attachment->publisher, report) ? OUTCOME_REPORTED
+                                                                               : OUTCOME_FAILED;
 }
 
-static bool attach_to(struct attachment attachment)
+static bool start_worker(struct attachment *attachment)
 {
-    struct worker worker;
+    struct error error;
+    return worker_start(&attachment->worker, settings.deadline_ms + settings.observe_ms, work,
+                        attachment, &error) ||
+           excuse(attachment, &error);
+}
+
+static bool await_worker(struct attachment *attachment)
+{
     struct error error;
     enum outcome outcome;
-    if (worker_start(&worker, settings.deadline_ms, work, &attachment, &error) &&
-        worker_await(&worker, &outcome, &error))
+    if (!attachment->worker.pid)
+        return true;
+    if (worker_await(&attachment->worker, &outcome, &error))
         return outcome != OUTCOME_FAILED;
-    return excuse(&attachment, &error);
+    return excuse(attachment, &error);
+}
+
+static bool examine_all(const attachment_list *attachments)
+{
+    bool succeeded = true;
+    for (size_t started = 0, ended = 0; ended < attachments->count;) {
+        if (started < attachments->count && started - ended < GATHERING_WORKERS)
+            succeeded &= start_worker(&attachments->items[started++]);
+        else
+            succeeded &= await_worker(&attachments->items[ended++]);
+    }
+    return succeeded;
+}
+
+static void add_attachment(attachment_list *attachments, pid_t pid, bool may_be_gone)
+{
+    vector_for_each (attachment, attachments)
+        if (attachment->pid == pid)
+            return;
+    *vector_push(NULL, attachments) = (struct attachment){.pid = pid, .may_be_gone = may_be_gone};
+}
+
+static bool add_process(attachment_list *attachments, pid_t id)
+{
+    struct proc_status process;
+    if (!proc_read_status(id, &process)) {
+        complain("there is no process %d", id);
+        return false;
+    }
+    /* Whoever started `inquest run` may have the pid of a relay, and means its command. */
+    pid_t root = relay_find_command(process.process) ?: process.process;
+    add_attachment(attachments, root, false);
+    AUTO_VECTOR pid_list family = {0};
+    if (with_children)
+        proc_list_family(root, 0, &family);
+    vector_for_each (pid, &family)
+        if (*pid != getpid())
+            add_attachment(attachments, *pid, true);
+    return true;
+}
+
+static bool parse_pid(const char *operand, pid_t *pid)
+{
+    struct slice text = slice_of(operand);
+    uint64_t id;
+    if (!slice_take_decimal(&text, &id) || text.size > 0 || id > INT32_MAX)
+        return false;
+    *pid = (pid_t)id;
+    return true;
 }
 
 static int attach_main(int count, char **operands)
 {
-    struct slice text = slice_of(count == 1 ? operands[0] : NULL);
-    uint64_t id;
-    if (!slice_take_decimal(&text, &id) || text.size > 0 || id > INT32_MAX)
-        return command_usage_error(&attach_command, "attach takes one process id");
-
-    struct proc_status process;
-    struct error error;
+    AUTO_VECTOR pid_list named = {0};
+    bool are_pids = count > 0;
+    for (int i = 0; i < count; i++)
+        are_pids &= parse_pid(operands[i], vector_push(NULL, &named));
+    if (!are_pids)
+        return command_usage_error(&attach_command, "attach takes one process id, or several");
     if (!proc_ensure_mounted()) {
         complain(PROC_MISSING);
         return EXIT_TROUBLE;
     }
-    if (!proc_read_status((pid_t)id, &process)) {
-        complain("there is no process %d", (pid_t)id);
+
+    bool succeeded = true;
+    AUTO_VECTOR attachment_list attachments = {0};
+    vector_for_each (pid, &named)
+        succeeded &= add_process(&attachments, *pid);
+    if (attachments.count == 0)
         return EXIT_TROUBLE;
-    }
     struct publisher publisher;
+    struct error error;
     if (!settings_check(&error) || !publish_open(&publisher, &settings, STDOUT_FILENO, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
     }
 
     signal(SIGCHLD, SIG_DFL);
-    /* Whoever started `inquest run` may have the pid of a relay, and means its command. */
-    pid_t root = relay_find_command(process.process) ?: process.process;
-    AUTO_VECTOR pid_list family = {0};
-    if (with_children)
-        proc_list_family(root, 0, &family);
-    else
-        vector_append(NULL, &family, root);
-
-    bool succeeded = true;
-    vector_for_each (pid, &family)
-        if (*pid == root || *pid != getpid())
-            succeeded &=
-                attach_to((struct attachment){&publisher, *pid, .may_be_gone = *pid != root});
+    AUTO_CLOSE int gathering = attachments.count > 1 ? gathering_open() : -1;
+    vector_for_each (attachment, &attachments) {
+        attachment->publisher = &publisher;
+        attachment->gathering = gathering;
+    }
+    succeeded &= examine_all(&attachments);
+    AUTO(report_list_free) report_list reports = gathering_take(gathering);
+    succeeded &= gathering_publish(&publisher, &reports);
     return succeeded ? 0 : EXIT_TROUBLE;
 }
 
 const struct command attach_command = {
     .name = "attach",
     .summary = "Say what a running process is doing, or why it hangs.",
-    .operands = "PID",
+    .operands = "PID...",
     .description =
         "Stops the process for a moment, takes the stack of every thread and task across its "
-        "languages, and lets it go exactly as it was. The report says who waits for whom, and "
-        "names a deadlock, a busy loop, or the pipe, socket, file or child that blocks it.\n"
+        "languages, and lets it go exactly as it was. Unless that shows a deadlock, it then "
+        "watches "
+        "for progress. The report says whether the process is busy, idle or stuck, and names the "
+        "loop, lock, pipe, socket or child that holds it up. Several processes get one verdict, "
+        "such as the rank that differs.\n"
         "On a process under `inquest run` it asks that supervisor. Under a debugger it reads the "
         "blocked threads without stopping them.",
     .exit_status = "0, or 2 on an error.",
@@ -166,6 +228,7 @@ const struct command attach_command = {
         (const struct example[]){
             {"inquest attach 4182", "Say why process 4182 is stuck."},
             {"inquest attach --children $(pgrep -o gunicorn)", "Look at a server and its workers."},
+            {"inquest attach --observe 10s 4182 4190", "Watch two processes for longer."},
             {"inquest attach --format markdown 4182 > hang.md", "Write it up for a bug report."},
             {0},
         },

@@ -6,6 +6,7 @@
 #include "cli/settings.h"
 #include "group/fleet.h"
 #include "group/survey_json.h"
+#include "job/runs.h"
 #include "pipeline/inputs.h"
 #include "pipeline/publish.h"
 
@@ -33,6 +34,7 @@ static const struct option_group baseline_options = {
 struct reading {
     input_list files;
     struct fleet *fleet;
+    struct runs *runs;
     atomic_size_t files_done, reports, failures;
 };
 
@@ -47,10 +49,19 @@ static bool take_report(void *context, struct report *found, const char *path)
     struct reading *reading = context;
     AUTO_REPORT struct report *report = found;
     publish_prepare(&settings, report);
-    fleet_add(reading->fleet, report, publish_path(&settings, report, path));
+    const char *shown_path = publish_path(&settings, report, path);
+    if (!runs_hold(reading->runs, report, shown_path))
+        fleet_add(reading->fleet, report, &(string_list){&shown_path, 1});
     reading->reports++;
     show_progress(reading);
     return true;
+}
+
+static void take_job(void *context, struct report *lead, const string_list *paths)
+{
+    AUTO_REPORT struct report *report = lead;
+    publish_prepare(&settings, report);
+    fleet_add(context, report, paths);
 }
 
 static void read_file(void *context, size_t index)
@@ -87,7 +98,8 @@ static int group_main(int count, char **operands)
 
     AUTO_ARENA struct arena arena = {0};
     AUTO_FLEET struct fleet fleet = FLEET_EMPTY;
-    struct reading reading = {.fleet = &fleet};
+    AUTO(runs_free) struct runs runs = RUNS_EMPTY;
+    struct reading reading = {.fleet = &fleet, .runs = &runs};
     struct inputs totals = {0};
     for (int i = 0; i < count; i++)
         inputs_list(&totals, operands[i], &arena, &reading.files);
@@ -106,6 +118,7 @@ static int group_main(int count, char **operands)
     if (baseline_path)
         fleet_set_baseline(&fleet, &baseline);
     workers_run(reading.files.count, read_file, &reading);
+    runs_release(&runs, take_job, &fleet);
     progress_clear();
     totals.reports = reading.reports;
     totals.failures += reading.failures;
@@ -127,7 +140,8 @@ const struct command group_command = {
     .description =
         "Reads logs, core files and saved reports, in folders and archives too, and lists the "
         "distinct problems, the most frequent first. Each has its count, when it was seen, its "
-        "best example, and what its reports share that the rest do not.\n"
+        "best example, and what its reports share that the rest do not. The reports of one "
+        "job, also from several hosts, are judged together and count once.\n"
         "With --format json there is one problem a line.",
     .exit_status =
         "0 if there was an incident, 1 if there was none, 2 if a file could not be read, and 3 "

@@ -14,8 +14,8 @@ static const struct option_group hang_options = {
             {"timeout", OPTION_DURATION, &timeout_ms, "DURATION",
              "After this long, report on every process of the tree, end them, and exit with 124."},
             {"watch", OPTION_DURATION, &watch_ms, "DURATION",
-             "Look at this interval, and report a proven deadlock once. The process is left "
-             "alone."},
+             "Look at this interval, and report a deadlock or a lost worker once. A process that "
+             "makes progress is never stopped."},
             {0},
         },
 };
@@ -39,12 +39,13 @@ static int run_main(int count, char **operands)
         .delivery_ms = settings.receivers.patience_ms,
         .timeout_ms = timeout_ms,
         .watch_ms = watch_ms,
-        .detail = {settings.no_locals, settings.full},
+        .detail = {settings.no_locals, settings.full, settings.observe_ms},
         .context = &reports,
         .prepare_command = guard_prepare_command,
         .wants_fault = guard_wants_fault,
         .wants_death = run_wants_death,
         .examine = run_examine,
+        .conclude = run_conclude,
         .summarize = run_summarize,
     });
 }

@@ -24,7 +24,8 @@ enum {
 struct ring_node {
     const char *role; /* "thread", "lock", or "absent" for what is gone or not drawn */
     const char *label;
-    int x, y; /* of its centre */
+    const char *arrow; /* the words on the way to the next */
+    int x, y;          /* of its centre */
 };
 
 struct ring {
@@ -33,9 +34,9 @@ struct ring {
     bool broken; /* it ends at a holder that is gone */
 };
 
-static void ring_add(struct ring *ring, const char *role, const char *label)
+static void ring_add(struct ring *ring, const char *role, const char *label, const char *arrow)
 {
-    ring->nodes[ring->count++] = (struct ring_node){role, label};
+    ring->nodes[ring->count++] = (struct ring_node){role, label, arrow};
 }
 
 static int ring_rows(const struct ring *ring)
@@ -50,17 +51,18 @@ static struct ring ring_of(struct arena *arena, const struct view *view)
     size_t drawn = count > MOST_THREADS ? MOST_THREADS - 1 : count;
     struct ring ring = {.broken = last->holder_is_gone};
     for (size_t i = 0; i < drawn; i++) {
-        ring_add(&ring, "thread", view->waits.items[i].waiter);
-        ring_add(&ring, "lock", view->waits.items[i].lock);
+        ring_add(&ring, "thread", view->waits.items[i].waiter, "waits for");
+        ring_add(&ring, "lock", view->waits.items[i].lock, view->waits.items[i].relation);
     }
     if (drawn < count) {
         ring_add(
             &ring, "absent",
-            arena_format(arena, "a chain of %s", text_count(count - drawn, "more thread").text));
-        ring_add(&ring, "lock", last->lock);
+            arena_format(arena, "a chain of %s", text_count(count - drawn, "more thread").text),
+            "waits for");
+        ring_add(&ring, "lock", last->lock, last->relation);
     }
     if (ring.broken)
-        ring_add(&ring, "absent", last->holder);
+        ring_add(&ring, "absent", last->holder, NULL);
 
     int rows = ring_rows(&ring);
     for (int i = 0; i < ring.count; i++) {
@@ -130,8 +132,7 @@ static void add_arrow(struct buffer *out, const struct ring *ring, int index)
              -down, across, x, y);
     html_add(out, "d=\"M%d 0H%dm-6 -4l6 4l-6 4\"/>", -reach, reach);
     html_add(out, "<text x=\"%d\" y=\"%d\">%s</text></g>\n", x + down * COLUMN_GAP / 2,
-             y - across * (CLEARANCE + LINE_HEIGHT / 2),
-             string_equals(from->role, "lock") ? "held by" : "waits for");
+             y - across * (CLEARANCE + LINE_HEIGHT / 2), from->arrow);
 }
 
 void html_add_cycle(struct buffer *out, const struct view *view)

@@ -65,6 +65,7 @@ static void add_report(struct buffer *out, const struct report *report,
     html_add(out, "<article class=\"report\">\n");
     add_verdict(out, &view);
     add_deadlock(out, &view);
+    add_pairs(out, "Processes", "files processes", &view.processes);
     add_pairs(out, "Working on", "files", &view.working_on);
     add_stacks(out, &view);
     if (report->threads.count > 1)

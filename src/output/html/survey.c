@@ -115,6 +115,11 @@ static void add_example(struct buffer *out, struct view *view, const struct repo
                         bool everything)
 {
     html_add_sentences(out, "ul", "reasons", &view->reasons);
+    if (view->processes.count > 0) {
+        html_add(out, "<dl class=\"card files processes\">");
+        html_add_definitions(out, &view->processes);
+        html_add(out, "</dl>");
+    }
     for (size_t i = 0; i < view->stacks.count; i++) {
         if (view->stacks.items[i].rows.count == 0)
             continue;

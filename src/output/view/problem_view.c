@@ -91,6 +91,7 @@ static void add_example(struct view *view, const struct problem *problem,
             vector_push(&view->arena, &view->stacks)->rows =
                 stack_rows_build(&view->arena, &thread->frames, folding);
     }
+    view_add_job(view, example, full);
     if (example->diagnosis.summary)
         vector_append(&view->arena, &view->reasons, example->diagnosis.summary);
     if (example->source.path && example->source.line)

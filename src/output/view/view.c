@@ -25,14 +25,36 @@ static void add_clause(struct buffer *out, const char *clause)
         buffer_format(out, "%s%s", out->size ? ", " : "", clause);
 }
 
+/* A job of ranks is known by its launcher. */
+static void add_identity(struct buffer *text, struct arena *arena, const struct report *report)
+{
+    const struct job_summary *job = &report->job;
+    const struct rank *rank = &report->process.rank;
+    bool of_ranks = job->members.count > 0 && job->members.items[0].ranks;
+    bool by_launcher = of_ranks && job->root_pid && report_is_snapshot(report);
+    int64_t pid = by_launcher ? job->root_pid : report->process.pid;
+    buffer_add(text, by_launcher ? job->root_command : label_command(arena, &report->process));
+    if (pid)
+        buffer_format(text, text->size ? " (pid %" PRId64 ")" : "pid %" PRId64, pid);
+
+    if (by_launcher)
+        add_clause(text, text_count((uint64_t)job_count_ranks(job), "rank").text);
+    else if (rank->number.known)
+        add_clause(text, arena_format(arena, "rank %" PRIu64 " of %" PRId64, rank->number.value,
+                                      rank->size));
+    else if (job->members.count > 0)
+        add_clause(text,
+                   arena_format(arena, "one of %" PRId64 " processes", job_count_processes(job)));
+    if (job->hosts > 1 && report->host)
+        add_clause(text, arena_format(arena, "on %s", report->host));
+}
+
 static const char *describe_subject(struct arena *arena, const struct report *report)
 {
     const struct process *process = &report->process;
     const struct thread *thread = report->diagnosis.subject;
     AUTO_BUFFER struct buffer text = {0};
-    buffer_add(&text, label_command(arena, process));
-    if (process->pid)
-        buffer_format(&text, text.size ? " (pid %" PRId64 ")" : "pid %" PRId64, process->pid);
+    add_identity(&text, arena, report);
     if (thread && !report_is_snapshot(report) && (thread->name || thread->id) &&
         (report->threads.count > 1 || (thread->id != process->pid && thread->name)))
         add_clause(&text, label_thread(arena, report, thread));
@@ -40,6 +62,10 @@ static const char *describe_subject(struct arena *arena, const struct report *re
     if (process->uptime_ms.known)
         add_clause(&text, arena_format(arena, "after %s",
                                        text_duration((int64_t)process->uptime_ms.value).text));
+    if (report->kind == KIND_HANG && report->progress.observed_ms &&
+        !process_makes_progress(report))
+        add_clause(&text, arena_format(arena, "no progress in %s",
+                                       text_duration(report->progress.observed_ms).text));
     if (report->source.path && !report_is_first_hand(report) && report->source.line)
         add_clause(&text, arena_format(arena, "at line %" PRId64 " of %s", report->source.line,
                                        report->source.path));
@@ -87,6 +113,14 @@ static const char *describe_link(struct arena *arena, const struct lock *lock,
     if (lock_is_join(lock))
         return arena_format(arena, "waits for %s to end", wait->holder);
     switch (lock->class) {
+    case WAIT_CHILD:
+        return arena_format(arena, "waits for %s to end", wait->holder);
+    case WAIT_PIPE:
+    case WAIT_SOCKET:
+        return arena_format(arena, "is blocked on %s, whose other end is left to %s", wait->lock,
+                            wait->holder);
+    case WAIT_SEMAPHORE:
+        return arena_format(arena, "waits for %s, to be released by %s", wait->lock, wait->holder);
     case WAIT_TURN:
         return arena_format(arena, "can be resumed only by %s", wait->holder);
     case WAIT_FUTURE:
@@ -108,8 +142,8 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
         const char *held_by = describe_holder(arena, report, &link->lock, waiter, holder);
         struct wait_view wait = {label_thread(arena, report, waiter),
                                  label_cycle_lock(arena, &report->diagnosis, i), held_by,
-                                 link->lock.owner_state == OWNER_EXITED ||
-                                     link->lock.owner_state == OWNER_LOST_IN_FORK};
+                                 lock_owner_is_gone(&link->lock),
+                                 lock_can_be_held(&link->lock) ? "held by" : "up to"};
         vector_append(arena, &view->waits, wait);
         const char *who =
             arena_format(arena, "%s%s", wait.waiter, describe_whereabouts(arena, waiter));
@@ -136,6 +170,7 @@ static struct view build(const struct report *report, bool full, bool unfolds)
         view.next_steps.count = MIN(view.next_steps.count, MOST_STEPS);
 
     add_cycle(&view, report, whole);
+    view_add_job(&view, report, whole);
     view_add_stacks(&view, report, full);
     view_add_facts(&view, report, whole);
     view_add_files(&view, report, whole);

@@ -20,6 +20,7 @@ struct stack_view {
 struct wait_view {
     const char *waiter, *lock, *holder;
     bool holder_is_gone;
+    const char *relation; /* of the lock to its holder: "held by" */
 };
 
 struct view {
@@ -31,6 +32,7 @@ struct view {
     string_list reasons;    /* the summary, then the evidence */
     string_list cycle;      /* a sentence for each thread of a deadlock */
     VECTOR(struct wait_view) waits;
+    pair_list processes; /* of a job: who, and where they are */
     string_list next_steps;
     pair_list working_on; /* the open files that are likely inputs */
     VECTOR(struct stack_view) stacks;
@@ -52,6 +54,7 @@ struct stack_view view_describe_set(struct arena *arena, const struct report *re
 
 /* The parts of view_build() that have files of their own. */
 void view_add_files(struct view *view, const struct report *report, bool full);
+void view_add_job(struct view *view, const struct report *report, bool full);
 void view_add_stacks(struct view *view, const struct report *report, bool full);
 void view_add_facts(struct view *view, const struct report *report, bool full);
 PRINTF_LIKE(3) void view_add_fact(struct view *view, const char *name, const char *format, ...);

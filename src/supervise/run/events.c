@@ -1,4 +1,5 @@
 /* What the supervisor does at each kind of ptrace stop: nearly always, it resumes the thread. */
+#include "base/clock.h"
 #include "supervise/run/relay.h"
 #include "supervise/run/state.h"
 
@@ -182,10 +183,26 @@ void events_handle_stop(struct supervisor *supervisor, pid_t id, int status)
         map_insert(&thread->process->parked, (uint64_t)id, NULL)->index = (size_t)status;
 }
 
+/* Its parent may come to wait for it in vain. */
+static void remember_casualty(struct supervisor *supervisor, pid_t pid, int signal)
+{
+    enum { MOST_CASUALTIES = 64 };
+    struct proc_stat stat;
+    if (!proc_read_stat(pid, &stat))
+        return;
+    if (supervisor->casualties.count == MOST_CASUALTIES)
+        vector_remove(&supervisor->casualties, 0, 1);
+    struct casualty *casualty = vector_push(NULL, &supervisor->casualties);
+    *casualty = (struct casualty){pid, stat.parent, .signal = signal, .at = clock_monotonic_ms()};
+    memcpy(casualty->name, stat.name, sizeof casualty->name);
+}
+
 /* The kernel does not promise an exit stop after SIGKILL. */
 void events_handle_death(struct supervisor *supervisor, pid_t id, int status)
 {
     const struct tree_process *process = tree_find_process(&supervisor->tree, id);
+    if (process && WIFSIGNALED(status))
+        remember_casualty(supervisor, id, WTERMSIG(status));
     if (process && !process->end_seen)
         events_take_up_unseen(supervisor, subject_of(OCCASION_DEATH, id), status,
                               "the process ended before it could be stopped");

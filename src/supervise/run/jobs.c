@@ -10,6 +10,8 @@
 
 /* For making a summary, and for starting and ending a delivery. */
 enum { MARGIN_MS = 2 * SECOND_MS };
+/* A family's processes are watched at the same time, by workers that mostly sleep. */
+enum { MOST_WATCHERS = 32 };
 
 struct assignment {
     const struct supervisor *supervisor;
@@ -40,6 +42,7 @@ static void read_command_line(const struct supervisor *supervisor, struct subjec
 bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t thread)
 {
     subject.is_command = supervisor_is_command(supervisor, subject.pid);
+    subject.casualties = &supervisor->casualties;
     tree_describe(&supervisor->tree, &subject, thread);
     if (subject.occasion != OCCASION_REQUEST)
         subject.detail = supervisor->supervision->detail;
@@ -53,7 +56,8 @@ bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t threa
     *vector_push(NULL, &supervisor->jobs) = (struct job){
         .subject = subject,
         .queued_at = clock_monotonic_ms(),
-        .awaited = supervisor->command.phase == COMMAND_RUNNING,
+        .awaited =
+            supervisor->command.phase == COMMAND_RUNNING && subject.occasion != OCCASION_WATCH,
         .holding =
             subject_is_dying(&subject) && !subject.unseen && events_hold(supervisor, subject.pid),
     };
@@ -87,10 +91,12 @@ void jobs_add_family(struct supervisor *supervisor, enum occasion occasion)
     jobs_list_family(supervisor, &family);
     vector_for_each (pid, &family) {
         const struct tree_process *process = tree_find_process(&supervisor->tree, *pid);
-        bool skipped = occasion == OCCASION_WATCH && (!process || process->deadlock_reported);
+        bool skipped = occasion == OCCASION_WATCH && !process;
         if (!skipped && proc_live_thread(*pid) && !jobs_spare_core(supervisor, *pid))
             jobs_add(supervisor, subject_of(occasion, *pid), 0);
     }
+    *vector_push(NULL, &supervisor->jobs) =
+        (struct job){.subject = subject_of(occasion, supervisor->command.pid), .concluding = true};
 }
 
 static enum outcome work(int channel, void *context)
@@ -100,6 +106,8 @@ static enum outcome work(int channel, void *context)
     const struct supervision *supervision = supervisor->supervision;
     const struct job *job = assignment->job;
     streams_reopen(&supervisor->streams);
+    if (job->concluding)
+        return supervision->conclude(supervision->context, job->subject.occasion);
     if (job->summarizing)
         return supervision->summarize(supervision->context, &job->subject, job->failure.message);
 
@@ -164,6 +172,8 @@ static bool job_start(struct supervisor *supervisor, struct job *job, struct err
         limit = supervisor->supervision->delivery_ms + MARGIN_MS;
     else if (subject_is_dying(&job->subject) && clock_ms_until(job->queued_at + limit) == 0)
         return error_set(error, "too many processes crashed at once to examine each in time");
+    else if (!subject_is_dying(&job->subject))
+        limit += job->subject.detail.observe_ms;
 
     if (!worker_start(&job->worker, limit, work, &(struct assignment){supervisor, job}, error))
         return false;
@@ -185,20 +195,30 @@ static void abandon_overdue_workers(struct supervisor *supervisor)
     }
 }
 
+static bool job_may_start(const struct supervisor *supervisor, const struct job *job)
+{
+    bool dying = subject_is_dying(&job->subject);
+    size_t working = 0;
+    vector_for_each (other, &supervisor->jobs) {
+        if (job->concluding && other < job && other->subject.occasion == job->subject.occasion)
+            return false;
+        working +=
+            other->worker.pid && !other->delivering && subject_is_dying(&other->subject) == dying;
+        if (working == (dying ? supervisor->worker_limit : MOST_WATCHERS))
+            return false;
+    }
+    return true;
+}
+
 void jobs_advance(struct supervisor *supervisor)
 {
     abandon_overdue_workers(supervisor);
-    size_t working = 0;
-    vector_for_each (job, &supervisor->jobs)
-        working += job->worker.pid && !job->delivering;
-
-    for (size_t i = 0; i < supervisor->jobs.count && working < supervisor->worker_limit;) {
+    for (size_t i = 0; i < supervisor->jobs.count;) {
         struct job *job = &supervisor->jobs.items[i];
         struct error failure;
-        if (job->worker.pid)
+        if (job->worker.pid || !job_may_start(supervisor, job) ||
+            job_start(supervisor, job, &failure))
             i++;
-        else if (job_start(supervisor, job, &failure))
-            working++;
         else
             job_fail(supervisor, i, &failure);
     }
@@ -238,15 +258,6 @@ void jobs_serve(struct supervisor *supervisor)
     }
 }
 
-static void job_succeed(struct supervisor *supervisor, size_t index, enum outcome outcome)
-{
-    const struct subject *subject = &supervisor->jobs.items[index].subject;
-    struct tree_process *process = tree_find_process(&supervisor->tree, subject->pid);
-    if (process && subject->occasion == OCCASION_WATCH && outcome == OUTCOME_REPORTED)
-        process->deadlock_reported = true;
-    job_end(supervisor, index);
-}
-
 bool jobs_reap(struct supervisor *supervisor, pid_t pid, int status)
 {
     for (size_t i = 0; i < supervisor->jobs.count; i++) {
@@ -255,7 +266,7 @@ bool jobs_reap(struct supervisor *supervisor, pid_t pid, int status)
         enum outcome outcome;
         struct error failure;
         if (worker_finish(&supervisor->jobs.items[i].worker, status, &outcome, &failure))
-            job_succeed(supervisor, i, outcome);
+            job_end(supervisor, i);
         else
             job_fail(supervisor, i, &failure);
         return true;

@@ -25,6 +25,7 @@ struct job {
     struct worker worker; /* its pid is 0 while the job waits for one */
     bool awaited;         /* the caller is not to go on before it is done */
     bool holding;
+    bool concluding;  /* it follows the snapshots of a family, and has no process of its own */
     bool summarizing; /* the examination has failed */
     bool delivering;  /* the report may be out */
     struct error failure;
@@ -73,6 +74,7 @@ struct supervisor {
 
     VECTOR(struct job) jobs; /* oldest first */
     size_t worker_limit;
+    casualty_list casualties;
     struct map dumping; /* the processes that were found writing a core, and left alone */
 
     struct program_cache programs;
@@ -150,7 +152,7 @@ bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t threa
 void jobs_list_family(const struct supervisor *supervisor, pid_list *family);
 /* Whether a process is writing a core, which a stop or a SIGKILL would cut short. Says so once. */
 bool jobs_spare_core(struct supervisor *supervisor, pid_t pid);
-/* Queues a snapshot of every process of the tree. */
+/* Queues a snapshot of every process of the tree, and then the verdict on them all. */
 void jobs_add_family(struct supervisor *supervisor, enum occasion occasion);
 /* Starts workers for jobs that wait, and abandons those that are overdue. */
 void jobs_advance(struct supervisor *supervisor);

@@ -171,6 +171,7 @@ static void supervisor_free(struct supervisor *supervisor)
     map_free(&supervisor->dumping);
     vector_free(&supervisor->askers);
     vector_free(&supervisor->jobs);
+    vector_free(&supervisor->casualties);
     vector_free(&supervisor->screenings);
 }
 

@@ -47,6 +47,8 @@ struct supervision {
     /* Runs in a worker. A dying process is held until it returns. */
     enum outcome (*examine)(void *context, const struct subject *subject,
                             const struct holder *holder);
+    /* Runs in a worker, once each process of the tree has been examined for this occasion. */
+    enum outcome (*conclude)(void *context, enum occasion occasion);
     /* Runs in a second worker, if the first failed on a process that died of a signal. */
     enum outcome (*summarize)(void *context, const struct subject *subject, const char *failure);
 };

@@ -168,7 +168,7 @@ void tree_process_renew(struct tree_process *process)
     LIST_FOREACH (thread, &process->threads, siblings)
         forget_signals(thread);
     process->child_death.signal = 0;
-    process->end_seen = process->deadlock_reported = process->is_tracer = false;
+    process->end_seen = process->is_tracer = false;
     process->calls_left = 0;
 }
 

@@ -19,7 +19,6 @@ struct tree_process {
     unsigned holds;    /* while there are any, its threads are not resumed */
     struct map parked; /* meanwhile, from a thread's id to the status of its stop */
     bool end_seen;     /* its crash has been dealt with */
-    bool deadlock_reported;
 
     struct {
         int signal;

@@ -1,0 +1,181 @@
+/* The rank that differs. This report is its, and the job's members say where the others are. */
+#include "base/debug.h"
+#include "diagnose/hangs/activity.h"
+#include "diagnose/rules.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+/* The ranks apart from the lead and those at its place. */
+struct others {
+    const struct job_member *most; /* the largest group that waits for other ranks, or NULL */
+    int64_t count;
+    bool any_works;
+    bool any_outside; /* of a collective, and neither at work nor crashed */
+};
+
+static bool leads_ranks(const struct report *report)
+{
+    return report->job.members.count > 0 && report->job.members.items[0].ranks;
+}
+
+static struct others survey_others(const struct job_summary *job)
+{
+    struct others others = {.count = job_count_ranks(job) - job->members.items[0].count};
+    vector_for_each (member, &job->members) {
+        if (member == job->members.items || !member->ranks)
+            continue;
+        others.any_works |= member->state == MEMBER_WORKING;
+        others.any_outside |= member->state == MEMBER_IDLE || member->state == MEMBER_WAITING;
+        if (member->state == MEMBER_COMMUNICATING && member->call &&
+            (!others.most || member->count > others.most->count))
+            others.most = member;
+    }
+    return others;
+}
+
+/* "Rank 5 is", "Ranks 4,5 are" */
+static const char *say_ranks_are(const struct inquiry *inquiry, const char *ranks, int64_t count)
+{
+    return say(inquiry, count == 1 ? "Rank %s is" : "Ranks %s are", ranks);
+}
+
+static const char *say_others_are(const struct inquiry *inquiry, const struct others *others)
+{
+    if (others->most->count == 1)
+        return say(inquiry, "rank %s is", others->most->ranks);
+    return say(inquiry,
+               others->most->count == others->count ? "the other %" PRId64 " are"
+                                                    : "%" PRId64 " others are",
+               others->most->count);
+}
+
+static const char *say_place(const struct inquiry *inquiry, const struct job_member *member)
+{
+    if (member->function && member->place)
+        return say(inquiry, "%s at %s", member->function, member->place);
+    return member->function ?: member->place ?: "its code";
+}
+
+static bool has_waited_long(const struct report *report)
+{
+    return stuck_was_suspected(report) || report->progress.observed_ms >= LONG_WAIT_MS;
+}
+
+/* The innermost line from which both came is not known, but the odd one's caller is near it. */
+static void advise_on_branch(struct inquiry *inquiry, const struct job_member *lead)
+{
+    const struct frame *own = thread_own_frame(inquiry->thread), *caller = NULL;
+    vector_for_each (frame, &inquiry->thread->frames)
+        if (own && frame > own && !caller && frame_is_own(frame) && frame->line)
+            caller = frame;
+    const char *from = caller ? label_place(&inquiry->report->arena, caller) : NULL;
+    add_next_step(inquiry,
+                  "Find why %s %s alone came to %s%s%s. Every rank must make the same collective "
+                  "calls in the same order.",
+                  lead->count == 1 ? "rank" : "ranks", lead->ranks, lead->function ?: "that call",
+                  from ? " from " : "", from ?: "");
+}
+
+static bool conclude_mismatch(struct inquiry *inquiry, const struct others *others)
+{
+    struct report *report = inquiry->report;
+    const struct job_member *lead = report->job.members.items, *most = others->most;
+    bool same_call = string_equals(lead->call, most->call);
+    report->diagnosis.title =
+        say(inquiry, "%s in %s while %s in %s", say_ranks_are(inquiry, lead->ranks, lead->count),
+            same_call ? say_place(inquiry, lead) : lead->call, say_others_are(inquiry, others),
+            same_call ? say_place(inquiry, most) : most->call);
+    advise_on_branch(inquiry, lead);
+    /* One call may rightly be made from two places, and a rank that sleeps may yet join in. */
+    bool settled = (!same_call && !others->any_outside) || has_waited_long(report);
+    return conclude(inquiry, CAUSE_BLOCKED, settled ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE,
+                    "The ranks wait for each other in different calls, and none has moved.");
+}
+
+static bool conclude_missing(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    const struct job_summary *job = &report->job;
+    const struct rank *rank = &report->process.rank;
+    bool saw_all_hosts = job->hosts > 1 || rank->local_size == rank->size;
+    report->diagnosis.title = say(inquiry, "%s missing while the others are in %s",
+                                  say_ranks_are(inquiry, job->missing_ranks, job->missing_count),
+                                  job->members.items->call);
+    if (saw_all_hosts)
+        add_next_step(inquiry, "Look in the launcher's log for how %s %s ended, or never began.",
+                      job->missing_count == 1 ? "rank" : "ranks", job->missing_ranks);
+    else
+        add_next_step(inquiry, "If the job spans hosts, save the reports of each with `--save`, "
+                               "and give them all to `inquest group`.");
+    return conclude(inquiry, CAUSE_BLOCKED,
+                    saw_all_hosts || stuck_was_suspected(report) ? CONFIDENCE_LIKELY
+                                                                 : CONFIDENCE_POSSIBLE,
+                    "Of %" PRId64 " ranks, only %" PRId64 " have a report, and those wait.",
+                    rank->size, job_count_ranks(job));
+}
+
+static bool conclude_all_alike(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    const struct job_member *lead = report->job.members.items;
+    bool settled = has_waited_long(report);
+    report->diagnosis.title =
+        say(inquiry, "All %" PRId64 " ranks are in %s", lead->count, lead->call);
+    if (settled)
+        add_next_step(inquiry, "Check that all ranks pass it the same group and sizes, and then "
+                               "the network between them.");
+    return conclude(inquiry, CAUSE_BLOCKED, settled ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE,
+                    "Each look found every rank in %s%s.", say_place(inquiry, lead),
+                    settled ? "" : ", as it also would in a job that mostly communicates");
+}
+
+bool ranks_verdict(struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    const struct thread *thread = process_communicating_thread(report);
+    if (!leads_ranks(report) || !thread || !report->job.members.items->call)
+        return false;
+    struct others others = survey_others(&report->job);
+    if (others.any_works) {
+        debug("rule", "the ranks are not stuck: one of them is at work");
+        return false;
+    }
+    inquiry_focus(inquiry, thread);
+    if (others.most)
+        return conclude_mismatch(inquiry, &others);
+    if (report->job.missing_ranks)
+        return conclude_missing(inquiry);
+    return others.count == 0 && conclude_all_alike(inquiry);
+}
+
+/* For a rank that has crashed, is stuck for a reason of its own, or is elsewhere. */
+void ranks_advice(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    const struct job_summary *job = &report->job;
+    if (!leads_ranks(report))
+        return;
+    const struct job_member *lead = job->members.items;
+    struct others others = survey_others(job);
+    if (job->missing_ranks && (others.most || lead->state != MEMBER_COMMUNICATING))
+        add_evidence(inquiry, "%s missing: there is no report.",
+                     say_ranks_are(inquiry, job->missing_ranks, job->missing_count));
+    if (lead->state == MEMBER_COMMUNICATING)
+        return;
+
+    const char *ranks = say(inquiry, lead->count == 1 ? "Rank %s" : "Ranks %s", lead->ranks);
+    if (others.most)
+        add_evidence(inquiry, "Meanwhile %s in %s, called from %s.",
+                     say_others_are(inquiry, &others), others.most->call,
+                     say_place(inquiry, others.most));
+    struct diagnosis *diagnosis = &report->diagnosis;
+    if (others.most && lead->state != MEMBER_WORKING && diagnosis->cause == CAUSE_UNKNOWN &&
+        report_is_snapshot(report)) {
+        inquiry->headline = "Not in the collective";
+        conclude(inquiry, CAUSE_BLOCKED,
+                 has_waited_long(report) ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE, "%s %s.",
+                 inquiry->actor, say_wait(inquiry, inquiry->thread) ?: "does not move");
+    }
+    if (others.most || diagnosis->cause != CAUSE_UNKNOWN)
+        inquiry->title_prefix = ranks;
+}
