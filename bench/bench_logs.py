@@ -1,12 +1,17 @@
 """`inquest explain` on large logs: its speed beside grep's, its memory, and how both scale."""
 
+import gzip
 import random
 import shlex
+import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import (INQUEST, MB, ROOT, bound, compare, heading, peak_memory, time_command,
-                     workspace)
+from harness import (CACHE, INQUEST, MB, ROOT, bound, compare, heading, peak_memory,
+                     time_command, workspace)
+
+FIRST_RELEASE = "0bf8ca5"
 
 OPENING_WORDS = "|".join([
     "A fatal error has been detected", "insufficient memory for the Java", "Unhandled exception",
@@ -64,8 +69,39 @@ def write_application_log(path: Path, size: int) -> None:
             file.write(block + sample_crashes() if number == count // 2 else block)
 
 
-def explain(path: Path) -> list[str]:
-    return [str(INQUEST), "explain", "--format=json", str(path)]
+def write_export(path: Path, size: int) -> None:
+    """A table with the newest row first, which is the most work that a layout can be."""
+    lines = (ordinary_lines(MB) + sample_crashes()).decode().replace('"', '""').splitlines()
+    with path.open("w") as file:
+        file.write("timestamp,message\n")
+        time = 1741078802000
+        while file.tell() < size:
+            file.writelines(f'{time - n},"{line}"\n' for n, line in enumerate(reversed(lines)))
+            time -= len(lines)
+
+
+def explain(path: Path, program: Path = INQUEST) -> list[str]:
+    return [str(program), "explain", "--format=json", str(path)]
+
+
+def build_first_release() -> Path:
+    folder = CACHE / f"inquest-{FIRST_RELEASE}"
+    if not (folder / "build" / "inquest").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        source = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
+        subprocess.run(["tar", "--extract"], input=source, cwd=folder, check=True)
+        subprocess.run(["make"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    return folder / "build" / "inquest"
+
+
+def measure_inflation(path: Path) -> None:
+    """What ISA-L earns: zlib, which the static build uses, takes this long before any scanning."""
+    write_application_log(path, 100 * MB)
+    path.write_bytes(gzip.compress(path.read_bytes(), compresslevel=6))
+    inflate = "import gzip, sys\nfile = gzip.open(sys.argv[1])\nwhile file.read(1 << 17): pass"
+    compare("application log in gzip, 100 MB", time_command(explain(path), runs=3).wall,
+            "zlib, inflating alone",
+            time_command([sys.executable, "-c", inflate, path], runs=3).wall, 1)
 
 
 def measure_scaling(case: str, write: Callable[[Path, int], None], size: int, path: Path) -> None:
@@ -84,10 +120,14 @@ def main() -> None:
         measure_scaling("application log", write_application_log, 100 * MB, path)
         grep = shlex.join(["grep", "-cE", OPENING_WORDS, str(path)])
         compare("application log, 1000 MB", time_command(explain(path), runs=3).wall, "grep -cE",
-                time_command(f"LC_ALL=C {grep} | cat", runs=3).wall, 2)
+                time_command(f"LC_ALL=C {grep} | cat", runs=3).wall, 1)
         measure_scaling("all crashes",
                         lambda path, size: write_repeated(path, sample_crashes(), size),
                         3 * MB, path)
+        compare("all crashes, 30 MB", time_command(explain(path), runs=3).wall, "the first release",
+                time_command(explain(path, build_first_release()), runs=3).wall, 1 / 3)
+        measure_scaling("CSV, newest first", write_export, 10 * MB, path)
+        measure_inflation(path)
         endless = ordinary_lines(MB).replace(b"\n", b" ")
         measure_scaling("one endless line",
                         lambda path, size: write_repeated(path, endless, size), 100 * MB, path)

@@ -1,7 +1,8 @@
 /*
- * ISA-L's inflation and CRC. Debian ships no static ISA-L, so the static build gets the few
- * functions that inquest uses from zlib, under the same names. With either, a state may be saved
- * by copying it, and resumed by copying it back to where it was.
+ * ISA-L's inflation and CRC, for their speed (bench/bench_logs.py has zlib beside it). Debian ships
+ * no static ISA-L, so the static build gets the few functions that inquest uses from zlib, under
+ * the same names. With either, a state may be saved by copying it, and resumed by copying it back
+ * to where it was.
  */
 #pragma once
 

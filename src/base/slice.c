@@ -2,10 +2,26 @@
 
 #include <strings.h>
 
-size_t slice_find(struct slice text, const char *needle)
+/* memmem() first builds a table, which takes longer than searching a line does. */
+size_t slice_find_bytes(struct slice text, struct slice needle)
 {
-    const char *found = text.size ? memmem(text.data, text.size, needle, strlen(needle)) : NULL;
-    return found ? (size_t)(found - text.data) : SLICE_NOT_FOUND;
+    enum { LONG_TEXT = 512 };
+    if (needle.size > text.size || text.size == 0)
+        return SLICE_NOT_FOUND;
+    if (text.size >= LONG_TEXT || needle.size == 0) {
+        const char *found = memmem(text.data, text.size, needle.data, needle.size);
+        return found ? (size_t)(found - text.data) : SLICE_NOT_FOUND;
+    }
+    /* The second byte is sought, since the first is often a space. */
+    size_t anchor = needle.size > 1 && needle.data[0] == ' ', last = needle.size - 1;
+    const char *end = text.data + text.size - last + anchor;
+    for (const char *at = text.data + anchor;
+         (at = memchr(at, needle.data[anchor], (size_t)(end - at))); at++) {
+        const char *start = at - anchor;
+        if (start[last] == needle.data[last] && memcmp(start, needle.data, last) == 0)
+            return (size_t)(start - text.data);
+    }
+    return SLICE_NOT_FOUND;
 }
 
 size_t slice_find_last(struct slice text, const char *needle)
@@ -26,10 +42,19 @@ bool slice_contains_ignoring_case(struct slice text, const char *needle)
     return false;
 }
 
+/* Most words of a list differ early, so none is measured first. */
+static size_t common_length(struct slice text, const char *word)
+{
+    size_t length = 0;
+    while (length < text.size && word[length] && word[length] == text.data[length])
+        length++;
+    return length;
+}
+
 bool slice_is_any(struct slice text, const char *const *words)
 {
     for (; *words; words++)
-        if (**words == slice_at(text, 0) && slice_is(text, *words))
+        if (common_length(text, *words) == text.size && !(*words)[text.size])
             return true;
     return false;
 }
@@ -37,7 +62,7 @@ bool slice_is_any(struct slice text, const char *const *words)
 bool slice_starts_with_any(struct slice text, const char *const *prefixes)
 {
     for (; *prefixes; prefixes++)
-        if (**prefixes == slice_at(text, 0) && slice_starts_with(text, *prefixes))
+        if (**prefixes == slice_at(text, 0) && !(*prefixes)[common_length(text, *prefixes)])
             return true;
     return false;
 }
@@ -84,14 +109,6 @@ bool slice_skip_spaces(struct slice *text)
     return slice_take_while(text, char_is_space).size > 0;
 }
 
-bool slice_drop_suffix(struct slice *text, const char *suffix)
-{
-    if (!slice_ends_with(*text, suffix))
-        return false;
-    text->size -= strlen(suffix);
-    return true;
-}
-
 bool slice_take_until(struct slice *text, const char *separator, struct slice *taken)
 {
     size_t offset = slice_find(*text, separator);
@@ -110,16 +127,6 @@ bool slice_take_field(struct slice *text, char separator, struct slice *field)
     *field = end ? slice_between(text->data, end) : *text;
     *text = slice_from(*text, field->size + 1);
     return true;
-}
-
-struct slice slice_take_while(struct slice *text, bool (*accept)(char))
-{
-    size_t size = 0;
-    while (size < text->size && accept(text->data[size]))
-        size++;
-    struct slice taken = slice_head(*text, size);
-    *text = slice_from(*text, size);
-    return taken;
 }
 
 static bool char_is_not_space(char c)

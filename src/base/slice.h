@@ -70,8 +70,13 @@ static inline bool slice_ends_with(struct slice text, const char *suffix)
 }
 
 /* An offset, or SLICE_NOT_FOUND. */
-size_t slice_find(struct slice text, const char *needle);
+size_t slice_find_bytes(struct slice text, struct slice needle);
 size_t slice_find_last(struct slice text, const char *needle);
+
+static inline size_t slice_find(struct slice text, const char *needle)
+{
+    return slice_find_bytes(text, (struct slice){needle, strlen(needle)});
+}
 
 static inline bool slice_contains(struct slice text, const char *needle)
 {
@@ -103,7 +108,14 @@ static inline bool slice_skip(struct slice *text, const char *prefix)
 
 bool slice_skip_past(struct slice *text, const char *needle);
 bool slice_skip_spaces(struct slice *text);
-bool slice_drop_suffix(struct slice *text, const char *suffix);
+
+static inline bool slice_drop_suffix(struct slice *text, const char *suffix)
+{
+    if (!slice_ends_with(*text, suffix))
+        return false;
+    text->size -= strlen(suffix);
+    return true;
+}
 
 /* Takes the text before `separator` and skips the separator, which must be there. */
 bool slice_take_until(struct slice *text, const char *separator, struct slice *taken);
@@ -111,7 +123,16 @@ bool slice_take_until(struct slice *text, const char *separator, struct slice *t
 bool slice_take_field(struct slice *text, char separator, struct slice *field);
 /* Skips spaces, and takes what comes before the next one. */
 struct slice slice_take_word(struct slice *text);
-struct slice slice_take_while(struct slice *text, bool (*accept)(char));
+
+static inline struct slice slice_take_while(struct slice *text, bool (*accept)(char))
+{
+    size_t size = 0;
+    while (size < text->size && accept(text->data[size]))
+        size++;
+    struct slice taken = slice_head(*text, size);
+    *text = slice_from(*text, size);
+    return taken;
+}
 
 /* These fail where there is no digit, or the number does not fit. Hex may start with 0x. */
 bool slice_take_decimal(struct slice *text, uint64_t *value);

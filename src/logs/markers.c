@@ -92,6 +92,8 @@ static size_t filter_skip(const struct markers *markers, struct slice text, size
             if (__builtin_expect(filter_test(markers, text.data + at + i * STRIDE), false))
                 return at + i * STRIDE;
     }
+    while (at + GROUP <= text.size && !filter_test(markers, text.data + at))
+        at += STRIDE;
     return at;
 }
 

@@ -1,8 +1,11 @@
 #include "logs/queue.h"
 
-#include "base/memory.h"
-
-enum { QUEUE_BYTE_LIMIT = 8 * MIB, PEEK_BYTE_LIMIT = 12 * MIB, GAP_BITS = 32 };
+enum {
+    QUEUE_BYTE_LIMIT = 8 * MIB,
+    PEEK_BYTE_LIMIT = 12 * MIB,
+    PAGE_BYTES = 56 * KIB,
+    GAP_BITS = 32
+};
 
 void queue_open(struct queue *queue, struct stream *stream, bool tagged)
 {
@@ -13,21 +16,25 @@ void queue_open(struct queue *queue, struct stream *stream, bool tagged)
 
 static void queue_drop(struct queue *queue, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         queue->bytes -= queue->lines.items[i]->size;
-        free(queue->lines.items[i]);
-    }
     if (count > 0)
         vector_remove(&queue->lines, 0, count);
     queue->first += count;
+    while (queue->pages.count > 0 && queue->pages.items[0].end <= queue->first) {
+        arena_free(&queue->pages.items[0].arena);
+        vector_remove(&queue->pages, 0, 1);
+    }
 }
 
 void queue_close(struct queue *queue)
 {
     queue_drop(queue, queue->lines.count);
     vector_free(&queue->lines);
+    vector_free(&queue->pages);
     decoder_free(&queue->decoder);
     pieces_free(&queue->pieces);
+    buffer_free(&queue->joined);
     window_close(&queue->window);
 }
 
@@ -46,26 +53,49 @@ static struct slice without_closing_marks(struct slice text)
     return memchr(kept.data, mark, kept.size) ? kept : text;
 }
 
-static struct queued_line *line_new(struct slice text)
+/* Copies the text with each run of blanks as one space. Returns the size. */
+static size_t squeeze(struct slice text, char *into, uint32_t *wide_gaps)
 {
-    struct queued_line *line = xmalloc(sizeof *line + text.size);
-    *line = (struct queued_line){.size = sizeof *line + text.size};
-    size_t length = 0;
-    for (unsigned gap = 0; text.size > 0; gap++) {
-        size_t blanks = 0;
-        while (blanks < text.size && (text.data[blanks] == ' ' || text.data[blanks] == '\t'))
-            blanks++;
-        if (gap < GAP_BITS && (blanks > (gap > 0) || text.data[0] == '\t'))
-            line->wide_gaps |= 1U << gap;
-        if (gap > 0)
-            line->storage[length++] = ' ';
-        size_t end = blanks;
-        for (; end < text.size && text.data[end] != ' ' && text.data[end] != '\t'; end++)
-            line->storage[length++] = text.data[end];
-        text = slice_from(text, end);
+    size_t size = 0;
+    unsigned gap = 0;
+    bool in_gap = true;
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+        if (c != ' ' && c != '\t') {
+            into[size++] = c;
+            in_gap = false;
+            continue;
+        }
+        if (!in_gap) {
+            into[size++] = ' ';
+            gap++;
+        }
+        if ((in_gap || c == '\t') && gap < GAP_BITS)
+            *wide_gaps |= 1U << gap;
+        in_gap = true;
     }
-    line->text = (struct slice){line->storage, length};
+    return size;
+}
+
+static struct queued_line *line_new(struct arena *arena, struct slice text)
+{
+    struct queued_line *line = arena_array(arena, 1, sizeof *line + text.size);
+    line->size = sizeof *line + text.size;
+    line->text = (struct slice){line->storage, squeeze(text, line->storage, &line->wide_gaps)};
     line->opening = table_find_opening(without_closing_marks(line->text), 0);
+    return line;
+}
+
+static struct queued_line *queue_append(struct queue *queue, struct slice text)
+{
+    struct queue_page *page = vector_last(&queue->pages);
+    if (!page || page->bytes > PAGE_BYTES)
+        page = vector_push(NULL, &queue->pages);
+    struct queued_line *line = line_new(&page->arena, text);
+    vector_append(NULL, &queue->lines, line);
+    page->end = queue_end(queue);
+    page->bytes += line->size;
+    queue->bytes += line->size;
     return line;
 }
 
@@ -76,22 +106,19 @@ static bool raw_line_opens(struct queue *queue, const struct raw_line *raw)
     if (unpacked.envelope.partial)
         return true;
     struct slice rest = decode_text(&queue->decoder, unpacked.text), text;
-    while (slice_take_field(&rest, '\n', &text)) {
-        AUTO_FREE struct queued_line *line = line_new(slice_trim_end(text));
-        if (line->opening.format)
+    AUTO_ARENA struct arena scratch = {0};
+    while (slice_take_field(&rest, '\n', &text))
+        if (line_new(&scratch, slice_trim_end(text))->opening.format)
             return true;
-    }
     return false;
 }
 
 /* Quoted-printable ends a line with "=" where it had to break it. */
-static bool take_joined_line(struct queue *queue, int64_t deadline, struct buffer *joined,
-                             struct raw_line *raw)
+static bool take_mail_line(struct queue *queue, int64_t deadline, struct raw_line *raw)
 {
     if (!window_take_line(&queue->window, deadline, raw))
         return false;
-    if (!queue->decoder.quoted_printable)
-        return true;
+    struct buffer *joined = &queue->joined;
     buffer_truncate(joined, 0);
     struct raw_line part = *raw;
     bool broken;
@@ -104,14 +131,21 @@ static bool take_joined_line(struct queue *queue, int64_t deadline, struct buffe
     return true;
 }
 
-/* The next message that is whole, or as whole as it will get. */
-static bool take_message(struct queue *queue, int64_t deadline, struct buffer *joined,
-                         struct unpacked_line *message)
+static bool take_raw_line(struct queue *queue, int64_t deadline, struct raw_line *raw)
 {
-    for (struct raw_line raw; take_joined_line(queue, deadline, joined, &raw);) {
+    return queue->decoder.quoted_printable ? take_mail_line(queue, deadline, raw)
+                                           : window_take_line(&queue->window, deadline, raw);
+}
+
+/* The next message that is whole, or as whole as it will get. */
+static bool take_message(struct queue *queue, int64_t deadline, struct unpacked_line *message)
+{
+    for (struct raw_line raw; take_raw_line(queue, deadline, &raw);) {
         queue->read_up_to = window_position(&queue->window);
         queue->last_number = raw.number;
         *message = decode_record(&queue->decoder, &raw);
+        if (!message->envelope.partial && queue->pieces.begun.count == 0)
+            return true;
         size_t size = message->text.size;
         if (!pieces_join(&queue->pieces, message))
             continue;
@@ -125,9 +159,8 @@ static bool take_message(struct queue *queue, int64_t deadline, struct buffer *j
 
 static bool queue_add_raw_line(struct queue *queue, int64_t deadline)
 {
-    AUTO_BUFFER struct buffer joined = {0};
     struct unpacked_line message;
-    if (!take_message(queue, deadline, &joined, &message))
+    if (!take_message(queue, deadline, &message))
         return false;
 
     struct slice rest = decode_text(&queue->decoder, message.text), text;
@@ -138,23 +171,14 @@ static bool queue_add_raw_line(struct queue *queue, int64_t deadline)
             queue->after_blank = true;
             continue;
         }
-        struct queued_line *line = line_new(text);
+        struct queued_line *line = queue_append(queue, text);
         line->number = queue->last_number;
         line->file_line = message.file_line;
         line->envelope = message.envelope;
         line->unterminated = message.unterminated && rest.size == 0;
         line->after_blank = EXCHANGE(queue->after_blank, false);
-        vector_append(NULL, &queue->lines, line);
-        queue->bytes += line->size;
     }
     return true;
-}
-
-struct queued_line *queue_at(const struct queue *queue, size_t index)
-{
-    return index >= queue->first && index < queue_end(queue)
-               ? queue->lines.items[index - queue->first]
-               : NULL;
 }
 
 struct queued_line *queue_read(struct queue *queue, size_t index, int64_t deadline)
@@ -183,9 +207,8 @@ bool queue_seek_opening(struct queue *queue, int64_t deadline)
     if (!queue->decoder.quoted_printable && !window_seek_marker(window, deadline))
         return false;
     uint64_t start = window_position(window);
-    AUTO_BUFFER struct buffer joined = {0};
     struct raw_line raw;
-    if (!take_joined_line(queue, deadline, &joined, &raw) || !raw_line_opens(queue, &raw))
+    if (!take_raw_line(queue, deadline, &raw) || !raw_line_opens(queue, &raw))
         return false;
 
     uint64_t end = window_position(window);

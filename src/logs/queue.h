@@ -24,11 +24,20 @@ struct queued_line {
     char storage[];
 };
 
+/* Lines come and go in order, so they are allocated and freed many at a time. */
+struct queue_page {
+    struct arena arena;
+    size_t bytes;
+    size_t end; /* the index after its last line */
+};
+
 struct queue {
     struct window window;
     struct decoder decoder;
     struct pieces pieces;
+    struct buffer joined; /* a line of mail, without its soft breaks */
     VECTOR(struct queued_line *) lines;
+    VECTOR(struct queue_page) pages;
     size_t first; /* the index of lines.items[0] */
     size_t bytes;
     uint64_t read_up_to; /* the window's position after the last line */
@@ -46,7 +55,11 @@ static inline size_t queue_end(const struct queue *queue)
 }
 
 /* A line that is in the queue, or NULL. */
-struct queued_line *queue_at(const struct queue *queue, size_t index);
+static inline struct queued_line *queue_at(const struct queue *queue, size_t index)
+{
+    return index - queue->first < queue->lines.count ? queue->lines.items[index - queue->first]
+                                                     : NULL;
+}
 
 /* The same, but reads on as far as needed, until the deadline. Earlier lines may be forgotten. */
 struct queued_line *queue_read(struct queue *queue, size_t index, int64_t deadline);

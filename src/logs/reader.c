@@ -29,7 +29,8 @@ static struct log_line line_unwrap(const struct log_reader *reader,
                                    const struct queued_line *queued, size_t prefix_length)
 {
     struct slice prefix = slice_head(queued->text, prefix_length);
-    struct slice text = slice_trim(slice_from(queued->text, prefix_length));
+    struct slice text = slice_from(queued->text, prefix_length);
+    slice_skip(&text, " ");
     return (struct log_line){
         .text = prefix_length ? prefix_drop_suffix(&reader->prefix, text) : text,
         .prefix = prefix,
@@ -43,7 +44,7 @@ static struct log_line line_unwrap(const struct log_reader *reader,
 static void line_copy(struct log_reader *reader, struct log_line *line)
 {
     line->text.data = arena_slice(&reader->arena, line->text);
-    line->prefix.data = arena_slice(&reader->arena, line->prefix);
+    line->prefix.data = line->prefix.size ? arena_slice(&reader->arena, line->prefix) : "";
 }
 
 /* Cuts the current line where the format says that another was run into it. */
@@ -112,6 +113,9 @@ static bool reader_take_own_line(struct log_reader *reader)
              is_other_writer(reader, index, match.identity)))
             continue;
 
+        after_blank |= match.length == line->text.size;
+        if (match.length == line->text.size)
+            continue;
         reader->current = line_unwrap(reader, line, match.length);
         reader->current.after_blank |= after_blank;
         reader->current_index = index;
@@ -204,8 +208,10 @@ static bool reader_add_earlier_line(struct log_reader *reader)
             (match.fit == PREFIX_PRESENT && match.identity != reader->earlier_identity))
             continue;
         reader->previous_serial = line->claimed_by;
+        if (line->claimed_by || match.length == line->text.size)
+            continue;
         struct log_line unwrapped = line_unwrap(reader, line, match.length);
-        if (line->claimed_by || unwrapped.text.size == 0)
+        if (unwrapped.text.size == 0)
             continue;
         struct earlier_line *earlier = arena_new(&reader->arena, struct earlier_line);
         *earlier = (struct earlier_line){.line = unwrapped, .index = reader->earlier_index};

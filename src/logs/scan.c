@@ -46,7 +46,7 @@ static void scan_warn_of_long_line(struct scan *scan)
     scan->listener->warn(scan->listener->context, warning.message);
 }
 
-static struct piece piece_complete(struct log_reader *reader, format_set format)
+static struct piece piece_complete(struct log_reader *reader, format_set format, bool may_join)
 {
     struct report *report = reader->report;
     struct piece piece = {report, reader->format, format, .serial = reader->serial};
@@ -61,7 +61,7 @@ static struct piece piece_complete(struct log_reader *reader, format_set format)
     origin_add_full_disk(reader);
     piece.last_line = reader->last_line;
     const struct log_line *line;
-    for (size_t distance = 1; (line = log_before(reader, distance)); distance++)
+    for (size_t distance = 1; may_join && (line = log_before(reader, distance)); distance++)
         piece.gap += !reader_has_kept(line);
     piece.previous_serial = reader->previous_serial;
     report->source.line = (int64_t)reader->first_line;
@@ -80,7 +80,7 @@ static bool scan_parse(struct scan *scan, size_t index, struct opening opening)
         reader_abandon(&reader);
         return false;
     }
-    join_add(&scan->waiting, piece_complete(&reader, opening.bit));
+    join_add(&scan->waiting, piece_complete(&reader, opening.bit, scan->waiting.count > 0));
     if (!opening.format->complete)
         vector_append(NULL, &scan->origins, origin_of(&reader));
     report = NULL;

@@ -10,6 +10,7 @@
 #include "logs/streams/meter.h"
 #include "logs/streams/spool.h"
 #include "logs/streams/transcode.h"
+#include "pipeline/handoff.h"
 #include "symbols/naming/naming.h"
 
 #include <elf.h>
@@ -164,7 +165,12 @@ static void read_text(struct input *input, struct stream *stream)
     } else if (saved_detect(head)) {
         saved_read(stream, &(struct scan_listener){input_found_saved, input_fail, input});
     } else {
-        scan_log(stream, &(struct scan_listener){input_found_in_log, input_warn, input});
+        struct scan_listener listener = {input_found_in_log, input_warn, input};
+        /* Without naming, little is done to a report; and `group` has its threads already. */
+        if (input->inputs->name_frames && input->fd >= 0)
+            scan_log_with_handoff(stream, &listener);
+        else
+            scan_log(stream, &listener);
         if (has_nul && input->inputs->reports == reports_before)
             input_refuse(input, binary);
     }

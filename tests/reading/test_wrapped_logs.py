@@ -178,3 +178,10 @@ def test_line_and_time_come_from_far_into_the_file():
     noise = joined(f"2025-03-04T08:00:00Z request {n} served" for n in range(60000))
     [report] = explain(noise + b"2025-03-04T09:10:11Z free(): invalid pointer\n")
     assert (report["source"]["line"], report["time"]) == (60001, "2025-03-04T09:10:11Z")
+
+
+def test_many_crashes_in_a_file_keep_their_order(tmp_path):
+    pids = list(range(1000, 1300))
+    log = tmp_path / "app.log"
+    log.write_bytes(joined(line.replace("7011", str(pid)) for pid in pids for line in CRASH))
+    assert [report["process"]["pid"] for report in explain_reports(log)] == pids

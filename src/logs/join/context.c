@@ -1,8 +1,11 @@
 #include "logs/join/context.h"
 
 #include "base/text.h"
+#include "logs/markers.h"
 #include "logs/parse/pattern.h"
 #include "logs/parse/signals.h"
+
+#include <pthread.h>
 
 enum {
     NEAR_LINES = 3,
@@ -50,13 +53,26 @@ static bool is_prose(struct slice text)
            slice_contains_any(text, WORDS(" I ", " I'", " we ", " my ", "following", " anyone "));
 }
 
+static struct markers exhaustion_markers;
+
+static void gather_exhaustion_markers(void)
+{
+    for (const char *const *word = exhaustion_words; *word; word++)
+        markers_add(&exhaustion_markers, *word, 1);
+}
+
+static bool tells_of_exhaustion(struct slice text)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, gather_exhaustion_markers);
+    return markers_find(&exhaustion_markers, text) != SLICE_NOT_FOUND;
+}
+
 static bool is_telling(const struct report *report, struct slice text, size_t distance)
 {
-    if (is_prose(text))
-        return false;
-    if (slice_contains_any(text, exhaustion_words))
-        return true;
-    if (report->kind != KIND_CRASH || distance > NEAR_LINES)
+    if (tells_of_exhaustion(text))
+        return !is_prose(text);
+    if (report->kind != KIND_CRASH || distance > NEAR_LINES || is_prose(text))
         return false;
     for (const char *const *word = failure_words; *word; word++)
         if (slice_contains_ignoring_case(text, *word))

@@ -84,11 +84,24 @@ static bool could_start_at(struct slice text, size_t offset, char first)
            (offset == 0 || !char_is_space(text.data[offset - 1]));
 }
 
+/* How many bytes from `offset` on can be passed over, since no match of the pattern begins there.
+ */
+static size_t hopeless_bytes(struct slice text, size_t offset, const char *pattern)
+{
+    struct slice rest = slice_from(text, offset);
+    if (*pattern == ' ' || rest.size == 0)
+        return 0;
+    const char *found = memchr(rest.data, *pattern, rest.size);
+    return found ? (size_t)(found - rest.data) : rest.size;
+}
+
 /* Moves past the first or last place where the next segment fits, and gives the text before it. */
 static bool seek_segment(struct position *at, bool last, struct match *match, struct slice *skipped)
 {
     struct slice text = at->text;
     for (size_t i = 0; i < text.size; i++) {
+        if (!last && (i += hopeless_bytes(text, i, at->pattern)) == text.size)
+            break;
         size_t offset = last ? text.size - 1 - i : i;
         if (!could_start_at(text, offset, *at->pattern))
             continue;
@@ -119,13 +132,9 @@ static bool match_open_ended_fields(struct position *at, struct match *match)
     return true;
 }
 
-bool pattern_match(struct slice line, const char *pattern, struct match *match)
+__attribute__((noinline)) static bool match_line(struct slice line, const char *pattern,
+                                                 struct match *match)
 {
-    /* Most lines fail most patterns at their first byte. */
-    char first = slice_at(line, 0);
-    if (first != *pattern && *pattern != '%' && *pattern && !char_is_space(first))
-        return false;
-
     struct match unwanted;
     match = match ?: &unwanted;
     struct position at = {slice_trim(line), pattern, 0};
@@ -133,8 +142,19 @@ bool pattern_match(struct slice line, const char *pattern, struct match *match)
     return match_segment(&at, match) && match_open_ended_fields(&at, match);
 }
 
+bool pattern_match(struct slice line, const char *pattern, struct match *match)
+{
+    /* Most lines fail most patterns at their first byte, before a call has to be set up. */
+    char first = slice_at(line, 0);
+    if (first != *pattern && *pattern != '%' && *pattern && !char_is_space(first))
+        return false;
+    return match_line(line, pattern, match);
+}
+
 bool pattern_find(struct slice line, const char *pattern, struct match *match)
 {
+    if (hopeless_bytes(line, 0, pattern) == line.size)
+        return false;
     struct match unwanted;
     match = match ?: &unwanted;
     struct position at = {slice_trim(line), pattern, 0};
@@ -170,12 +190,15 @@ const char *pattern_locate(struct slice line, const char *const *patterns)
 size_t pattern_split(struct slice line, const char *const *patterns)
 {
     struct match unwanted;
-    for (size_t offset = 1; offset < line.size; offset++) {
-        for (const char *const *pattern = patterns; *pattern; pattern++) {
-            struct position at = {slice_from(line, offset), *pattern, 0};
-            if (could_start_at(line, offset, **pattern) && match_segment(&at, &unwanted))
-                return offset;
+    size_t earliest = line.size;
+    for (; *patterns; patterns++) {
+        struct slice head = slice_head(line, earliest);
+        for (size_t offset = 1; (offset += hopeless_bytes(head, offset, *patterns)) < earliest;
+             offset++) {
+            struct position at = {slice_from(line, offset), *patterns, 0};
+            if (could_start_at(line, offset, **patterns) && match_segment(&at, &unwanted))
+                earliest = offset;
         }
     }
-    return line.size;
+    return earliest;
 }

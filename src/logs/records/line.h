@@ -7,5 +7,11 @@
 #include "base/buffer.h"
 #include "logs/records/entry.h"
 
+/* A quick test, which most plain lines fail. */
+static inline bool record_line_is_possible(struct slice line)
+{
+    return slice_at(line, strlen("2024-05-01")) == 'T' || memchr(line.data, '"', line.size);
+}
+
 /* If the line is such a record, adds its message and sets the envelope. */
 bool record_line_unpack(struct slice line, struct buffer *message, struct envelope *envelope);

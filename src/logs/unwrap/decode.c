@@ -307,7 +307,8 @@ struct unpacked_line decode_record(struct decoder *decoder, const struct raw_lin
     slice_drop_suffix(&line.text, "\r");
     if (decoder->quoted_printable && undo_quoted_printable(line.text, decoder_spare(decoder)))
         line.text = decoder_swap(decoder);
-    decode_inner_records(decoder, &line);
+    if (record_line_is_possible(line.text))
+        decode_inner_records(decoder, &line);
     return line;
 }
 

@@ -12,9 +12,10 @@ enum { PREFIX_FIELD_LIMIT = 24, PREFIX_LOOKAHEAD = 256 };
 
 struct prefix_field {
     struct slice model;
-    bool any;    /* it differs on every line */
-    bool glued;  /* the line's own text follows without a space */
-    bool counts; /* its numbers never come back, so they are no identity */
+    uint64_t identity; /* of the model */
+    bool any;          /* it differs on every line */
+    bool glued;        /* the line's own text follows without a space */
+    bool counts;       /* its numbers never come back, so they are no identity */
 };
 
 struct prefix {
@@ -40,6 +41,8 @@ struct prefix_match {
 /* Learns from the line at `index`, on which an incident opens. */
 void prefix_learn(struct prefix *prefix, struct arena *arena, struct queue *queue, size_t index,
                   struct opening opening, int64_t deadline);
+
+void prefix_field_set_model(struct prefix_field *field, struct slice model);
 
 struct prefix_match prefix_match(const struct prefix *prefix, const struct queued_line *line);
 

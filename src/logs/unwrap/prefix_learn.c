@@ -82,6 +82,7 @@ static bool learn_shorter_field(struct prefix *prefix, const struct sample *samp
         if (last == ':' && char_is_digit(slice_at(whole.model, field->model.size)) &&
             shape_has_clock(whole.model))
             continue;
+        prefix_field_set_model(field, field->model);
         if (universal ? is_universal(prefix, sample) : sample_has(sample, prefix, NULL))
             return true;
         attempts++;
@@ -126,8 +127,8 @@ static bool learn_field(struct prefix *prefix, const struct sample *sample, stru
     /* Stacked prefixes may have no space between them: "[1,3]<stderr>:[rank3]:". */
     size_t tag = MIN(slice_find(model, ">:"), slice_find(model, "]:"));
     bool stacked = tag < model.size - 2 && model.size > 2;
-    *field = (struct prefix_field){.model = stacked ? slice_head(model, tag + 2) : model,
-                                   .glued = stacked};
+    *field = (struct prefix_field){.glued = stacked};
+    prefix_field_set_model(field, stacked ? slice_head(model, tag + 2) : model);
 
     bool varies = !stacked && prefix_field_closer(field) && !sample_has(sample, prefix, NULL) &&
                   learn_varying_field(prefix, sample);
@@ -206,7 +207,8 @@ static void learn_from_body(struct prefix *prefix, struct arena *arena, const st
     size_t firm = 0;
     while (lead.size > 0 && prefix->count < PREFIX_FIELD_LIMIT) {
         struct prefix_field *field = &prefix->fields[prefix->count++];
-        *field = (struct prefix_field){.model = shape_take_field(&lead)};
+        *field = (struct prefix_field){0};
+        prefix_field_set_model(field, shape_take_field(&lead));
         if (field->model.size == 0 || !next_lines_agree(sample, prefix))
             break;
         char closer = prefix_field_closer(field);

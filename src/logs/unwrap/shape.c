@@ -35,16 +35,23 @@ static bool words_differ_in_numbers(struct slice a, struct slice b)
         is_made_of(b, char_is_hex))
         return true;
     while (a.size > 0 && b.size > 0) {
-        bool (*kind)(char) = char_is_digit(a.data[0]) ? char_is_digit : char_is_letter;
-        struct slice run = slice_take_while(&a, kind), other = slice_take_while(&b, kind);
-        if (kind == char_is_digit ? other.size == 0 : !slice_equals(run, other))
+        if (char_is_digit(a.data[0])) {
+            slice_take_while(&a, char_is_digit);
+            if (slice_take_while(&b, char_is_digit).size == 0)
+                return false;
+        } else if (a.data[0] != b.data[0] || !slice_equals(slice_take_while(&a, char_is_letter),
+                                                           slice_take_while(&b, char_is_letter))) {
             return false;
+        }
     }
     return a.size == b.size;
 }
 
 static bool words_share_class(struct slice a, struct slice b)
 {
+    if (!char_is_letter(slice_at(a, 0)) || !char_is_letter(slice_at(b, 0)) ||
+        b.size > strlen("CRITICAL"))
+        return false;
     array_for_each (class, word_classes)
         if (slice_is_any(a, *class))
             return slice_is_any(b, *class);
@@ -59,14 +66,49 @@ static bool starts_clock(struct slice text)
                                       char_is_digit(text.data[1]));
 }
 
+static bool is_in_clock(char c)
+{
+    return c == ':' || c == '.' || c == '-' || c == '/' || c == ',' || c == '+';
+}
+
 static bool names_source_line(struct slice text)
 {
     return slice_starts_with_any(
         text, WORDS(".c:", ".cc:", ".cpp:", ".h:", ".go:", ".java:", ".py:", ".rb:", ".rs:"));
 }
 
+/*
+ * Most lines that lack a field show it in their first byte. Words that stand for one another differ
+ * in a number, or are all of one case.
+ */
+static bool could_stand_for(char first, char expected)
+{
+    if (first == expected || (char_is_hex(first) && char_is_hex(expected)))
+        return true;
+    return char_is_letter(first) && char_is_letter(expected) && (first ^ expected) < ('a' ^ 'A');
+}
+
+enum { LETTER = 1, DIGIT = 2 };
+
+/* Takes letters and digits, and says which of the two there were. */
+static struct slice take_word(struct slice *text, unsigned *kinds)
+{
+    static const uint8_t kind_of[UINT8_MAX + 1] = {
+        ['0' ... '9'] = DIGIT, ['A' ... 'Z'] = LETTER, ['a' ... 'z'] = LETTER};
+    const char *at = text->data, *end = at + text->size;
+    unsigned seen = 0;
+    for (; at < end && kind_of[(uint8_t)*at]; at++)
+        seen |= kind_of[(uint8_t)*at];
+    struct slice word = slice_between(text->data, at);
+    *text = slice_between(at, end);
+    *kinds = seen;
+    return word;
+}
+
 bool shape_take(struct slice *text, struct slice model, uint64_t *identity)
 {
+    if (model.size > 0 && !could_stand_for(slice_at(*text, 0), model.data[0]))
+        return false;
     struct slice rest = *text;
     uint64_t hash = *identity;
     bool changeable = false;
@@ -75,19 +117,18 @@ bool shape_take(struct slice *text, struct slice model, uint64_t *identity)
         if (!char_is_alphanumeric(c)) {
             if (slice_at(rest, 0) != c)
                 return false;
-            changeable =
-                (changeable && strchr(":.-/,+", c)) || (c == '.' && names_source_line(model));
+            changeable = (changeable && is_in_clock(c)) || (c == '.' && names_source_line(model));
             model = slice_from(model, 1 + (c == '[' && slice_at(model, 1) == ' '));
             rest = slice_from(rest, 1 + (c == '[' && slice_at(rest, 1) == ' '));
             continue;
         }
-        changeable = changeable || starts_clock(model);
-        struct slice expected = slice_take_while(&model, char_is_alphanumeric);
-        struct slice word = slice_take_while(&rest, char_is_alphanumeric);
+        changeable = changeable || (char_is_digit(c) && starts_clock(model));
+        unsigned kinds;
+        struct slice expected = take_word(&model, &kinds), word = take_word(&rest, &kinds);
         if (!slice_equals(expected, word) && !words_differ_in_numbers(expected, word) &&
             !words_share_class(expected, word))
             return false;
-        if (!changeable && !is_made_of(word, char_is_letter))
+        if (!changeable && kinds & DIGIT)
             hash = hash_slice(hash, word);
     }
     *text = rest;
@@ -98,7 +139,7 @@ bool shape_take(struct slice *text, struct slice model, uint64_t *identity)
 bool shape_has_clock(struct slice field)
 {
     for (size_t i = 0; i < field.size; i++)
-        if ((i == 0 || !char_is_alphanumeric(field.data[i - 1])) &&
+        if (char_is_digit(field.data[i]) && (i == 0 || !char_is_alphanumeric(field.data[i - 1])) &&
             starts_clock(slice_from(field, i)))
             return true;
     return false;
