@@ -58,6 +58,34 @@ static struct trap read_trap(const uint64_t *context)
     return (struct trap){SIGSEGV, SEGV_MAPERR, context[0]};
 }
 
+/* adrp gives a page, and an add or a load soon after it the place in that page. */
+static uint64_t find_reference(const uint8_t *code, uint64_t address)
+{
+    const uint32_t branch_mask = 0x7c000000, branch = 0x14000000;
+    const uint32_t adrp_mask = 0x9f000000, adrp = 0x90000000;
+    const uint32_t offset_mask = 0xffc00000, add = 0x91000000, load = 0xf9400000;
+    uint32_t words[REFERENCE_WINDOW / INSTRUCTION_SIZE];
+    memcpy(words, code, sizeof words);
+    if (address % INSTRUCTION_SIZE != 0)
+        return 0;
+    if ((words[0] & branch_mask) == branch)
+        return address + (uint64_t)(int64_t)((int32_t)(words[0] << 6) >> 4);
+    if ((words[0] & adrp_mask) != adrp)
+        return 0;
+
+    int64_t pages = ((int32_t)(words[0] << 8) >> 11 & ~3) | (int32_t)(words[0] >> 29 & 3);
+    uint64_t page = (address & ~UINT64_C(0xfff)) + ((uint64_t)pages << 12);
+    for (size_t i = 1; i < COUNT_OF(words); i++) {
+        uint64_t offset = words[i] >> 10 & 0xfff;
+        bool uses_page = (words[i] >> 5 & 31) == (words[0] & 31);
+        if (uses_page && (words[i] & offset_mask) == add)
+            return page + offset;
+        if (uses_page && (words[i] & offset_mask) == load)
+            return page + offset * sizeof(uint64_t);
+    }
+    return 0;
+}
+
 static bool follows_call(const uint8_t *before, uint64_t return_address, uint64_t *callee)
 {
     const uint32_t bl_mask = 0xfc000000, bl = 0x94000000;
@@ -157,5 +185,6 @@ const struct cpu cpu_aarch64 = {
     .read_syscall = read_syscall,
     .read_trap = read_trap,
     .follows_call = follows_call,
+    .find_reference = find_reference,
     .decode = decode,
 };

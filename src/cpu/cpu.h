@@ -28,6 +28,7 @@ enum {
     SYSCALL_ARGUMENTS = 6,
     CALL_WINDOW = 8,
     INSTRUCTION_LIMIT = 15,
+    REFERENCE_WINDOW = 32,
 };
 
 /* The general registers of one frame, by DWARF number. Outer frames know only some of them. */
@@ -116,6 +117,8 @@ struct cpu {
      * indirect.
      */
     bool (*follows_call)(const uint8_t *before, uint64_t return_address, uint64_t *callee);
+    /* The address that REFERENCE_WINDOW bytes of code name by their first instruction; or 0. */
+    uint64_t (*find_reference)(const uint8_t *code, uint64_t address);
     /* `reported` is the address that the system blamed; it picks among several operands. */
     bool (*decode)(const uint8_t *code, size_t size, const struct registers *registers,
                    uint64_t reported, struct instruction *instruction);

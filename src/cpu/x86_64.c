@@ -87,6 +87,26 @@ static size_t indirect_call_length(const uint8_t *code, size_t size)
     return 2 + has_sib + displacement;
 }
 
+/* From the opcode on, so that prefixes need no decoding. No immediate may follow the operand. */
+static uint64_t find_reference(const uint8_t *code, uint64_t address)
+{
+    enum { CALL = 0xe8, JUMP = 0xe9, MOVE_CONSTANT = 0xb8, REGISTER_BITS = 7 };
+    enum { MODE_AND_BASE = 0xc7, RELATIVE_TO_PC = 0x05 };
+    /* add, cmp, movsxd, mov, lea, call and jmp; and after 0x0f, movups, movzx and movsx */
+    static const uint8_t with_operand[] = {0x03, 0x39, 0x3b, 0x63, 0x89, 0x8b, 0x8d,
+                                           0xff, 0x10, 0xb6, 0xb7, 0xbe, 0xbf};
+    int32_t number;
+    if (memchr(with_operand, code[0], sizeof with_operand) &&
+        (code[1] & MODE_AND_BASE) == RELATIVE_TO_PC) {
+        memcpy(&number, code + 2, sizeof number);
+        return address + 2 + sizeof number + (uint64_t)(int64_t)number;
+    }
+    memcpy(&number, code + 1, sizeof number);
+    if (code[0] == CALL || code[0] == JUMP)
+        return address + 1 + sizeof number + (uint64_t)(int64_t)number;
+    return (code[0] & ~REGISTER_BITS) == MOVE_CONSTANT ? (uint32_t)number : 0;
+}
+
 static bool follows_call(const uint8_t *before, uint64_t return_address, uint64_t *callee)
 {
     enum { DIRECT_CALL = 0xe8, DIRECT_LENGTH = 5, LONGEST_INDIRECT = 7 };
@@ -133,5 +153,6 @@ const struct cpu cpu_x86_64 = {
     .read_syscall = read_syscall,
     .read_trap = read_trap,
     .follows_call = follows_call,
+    .find_reference = find_reference,
     .decode = x86_64_decode,
 };

@@ -11,12 +11,16 @@ static root_cause_rule *const rules[] = {
 
 struct finding root_cause_find(struct inquiry *inquiry)
 {
+    string_list *evidence = &inquiry->report->diagnosis.evidence;
+    size_t of_symptom = evidence->count;
     array_for_each (rule, rules) {
         struct finding finding = {0};
-        if ((*rule)(inquiry, &finding)) {
-            debug("rule", "the root cause is %s", root_cause_name(finding.root_cause));
-            return finding;
-        }
+        if (!(*rule)(inquiry, &finding))
+            continue;
+        debug("rule", "the root cause is %s", root_cause_name(finding.root_cause));
+        if (inquiry->report->kind == KIND_CRASH)
+            vector_remove(evidence, 0, of_symptom);
+        return finding;
     }
     debug("rule", "no rule found evidence of a root cause");
     return (struct finding){0};
@@ -32,7 +36,13 @@ void root_cause_lead(struct inquiry *inquiry, const struct finding *finding)
     diagnosis->root_cause = finding->root_cause;
     diagnosis->confidence = finding->confidence;
     diagnosis->summary = finding->summary;
-    diagnosis->title = NULL;
+    diagnosis->title = finding->title;
     inquiry->headline = finding->headline;
+    if (report->kind == KIND_CRASH)
+        diagnosis->culprit = finding->culprit;
+    if (report->kind == KIND_CRASH && report_is_first_hand(report))
+        diagnosis->next_steps.count = 0;
+    if (finding->fallback)
+        add_first_step(inquiry, "%s", finding->fallback);
     add_first_step(inquiry, "%s", finding->fix);
 }

@@ -14,8 +14,11 @@ struct finding {
     enum root_cause root_cause;
     enum confidence confidence;
     const char *headline; /* the title, to which the place is added: "Read lock upgraded" */
+    const char *title;    /* or all of it, where the reason is not at the place of the symptom */
     const char *summary;  /* a sentence */
     const char *fix;      /* the first next step */
+    const char *fallback; /* the second, if any */
+    const char *culprit;  /* whose code must change, if that is known of a crash */
 };
 
 /*
@@ -30,5 +33,8 @@ root_cause_rule dead_worker_root_cause, fork_root_cause; /* hangs/processes.c */
 /* Its `root_cause` is ROOT_CAUSE_NONE if no rule finds one. */
 struct finding root_cause_find(struct inquiry *inquiry);
 
-/* Puts the finding at the head of the diagnosis. The symptom becomes the first evidence. */
+/*
+ * Puts the finding at the head of the diagnosis. The symptom becomes the first evidence. Of a
+ * crash, the other readings of the symptom and the blame that went with them are dropped.
+ */
 void root_cause_lead(struct inquiry *inquiry, const struct finding *finding);

@@ -68,6 +68,7 @@ struct dialect {
     const char *const *parts[PART_COUNT];
 
     const struct frame_rule *rules;
+    const struct interface *interface; /* to native code: see names/interface.h */
     const char *const *settings; /* the environment variables that a report keeps; no patterns */
     const char *stack_setting; /* what sizes the stacks of the threads that it starts, as advice */
 };

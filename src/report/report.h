@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "report/boundary.h"
 #include "report/defect.h"
 #include "report/deployment.h"
 #include "report/diagnosis.h"
@@ -127,6 +128,7 @@ struct report {
     struct progress progress;
     struct job_summary job;
     struct heap heap;
+    struct boundary boundary;
     struct jvm jvm;
     struct surroundings surroundings;
     VECTOR(struct loaded_module) modules;

@@ -82,6 +82,8 @@ struct inspection {
                      const struct registers *registers);
 };
 
+struct crash;
+
 struct runtime {
     /*
      * Returns NULL if the process does not have this runtime. Otherwise it adds the runtime to the
@@ -123,6 +125,10 @@ struct runtime {
     /* The failing thread is inside the C library's own malloc: fills the report's `heap`. */
     void (*check_heap)(void *state);
 
+    /* These two are for a crash only, and fill the report's `boundary`. Frames have their names. */
+    enum standing (*standing)(void *state, const struct target_thread *thread);
+    void (*examine_crash)(void *state, const struct crash *crash);
+
     void (*destroy)(void *state);
 };
 
@@ -137,4 +143,5 @@ DIALECTS(DECLARE_RUNTIME, WITHOUT_HOOKS)
 
 /* Every runtime, in the order in which they are asked. */
 extern const struct runtime *const runtime_table[];
+extern const char *const runtime_names[]; /* in the same order */
 extern const size_t runtime_count;

@@ -1,0 +1,95 @@
+#include "report/boundary.h"
+
+#include "report/fields.h"
+
+static const char *const involvement_names[] = {
+    [INVOLVEMENT_EARLIER] = "earlier",
+    [INVOLVEMENT_CALL] = "call",
+};
+
+static const char *const precedence_names[] = {
+    [PRECEDENCE_PRELOAD] = "preload",           [PRECEDENCE_LIBRARY_PATH] = "library-path",
+    [PRECEDENCE_PROGRAM] = "program",           [PRECEDENCE_LINK_ORDER] = "link-order",
+    [PRECEDENCE_LOADED_FIRST] = "loaded-first",
+};
+
+static const char *const standing_names[] = {
+    [STANDING_ENTITLED] = "entitled", [STANDING_UNLOCKED] = "unlocked",
+    [STANDING_FOREIGN] = "foreign",   [STANDING_BORROWING] = "borrowing",
+    [STANDING_STOPPED] = "stopped",
+};
+
+static const struct field mislink_fields[] = {
+    FIELD(mislink, name, TEXT, "The symbol or the library that was asked for."),
+    FIELD(mislink, user, TEXT, "The library that asked.", .privacy = PRIVACY_PATH),
+    FIELD(mislink, chosen, TEXT, "The file that the loader took.", .privacy = PRIVACY_PATH),
+    FIELD(mislink, meant, TEXT, "The file that the user came with.", .privacy = PRIVACY_PATH),
+    FIELD(mislink, precedence, CHOICE, "Why the chosen one won.", CHOICES(precedence_names)),
+    FIELD(mislink, chosen_by, TEXT, "The library or the folder that brought it in.",
+          .privacy = PRIVACY_PATH),
+    FIELD(mislink, involvement, CHOICE, "How the failing stack uses it.",
+          CHOICES(involvement_names)),
+    FIELD(mislink, basis, CHOICE, "How that use is known.", CHOICES(basis_names)),
+    FIELD(mislink, weak, FLAG, "The symbol is weak."),
+    FIELD(mislink, other_symbols, INTEGER, "How many more symbols went the same way."),
+};
+static const struct record mislink_record = RECORD(mislink);
+
+static const struct field overwritten_library_fields[] = {
+    FIELD(overwritten_library, path, TEXT, "Its file.", .privacy = PRIVACY_PATH),
+    FIELD(overwritten_library, time, TEXT, "When that was last written, in RFC 3339."),
+    FIELD(overwritten_library, size, NUMBER, "How many bytes it has now."),
+    FIELD(overwritten_library, relocations_lost, FLAG, "The loader's changes to it are undone."),
+};
+static const struct record overwritten_library_record = RECORD(overwritten_library);
+
+static const struct field thread_standing_fields[] = {
+    FIELD(thread_standing, thread, INTEGER, "The thread's id."),
+    FIELD(thread_standing, runtime, TEXT, "The runtime."),
+    FIELD(thread_standing, standing, CHOICE, "Whether it may call that.", CHOICES(standing_names)),
+    FIELD(thread_standing, lender, INTEGER, "The thread whose context it uses."),
+};
+static const struct record thread_standing_record = RECORD(thread_standing);
+
+static const struct field kept_pointer_fields[] = {
+    FIELD(kept_pointer, value, ADDRESS, "The pointer."),
+    FIELD(kept_pointer, variable, TEXT, "The variable that holds it."),
+    FIELD(kept_pointer, holds, TEXT, "The type of the object that is there now."),
+    FIELD(kept_pointer, freed, FLAG, "Its allocator has it down as free."),
+};
+static const struct record kept_pointer_record = RECORD(kept_pointer);
+
+static const struct field native_callee_fields[] = {
+    FIELD(native_callee, name, TEXT, "The function, as the line spells it."),
+    FIELD(native_callee, module, TEXT, "The extension that has it.", .privacy = PRIVACY_PATH),
+};
+static const struct record native_callee_record = RECORD(native_callee);
+
+static const struct field boundary_fields[] = {
+    FIELD(boundary, symbol, RECORD, "A symbol that was bound to another library than its own.",
+          .record = &mislink_record),
+    FIELD(boundary, library, RECORD, "A library that was loaded from another place than its own.",
+          .record = &mislink_record),
+    FIELD(boundary, overwritten, RECORDS, "Libraries that were written in place while loaded.",
+          .record = &overwritten_library_record),
+    FIELD(boundary, standings, RECORDS, "The running threads' right to call each runtime.",
+          .record = &thread_standing_record),
+    FIELD(boundary, local_reference, RECORD, "A JNI local reference in a static variable.",
+          .record = &kept_pointer_record),
+    FIELD(boundary, callback, RECORD, "The FFI's closure that the failing code called.",
+          .record = &kept_pointer_record),
+    FIELD(boundary, freed_object, RECORD, "A freed object that a managed variable still holds.",
+          .record = &kept_pointer_record),
+    FIELD(boundary, pending_exception, TEXT, "The class of an exception that native code left."),
+    FIELD(boundary, pending_message, TEXT, "Its message.", .privacy = PRIVACY_FREE),
+    FIELD(boundary, callees, RECORDS, "The native functions that the failing function calls.",
+          .record = &native_callee_record),
+    FIELD(boundary, returned_handler, TEXT, "The module whose handler had the fault, and returned.",
+          .privacy = PRIVACY_PATH),
+    FIELD(boundary, signal_users, TEXTS, "The libraries that can install a signal handler.",
+          .privacy = PRIVACY_PATH),
+    FIELD(boundary, whole_pointer, ADDRESS, "A valid address whose low half is the bad pointer."),
+    FIELD(boundary, whole_pointer_basis, CHOICE, "Whether the process was seen to have had it.",
+          CHOICES(basis_names)),
+};
+const struct record boundary_record = RECORD(boundary);

@@ -1,0 +1,91 @@
+/*
+ * What a crashed process shows of the boundaries inside it: between its libraries, and between
+ * native code and a runtime. These are the facts behind a root cause. Each is recorded only where
+ * it is out of the ordinary, and none says that it caused the crash.
+ */
+#pragma once
+
+#include "report/value.h"
+
+/* How closely a link between two libraries is tied to the failing stack. */
+enum involvement {
+    INVOLVEMENT_NONE,
+    INVOLVEMENT_EARLIER, /* a function on the stack used it on its way to the fault */
+    INVOLVEMENT_CALL,    /* the fault is inside a call through it */
+};
+
+/* Why the loader took one file and not another. */
+enum precedence {
+    PRECEDENCE_UNKNOWN,
+    PRECEDENCE_PRELOAD,      /* LD_PRELOAD */
+    PRECEDENCE_LIBRARY_PATH, /* LD_LIBRARY_PATH */
+    PRECEDENCE_PROGRAM,      /* it is the program */
+    PRECEDENCE_LINK_ORDER,   /* `chosen_by` needs it, and came first */
+    PRECEDENCE_LOADED_FIRST, /* by dlopen; for a symbol, with RTLD_GLOBAL */
+};
+
+/* A library asked for a symbol or for another library, and did not get the one it came with. */
+struct mislink {
+    const char *name;           /* the raw symbol, or the soname */
+    const char *user;           /* the library that asked */
+    const char *chosen, *meant; /* files; `meant` may be `user` */
+    enum precedence precedence;
+    const char *chosen_by; /* a library, or the entry of the variable */
+    enum involvement involvement;
+    enum basis basis;      /* of the involvement */
+    bool weak;             /* linkers merge such symbols on purpose */
+    int64_t other_symbols; /* how many more went the same way */
+};
+
+/* A loaded library whose file was written in place. */
+struct overwritten_library {
+    const char *path;
+    const char *time;
+    struct number size;
+    bool relocations_lost;
+};
+
+/* A thread's right to call a runtime. */
+enum standing {
+    STANDING_UNKNOWN,
+    STANDING_ENTITLED,
+    STANDING_UNLOCKED,  /* the thread is the runtime's, and does not hold its lock */
+    STANDING_FOREIGN,   /* the runtime does not know the thread */
+    STANDING_BORROWING, /* it uses the context of another thread, such as its JNIEnv */
+    STANDING_STOPPED,   /* the runtime has shut down, or never started */
+};
+
+struct thread_standing {
+    int64_t thread;
+    const char *runtime;
+    enum standing standing;
+    int64_t lender; /* the thread whose context it has */
+};
+
+/* Something of a runtime's that native code kept in a variable. */
+struct kept_pointer {
+    struct number value;
+    const char *variable;
+    const char *holds; /* the type of the object that is there now */
+    bool freed;
+};
+
+/* A native function that a managed frame's line calls. */
+struct native_callee {
+    const char *name, *module;
+};
+
+struct boundary {
+    struct mislink symbol, library;
+    VECTOR(struct overwritten_library) overwritten;
+    VECTOR(struct thread_standing) standings;
+    struct kept_pointer local_reference, callback, freed_object;
+    const char *pending_exception, *pending_message;
+    VECTOR(struct native_callee) callees;
+    const char *returned_handler; /* the module of a handler that had the fault, and returned */
+    string_list signal_users;     /* failing that, the libraries that can install one */
+    struct number whole_pointer;  /* a valid address whose low half is the bad pointer */
+    enum basis whole_pointer_basis;
+};
+
+extern const struct record boundary_record;

@@ -1,0 +1,115 @@
+// Usage: Caller CASE. Calls libplain.so through JNA, and libjava_mistakes.so, as each case says.
+import com.sun.jna.Callback;
+import com.sun.jna.Function;
+import com.sun.jna.Memory;
+import com.sun.jna.NativeLibrary;
+
+public class Caller {
+    public interface Listener extends Callback {
+        int invoke(long value);
+    }
+
+    static NativeLibrary library;
+    int size = 1;
+
+    static native void remember(Object object);
+
+    static native void useRemembered();
+
+    static native void useRememberedEnvironment();
+
+    static native void pendingException();
+
+    static native void badArgument();
+
+    static Function plain(String name) {
+        library = NativeLibrary.getInstance(new java.io.File("libplain.so").getAbsolutePath());
+        return library.getFunction(name);
+    }
+
+    static int call(String name, Object... arguments) {
+        return plain(name).invokeInt(arguments);
+    }
+
+    static int sizeOf(Caller caller) {
+        try {
+            return caller.size;
+        } catch (NullPointerException none) {
+            return 0;
+        }
+    }
+
+    static void collectedCallback() throws InterruptedException {
+        call("watch", new Listener() {
+            public int invoke(long value) {
+                return 0;
+            }
+        });
+        for (int round = 0; round < 1000; round++) {
+            System.gc();
+            System.runFinalization();
+            Thread.sleep(10);
+            call("notify", 1L);
+        }
+    }
+
+    static void staleArgument() {
+        remember("text");
+        useRemembered();
+    }
+
+    static void borrowedEnvironment() throws InterruptedException {
+        remember(null);
+        Thread thread = new Thread(Caller::useRememberedEnvironment);
+        thread.start();
+        thread.join();
+    }
+
+    static void rememberedAndInnocent() {
+        remember("text");
+        badArgument();
+    }
+
+    static void truncated() {
+        call("counter_add", (long) call("counter_open"));
+    }
+
+    static void misaligned() {
+        call("scale", new Memory(64).share(4));
+    }
+
+    static void smallStack() {
+        call("fill_buffer");
+    }
+
+    static void handlerThatLeaves() {
+        call("handle_by_leaving");
+        sizeOf(null);
+    }
+
+    static void noHandler() {
+        call("handle_by_default");
+        sizeOf(null);
+    }
+
+    static void handlerThatChains() {
+        call("handle_by_chaining");
+        sizeOf(null);
+        call("crash");
+    }
+
+    static void handlerAndRealCrash() {
+        call("handle_by_raising");
+        call("crash");
+    }
+
+    static void readerAtExit() {
+        call("start_reader");
+        System.exit(0);
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        System.loadLibrary("java_mistakes");
+        Caller.class.getDeclaredMethod(arguments[0]).invoke(null);
+    }
+}

@@ -1,0 +1,123 @@
+"""Usage: caller.py CASE. Calls libplain.so and the extension `mistakes`, as each case says."""
+
+import ctypes
+import gc
+import os
+import shutil
+import sys
+import threading
+import time
+
+plain = ctypes.CDLL("./libplain.so")
+Listener = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_long)
+
+
+def open_with_cffi(declarations):
+    import cffi
+    ffi = cffi.FFI()
+    ffi.cdef(declarations)
+    return ffi, ffi.dlopen("./libplain.so")
+
+
+def on_thread(function, stack_size=0):
+    threading.stack_size(stack_size)
+    threading.Thread(target=function).start()
+
+
+def collected_callback():
+    plain.watch(Listener(lambda value: 0))
+    gc.collect()
+    plain.notify(1)
+
+
+def collected_cffi_callback():
+    ffi, library = open_with_cffi("void watch(int (*)(long)); int notify(long);")
+    library.watch(ffi.callback("int(long)", lambda value: 0))
+    gc.collect()
+    library.notify(1)
+
+
+def callback_with_wrong_types():
+    listener = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p)(len)
+    plain.watch(listener)
+    plain.notify(8)
+
+
+def callback_that_crashes():
+    listener = Listener(lambda value: plain.crash())
+    plain.watch(listener)
+    plain.notify(1)
+
+
+def truncated_by_cffi():
+    _, library = open_with_cffi("int counter_open(void); int counter_add(long);")
+    library.counter_add(library.counter_open())
+
+
+def number_as_pointer():
+    plain.counter_add(123457)
+
+
+def misaligned():
+    plain.scale(ctypes.byref((ctypes.c_float * 16)(), 4))
+
+
+def small_stack():
+    on_thread(plain.fill_buffer, 256 * 1024)
+
+
+def runaway_recursion():
+    on_thread(lambda: plain.recurse(0))
+
+
+def overwritten_and_not_called():
+    shutil.copy("libplain.so", "libspare.so")
+    ctypes.CDLL("./libspare.so")
+    shutil.copy("libplain.so", "libspare.so")
+
+
+def overwritten_and_innocent():
+    overwritten_and_not_called()
+    plain.crash()
+
+
+def renamed_over():
+    shutil.copy("libplain.so", "new.so")
+    os.rename("new.so", "libplain.so")
+    plain.crash()
+
+
+def written_before_loading():
+    shutil.copy("libplain.so", "libspare.so")
+    ctypes.CDLL("./libspare.so").crash()
+
+
+def reader_at_exit():
+    plain.start_reader()
+
+
+def crash_while_joined():
+    def work():
+        while threading.main_thread().is_alive():
+            time.sleep(0.01)
+        plain.crash()
+    on_thread(work)
+
+
+def lost_references():
+    import mistakes
+    for _ in range(1_000_000):
+        mistakes.borrow_none()
+
+
+def freed_argument():
+    import mistakes
+    samples = bytearray(8)
+    mistakes.release(samples)
+    mistakes.use(samples)
+
+
+if sys.argv[1] in globals():
+    globals()[sys.argv[1]]()
+else:
+    getattr(__import__("mistakes"), sys.argv[1])()

@@ -1,0 +1,124 @@
+/* A C library for any language's FFI. Each caller makes its own mistakes with it. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef float vector __attribute__((vector_size(16)));
+
+static int (*listener)(long);
+static struct sigaction previous;
+static int *volatile table;
+
+int crash(void)
+{
+    return *table + 1;
+}
+
+int measure(const char *text)
+{
+    return (int)strlen(text) + 1;
+}
+
+void watch(int (*function)(long))
+{
+    listener = function;
+}
+
+int notify(long value)
+{
+    return listener(value) + 1;
+}
+
+long *counter_open(void)
+{
+    return calloc(1, 1 << 26);
+}
+
+int counter_add(long *counter)
+{
+    return (int)++*counter;
+}
+
+int scale(vector *values)
+{
+    *values *= 2;
+    return 0;
+}
+
+int fill_buffer(void)
+{
+    volatile char buffer[1200 * 1024];
+    for (size_t i = sizeof buffer; i-- > 0;)
+        buffer[i] = 1;
+    return buffer[0];
+}
+
+int recurse(long depth)
+{
+    volatile long kept[8] = {depth};
+    return depth < 0 ? 0 : recurse(depth + 1) + (int)kept[0];
+}
+
+static void raise_again(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void leave(int number)
+{
+    _exit(number);
+}
+
+static void pass_on(int number, siginfo_t *info, void *context)
+{
+    previous.sa_sigaction(number, info, context);
+    table = NULL;
+}
+
+void handle_by_raising(void)
+{
+    signal(SIGSEGV, raise_again);
+}
+
+void handle_by_leaving(void)
+{
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = leave, .sa_flags = SA_ONSTACK}, NULL);
+}
+
+void handle_by_default(void)
+{
+    signal(SIGSEGV, SIG_DFL);
+}
+
+void handle_by_chaining(void)
+{
+    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigaction(SIGSEGV, &action, &previous);
+}
+
+static void *keep_reading(void *unused)
+{
+    while (*table == 0)
+        usleep(1000);
+    return unused;
+}
+
+static void close_table(void)
+{
+    table = NULL;
+    for (;;)
+        pause();
+}
+
+void start_reader(void)
+{
+    pthread_t reader;
+    table = calloc(1, sizeof *table);
+    atexit(close_table);
+    pthread_create(&reader, NULL, keep_reading, NULL);
+}

@@ -1,0 +1,43 @@
+/* The extension `ruby_mistakes`, for caller.rb. */
+#include <pthread.h>
+#include <ruby.h>
+#include <ruby/thread.h>
+
+static void *make_strings(void *unused)
+{
+    for (int i = 0; i < 1000; i++)
+        rb_funcall(rb_str_new_cstr("text"), rb_intern("upcase"), 0);
+    return unused;
+}
+
+static void *read_bad_object(void *unused)
+{
+    return rb_obj_class((VALUE)0x1000) ? unused : "none";
+}
+
+static VALUE on_foreign_thread(VALUE self)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, make_strings, NULL);
+    pthread_join(thread, NULL);
+    return Qnil;
+}
+
+static VALUE without_lock(VALUE self)
+{
+    rb_thread_call_without_gvl(read_bad_object, NULL, NULL, NULL);
+    return Qnil;
+}
+
+static VALUE bad_argument(VALUE self)
+{
+    read_bad_object(NULL);
+    return Qnil;
+}
+
+void Init_ruby_mistakes(void)
+{
+    rb_define_global_function("on_foreign_thread", on_foreign_thread, 0);
+    rb_define_global_function("without_lock", without_lock, 0);
+    rb_define_global_function("bad_argument", bad_argument, 0);
+}
