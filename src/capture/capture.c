@@ -130,6 +130,14 @@ static void list_tasks(struct capture *capture)
         runtime->hooks->list_tasks(runtime->state);
 }
 
+static void keep_crashed_stack(struct capture *capture, struct stack *stack,
+                               const struct origin *origin)
+{
+    capture->crashed.stack = EXCHANGE(*stack, (struct stack){0});
+    capture->crashed.handler_frames = origin->handler_frames;
+    capture->crashed.registers = origin->signal.registers;
+}
+
 static void take_stacks(struct capture *capture, const struct death *death)
 {
     struct target *target = capture->target;
@@ -147,6 +155,8 @@ static void take_stacks(struct capture *capture, const struct death *death)
     add_threads(capture, &stacks, &origin);
     list_tasks(capture);
     note_missing_stacks(capture->report, &stacks, origin.stack);
+    if (death && origin.stack)
+        keep_crashed_stack(capture, &stacks.items[origin.stack - stacks.items], &origin);
 }
 
 struct capture *capture_prepare(struct target *target, struct report *report,
@@ -164,7 +174,7 @@ struct capture *capture_prepare(struct target *target, struct report *report,
         void *state = runtime_table[i]->detect(&capture->inspection);
         if (state)
             vector_append(&capture->arena, &capture->runtimes,
-                          ((struct active_runtime){runtime_table[i], state}));
+                          ((struct active_runtime){runtime_names[i], runtime_table[i], state}));
     }
     return capture;
 }
@@ -245,12 +255,14 @@ void capture_finish(struct capture *capture)
     runtimes_for_each (runtime, capture, finish)
         runtime->hooks->finish(runtime->state);
     heap_examine(capture);
+    boundary_examine(capture);
 }
 
 void capture_free(struct capture *capture)
 {
     runtimes_for_each (runtime, capture, destroy)
         runtime->hooks->destroy(runtime->state);
+    stack_free(&capture->crashed.stack);
     arena_free(&capture->arena);
     free(capture);
 }

@@ -5,6 +5,7 @@
 #include "runtimes/runtime.h"
 
 struct active_runtime {
+    const char *name;
     const struct runtime *hooks;
     void *state;
 };
@@ -16,6 +17,11 @@ struct capture {
     struct capture_options options;
     VECTOR(struct active_runtime) runtimes;
     VECTOR(struct target_thread) seen; /* at the snapshot, by the index of the report's thread */
+    struct {
+        struct stack stack;
+        size_t handler_frames;
+        struct registers registers;
+    } crashed; /* the failing thread of a process that dies */
     struct arena arena;
 };
 
@@ -68,3 +74,6 @@ void blocked_record(struct capture *capture);
 void heap_examine(struct capture *capture);
 /* guarded.c: returns whether the guard of --guard-heap caught the access or the free. */
 bool guarded_record(struct capture *capture);
+
+/* boundary/boundary.c: the facts behind the root cause of a crash, once frames have names. */
+void boundary_examine(struct capture *capture);

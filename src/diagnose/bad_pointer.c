@@ -223,13 +223,19 @@ static bool conclude_protection_fault(struct inquiry *inquiry)
 }
 
 /* Aligned vector instructions fault on a valid address that is not a multiple of their size. */
-static bool blame_alignment(struct inquiry *inquiry, uint64_t address)
+bool is_misaligned_access(const struct inquiry *inquiry)
 {
     const struct fault *fault = &inquiry->report->fault;
+    uint64_t address = fault_address(inquiry).value;
     bool refused = signal_code_is(inquiry, "BUS_ADRALN") ||
                    (is_protection_fault(inquiry) && fault->size >= SMALLEST_VECTOR &&
                     address % (uint64_t)fault->size);
-    if (!refused || address_is_noncanonical(address) || address < NULL_PAGE_END)
+    return refused && !address_is_noncanonical(address) && address >= NULL_PAGE_END;
+}
+
+static bool blame_alignment(struct inquiry *inquiry, uint64_t address)
+{
+    if (!is_misaligned_access(inquiry))
         return false;
     inquiry->headline = "Misaligned access";
     return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,

@@ -1,9 +1,26 @@
 #include "diagnose/root_cause.h"
 
 #include "base/debug.h"
+#include "diagnose/boundary/rules.h"
 
 /* The most specific first. */
 static root_cause_rule *const rules[] = {
+    /* Crashes. A library that is not what it seems can bring on any of the later ones. */
+    overwritten_root_cause,
+    replaced_handler_root_cause,
+    second_copy_root_cause,
+    wrong_library_root_cause,
+    symbol_clash_root_cause,
+    exit_root_cause,
+    forbidden_call_root_cause,
+    pending_exception_root_cause,
+    stale_reference_root_cause,
+    collected_callback_root_cause,
+    reference_count_root_cause,
+    truncated_pointer_root_cause,
+    small_stack_root_cause,
+    misaligned_root_cause,
+    /* Hangs. */
     lock_upgrade_root_cause,
     dead_worker_root_cause,
     fork_root_cause,
@@ -23,6 +40,8 @@ struct finding root_cause_find(struct inquiry *inquiry)
         return finding;
     }
     debug("rule", "no rule found evidence of a root cause");
+    overwritten_advice(inquiry);
+    symbol_clash_advice(inquiry);
     return (struct finding){0};
 }
 
@@ -44,5 +63,6 @@ void root_cause_lead(struct inquiry *inquiry, const struct finding *finding)
         diagnosis->next_steps.count = 0;
     if (finding->fallback)
         add_first_step(inquiry, "%s", finding->fallback);
-    add_first_step(inquiry, "%s", finding->fix);
+    if (finding->fix)
+        add_first_step(inquiry, "%s", finding->fix);
 }

@@ -36,5 +36,7 @@ advice_rule contention_advice;                                             /* co
 advice_rule input_advice, culprit_advice, library_advice;                  /* own_code.c */
 advice_rule context_advice, limits_advice, dumps_advice, next_time_advice; /* advice.c */
 
+bool is_misaligned_access(const struct inquiry *inquiry); /* bad_pointer.c */
+
 /* Whether another input might have gone well, as opposed to another machine or moment. */
 bool input_may_matter(const struct report *report); /* own_code.c */

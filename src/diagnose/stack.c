@@ -11,7 +11,8 @@ enum {
     LONGEST_PROBE = 128 * KIB, /* below it: a JVM touches the stack ahead of its need */
     SHORT_PROBE = 4 * KIB,     /* the red zone, a push, or a compiler's probe */
     GUARD_ZONE = 16 * KIB,     /* how far from the stack's recorded end its guard pages may lie */
-    DEEP_RECURSION = 90,       /* logs cut stacks short, Python's at 100 frames */
+    LONGEST_LEAP = 1024 * MIB,
+    DEEP_RECURSION = 90, /* logs cut stacks short, Python's at 100 frames */
     FEWEST_ROUNDS = 10,
     RUNAWAY_ROUNDS = 900,
 };
@@ -23,6 +24,10 @@ static bool address_is_at_stack_end(const struct inquiry *inquiry, uint64_t addr
     if (!pointer.known || address < NULL_PAGE_END ||
         inquiry->report->fault.access == ACCESS_EXECUTE || address_is_noncanonical(address))
         return false;
+    /* A large frame has taken the stack pointer right across the guard pages. */
+    if (pointer.value < thread->stack_start.value && address >= pointer.value &&
+        thread->stack_start.value - pointer.value < LONGEST_LEAP)
+        return address < thread->stack_start.value + GUARD_ZONE;
     if (address >= pointer.value)
         return address - pointer.value < LARGEST_FRAME &&
                (thread->stack_start.known ? address < thread->stack_start.value + GUARD_ZONE

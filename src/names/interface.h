@@ -3,11 +3,12 @@
  * collectors of capture/boundary/ and the rules of diagnose/boundary/ know no runtime by name, so a
  * new one gets its root causes by filling this in. Any part may be left out.
  *
- *     .interface = INTERFACE(
+ *     static const struct interface lua_interface = {
  *         .title = "Lua's C API",
  *         .functions = WORDS("lua_*"),
  *         .exits = WORDS("lua_close"),
- *         .fixes = FIXES({ROOT_CAUSE_WRONG_THREAD, "Give each thread a lua_State of its own."})),
+ *         .fixes = FIXES({ROOT_CAUSE_WRONG_THREAD, "Give each thread a lua_State of its own."}),
+ *     };
  */
 #pragma once
 
@@ -27,7 +28,6 @@ struct root_cause_text {
     const char *text;
 };
 
-#define INTERFACE(...) (&(const struct interface){__VA_ARGS__})
 #define FIXES(...) ((const struct root_cause_text[]){__VA_ARGS__, {0}})
 #define COMPLAINTS FIXES
 

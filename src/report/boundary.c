@@ -13,10 +13,10 @@ static const char *const precedence_names[] = {
     [PRECEDENCE_LOADED_FIRST] = "loaded-first",
 };
 
-static const char *const standing_names[] = {
-    [STANDING_ENTITLED] = "entitled", [STANDING_UNLOCKED] = "unlocked",
-    [STANDING_FOREIGN] = "foreign",   [STANDING_BORROWING] = "borrowing",
-    [STANDING_STOPPED] = "stopped",
+static const char *const clearance_names[] = {
+    [CLEARANCE_FULL] = "full",       [CLEARANCE_UNLOCKED] = "unlocked",
+    [CLEARANCE_FOREIGN] = "foreign", [CLEARANCE_BORROWING] = "borrowing",
+    [CLEARANCE_STOPPED] = "stopped",
 };
 
 static const struct field mislink_fields[] = {
@@ -43,13 +43,14 @@ static const struct field overwritten_library_fields[] = {
 };
 static const struct record overwritten_library_record = RECORD(overwritten_library);
 
-static const struct field thread_standing_fields[] = {
-    FIELD(thread_standing, thread, INTEGER, "The thread's id."),
-    FIELD(thread_standing, runtime, TEXT, "The runtime."),
-    FIELD(thread_standing, standing, CHOICE, "Whether it may call that.", CHOICES(standing_names)),
-    FIELD(thread_standing, lender, INTEGER, "The thread whose context it uses."),
+static const struct field thread_clearance_fields[] = {
+    FIELD(thread_clearance, thread, INTEGER, "The thread's id."),
+    FIELD(thread_clearance, runtime, TEXT, "The runtime."),
+    FIELD(thread_clearance, clearance, CHOICE, "Whether it may call that.",
+          CHOICES(clearance_names)),
+    FIELD(thread_clearance, lender, INTEGER, "The thread whose context it uses."),
 };
-static const struct record thread_standing_record = RECORD(thread_standing);
+static const struct record thread_clearance_record = RECORD(thread_clearance);
 
 static const struct field kept_pointer_fields[] = {
     FIELD(kept_pointer, value, ADDRESS, "The pointer."),
@@ -72,8 +73,8 @@ static const struct field boundary_fields[] = {
           .record = &mislink_record),
     FIELD(boundary, overwritten, RECORDS, "Libraries that were written in place while loaded.",
           .record = &overwritten_library_record),
-    FIELD(boundary, standings, RECORDS, "The running threads' right to call each runtime.",
-          .record = &thread_standing_record),
+    FIELD(boundary, clearances, RECORDS, "The running threads' right to call each runtime.",
+          .record = &thread_clearance_record),
     FIELD(boundary, local_reference, RECORD, "A JNI local reference in a static variable.",
           .record = &kept_pointer_record),
     FIELD(boundary, callback, RECORD, "The FFI's closure that the failing code called.",

@@ -46,19 +46,19 @@ struct overwritten_library {
 };
 
 /* A thread's right to call a runtime. */
-enum standing {
-    STANDING_UNKNOWN,
-    STANDING_ENTITLED,
-    STANDING_UNLOCKED,  /* the thread is the runtime's, and does not hold its lock */
-    STANDING_FOREIGN,   /* the runtime does not know the thread */
-    STANDING_BORROWING, /* it uses the context of another thread, such as its JNIEnv */
-    STANDING_STOPPED,   /* the runtime has shut down, or never started */
+enum clearance {
+    CLEARANCE_UNKNOWN,
+    CLEARANCE_FULL,
+    CLEARANCE_UNLOCKED,  /* the thread is the runtime's, and does not hold its lock */
+    CLEARANCE_FOREIGN,   /* the runtime does not know the thread */
+    CLEARANCE_BORROWING, /* it uses the context of another thread, such as its JNIEnv */
+    CLEARANCE_STOPPED,   /* the runtime has shut down, or never started */
 };
 
-struct thread_standing {
+struct thread_clearance {
     int64_t thread;
     const char *runtime;
-    enum standing standing;
+    enum clearance clearance;
     int64_t lender; /* the thread whose context it has */
 };
 
@@ -78,7 +78,7 @@ struct native_callee {
 struct boundary {
     struct mislink symbol, library;
     VECTOR(struct overwritten_library) overwritten;
-    VECTOR(struct thread_standing) standings;
+    VECTOR(struct thread_clearance) clearances;
     struct kept_pointer local_reference, callback, freed_object;
     const char *pending_exception, *pending_message;
     VECTOR(struct native_callee) callees;

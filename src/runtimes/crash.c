@@ -4,7 +4,7 @@
 #include "names/roles.h"
 #include "target/references.h"
 
-enum { LONGEST_STRETCH = 64 * KIB, LONGEST_WAY = 2 * KIB, WAY_WITHOUT_SYMBOL = 160 };
+enum { LONGEST_WAY = 2 * KIB, WAY_WITHOUT_SYMBOL = 160 };
 
 bool module_is_application(const struct target_module *module)
 {
@@ -20,18 +20,6 @@ const struct native_frame *crash_application_frame(const struct crash *crash)
         previous = frame->module;
     }
     return NULL;
-}
-
-bool crash_holds(const struct crash *crash, const struct native_frame *outermost, uint64_t value)
-{
-    for (int number = 0; number < REGISTER_LIMIT; number++)
-        if (registers_get(&crash->registers, number) == value)
-            return true;
-    uint64_t end = MIN(outermost->end, crash->top->sp + LONGEST_STRETCH);
-    for (uint64_t slot = crash->top->sp; slot < end; slot += sizeof value)
-        if (target_u64(crash->target, slot) == value)
-            return true;
-    return false;
 }
 
 address_list crash_references(const struct crash *crash, const struct native_frame *frame)

@@ -17,9 +17,6 @@ bool module_is_application(const struct target_module *module);
 /* The innermost frame in such a module, or NULL. */
 const struct native_frame *crash_application_frame(const struct crash *crash);
 
-/* Whether a value is in a register, or on the stack no further out than `outermost`. */
-bool crash_holds(const struct crash *crash, const struct native_frame *outermost, uint64_t value);
-
 /* The addresses that a frame's function has named on its way to where it is; a heap vector. */
 address_list crash_references(const struct crash *crash, const struct native_frame *frame);
 

@@ -126,7 +126,7 @@ struct runtime {
     void (*check_heap)(void *state);
 
     /* These two are for a crash only, and fill the report's `boundary`. Frames have their names. */
-    enum standing (*standing)(void *state, const struct target_thread *thread);
+    enum clearance (*clearance)(void *state, const struct target_thread *thread);
     void (*examine_crash)(void *state, const struct crash *crash);
 
     void (*destroy)(void *state);

@@ -7,11 +7,6 @@
 
 enum { DYNAMIC_LIMIT = 256, LIBRARY_LIMIT = 4096, DEBUG_FIRST_MAP = 8 };
 
-/* The public start of a `struct link_map`, as <link.h> has it. */
-struct link {
-    uint64_t bias, name, dynamic, next;
-};
-
 static uint64_t dynamic_address(const struct module *file)
 {
     GElf_Phdr segment;
@@ -41,6 +36,18 @@ static uint64_t first_link(struct target *target, uint64_t dynamic)
     return 0;
 }
 
+link_list link_map_read(struct target *target)
+{
+    link_list links = {0};
+    const struct target_module *program = target->modules.count ? target->modules.items[0] : NULL;
+    if (!program || !program->file)
+        return links;
+    struct link link = {.next = first_link(target, dynamic_address(program->file) + program->bias)};
+    while (links.count < LIBRARY_LIMIT && target_read(target, link.next, &link, sizeof link))
+        vector_append(NULL, &links, link);
+    return links;
+}
+
 void link_map_add_modules(struct target *target, struct cursor auxv)
 {
     AUTO_ARENA struct arena scratch = {0};
@@ -53,14 +60,14 @@ void link_map_add_modules(struct target *target, struct cursor auxv)
     if (bias % TARGET_PAGE_SIZE != 0)
         return;
     target_add_module(target, path, program, bias);
+    target_set_program(target, auxv_value(auxv, AT_ENTRY));
 
-    struct link link = {.next = first_link(target, dynamic_address(program) + bias)};
-    for (unsigned seen = 0;
-         seen < LIBRARY_LIMIT && target_read(target, link.next, &link, sizeof link); seen++) {
-        path = target_string(target, link.name, PATH_MAX, &scratch);
+    AUTO_VECTOR link_list links = link_map_read(target);
+    vector_for_each (link, &links) {
+        path = target_string(target, link->name, PATH_MAX, &scratch);
         struct module *library = open_file(target, path, &header);
-        if (library && dynamic_address(library) + link.bias == link.dynamic &&
-            !target_module_at(target, link.dynamic))
-            target_add_module(target, path, library, link.bias);
+        if (library && dynamic_address(library) + link->bias == link->dynamic &&
+            !target_module_at(target, link->dynamic))
+            target_add_module(target, path, library, link->bias);
     }
 }

@@ -1,4 +1,4 @@
-#include "names/dialect.h"
+#include "names/interface.h"
 #include "names/language.h"
 
 DEFINE_LANGUAGE(PYTHON) = {
@@ -55,6 +55,49 @@ static const char *const frozen_modules[] = {"asyncio/*",
                                              "pyimod0*",
                                              NULL};
 
+static const struct interface cpython_interface = {
+    .title = "Python's C API",
+    .lock = "the GIL",
+    .language = LANGUAGE_PYTHON,
+    .functions = WORDS("Py*", "_Py*"),
+    .unrestricted =
+        WORDS("PyGILState_*", "PyEval_*Thread", "PyEval_*Lock", "PyThread_*", "PyThreadState_New",
+              "PyThreadState_Swap", "PyThreadState_Delete*", "PyMem_Raw*", "PyMutex_*", "PyOS_*",
+              "Py_AddPendingCall", "*Py_FatalError*", "Py_*Main", "Py_*Initialize*", "Py_Finalize*",
+              "Py_Exit*", "Py*Config_*", "Py_*codeLocale", "Py_Set*"),
+    .exits = WORDS("Py_FinalizeEx", "Py_Finalize", "_Py_Finalize"),
+    .thread_exits = WORDS("PyThread_exit_thread"),
+    .fatal_errors = WORDS("Py_FatalError", "_Py_FatalErrorFunc", "_Py_FatalRefcountErrorFunc"),
+    .complaints = COMPLAINTS({ROOT_CAUSE_LOCK_NOT_HELD, "must be called with the GIL held"},
+                             {ROOT_CAUSE_LOCK_NOT_HELD, "without holding the GIL"},
+                             {ROOT_CAUSE_LOCK_NOT_HELD, "PyThreadState_Get: no current thread"},
+                             {ROOT_CAUSE_REFERENCE_COUNT, "deallocating None"},
+                             {ROOT_CAUSE_REFERENCE_COUNT, "deallocating True or False"},
+                             {ROOT_CAUSE_REFERENCE_COUNT, "deallocating the empty tuple"},
+                             {ROOT_CAUSE_REFERENCE_COUNT, "refcount error"},
+                             {ROOT_CAUSE_REFERENCE_COUNT, "negative ref count"},
+                             {ROOT_CAUSE_REFERENCE_COUNT, "refcount is too small"}),
+    .fixes = FIXES(
+        {ROOT_CAUSE_LOCK_NOT_HELD,
+         "Move the call out of `Py_BEGIN_ALLOW_THREADS`, or take the GIL around it with "
+         "`PyGILState_Ensure` and `PyGILState_Release`."},
+        {ROOT_CAUSE_WRONG_THREAD,
+         "Call `PyGILState_Ensure` on that thread first, which attaches it and takes the GIL, "
+         "and `PyGILState_Release` afterwards."},
+        {ROOT_CAUSE_REFERENCE_COUNT,
+         "Find the missing `Py_INCREF` or the extra `Py_DECREF`. A function must own what it "
+         "returns (`Py_RETURN_NONE`, `Py_NewRef`), and must not release an argument or a "
+         "borrowed reference."},
+        {ROOT_CAUSE_CRASH_AT_EXIT,
+         "Stop the thread and join it before the program ends, for instance from `atexit`, "
+         "rather than leave it as a daemon."},
+        {ROOT_CAUSE_SMALL_STACK,
+         "Call `threading.stack_size(8 << 20)` before the thread is started."},
+        {ROOT_CAUSE_REPLACED_HANDLER,
+         "Call `faulthandler.disable()`, or enable it before the other runtime starts. For "
+         "pytest, pass `-p no:faulthandler`."}),
+};
+
 DEFINE_DIALECT(cpython) = {
     .title = "CPython",
     .role = ROLE_RUNTIME,
@@ -82,4 +125,5 @@ DEFINE_DIALECT(cpython) = {
                     .part = PART_WAITING}),
     .settings = WORDS("PYTHONMALLOC", "PYTHONFAULTHANDLER", "PYTHON_GIL"),
     .stack_setting = "`threading.stack_size`",
+    .interface = &cpython_interface,
 };

@@ -1,4 +1,7 @@
-#include "names/dialect.h"
+#include "names/interface.h"
+
+static const struct interface glibc_interface = {
+    .exits = WORDS("exit", "__GI_exit", "__run_exit_handlers")};
 
 /* musl has the same names, where it has the functions at all. */
 DEFINE_DIALECT(glibc) = {
@@ -50,4 +53,5 @@ DEFINE_DIALECT(glibc) = {
                     .role = ROLE_STANDARD}),
     .settings = WORDS("LD_PRELOAD", "LD_LIBRARY_PATH", "GLIBC_TUNABLES", "MALLOC_ARENA_MAX",
                       "MALLOC_CHECK_", "MALLOC_PERTURB_"),
+    .interface = &glibc_interface,
 };

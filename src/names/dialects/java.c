@@ -1,4 +1,4 @@
-#include "names/dialect.h"
+#include "names/interface.h"
 #include "names/language.h"
 
 DEFINE_LANGUAGE(JAVA) = {
@@ -6,6 +6,47 @@ DEFINE_LANGUAGE(JAVA) = {
     .sentry_platform = "java",
     .colour = "orange",
     .extensions = WORDS(".java"),
+};
+
+static const struct interface hotspot_interface = {
+    .title = "JNI",
+    .language = LANGUAGE_JAVA,
+    .functions = WORDS("jni_*", "checked_jni_*"),
+    .unrestricted = WORDS("jni_AttachCurrentThread*", "jni_DetachCurrentThread", "jni_GetEnv",
+                          "jni_DestroyJavaVM*"),
+    .exits = WORDS("JVM_Halt", "before_exit"),
+    .fatal_errors = WORDS("jni_FatalError"),
+    .deliberate_faults =
+        FAULT_NULL_CHECK | FAULT_PROTECTED_PAGE | FAULT_DIVISION | FAULT_MANAGED_OVERFLOW,
+    .handler_stays = true,
+    .complaints =
+        COMPLAINTS({ROOT_CAUSE_WRONG_THREAD, "Using JNIEnv in the wrong thread"},
+                   {ROOT_CAUSE_WRONG_THREAD, "Using JNIEnv in non-Java thread"},
+                   {ROOT_CAUSE_STALE_REFERENCE, "Bad global or local ref passed to JNI"},
+                   {ROOT_CAUSE_STALE_REFERENCE, "Invalid local JNI handle"},
+                   {ROOT_CAUSE_PENDING_EXCEPTION, "JNI call made with exception pending"}),
+    .fixes = FIXES(
+        {ROOT_CAUSE_WRONG_THREAD,
+         "A JNIEnv belongs to one thread. Keep the JavaVM instead, and get this thread's own "
+         "JNIEnv from `AttachCurrentThread`."},
+        {ROOT_CAUSE_STALE_REFERENCE,
+         "Keep what `NewGlobalRef` returns for it, and not the local reference. `-Xcheck:jni` "
+         "stops at the first bad use."},
+        {ROOT_CAUSE_PENDING_EXCEPTION,
+         "Call `ExceptionCheck` after each JNI call that can fail, and return at once if it is "
+         "true: Java then throws the exception."},
+        {ROOT_CAUSE_REPLACED_HANDLER,
+         "Or preload the JDK's libjsig.so (`LD_PRELOAD=$JAVA_HOME/lib/libjsig.so`), which "
+         "chains handlers for it."},
+        {ROOT_CAUSE_CRASH_AT_EXIT,
+         "Stop this thread and join it in a shutdown hook: `System.exit` waits for no thread."},
+        {ROOT_CAUSE_TRUNCATED_POINTER,
+         "Keep the pointer in a Java `long` (`jlong`), never in an `int`."},
+        {ROOT_CAUSE_SMALL_STACK,
+         "Run with `-Xss8m`, or pass a stack size to the constructor of this Thread."},
+        {ROOT_CAUSE_MISALIGNED_DATA,
+         "Java arrays are aligned to 8 bytes only: pass a direct ByteBuffer, cut with "
+         "`alignedSlice`."}),
 };
 
 /* What all JVMs share is described here too. */
@@ -41,6 +82,7 @@ DEFINE_DIALECT(hotspot) = {
          .part = PART_WAITING}),
     .settings = WORDS("JAVA_HOME", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"),
     .stack_setting = "`-Xss`",
+    .interface = &hotspot_interface,
 };
 
 DEFINE_DIALECT(openj9) = {

@@ -1,4 +1,4 @@
-#include "names/dialect.h"
+#include "names/interface.h"
 #include "names/language.h"
 
 #include <dwarf.h>
@@ -9,6 +9,32 @@ DEFINE_LANGUAGE(JULIA) = {
     .colour = "violet",
     .extensions = WORDS(".jl"),
     .dwarf_codes = {DW_LANG_Julia},
+};
+
+static const struct interface julia_interface = {
+    .title = "Julia's C API",
+    .language = LANGUAGE_JULIA,
+    .functions = WORDS("jl_*", "ijl_*"),
+    .unrestricted = WORDS("*jl_adopt_thread", "*jl_init*", "jl_repl_entrypoint", "jl_load_repl",
+                          "*jl_threadfun", "jl_*_gc_threadfun"),
+    .exits = WORDS("*jl_atexit_hook"),
+    .deliberate_faults = FAULT_PROTECTED_PAGE | FAULT_MANAGED_OVERFLOW,
+    .fixes = FIXES(
+        {ROOT_CAUSE_WRONG_THREAD,
+         "Call `jl_adopt_thread` on that thread first, or enter Julia through a `@cfunction`, "
+         "which does so."},
+        {ROOT_CAUSE_COLLECTED_CALLBACK,
+         "Keep the CFunction that `@cfunction($f, ...)` returns, in a global or under "
+         "`GC.@preserve`, for as long as C may call it."},
+        {ROOT_CAUSE_CRASH_AT_EXIT, "Stop this thread and wait for it in an `atexit` hook."},
+        {ROOT_CAUSE_TRUNCATED_POINTER,
+         "In each `ccall` that returns or takes this pointer, declare it as `Ptr{Cvoid}`, not "
+         "as `Cint`."},
+        {ROOT_CAUSE_SMALL_STACK,
+         "Run the work in `Task(f, 8 << 20)`, which has a stack of that size."},
+        {ROOT_CAUSE_MISALIGNED_DATA,
+         "Pass the start of an array, not a view or an offset pointer; or wrap memory from "
+         "`aligned_alloc` with `unsafe_wrap`."}),
 };
 
 DEFINE_DIALECT(julia) = {
@@ -36,4 +62,5 @@ DEFINE_DIALECT(julia) = {
          .role = ROLE_STANDARD, .package = "Julia's standard library"},
         {LANGUAGE_JULIA, .functions = WORDS("wait", "sleep", "poptask"), .part = PART_WAITING}),
     .settings = WORDS("JULIA_NUM_THREADS", "JULIA_CPU_TARGET"),
+    .interface = &julia_interface,
 };

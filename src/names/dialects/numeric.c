@@ -1,5 +1,17 @@
 /* The libraries under numeric programs. */
-#include "names/dialect.h"
+#include "names/interface.h"
+
+static const struct interface openmp_interface = {
+    .sole_copies = WORDS("libomp[.-]*", "libiomp5*"),
+    .complaints =
+        COMPLAINTS({ROOT_CAUSE_DUPLICATE_LIBRARY, "OMP: Error #15"},
+                   {ROOT_CAUSE_DUPLICATE_LIBRARY, "multiple copies of the OpenMP runtime"}),
+    .fixes = FIXES(
+        {ROOT_CAUSE_DUPLICATE_LIBRARY,
+         "Install the packages that bring them from one source, so that they share one OpenMP "
+         "runtime. KMP_DUPLICATE_LIB_OK only hides the error."},
+        {ROOT_CAUSE_SMALL_STACK, "Set OMP_STACKSIZE=8M, or more."}),
+};
 
 DEFINE_DIALECT(openmp) = {
     .title = "OpenMP",
@@ -7,6 +19,7 @@ DEFINE_DIALECT(openmp) = {
     .modules = WORDS("libgomp[.-]*", "libomp[.-]*", "libiomp5*"),
     .settings = WORDS("OMP_NUM_THREADS", "OMP_STACKSIZE"),
     .stack_setting = "`OMP_STACKSIZE`",
+    .interface = &openmp_interface,
 };
 
 DEFINE_DIALECT(blas) = {

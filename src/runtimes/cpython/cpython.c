@@ -1,5 +1,6 @@
 /* CPython behind the interface of runtimes/runtime.h. */
 #include "base/memory.h"
+#include "runtimes/cpython/crash.h"
 #include "runtimes/cpython/interleave.h"
 #include "runtimes/cpython/locks.h"
 
@@ -33,6 +34,19 @@ static void *detect(struct inspection *inspection)
     return NULL;
 }
 
+static enum clearance clearance(void *opaque, const struct target_thread *thread)
+{
+    struct cpython_state *state = opaque;
+    return cpython_clearance(&state->python, &state->threads, thread);
+}
+
+static void examine_crash(void *opaque, const struct crash *crash)
+{
+    struct cpython_state *state = opaque;
+    cpython_examine_crash(&state->python, cpython_frames_of(&state->threads, crash->stack->thread),
+                          crash);
+}
+
 static void begin(void *opaque)
 {
     struct cpython_state *state = opaque;
@@ -62,6 +76,8 @@ static void describe(void *opaque, const struct stack *stack, struct thread *thr
 
 DEFINE_RUNTIME(cpython) = {
     .detect = detect,
+    .clearance = clearance,
+    .examine_crash = examine_crash,
     .begin = begin,
     .add_frames = add_frames,
     .describe = describe,

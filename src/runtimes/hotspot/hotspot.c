@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "runtimes/holders.h"
 #include "runtimes/hotspot/code.h"
+#include "runtimes/hotspot/jni.h"
 #include "runtimes/hotspot/object.h"
 #include "runtimes/hotspot/waits.h"
 #include "runtimes/hotspot/walk.h"
@@ -82,6 +83,16 @@ static void hotspot_begin(void *state)
                                     "starting, or its list of threads is damaged.");
 }
 
+static enum clearance hotspot_clearance(void *state, const struct target_thread *thread)
+{
+    return jni_clearance(state, thread);
+}
+
+static void hotspot_examine_crash(void *state, const struct crash *crash)
+{
+    jni_examine_crash(state, crash);
+}
+
 static bool hotspot_step(void *state, const struct stack *stack, struct registers *registers)
 {
     return walk_step(state, stack, registers);
@@ -120,5 +131,7 @@ DEFINE_RUNTIME(hotspot) = {
     .add_frames = hotspot_add_frames,
     .describe = hotspot_describe,
     .finish = hotspot_finish,
+    .clearance = hotspot_clearance,
+    .examine_crash = hotspot_examine_crash,
     .destroy = hotspot_destroy,
 };

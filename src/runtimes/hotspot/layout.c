@@ -71,6 +71,12 @@ static const struct wanted wanted[] = {
     WANT(anchor.in_upcall, "UpcallStub::FrameData::jfa"),
     WANT(anchor.upcall_data, "UpcallStub::_frame_data_offset"),
 
+    WANT(jni.pending_exception, "ThreadShadow::_pending_exception"),
+    WANT(jni.active_handles, "JavaThread::_active_handles"),
+    WANT(jni.active_handles, "Thread::_active_handles"),
+    WANT(jni.handles, "JNIHandleBlock::_handles"),
+    WANT(jni.next_block, "JNIHandleBlock::_next"),
+
     WANT(code_cache.heap, "CodeCache::_heap"),
     WANT(code_cache.heaps, "CodeCache::_heaps"),
     NEED(code_cache.heap_count, "GrowableArrayBase::_len"),

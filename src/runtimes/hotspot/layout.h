@@ -36,6 +36,9 @@ struct vm_layout {
         struct vm_entry sp, fp, pc, in_call_wrapper, in_upcall, upcall_data;
     } anchor;
     struct {
+        struct vm_entry pending_exception, active_handles, handles, next_block;
+    } jni;
+    struct {
         struct vm_entry heap, heaps, heap_count, heap_items;
         struct vm_entry memory, segment_map, segment_shift, low, high, block_used, block_size;
     } code_cache;

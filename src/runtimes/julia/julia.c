@@ -122,6 +122,14 @@ static void julia_finish(void *state)
     holders_list_awaited(julia->report);
 }
 
+static enum clearance julia_clearance(void *state, const struct target_thread *thread)
+{
+    const struct julia *julia = state;
+    if (julia_thread_of(julia, &(struct stack){.thread = thread}))
+        return CLEARANCE_FULL;
+    return julia->now.threads.count > 0 ? CLEARANCE_FOREIGN : CLEARANCE_UNKNOWN;
+}
+
 static void julia_destroy(void *state)
 {
     struct julia *julia = state;
@@ -137,5 +145,6 @@ DEFINE_RUNTIME(julia) = {
     .describe = julia_describe,
     .list_tasks = julia_list_tasks,
     .finish = julia_finish,
+    .clearance = julia_clearance,
     .destroy = julia_destroy,
 };

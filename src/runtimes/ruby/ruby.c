@@ -73,6 +73,16 @@ static void list_tasks(void *opaque)
             inspection->add_task(inspection, (*thread)->address, NULL);
 }
 
+static enum clearance clearance(void *opaque, const struct target_thread *thread)
+{
+    struct ruby_state *state = opaque;
+    const struct ruby_thread *own =
+        ruby_thread_of(&state->threads, &(struct stack){.thread = thread});
+    if (own)
+        return own->vm_lock_holder == own ? CLEARANCE_FULL : CLEARANCE_UNLOCKED;
+    return state->threads.list.count > 0 ? CLEARANCE_FOREIGN : CLEARANCE_UNKNOWN;
+}
+
 DEFINE_RUNTIME(ruby) = {
     .detect = detect,
     .begin = begin,
@@ -80,5 +90,6 @@ DEFINE_RUNTIME(ruby) = {
     .add_frames = add_frames,
     .describe = describe,
     .list_tasks = list_tasks,
+    .clearance = clearance,
     .destroy = destroy,
 };

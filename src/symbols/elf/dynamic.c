@@ -4,6 +4,8 @@
 
 struct tables {
     uint64_t symbols, names, names_size, hash, gnu_hash;
+    uint64_t relocations, relocations_size, nameless_count; /* those without a symbol come first */
+    uint64_t calls, calls_size;                             /* the relocations of the PLT */
 };
 
 static Elf_Data *dynamic_entries(const struct elf_file *file)
@@ -19,20 +21,27 @@ static Elf_Data *dynamic_entries(const struct elf_file *file)
 static struct tables find_tables(const struct elf_file *file)
 {
     struct tables tables = {0};
+    const struct {
+        int64_t tag;
+        uint64_t *value;
+    } wanted[] = {
+        {DT_SYMTAB, &tables.symbols},
+        {DT_STRTAB, &tables.names},
+        {DT_STRSZ, &tables.names_size},
+        {DT_HASH, &tables.hash},
+        {DT_GNU_HASH, &tables.gnu_hash},
+        {DT_RELA, &tables.relocations},
+        {DT_RELASZ, &tables.relocations_size},
+        {DT_RELACOUNT, &tables.nameless_count},
+        {DT_JMPREL, &tables.calls},
+        {DT_PLTRELSZ, &tables.calls_size},
+    };
     Elf_Data *entries = dynamic_entries(file);
     GElf_Dyn entry;
-    for (int i = 0; gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++) {
-        if (entry.d_tag == DT_SYMTAB)
-            tables.symbols = entry.d_un.d_ptr;
-        else if (entry.d_tag == DT_STRTAB)
-            tables.names = entry.d_un.d_ptr;
-        else if (entry.d_tag == DT_STRSZ)
-            tables.names_size = entry.d_un.d_val;
-        else if (entry.d_tag == DT_HASH)
-            tables.hash = entry.d_un.d_ptr;
-        else if (entry.d_tag == DT_GNU_HASH)
-            tables.gnu_hash = entry.d_un.d_ptr;
-    }
+    for (int i = 0; gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++)
+        array_for_each (row, wanted)
+            if (row->tag == entry.d_tag)
+                *row->value = entry.d_un.d_val;
     return tables;
 }
 
@@ -93,4 +102,75 @@ Elf_Data *dynamic_symbols(const struct elf_file *file, struct slice *names)
                          : count_by_hash(cursor_at(file, tables.hash - bias));
     return elf_getdata_rawchunk(file->elf, symbols.data - file->image.data,
                                 gelf_fsize(file->elf, ELF_T_SYM, count, EV_CURRENT), ELF_T_SYM);
+}
+
+static const char *name_at(struct slice names, uint64_t offset)
+{
+    struct slice rest = slice_from(names, offset);
+    return rest.size > 0 && memchr(rest.data, '\0', rest.size) ? rest.data : NULL;
+}
+
+bool dynamic_imports_any(const struct elf_file *file, const char *const *names)
+{
+    struct slice strings;
+    Elf_Data *symbols = dynamic_symbols(file, &strings);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++)
+        if (symbol.st_shndx == SHN_UNDEF &&
+            slice_is_any(slice_of(name_at(strings, symbol.st_name)), names))
+            return true;
+    return false;
+}
+
+struct dependencies dynamic_dependencies(const struct elf_file *file, struct arena *arena)
+{
+    struct dependencies dependencies = {0};
+    struct tables tables = find_tables(file);
+    struct slice names = elf_file_bytes_at(file, tables.names - find_bias(file, &tables));
+    Elf_Data *entries = dynamic_entries(file);
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++) {
+        if (entry.d_tag == DT_SONAME)
+            dependencies.soname = name_at(names, entry.d_un.d_val);
+        else if (entry.d_tag == DT_RUNPATH || (entry.d_tag == DT_RPATH && !dependencies.run_path))
+            dependencies.run_path = name_at(names, entry.d_un.d_val);
+        else if (entry.d_tag == DT_NEEDED && name_at(names, entry.d_un.d_val))
+            vector_append(arena, &dependencies.needed, name_at(names, entry.d_un.d_val));
+    }
+    return dependencies;
+}
+
+static void add_slots(const struct elf_file *file, struct slice relocations, struct arena *arena,
+                      slot_list *slots)
+{
+    struct slice names;
+    Elf_Data *symbols = dynamic_symbols(file, &names);
+    struct cursor rest = cursor_over(relocations.data, relocations.size);
+    for (Elf64_Rela relocation; cursor_read(&rest, &relocation, sizeof relocation);) {
+        GElf_Sym symbol;
+        if (relocation.r_addend != 0 ||
+            !gelf_getsym(symbols, (int)ELF64_R_SYM(relocation.r_info), &symbol))
+            continue;
+        struct dynamic_slot slot = {
+            .name = name_at(names, symbol.st_name),
+            .address = relocation.r_offset,
+            .defined = symbol.st_shndx != SHN_UNDEF,
+            .weak = GELF_ST_BIND(symbol.st_info) != STB_GLOBAL,
+        };
+        if (slot.name && *slot.name && GELF_ST_TYPE(symbol.st_info) != STT_TLS)
+            vector_append(arena, slots, slot);
+    }
+}
+
+slot_list dynamic_slots(const struct elf_file *file, struct arena *arena)
+{
+    slot_list slots = {0};
+    struct tables tables = find_tables(file);
+    uint64_t bias = find_bias(file, &tables);
+    struct slice calls = elf_file_bytes_at(file, tables.calls - bias);
+    struct slice others =
+        slice_head(elf_file_bytes_at(file, tables.relocations - bias), tables.relocations_size);
+    add_slots(file, slice_head(calls, tables.calls_size), arena, &slots);
+    add_slots(file, slice_from(others, tables.nameless_count * sizeof(Elf64_Rela)), arena, &slots);
+    return slots;
 }

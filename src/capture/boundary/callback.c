@@ -1,0 +1,89 @@
+/*
+ * An FFI gives native code a callback as a closure: a few instructions in anonymous memory. When
+ * its owner is collected, the closure goes back to an allocator, which leaves its marks on it.
+ */
+#include "base/debug.h"
+#include "capture/boundary/boundary.h"
+#include "names/roles.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    CLOSURE_SIZE = 64,
+    CHUNK_IN_USE = 2, /* in the size word of dlmalloc, which is libffi's allocator */
+    CHUNK_FLAGS = 7,
+};
+
+static bool is_generated_code(const struct target *target, uint64_t address)
+{
+    const struct target_mapping *mapping = target_mapping_at(target, address);
+    return mapping && mapping->executable && !target_module_at(target, address);
+}
+
+static bool is_on_free_list(struct target *target, uint64_t closure)
+{
+    uint64_t link = target_u64(target, closure);
+    return link % WORD == 0 && is_generated_code(target, link);
+}
+
+/* A chunk that joins the free space at the end of its page keeps its contents. */
+static bool is_free_chunk(struct target *target, uint64_t closure)
+{
+    uint64_t head = target_u64(target, closure - WORD), size = head & ~(uint64_t)CHUNK_FLAGS;
+    return !(head & CHUNK_IN_USE) && size >= CLOSURE_SIZE &&
+           size <= target_mapping_at(target, closure)->end - closure + WORD;
+}
+
+static bool is_freed(struct target *target, uint64_t closure)
+{
+    return closure % WORD == 0 && is_generated_code(target, closure) &&
+           (is_on_free_list(target, closure) || is_free_chunk(target, closure));
+}
+
+static bool leads_to(const struct crash *crash, uint64_t pointer, const struct native_frame *callee)
+{
+    if (!callee->module)
+        return callee->pc - pointer < CLOSURE_SIZE;
+    return is_generated_code(crash->target, pointer);
+}
+
+static struct kept_pointer find_in_variable(const struct crash *crash,
+                                            const struct native_frame *caller)
+{
+    AUTO_VECTOR address_list references = crash_references(crash, caller);
+    vector_for_each (address, &references) {
+        uint64_t pointer = target_u64(crash->target, *address);
+        if (pointer && leads_to(crash, pointer, caller - 1))
+            return (struct kept_pointer){KNOWN(pointer), crash_variable(crash, *address)};
+    }
+    return (struct kept_pointer){0};
+}
+
+/* A list's link is no code, so the processor does not get far from it. */
+static struct kept_pointer find_before_fault(const struct crash *crash)
+{
+    uint64_t start = crash->top->pc & -(uint64_t)WORD;
+    for (uint64_t closure = start; start - closure < CLOSURE_SIZE / 2; closure -= WORD)
+        if (is_generated_code(crash->target, closure) && is_on_free_list(crash->target, closure))
+            return (struct kept_pointer){KNOWN(closure)};
+    return (struct kept_pointer){0};
+}
+
+void callback_examine(const struct crash *crash)
+{
+    const struct native_frame *caller = crash_application_frame(crash);
+    if (!caller || caller == crash->top)
+        return;
+    const struct target_module *callee = caller[-1].module;
+    if (callee ? module_owner(callee->path).role != ROLE_GLUE : caller - 1 != crash->top)
+        return;
+
+    struct kept_pointer callback = find_in_variable(crash, caller);
+    if (!callback.value.known && !callee)
+        callback = find_before_fault(crash);
+    if (!callback.value.known)
+        return;
+    callback.freed = is_freed(crash->target, callback.value.value);
+    debug("boundary", "%s called generated code that is %s", caller->module->name,
+          callback.freed ? "free memory" : "not marked as free");
+    crash->report->boundary.callback = callback;
+}

@@ -1,0 +1,92 @@
+/*
+ * A handler that restores the default action and returns is gone when the process dies. But its
+ * signal frame is still there below the stack pointer, and below that what the handler left.
+ */
+#include "base/debug.h"
+#include "capture/boundary/boundary.h"
+#include "names/interface.h"
+#include "symbols/elf/dynamic.h"
+#include "unwind/step.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    LARGEST_SIGNAL_FRAME = 16 * KIB,
+    HANDLER_DEPTH = 2 * KIB,
+    MOST_SIGNAL_USERS = 8,
+};
+
+static bool can_install_handler(const struct target_module *module)
+{
+    return module_is_application(module) && module->file &&
+           dynamic_imports_any(module_file(module->file),
+                               WORDS("sigaction", "signal", "__sysv_signal", "bsd_signal"));
+}
+
+static uint64_t find_signal_frame(const struct crash *crash)
+{
+    uint64_t sp = registers_sp(&crash->registers), context[REGSET_WORD_LIMIT];
+    for (uint64_t frame = sp & -(uint64_t)WORD; sp - frame < LARGEST_SIGNAL_FRAME; frame -= WORD) {
+        if (!unwind_read_signal_context(crash->target, frame, context))
+            continue;
+        struct registers saved = registers_from_signal_context(crash->target->cpu, context);
+        if (registers_sp(&saved) == sp && registers_pc(&saved) == registers_pc(&crash->registers))
+            return frame;
+    }
+    return 0;
+}
+
+static const struct target_module *find_returned_handler(const struct crash *crash)
+{
+    uint64_t frame = find_signal_frame(crash);
+    for (uint64_t depth = WORD; frame && depth < HANDLER_DEPTH; depth += WORD) {
+        uint64_t word = target_u64(crash->target, frame - depth);
+        const struct target_module *module = target_module_at(crash->target, word);
+        if (target_is_code(crash->target, word) && can_install_handler(module))
+            return module;
+    }
+    return NULL;
+}
+
+/* A runtime's own helpers, such as the JDK's libnio, lie in or just above its folder. */
+static bool comes_with(const struct target_module *module, const struct target_module *runtime)
+{
+    struct slice folder = slice_between(module->path, module->name);
+    struct slice rest = slice_between(runtime->path, runtime->name);
+    if (!slice_equals(slice_head(rest, folder.size), folder))
+        return false;
+    rest = slice_from(rest, folder.size);
+    return !slice_contains(slice_after(rest, "/"), "/");
+}
+
+static bool takes_faults(const struct target_module *module)
+{
+    return dialect_interface(dialect_of_module(module->path))->deliberate_faults != 0;
+}
+
+void handler_examine(const struct crash *crash)
+{
+    struct report *report = crash->report;
+    if (crash->top != crash->stack->frames.items || !report->signal.address.known)
+        return;
+    AUTO_VECTOR VECTOR(const struct target_module *) runtimes = {0};
+    vector_for_each (module, &crash->target->modules)
+        if (takes_faults(*module))
+            vector_append(NULL, &runtimes, *module);
+    if (runtimes.count == 0)
+        return;
+
+    const struct target_module *handler = find_returned_handler(crash);
+    if (handler) {
+        debug("boundary", "%s left its address below the fault's signal frame", handler->name);
+        report->boundary.returned_handler = arena_string(&report->arena, handler->path);
+        return;
+    }
+    string_list *users = &report->boundary.signal_users;
+    vector_for_each (module, &crash->target->modules) {
+        bool is_runtime_part = false;
+        vector_for_each (runtime, &runtimes)
+            is_runtime_part |= comes_with(*module, *runtime);
+        if (!is_runtime_part && users->count < MOST_SIGNAL_USERS && can_install_handler(*module))
+            vector_append(&report->arena, users, arena_string(&report->arena, (*module)->path));
+    }
+}

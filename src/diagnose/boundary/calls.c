@@ -1,0 +1,156 @@
+/* A runtime that is called without its lock, or on a thread that is not its own. */
+#include "base/debug.h"
+#include "diagnose/boundary/rules.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+struct offence {
+    const struct thread *thread;
+    struct runtime_call call;
+    enum clearance clearance;
+    int64_t lender;
+    bool proved;
+};
+
+static const struct frame *outer_managed_frame(const struct thread *thread,
+                                               const struct runtime_call *call)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame > call->entry && frame->language == dialect_interface(call->runtime)->language)
+            return frame;
+    return NULL;
+}
+
+/* Where the runtime's state was not read, the frames under the call may show it. */
+static enum clearance clearance_by_stack(const struct thread *thread,
+                                         const struct runtime_call *call)
+{
+    const struct interface *interface = dialect_interface(call->runtime);
+    const struct frame *managed = outer_managed_frame(thread, call);
+    const struct frame *unlocking = thread_find_function(thread, call->entry, interface->unlocking);
+    const struct frame *relocking = thread_find_function(thread, call->entry, interface->relocking);
+    if (unlocking && (!relocking || relocking > unlocking) && (!managed || managed > unlocking))
+        return CLEARANCE_UNLOCKED;
+    if (interface->thread_roots && !managed && vector_last(&thread->frames)->part == PART_STARTUP &&
+        !thread_find_function(thread, call->entry, interface->thread_roots))
+        return CLEARANCE_FOREIGN;
+    return CLEARANCE_UNKNOWN;
+}
+
+/* The runtime gives up its own lock around blocking work, also inside a lawful call. */
+static bool unlocked_itself(const struct thread *thread, const struct runtime_call *call)
+{
+    const struct frame *unlocking = thread_find_function(
+        thread, thread_top_frame(thread), dialect_interface(call->runtime)->unlocking);
+    return call->runs_managed_code || (unlocking && unlocking <= call->entry);
+}
+
+static struct offence find_offence(const struct inquiry *inquiry, const struct thread *thread)
+{
+    struct runtime_call call = find_runtime_call(thread);
+    if (!call.runtime)
+        return (struct offence){0};
+    struct thread_clearance fact = find_clearance(inquiry, thread, call.runtime);
+    enum clearance clearance = fact.clearance ?: clearance_by_stack(thread, &call);
+    bool offends = clearance == CLEARANCE_BORROWING ||
+                   (clearance == CLEARANCE_FOREIGN && !outer_managed_frame(thread, &call)) ||
+                   (clearance == CLEARANCE_UNLOCKED && !unlocked_itself(thread, &call));
+    debug("rule", "thread %" PRId64 " is in a call of %s that is %s", thread->id,
+          call.runtime->title, offends ? "forbidden" : "not shown to be forbidden");
+    if (!offends)
+        return (struct offence){0};
+    bool proved = thread == inquiry->thread && fact.clearance && clearance != CLEARANCE_BORROWING &&
+                  (clearance == CLEARANCE_FOREIGN || inquiry->top->role == ROLE_RUNTIME);
+    return (struct offence){thread, call, clearance, fact.lender, proved};
+}
+
+/* The thread that breaks the rule damages the runtime for the others. */
+static struct offence find_in_other_threads(const struct inquiry *inquiry)
+{
+    const struct frame *failed = thread_blamed_frame(inquiry->thread);
+    if (!failed || failed->role != ROLE_RUNTIME)
+        return (struct offence){0};
+    vector_for_each (thread, &inquiry->report->threads) {
+        if (thread == inquiry->thread || thread->activity != ACTIVITY_RUNNING)
+            continue;
+        struct offence offence = find_offence(inquiry, thread);
+        if (offence.thread && offence.call.runtime == dialect_of_frame(failed))
+            return offence;
+    }
+    return (struct offence){0};
+}
+
+static struct offence find_in_last_words(const struct inquiry *inquiry)
+{
+    const struct dialect *unlocked = find_complaint(inquiry, ROOT_CAUSE_LOCK_NOT_HELD);
+    const struct dialect *runtime = unlocked ?: find_complaint(inquiry, ROOT_CAUSE_WRONG_THREAD);
+    if (!runtime)
+        return (struct offence){0};
+    return (struct offence){
+        .thread = inquiry->thread,
+        .call = {.runtime = runtime, .caller = thread_native_frame(inquiry->thread)},
+        .clearance = unlocked ? CLEARANCE_UNLOCKED : CLEARANCE_FOREIGN,
+        .proved = true,
+    };
+}
+
+static const char *say_breach(const struct inquiry *inquiry, const struct offence *offence)
+{
+    const struct dialect *runtime = offence->call.runtime;
+    if (offence->clearance == CLEARANCE_UNLOCKED)
+        return say(inquiry, "without holding %s", dialect_interface(runtime)->lock ?: "its lock");
+    if (offence->clearance == CLEARANCE_BORROWING)
+        return "with another thread's environment";
+    return say(inquiry, "on a thread that is not attached to %s", runtime->title);
+}
+
+static void cite_threads(struct inquiry *inquiry, const struct offence *offence)
+{
+    struct report *report = inquiry->report;
+    const struct thread *lender =
+        offence->lender ? report_find_thread(report, offence->lender) : NULL;
+    if (lender)
+        add_evidence(inquiry, "It uses the environment pointer of %s, which it kept in a variable.",
+                     label_thread(&report->arena, report, lender));
+    if (offence->thread != inquiry->thread)
+        add_evidence(inquiry, "That call is in %s, which was running at the time of the crash.",
+                     label_thread(&report->arena, report, offence->thread));
+}
+
+bool forbidden_call_root_cause(struct inquiry *inquiry, struct finding *finding)
+{
+    if (!is_own_crash(inquiry))
+        return false;
+    struct offence offence = find_offence(inquiry, inquiry->thread);
+    if (!offence.thread)
+        offence = find_in_last_words(inquiry);
+    if (!offence.thread)
+        offence = find_in_other_threads(inquiry);
+    if (!offence.thread)
+        return false;
+
+    const struct runtime_call *call = &offence.call;
+    enum root_cause root_cause = offence.clearance == CLEARANCE_UNLOCKED ? ROOT_CAUSE_LOCK_NOT_HELD
+                                                                         : ROOT_CAUSE_WRONG_THREAD;
+    const char *interface = dialect_interface(call->runtime)->title;
+    const char *callee = call->entry && call->entry->function
+                             ? label_function(&inquiry->report->arena, call->entry)
+                             : interface;
+    const char *breach = say_breach(inquiry, &offence);
+    cite_threads(inquiry, &offence);
+    *finding = (struct finding){
+        .root_cause = root_cause,
+        .confidence = offence.proved ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
+        .title = say(inquiry, "%s called %s %s", frame_file_name(call->caller) ?: "Native code",
+                     interface, breach),
+        .summary = say(inquiry, "%s called %s %s, which %s does not allow.",
+                       say_code(inquiry, call->caller, "Native code"), callee, breach,
+                       call->runtime->title),
+        .fix = dialect_fix(call->runtime, root_cause),
+        .fallback = root_cause == ROOT_CAUSE_LOCK_NOT_HELD
+                        ? fix_for_caller(inquiry, root_cause, NULL)
+                        : NULL,
+        .culprit = frame_file_name(call->caller),
+    };
+    return true;
+}

@@ -1,0 +1,179 @@
+/* A thread that goes on working while another takes the process apart. */
+#include "base/debug.h"
+#include "diagnose/boundary/rules.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+struct departure {
+    const struct thread *thread;
+    const struct frame *exit; /* the innermost frame that shuts something down */
+};
+
+static const struct frame *find_exit(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (!frame->handler && !frame_is_managed(frame) &&
+            name_matches_any(frame->function, frame_interface(frame)->exits))
+            return frame;
+    return NULL;
+}
+
+/* A crash handler that calls exit() follows a crash, and causes none. */
+static bool is_in_handler(const struct thread *thread, const struct frame *exit)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame > exit && frame->part == PART_HANDLER)
+            return true;
+    return false;
+}
+
+static struct departure find_departure(const struct inquiry *inquiry)
+{
+    vector_for_each (thread, &inquiry->report->threads) {
+        const struct frame *exit =
+            thread != inquiry->thread && !thread->pid ? find_exit(thread) : NULL;
+        if (exit && !is_in_handler(thread, exit))
+            return (struct departure){thread, exit};
+    }
+    return (struct departure){0};
+}
+
+/* The destructor or exit handler that is running, if it is the application's. */
+static const struct frame *find_teardown(const struct departure *departure)
+{
+    for (const struct frame *frame = departure->exit; frame-- > departure->thread->frames.items;)
+        if (frame_is_native_application(frame))
+            return frame;
+    return NULL;
+}
+
+/* A runtime begins its exit by joining threads and running the program's own hooks. */
+static bool has_only_begun(const struct departure *departure)
+{
+    vector_for_each (frame, &departure->thread->frames)
+        if (frame < departure->exit && frame_is_managed(frame))
+            return true;
+    return thread_wait(departure->thread)->class == WAIT_THREAD;
+}
+
+static const char *say_thread(const struct inquiry *inquiry, const struct thread *thread)
+{
+    if (thread->id == inquiry->report->process.pid)
+        return "the main thread";
+    return label_thread(&inquiry->report->arena, inquiry->report, thread);
+}
+
+static bool blame_forced_end(struct inquiry *inquiry, const struct departure *departure,
+                             struct finding *finding)
+{
+    const struct frame *caller = thread_native_frame(inquiry->thread), *ending = NULL;
+    vector_for_each (frame, &inquiry->thread->frames)
+        if (caller && frame < caller && !frame->handler &&
+            name_matches_any(frame->function, frame_interface(frame)->thread_exits))
+            ending = frame;
+    if (!ending || !signal_is(inquiry, "SIGABRT"))
+        return false;
+
+    const struct dialect *runtime = dialect_of_frame(ending);
+    if (departure->thread)
+        add_evidence(inquiry, "Meanwhile %s was in %s.", say_thread(inquiry, departure->thread),
+                     departure->exit->function);
+    *finding = (struct finding){
+        .root_cause = ROOT_CAUSE_CRASH_AT_EXIT,
+        .confidence = departure->thread ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
+        .title = say(inquiry, "A daemon thread was in %s while %s was shutting down",
+                     frame_file_name(caller) ?: "native code", runtime->title),
+        .summary = say(inquiry,
+                       "%s asked for %s after finalization had begun, so %s ended its thread with "
+                       "pthread_exit. That cannot unwind through a destructor, `noexcept` or "
+                       "`catch (...)`.",
+                       say_code(inquiry, caller, NULL),
+                       dialect_interface(runtime)->lock ?: "the runtime", runtime->title),
+        .fix = dialect_fix(runtime, ROOT_CAUSE_CRASH_AT_EXIT),
+        .culprit = frame_file_name(caller),
+    };
+    return true;
+}
+
+static bool blame_late_call(struct inquiry *inquiry, const struct departure *departure,
+                            struct finding *finding)
+{
+    struct runtime_call call = find_runtime_call(inquiry->thread);
+    const struct frame *own_exit = find_exit(inquiry->thread);
+    if (!call.runtime || (!own_exit && !departure->thread) ||
+        find_clearance(inquiry, inquiry->thread, call.runtime).clearance != CLEARANCE_STOPPED)
+        return false;
+
+    const char *caller = say_code(inquiry, call.caller, "Native code");
+    *finding = (struct finding){
+        .root_cause = ROOT_CAUSE_CRASH_AT_EXIT,
+        .confidence = CONFIDENCE_CERTAIN,
+        .title = say(inquiry, "%s called %s after it had shut down", caller, call.runtime->title),
+        .summary = say(inquiry, "%s was finalized, and %s was exiting, when %s called %s.",
+                       call.runtime->title,
+                       say_thread(inquiry, own_exit ? inquiry->thread : departure->thread), caller,
+                       call.entry->function ?: "it"),
+        .fix = own_exit ? say(inquiry,
+                              "Release %s's objects before it shuts down, or never: a static "
+                              "destructor or an `atexit` handler runs too late.",
+                              call.runtime->title)
+                        : dialect_fix(call.runtime, ROOT_CAUSE_CRASH_AT_EXIT),
+        .culprit = frame_file_name(call.caller),
+    };
+    return true;
+}
+
+static bool may_follow_from_teardown(const struct inquiry *inquiry)
+{
+    enum cause cause = inquiry->report->diagnosis.cause;
+    return cause != CAUSE_STACK_OVERFLOW && cause != CAUSE_STACK_CORRUPTION &&
+           cause != CAUSE_MAPPED_FILE_FAULT && cause != CAUSE_ILLEGAL_INSTRUCTION;
+}
+
+static bool blame_teardown(struct inquiry *inquiry, const struct departure *departure,
+                           struct finding *finding)
+{
+    if (!departure->thread || !may_follow_from_teardown(inquiry))
+        return false;
+    const struct frame *exit = departure->exit, *teardown = find_teardown(departure);
+    bool of_runtime = exit->role == ROLE_RUNTIME;
+    bool is_inside = inquiry->blamed && teardown && !frame_is_managed(inquiry->blamed) &&
+                     string_equals(inquiry->blamed->module, teardown->module);
+    struct runtime_call call = find_runtime_call(inquiry->thread);
+    if (of_runtime && !is_inside &&
+        (has_only_begun(departure) || call.runtime != dialect_of_frame(exit))) {
+        debug("rule", "a thread is in %s, but has torn down nothing that failed", exit->function);
+        return false;
+    }
+
+    const char *leaver = say_thread(inquiry, departure->thread);
+    const char *work = of_runtime ? say(inquiry, "shutting %s down", exit->package)
+                                  : "running static destructors and exit handlers";
+    *finding = (struct finding){
+        .root_cause = ROOT_CAUSE_CRASH_AT_EXIT,
+        .confidence = CONFIDENCE_LIKELY,
+        .title = say(inquiry, "%s was still running while %s was exiting",
+                     say_code(inquiry, inquiry->blamed, "A thread"), leaver),
+        .summary = say(inquiry,
+                       "At the time of the crash %s was in %s, %s%s%s. That tears down what other "
+                       "threads still use.",
+                       leaver, exit->function, work, teardown ? ", and had come to " : "",
+                       teardown ? say_code(inquiry, teardown, NULL) : ""),
+        .fix = fix_for_caller(inquiry, ROOT_CAUSE_CRASH_AT_EXIT,
+                              "Stop this thread and join it before the process exits."),
+        .fallback = "If it cannot be stopped, never destroy what it uses, or leave by `_exit`, "
+                    "which runs no destructors.",
+        .culprit = frame_file_name(teardown),
+    };
+    return true;
+}
+
+bool exit_root_cause(struct inquiry *inquiry, struct finding *finding)
+{
+    if (!is_own_crash(inquiry))
+        return false;
+    struct departure departure = find_departure(inquiry);
+    return blame_forced_end(inquiry, &departure, finding) ||
+           blame_late_call(inquiry, &departure, finding) ||
+           blame_teardown(inquiry, &departure, finding);
+}

@@ -1,0 +1,80 @@
+/* A library whose file was written while the process had it loaded. */
+#include "base/debug.h"
+#include "diagnose/boundary/rules.h"
+#include "names/roles.h"
+
+enum { SMALLEST_OFFSET = 512, LARGEST_OFFSET = 1024 * MIB };
+
+static bool is_touched(const struct inquiry *inquiry, const struct overwritten_library *library)
+{
+    vector_for_each (frame, &inquiry->thread->frames)
+        if (!frame->handler && string_equals(frame->module, library->path))
+            return true;
+    return string_equals(inquiry->report->fault.mapping.path, library->path);
+}
+
+/* A pointer that has lost its relocation is an offset in the file. The loader reads them all. */
+static bool has_its_symptoms(const struct inquiry *inquiry)
+{
+    struct number address = fault_address(inquiry);
+    const struct frame *top = inquiry->top;
+    return (top && (string_starts_with(frame_file_name(top), "ld-") ||
+                    string_starts_with(top->function, "_dl_"))) ||
+           (address.value >= SMALLEST_OFFSET && address.value < LARGEST_OFFSET) ||
+           inquiry->report->fault.access == ACCESS_EXECUTE ||
+           find_frame(inquiry, WORDS("dlsym", "dlopen", "dlclose", "dladdr", "dl_iterate_phdr"));
+}
+
+static const char *say_when(const struct inquiry *inquiry,
+                            const struct overwritten_library *library)
+{
+    return library->time ? say(inquiry, " at %s,", library->time) : "";
+}
+
+static const char *say_harm(const struct overwritten_library *library)
+{
+    if (library->size.known && library->size.value == 0)
+        return "The file is empty now, so its code is gone";
+    return library->relocations_lost
+               ? "That undid the loader's relocations, so its pointers lead nowhere"
+               : "The process ran the new code with the old data";
+}
+
+bool overwritten_root_cause(struct inquiry *inquiry, struct finding *finding)
+{
+    const struct overwritten_library *library = NULL;
+    vector_for_each (candidate, &inquiry->report->boundary.overwritten)
+        if (candidate->path && (!library || is_touched(inquiry, candidate)))
+            library = candidate;
+    if (!library || !is_own_crash(inquiry))
+        return false;
+    bool touched = is_touched(inquiry, library);
+    if (!touched && !has_its_symptoms(inquiry)) {
+        debug("rule", "a library was overwritten, but the crash shows no sign of it");
+        return false;
+    }
+
+    const char *name = path_basename(library->path);
+    *finding = (struct finding){
+        .root_cause = ROOT_CAUSE_LIBRARY_OVERWRITTEN,
+        .confidence = touched ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
+        .title = say(inquiry, "%s was overwritten while it was loaded", name),
+        .summary =
+            say(inquiry, "The file %s was written in place%s after it was loaded. %s.",
+                say_path(inquiry, library->path), say_when(inquiry, library), say_harm(library)),
+        .fix = say(inquiry,
+                   "Write the new %s under another name and rename it over the old one, or delete "
+                   "the old one first. A library that is unpacked at run time needs a name of its "
+                   "own each time.",
+                   name),
+    };
+    return true;
+}
+
+void overwritten_advice(struct inquiry *inquiry)
+{
+    vector_for_each (library, &inquiry->report->boundary.overwritten)
+        if (library->path)
+            add_evidence(inquiry, "Apart from this crash, %s was written in place%s after loading.",
+                         say_path(inquiry, library->path), say_when(inquiry, library));
+}

@@ -1,0 +1,142 @@
+#include "runtimes/cpython/crash.h"
+
+#include "base/debug.h"
+#include "runtimes/cpython/object.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    FRAMES_FOR_VARIABLES = 3,
+    MOST_CALLEES = 8,
+    MOST_STATES = 1 << 16,
+    STATUS_ACTIVE = 1 << 4, /* in PyThreadState._status */
+    POOL_SIZE = 16 * KIB,   /* of pymalloc, whose free blocks begin with a link within their pool */
+};
+
+/* From 3.12 a state says so itself, which serves builds without a GIL too. */
+static bool has_active_state(struct cpython *python, const struct cpython_threads *threads,
+                             const struct target_thread *thread)
+{
+    const struct cpython_offsets *at = &python->at;
+    unsigned left = MOST_STATES;
+    uint64_t interpreter = cpython_word(python, python->runtime + at->runtime_interpreters);
+    for (; interpreter && left; left -= left > 0) {
+        uint64_t state = cpython_word(python, interpreter + at->interpreter_threads);
+        for (; state && left; state = cpython_word(python, state + at->thread_next), left--) {
+            uint64_t ident = cpython_word(python, state + at->thread_pthread);
+            if ((target_u32(python->target, state + at->thread_status) & STATUS_ACTIVE) &&
+                cpython_thread_by_ident(threads, ident) == thread)
+                return true;
+        }
+        interpreter = cpython_word(python, interpreter + at->interpreter_next);
+    }
+    return false;
+}
+
+enum clearance cpython_clearance(struct cpython *python, const struct cpython_threads *threads,
+                                 const struct target_thread *thread)
+{
+    if (!cpython_word(python, python->runtime + python->at.runtime_interpreters))
+        return CLEARANCE_STOPPED;
+    if (!map_find(&threads->frames, (uint64_t)thread->id))
+        return threads->all_identified ? CLEARANCE_FOREIGN : CLEARANCE_UNKNOWN;
+    if (python->at.thread_status)
+        return has_active_state(python, threads, thread) ? CLEARANCE_FULL : CLEARANCE_UNLOCKED;
+    vector_for_each (gil, &threads->gils)
+        if (cpython_thread_by_ident(threads, gil->holder) == thread)
+            return CLEARANCE_FULL;
+    return CLEARANCE_UNLOCKED;
+}
+
+/* Later increments and decrements move the link a little. */
+static bool is_freed(struct cpython *python, uint64_t object)
+{
+    uint64_t count = cpython_word(python, object);
+    return !python->free_threaded && cpython_type_of(python, object)->name &&
+           (count == 0 || count / POOL_SIZE == object / POOL_SIZE);
+}
+
+static void find_freed_object(struct cpython *python, const cpython_frames *frames,
+                              struct report *report)
+{
+    for (size_t i = 0; i < frames->count && i < FRAMES_FOR_VARIABLES; i++) {
+        AUTO_VECTOR cpython_bindings locals = cpython_locals(python, &frames->items[i]);
+        vector_for_each (local, &locals) {
+            if (!is_freed(python, local->value))
+                continue;
+            debug("boundary", "the variable %s holds an object without references", local->name);
+            report->boundary.freed_object = (struct kept_pointer){
+                .value = KNOWN(local->value),
+                .variable = arena_string(&report->arena, local->name),
+                .holds = arena_string(&report->arena, cpython_type_of(python, local->value)->name),
+                .freed = true,
+            };
+            return;
+        }
+    }
+}
+
+/* A built-in function begins with its PyMethodDef: a name, and then the code. */
+static void add_callee(struct cpython *python, const char *owner,
+                       const struct cpython_binding *binding, struct report *report)
+{
+    if (!cpython_is(python, binding->value, "builtin_function_or_method"))
+        return;
+    uint64_t definition = cpython_word(python, binding->value + python->at.object_body);
+    const struct target_module *module =
+        target_module_at(python->target, cpython_word(python, definition + WORD));
+    if (!module_is_application(module) || report->boundary.callees.count == MOST_CALLEES)
+        return;
+    *vector_push(&report->arena, &report->boundary.callees) = (struct native_callee){
+        .name =
+            arena_format(&report->arena, "%s%s%s", owner ?: "", owner ? "." : "", binding->name),
+        .module = arena_string(&report->arena, module->path),
+    };
+}
+
+static bool calls(struct cpython *python, const char *line, const char *owner, const char *name)
+{
+    return string_contains(
+        line, arena_format(&python->scratch, "%s%s%s(", owner ?: "", owner ? "." : "", name));
+}
+
+/* A module begins with its dict. */
+static void add_callees_among(struct cpython *python, const cpython_bindings *bindings,
+                              const char *line, struct report *report)
+{
+    vector_for_each (binding, bindings) {
+        if (!string_contains(line, binding->name))
+            continue;
+        if (calls(python, line, NULL, binding->name))
+            add_callee(python, NULL, binding, report);
+        if (!cpython_is(python, binding->value, "module"))
+            continue;
+        AUTO_VECTOR cpython_bindings members = cpython_dict_bindings(
+            python, cpython_word(python, binding->value + python->at.object_body));
+        vector_for_each (member, &members)
+            if (calls(python, line, binding->name, member->name))
+                add_callee(python, binding->name, member, report);
+    }
+}
+
+static void find_callees(struct cpython *python, const struct cpython_frame *frame,
+                         struct report *report)
+{
+    const char *line = NULL;
+    vector_for_each (named, &report_failing_thread(report)->frames)
+        if (!line && named->language == LANGUAGE_PYTHON)
+            line = named->source_line ?: "";
+    AUTO_VECTOR cpython_bindings locals = cpython_locals(python, frame);
+    AUTO_VECTOR cpython_bindings globals = cpython_dict_bindings(
+        python, cpython_word(python, frame->address + python->at.frame_globals));
+    add_callees_among(python, &locals, line, report);
+    add_callees_among(python, &globals, line, report);
+}
+
+void cpython_examine_crash(struct cpython *python, const cpython_frames *frames,
+                           const struct crash *crash)
+{
+    struct report *report = crash->report;
+    find_freed_object(python, frames, report);
+    if (frames->count > 0 && report->messages.count > 0 && report_failing_thread(report))
+        find_callees(python, frames->items, report);
+}

@@ -1,0 +1,12 @@
+/* What CPython can say of a crash at its boundary with native code. */
+#pragma once
+
+#include "runtimes/cpython/threads.h"
+#include "runtimes/crash.h"
+
+enum clearance cpython_clearance(struct cpython *python, const struct cpython_threads *threads,
+                                 const struct target_thread *thread);
+
+/* Records a freed object among the innermost variables, and the extensions' functions in use. */
+void cpython_examine_crash(struct cpython *python, const cpython_frames *frames,
+                           const struct crash *crash);
