@@ -68,22 +68,26 @@ static struct kept_pointer find_before_fault(const struct crash *crash)
     return (struct kept_pointer){0};
 }
 
+static bool may_have_called_closure(const struct crash *crash, const struct native_frame *caller)
+{
+    if (!caller || caller == crash->top)
+        return false;
+    const struct target_module *callee = caller[-1].module;
+    return callee ? module_owner(callee->path).role == ROLE_GLUE : caller - 1 == crash->top;
+}
+
 void callback_examine(const struct crash *crash)
 {
     const struct native_frame *caller = crash_application_frame(crash);
-    if (!caller || caller == crash->top)
-        return;
-    const struct target_module *callee = caller[-1].module;
-    if (callee ? module_owner(callee->path).role != ROLE_GLUE : caller - 1 != crash->top)
-        return;
-
-    struct kept_pointer callback = find_in_variable(crash, caller);
-    if (!callback.value.known && !callee)
+    struct kept_pointer callback = {0};
+    if (may_have_called_closure(crash, caller))
+        callback = find_in_variable(crash, caller);
+    if (!callback.value.known)
         callback = find_before_fault(crash);
     if (!callback.value.known)
         return;
     callback.freed = is_freed(crash->target, callback.value.value);
-    debug("boundary", "%s called generated code that is %s", caller->module->name,
+    debug("boundary", "native code called generated code that is %s",
           callback.freed ? "free memory" : "not marked as free");
     crash->report->boundary.callback = callback;
 }

@@ -143,9 +143,8 @@ bool forbidden_call_root_cause(struct inquiry *inquiry, struct finding *finding)
         .confidence = offence.proved ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
         .title = say(inquiry, "%s called %s %s", frame_file_name(call->caller) ?: "Native code",
                      interface, breach),
-        .summary = say(inquiry, "%s called %s %s, which %s does not allow.",
-                       say_code(inquiry, call->caller, "Native code"), callee, breach,
-                       call->runtime->title),
+        .summary = say(inquiry, "%s called %s %s.", say_code(inquiry, call->caller, "Native code"),
+                       callee, breach),
         .fix = dialect_fix(call->runtime, root_cause),
         .fallback = root_cause == ROOT_CAUSE_LOCK_NOT_HELD
                         ? fix_for_caller(inquiry, root_cause, NULL)

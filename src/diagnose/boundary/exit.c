@@ -27,15 +27,18 @@ static bool is_in_handler(const struct thread *thread, const struct frame *exit)
     return false;
 }
 
+/* The JVM has one thread call exit() for another, and the former is further on. */
 static struct departure find_departure(const struct inquiry *inquiry)
 {
+    struct departure departure = {0};
     vector_for_each (thread, &inquiry->report->threads) {
-        const struct frame *exit =
-            thread != inquiry->thread && !thread->pid ? find_exit(thread) : NULL;
-        if (exit && !is_in_handler(thread, exit))
-            return (struct departure){thread, exit};
+        const struct frame *exit = find_exit(thread);
+        if (!exit || thread == inquiry->thread || thread->pid || is_in_handler(thread, exit))
+            continue;
+        if (!departure.exit || exit->role == ROLE_SYSTEM)
+            departure = (struct departure){thread, exit};
     }
-    return (struct departure){0};
+    return departure;
 }
 
 /* The destructor or exit handler that is running, if it is the application's. */

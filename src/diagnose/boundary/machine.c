@@ -42,7 +42,7 @@ bool truncated_pointer_root_cause(struct inquiry *inquiry, struct finding *findi
         .root_cause = ROOT_CAUSE_TRUNCATED_POINTER,
         .confidence =
             boundary->whole_pointer_basis == BASIS_READ ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
-        .headline = "Pointer truncated to 32 bits, used",
+        .headline = "Pointer truncated to 32 bits",
         .summary =
             say(inquiry, "The bad pointer is the low half of %s: it passed through an int.", whole),
         .fix = fix_for_caller(inquiry, ROOT_CAUSE_TRUNCATED_POINTER,

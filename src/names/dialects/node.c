@@ -29,8 +29,6 @@ static const struct interface node_interface = {
         FIXES({ROOT_CAUSE_WRONG_THREAD,
                "Only the JavaScript thread may use a napi_env. Move the call to the `complete` "
                "callback of the async work, or go through `napi_call_threadsafe_function`."},
-              {ROOT_CAUSE_STALE_REFERENCE,
-               "Keep a napi_ref from `napi_create_reference`, and not the napi_value."},
               {ROOT_CAUSE_REPLACED_HANDLER,
                "Or run with `--disable-wasm-trap-handler`, which checks bounds in the code."},
               {ROOT_CAUSE_CRASH_AT_EXIT,

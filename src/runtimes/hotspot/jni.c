@@ -4,7 +4,13 @@
 #include "runtimes/hotspot/object.h"
 #include "runtimes/hotspot/threads.h"
 
-enum { MOST_WRAPPERS = 3, MOST_BLOCKS = 64, HANDLES_IN_BLOCK = 32, LARGEST_THREAD = 4 * KIB };
+enum {
+    MOST_WRAPPERS = 3,
+    MOST_BLOCKS = 64,
+    HANDLES_IN_BLOCK = 32,
+    LARGEST_THREAD = 4 * KIB,
+    LARGEST_FRAME = 4 * KIB
+};
 
 enum clearance jni_clearance(const struct vm *vm, const struct target_thread *thread)
 {
@@ -13,9 +19,29 @@ enum clearance jni_clearance(const struct vm *vm, const struct target_thread *th
     return vm->now.threads.count > 0 && !vm->target->forked ? CLEARANCE_FOREIGN : CLEARANCE_UNKNOWN;
 }
 
-static void record_pending_exception(struct vm *vm, const struct java_thread *thread)
+/* A JNI function sets the exception aside while it works: a handle, next to the thread's address.
+ */
+static uint64_t find_preserved_exception(struct vm *vm, const struct java_thread *thread,
+                                         const struct native_frame *entry)
 {
+    uint64_t end = MIN(entry->end, entry->sp + LARGEST_FRAME);
+    for (uint64_t slot = entry->sp; slot < end; slot += VM_WORD) {
+        uint64_t object = vm_word(vm, vm_word(vm, slot, 1), 0);
+        if (vm_word(vm, slot, 0) == thread->address && object_field(vm, object, "detailMessage"))
+            return object;
+    }
+    return 0;
+}
+
+static void record_pending_exception(struct vm *vm, const struct crash *crash,
+                                     const struct native_frame *caller)
+{
+    const struct java_thread *thread = java_thread_of(vm, crash->stack);
+    if (!thread)
+        return;
     uint64_t exception = vm_field(vm, thread->address, vm->layout.jni.pending_exception);
+    if (!exception && caller > crash->top)
+        exception = find_preserved_exception(vm, thread, caller - 1);
     const struct java_class *class = object_class(vm, exception);
     if (!class)
         return;
@@ -106,11 +132,11 @@ static void examine_variables(struct vm *vm, const struct crash *crash,
 
 void jni_examine_crash(struct vm *vm, const struct crash *crash)
 {
-    const struct java_thread *thread = java_thread_of(vm, crash->stack);
-    if (thread)
-        record_pending_exception(vm, thread);
     const struct native_frame *caller = crash_application_frame(crash);
-    if (!caller || caller == crash->top)
+    if (!caller)
+        return;
+    record_pending_exception(vm, crash, caller);
+    if (caller == crash->top)
         return;
     /* The wrappers of jni.h, and a library's own, stand between the variable and the call. */
     for (const struct native_frame *frame = caller;

@@ -19,9 +19,8 @@ JNIEXPORT void JNICALL Java_Caller_useRemembered(JNIEnv *env, jclass type)
 JNIEXPORT void JNICALL Java_Caller_useRememberedEnvironment(JNIEnv *own, jclass type)
 {
     JNIEnv *env = remembered_environment;
-    jmethodID method = (*env)->GetStaticMethodID(env, type, "sizeOf", "(LCaller;)I");
-    for (int i = 0; i < 1000; i++)
-        (*env)->CallStaticIntMethod(env, type, method, NULL);
+    (*env)->GetMethodID(env, NULL, "<init>", "()V");
+    (*env)->ExceptionClear(env);
 }
 
 JNIEXPORT void JNICALL Java_Caller_pendingException(JNIEnv *env, jclass type)

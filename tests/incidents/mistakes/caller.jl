@@ -19,7 +19,7 @@ function replaced_handler()
 end
 
 function replaced_handler_at_safepoint()
-    ccall((:handle_by_raising, plain), Cvoid, ())
+    ccall((:handle_by_leaving, plain), Cvoid, ())
     started = Threads.Atomic{Int}(0)
     for _ in 1:2
         Threads.@spawn while true
@@ -44,6 +44,6 @@ function collected_callback()
     ccall((:notify, plain), Cint, (Clong,), 1)
 end
 
-on_foreign_thread() = ccall((:call_julia, abspath("libjulia_mistakes.so")), Cvoid, ())
+on_foreign_thread() = ccall((:call_julia, abspath("libmistakes.so")), Cvoid, ())
 
 getfield(Main, Symbol(ARGS[1]))()

@@ -1,14 +1,9 @@
 // Usage: Caller CASE. Calls libplain.so through JNA, and libjava_mistakes.so, as each case says.
-import com.sun.jna.Callback;
 import com.sun.jna.Function;
 import com.sun.jna.Memory;
 import com.sun.jna.NativeLibrary;
 
 public class Caller {
-    public interface Listener extends Callback {
-        int invoke(long value);
-    }
-
     static NativeLibrary library;
     int size = 1;
 
@@ -36,20 +31,6 @@ public class Caller {
             return caller.size;
         } catch (NullPointerException none) {
             return 0;
-        }
-    }
-
-    static void collectedCallback() throws InterruptedException {
-        call("watch", new Listener() {
-            public int invoke(long value) {
-                return 0;
-            }
-        });
-        for (int round = 0; round < 1000; round++) {
-            System.gc();
-            System.runFinalization();
-            Thread.sleep(10);
-            call("notify", 1L);
         }
     }
 

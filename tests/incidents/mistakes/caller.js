@@ -1,4 +1,5 @@
 // Usage: caller.js CASE. Calls the addon node_mistakes.node as each case says.
+/* global WebAssembly */
 const mistakes = require(`${process.cwd()}/node_mistakes.node`);
 
 // A module whose function reads at the address that it is given, from a memory of one page.
@@ -16,13 +17,6 @@ const cases = {
     } catch {
       // The read is out of bounds.
     }
-  },
-  collectedCallback() {
-    mistakes.watch(() => 0);
-    setImmediate(() => {
-      globalThis.gc();
-      mistakes.notify();
-    });
   },
 };
 (cases[process.argv[2]] ?? mistakes[process.argv[2]])();
