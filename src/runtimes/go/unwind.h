@@ -1,0 +1,13 @@
+/*
+ * Unwinds Go's frames. C and the scheduler run on a thread's own stack, and Go code on its
+ * goroutine's, so a walk crosses between the two at each call from one to the other.
+ */
+#pragma once
+
+#include "runtimes/go/process.h"
+
+/* The CPU whose frames are read. */
+extern const struct cpu *const go_cpu;
+
+/* As the `step` of runtimes/runtime.h. */
+bool go_step(struct go *go, const struct stack *stack, struct registers *registers);
