@@ -2,9 +2,8 @@
  * The message and place of a Rust panic that aborts: under `panic=abort`, or where it would leave
  * an `extern "C"` function. No symbol is needed, so this serves stripped programs and extensions.
  *
- * The standard library's last frames hold the panic's Location, and its message as a String or a
- * &str. They are told from everything else by their shapes, and a stack that has no Location
- * directly below abort() is no panic's.
+ * The function that aborts still holds what it showed the panic hook: the payload, as a pointer
+ * and a vtable, beside a pointer to the Location.
  */
 #include "base/debug.h"
 #include "base/text.h"
@@ -12,12 +11,15 @@
 
 enum {
     WORD = sizeof(uint64_t),
-    SEARCH_SIZE = 2 * KIB,
-    PATH_LIMIT = 1024,
-    MESSAGE_LIMIT = 4 * KIB,
-    MESSAGE_SHOWN = 1024,
+    ABORT_FRAMES = 12, /* from the signal to the function that ran the hook */
+    PANIC_FRAME_LIMIT = 512,
+    PANIC_DEPTH = 2 * KIB,
+    TEXT_LIMIT = 1024,
     LINE_LIMIT = 1000 * 1000,
-    EXCEPTION_PAYLOAD = 40,
+    STR_SIZE = 2 * WORD,
+    STRING_SIZE = 3 * WORD,
+    CHUNK_SIZE = MIB,
+    HEAP_LIMIT = GIB,
 };
 
 struct location {
@@ -25,43 +27,160 @@ struct location {
     uint32_t line, column;
 };
 
-/* The words [start, end) of a stack, and the module whose frames they are. */
-struct search {
-    struct inspection *inspection;
-    const struct target_module *module;
-    uint64_t start, end;
+/* A `dyn Any`. Its vtable has the value's size in its second word. */
+struct payload {
+    uint64_t value, vtable;
 };
 
-/* Valid UTF-8 with no NUL and no control character but newlines and tabs; or NULL. */
-static const char *read_text(const struct search *search, uint64_t address, uint64_t size)
+/* What the unwinder is given. */
+struct exception_object {
+    char class[8];
+    uint64_t cleanup, unused, handler_sp, canary;
+    struct payload payload;
+};
+
+/* On one line, in the report's arena; or NULL if it is not text. */
+static const char *read_str(struct inspection *inspection, uint64_t address, uint64_t size)
 {
-    struct arena *arena = &search->inspection->report->arena;
-    if (size == 0 || size > MESSAGE_LIMIT || !target_mapping_at(search->inspection->target, address))
+    AUTO_ARENA struct arena scratch = {0};
+    char *bytes = target_text(inspection->target, address, MIN(size, TEXT_LIMIT + 4), &scratch);
+    if (!bytes)
         return NULL;
-    char *text = target_text(search->inspection->target, address, size, arena);
-    for (struct slice rest = {text, text ? size : 0}; rest.size > 0;) {
+    struct slice text = utf8_head((struct slice){bytes, MIN(size, TEXT_LIMIT + 4)}, TEXT_LIMIT);
+    for (struct slice rest = text; rest.size > 0;) {
         uint32_t character = utf8_take(&rest);
-        if (character == '\n' || character == '\t')
-            text[size - rest.size - 1] = ' ';
-        else if (character == UTF8_INVALID || character_is_control(character))
+        if (character == 0 || character == UTF8_INVALID)
             return NULL;
+        if (character == '\n')
+            bytes[text.size - rest.size - 1] = ' ';
     }
-    return text;
+    return report_text(inspection->report, text);
 }
 
-static bool read_location(const struct search *search, uint64_t address, struct panic *panic)
+/* A String has its capacity first, and then is as a &str. Any other payload has no message. */
+static const char *read_message(struct inspection *inspection, struct payload payload)
 {
-    struct target *target = search->inspection->target;
-    struct location location;
-    if (!target_module_at(target, address) ||
-        !target_read(target, address, &location, sizeof location) ||
-        location.file_size > PATH_LIMIT || location.line == 0 || location.line > LINE_LIMIT ||
-        location.column == 0)
-        return false;
-    const char *file = read_text(search, location.file, location.file_size);
-    if (!string_ends_with(file, ".rs"))
-        return false;
-    panic->file = file;
-    panic->line = location.line;
-    return true;
+    struct target *target = inspection->target;
+    uint64_t size = target_u64(target, payload.vtable + WORD);
+    if (size != STR_SIZE && size != STRING_SIZE)
+        return NULL;
+    uint64_t str = payload.value + size - STR_SIZE;
+    return read_str(inspection, target_u64(target, str), target_u64(target, str + WORD));
 }
+
+static bool read_location(struct inspection *inspection, uint64_t address, struct panic *panic)
+{
+    struct location location;
+    if (!target_module_at(inspection->target, address) ||
+        !target_read(inspection->target, address, &location, sizeof location) ||
+        location.file_size > TEXT_LIMIT || location.line == 0 || location.line > LINE_LIMIT)
+        return false;
+    panic->file = read_str(inspection, location.file, location.file_size);
+    panic->line = location.line;
+    return string_ends_with(panic->file, ".rs");
+}
+
+/* What is left of an earlier panic does not have its message in the very next frame. */
+static bool read_hook_info(struct inspection *inspection, const struct native_frame *frame,
+                           struct panic *panic)
+{
+    struct {
+        struct payload payload;
+        uint64_t location;
+    } info;
+    const struct native_frame *caller = frame + 1;
+    if (frame->end - frame->sp > PANIC_FRAME_LIMIT)
+        return false;
+    for (uint64_t slot = frame->sp; slot + sizeof info <= frame->end; slot += WORD) {
+        if (!target_read(inspection->target, slot, &info, sizeof info) ||
+            info.payload.value < caller->sp || info.payload.value >= caller->end ||
+            !target_module_at(inspection->target, info.payload.vtable) ||
+            !read_location(inspection, info.location, panic))
+            continue;
+        panic->message = read_message(inspection, info.payload);
+        if (panic->message)
+            return true;
+    }
+    return false;
+}
+
+static bool find_exception_in(struct target *target, uint64_t start, uint64_t size, uint64_t sp,
+                              struct exception_object *exception)
+{
+    static const char class[] = "MOZ\0RUST";
+    AUTO_ARENA struct arena scratch = {0};
+    const char *bytes = target_text(target, start, size, &scratch);
+    for (size_t offset = 0; bytes && offset < size; offset += WORD)
+        if (memcmp(bytes + offset, class, WORD) == 0 &&
+            target_read(target, start + offset, exception, sizeof *exception) &&
+            exception->handler_sp - sp < PANIC_DEPTH)
+            return true;
+    return false;
+}
+
+/* Nothing points to it any more, but it has the stack pointer of the frame that stopped it. */
+static const char *find_first_message(struct inspection *inspection, uint64_t sp)
+{
+    struct exception_object exception;
+    uint64_t searched = 0;
+    vector_for_each (mapping, &inspection->target->mappings) {
+        if (!mapping->writable || mapping->module || mapping->path[0] == '/')
+            continue;
+        for (uint64_t start = mapping->start; start < mapping->end; start += CHUNK_SIZE) {
+            uint64_t size = MIN(mapping->end - start, CHUNK_SIZE);
+            if (find_exception_in(inspection->target, start, size, sp, &exception))
+                return read_message(inspection, exception.payload);
+            if ((searched += size) > HEAP_LIMIT)
+                return NULL;
+        }
+    }
+    return NULL;
+}
+
+/* The runtime's own "panic in a function that cannot unwind" is only how the first one ended. */
+static void record_panic(struct inspection *inspection, struct panic panic, uint64_t sp)
+{
+    const char *first = NULL;
+    if (string_ends_with(panic.file, "/core/src/panicking.rs") &&
+        string_starts_with(panic.message, "panic in a "))
+        first = find_first_message(inspection, sp);
+    if (first) {
+        debug("rule", "a second panic ended the process, and the first is reported");
+        report_add_message(inspection->report, MESSAGE_FATAL, slice_of(panic.message));
+        panic = (struct panic){.message = first};
+    }
+    inspection->report->panic = panic;
+}
+
+static struct slice compiler_version(const struct target_module *module)
+{
+    if (!module || !module->file)
+        return SLICE("");
+    struct slice comment = elf_file_section_bytes(module_file(module->file), ".comment");
+    return slice_before(slice_after(comment, "rustc version "), " ");
+}
+
+static void rust_describe(void *state, const struct stack *stack, struct thread *thread)
+{
+    struct inspection *inspection = state;
+    if (!thread->failing || !string_equals(inspection->report->signal.name, "SIGABRT"))
+        return;
+    size_t left = 0;
+    for (size_t i = 0; i + 1 < stack->frames.count; i++) {
+        const struct native_frame *frame = &stack->frames.items[i];
+        left = frame->interrupted ? ABORT_FRAMES : left - (left > 0);
+        struct panic panic;
+        if (left > 0 && read_hook_info(inspection, frame, &panic)) {
+            report_add_runtime(inspection->report, "rust", compiler_version(frame->module));
+            record_panic(inspection, panic, frame->sp);
+            return;
+        }
+    }
+}
+
+static void *rust_detect(struct inspection *inspection)
+{
+    return inspection;
+}
+
+DEFINE_RUNTIME(rust) = {.detect = rust_detect, .describe = rust_describe};

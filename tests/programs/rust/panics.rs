@@ -1,0 +1,40 @@
+// Usage: panics SCENE. Built as a library, it has `restock` for another runtime to call.
+use std::hint::black_box;
+
+#[inline(never)]
+fn withdraw(balance: u64, amount: u64) -> u64 {
+    if amount > balance {
+        panic!("the till is short by {} cents", amount - balance); // formatted
+    }
+    balance - amount
+}
+
+#[inline(never)]
+fn look_up(item: Option<u64>) -> u64 {
+    item.expect("no such item") + 1 // expected
+}
+
+#[inline(never)]
+fn give_up() {
+    panic!("the shop is closed"); // constant
+}
+
+#[no_mangle]
+#[inline(never)]
+pub extern "C" fn restock() -> u64 {
+    withdraw(black_box(100), black_box(525)) + 1
+}
+
+#[allow(dead_code)]
+fn main() {
+    match std::env::args().nth(1).unwrap().as_str() {
+        "formatted" => drop(black_box(withdraw(black_box(100), black_box(525)))),
+        "expected" => drop(black_box(look_up(black_box(None)))),
+        "constant" => give_up(),
+        "crossing" => drop(black_box(restock())),
+        _ => {
+            let _ = std::panic::catch_unwind(give_up);
+            std::process::abort()
+        }
+    }
+}
