@@ -7,7 +7,6 @@
 struct clr {
     struct inspection *inspection;
     struct target *target;
-    struct report *report;
     const struct target_module *coreclr;
     struct clr_layout layout;
 

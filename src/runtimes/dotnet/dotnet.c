@@ -57,9 +57,9 @@ static void *dotnet_detect(struct inspection *inspection)
         return NULL;
 
     struct clr *clr = heap_new(struct clr);
-    *clr = (struct clr){inspection, target, inspection->report, coreclr};
+    *clr = (struct clr){inspection, target, coreclr};
     struct slice version = library_version(coreclr);
-    report_add_runtime(clr->report, "dotnet", full_version(coreclr, version));
+    report_add_runtime(clr->inspection->report, "dotnet", full_version(coreclr, version));
     uint64_t major = 0;
     slice_take_decimal(&version, &major);
     struct error error;
@@ -67,7 +67,7 @@ static void *dotnet_detect(struct inspection *inspection)
         error_set(&error, "they are read only on %s", clr_cpu->name);
     else if (clr_layout_read(&clr->layout, target, coreclr, (int)major, &error))
         return clr;
-    report_add_note(clr->report, ".NET frames are missing: %s.", error.message);
+    report_add_note(clr->inspection->report, ".NET frames are missing: %s.", error.message);
     dotnet_destroy(clr);
     return NULL;
 }
@@ -94,8 +94,9 @@ static void dotnet_add_frames(void *state, struct stack *stack)
         if (clr_name_frame(clr, code.method, clr_il_offset(clr, &code, address), &frame))
             stack_attach(stack, i, &frame);
         else
-            report_add_note(clr->report, "Some .NET frames have no names: their methods are not "
-                                         "in the metadata of any assembly that could be read.");
+            report_add_note(clr->inspection->report,
+                            "Some .NET frames have no names: their methods are not "
+                            "in the metadata of any assembly that could be read.");
     }
 }
 
@@ -111,7 +112,7 @@ static void dotnet_describe(void *state, const struct stack *stack, struct threa
 static void dotnet_finish(void *state)
 {
     const struct clr *clr = state;
-    holders_list_awaited(clr->report);
+    holders_list_awaited(clr->inspection->report);
 }
 
 DEFINE_RUNTIME(dotnet) = {

@@ -29,7 +29,7 @@ static const char *read_string(struct clr *clr, uint64_t string)
     AUTO_BUFFER struct buffer text = {0};
     if (units.data)
         unicode_decode(UTF16_LITTLE_ENDIAN, &units, &text);
-    return report_text(clr->report, buffer_slice(&text));
+    return report_text(clr->inspection->report, buffer_slice(&text));
 }
 
 static uint64_t find_thread(struct clr *clr, pid_t id)
@@ -70,7 +70,7 @@ void clr_read_exception(struct clr *clr, const struct stack *stack, const struct
     if (!clr_pointer(clr, own, at->thread_exception) || !runtime_aborts(clr, stack, thread))
         return;
     uint64_t exception = clr_pointer(clr, clr_pointer(clr, own, at->thread_last_thrown), 0);
-    clr->report->exception = (struct exception){
+    clr->inspection->report->exception = (struct exception){
         .type = clr_type_name(clr, object_type(clr, exception)),
         .message = read_string(clr, clr_pointer(clr, exception, at->exception_message)),
     };
@@ -142,7 +142,7 @@ void clr_describe_wait(struct clr *clr, const struct stack *stack, struct thread
           ": it is the only contended one on its stack",
           thread->id, monitor->number);
     struct lock *lock = &thread->waits_for;
-    *lock = lock_new(&clr->report->arena, WAIT_MUTEX, ".NET monitor", monitor->number);
+    *lock = lock_new(&clr->inspection->report->arena, WAIT_MUTEX, ".NET monitor", monitor->number);
     const struct target_thread *holder = holder_of(clr, monitor->number);
     lock->owner.id = holder ? holder->id : 0;
     lock->name = clr_type_name(clr, object_type(clr, monitor->index));

@@ -43,8 +43,10 @@ static void *go_detect(struct inspection *inspection)
     report_add_runtime(report, "go", go_version(module));
     struct go_table table;
     if (target->cpu != go_cpu || !go_table_open(&table, target, module)) {
-        report_add_note(report, "Go's frames and goroutines are missing: they are read from Go "
-                                "1.20 to 1.26 on %s.", go_cpu->name);
+        report_add_note(report,
+                        "Go's frames and goroutines are missing: they are read from Go "
+                        "1.20 to 1.26 on %s.",
+                        go_cpu->name);
         return NULL;
     }
 

@@ -28,7 +28,8 @@ static uint64_t find_all_goroutines(struct go *go)
 {
     struct address_range bss = go->table.bss;
     uint64_t best = 0, longest = 0;
-    for (uint64_t slice = bss.start; slice < MIN(bss.end, bss.start + SEARCH_LIMIT); slice += WORD) {
+    for (uint64_t slice = bss.start; slice < MIN(bss.end, bss.start + SEARCH_LIMIT);
+         slice += WORD) {
         uint64_t length = go_word(go, slice, WORD);
         if (length > longest && length <= GOROUTINE_LIMIT &&
             length <= go_word(go, slice, 2 * (uint64_t)WORD) &&

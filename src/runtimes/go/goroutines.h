@@ -16,5 +16,6 @@ uint64_t machine_of(struct go *go, const struct stack *stack);
 /* What Go's own dump shows in brackets, such as "chan receive"; or NULL. */
 const char *goroutine_state(struct go *go, uint64_t goroutine);
 
-/* The string whose header is at an address, in the report's arena and cut if it is long; or NULL. */
+/* The string whose header is at an address, in the report's arena and cut if it is long; or NULL.
+ */
 const char *go_string_at(struct go *go, uint64_t header);

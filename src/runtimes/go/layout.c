@@ -17,7 +17,10 @@ struct field {
 };
 
 /* Each path starts at runtime.g. "->" follows a pointer, and offsets count from its target. */
-#define PATH(member, path) {offsetof(struct go_layout, member), path}
+#define PATH(member, path)                                                                         \
+    {                                                                                              \
+        offsetof(struct go_layout, member), path                                                   \
+    }
 
 static const struct {
     size_t member;
@@ -73,9 +76,9 @@ struct slice go_type_name(struct target *target, const struct go_table *table, u
 
 static uint64_t find_struct(struct target *target, const struct go_table *table, const char *name)
 {
-    struct slice types = slice_head(
-        module_bytes_at(table->module->file, table->types.start - table->module->bias),
-        table->types.end - table->types.start);
+    struct slice types =
+        slice_head(module_bytes_at(table->module->file, table->types.start - table->module->bias),
+                   table->types.end - table->types.start);
     for (size_t offset = 0; offset + STRUCT_FIELDS < types.size; offset += WORD) {
         uint64_t type = table->types.start + offset;
         if ((types.data[offset + TYPE_KIND] & KIND_MASK) == GO_STRUCT &&

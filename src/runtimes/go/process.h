@@ -24,7 +24,7 @@ struct go {
     struct target *target;
     struct go_table table;
     struct go_layout layout;
-    bool has_layout; /* without it, only the stacks of threads are read */
+    bool has_layout;                       /* without it, only the stacks of threads are read */
     uint64_t all_goroutines, wait_reasons; /* the runtime's variables, once they are found */
     struct go_snapshot now;
 };

@@ -38,8 +38,9 @@ static bool read_module_data(struct go_table *table, struct target *target, uint
 {
     uint64_t start = target_u64(target, data), names = target_u64(target, data + WORD) - start;
     struct header header;
-    if (names < sizeof header || names > KIB || !target_read(target, start, &header, sizeof header) ||
-        header.magic != MAGIC || header.pointer_size != WORD || header.names != names)
+    if (names < sizeof header || names > KIB ||
+        !target_read(target, start, &header, sizeof header) || header.magic != MAGIC ||
+        header.pointer_size != WORD || header.names != names)
         return false;
 
     uint64_t words[DATA_FUNCTIONS + 1];
@@ -98,7 +99,8 @@ static struct record record_of(const struct go_function *function)
 bool go_function_at(const struct go_table *table, uint64_t address, struct go_function *function)
 {
     uint64_t offset = address - table->text, low = 0, high = table->function_count;
-    if (offset < number_at(table->functions, 0) || offset >= number_at(table->functions, high * WORD))
+    if (offset < number_at(table->functions, 0) ||
+        offset >= number_at(table->functions, high * WORD))
         return false;
     while (high - low > 1) {
         uint64_t middle = low + (high - low) / 2;
@@ -118,7 +120,8 @@ bool go_function_at(const struct go_table *table, uint64_t address, struct go_fu
     return function->name && record.frame_sizes != 0;
 }
 
-/* A table of values is pairs: a change of the value, and for how many instructions it then holds. */
+/* A table of values is pairs: a change of the value, and for how many instructions it then holds.
+ */
 static int64_t value_at(const struct go_table *table, const struct go_function *function,
                         uint32_t offset, uint64_t address)
 {

@@ -20,7 +20,8 @@ static bool is_on_stack_of(struct go *go, uint64_t goroutine, uint64_t sp)
     return sp >= go_field(go, goroutine, stack_low) && sp < go_field(go, goroutine, stack_high);
 }
 
-/* Each callback saves where the one before it left the thread's stack, in its frame's first word. */
+/* Each callback saves where the one before it left the thread's stack, in its frame's first word.
+ */
 static uint64_t callback_sp(struct go *go, const struct stack *stack)
 {
     uint64_t sp = go_field(go, go_field(go, machine_of(go, stack), system_goroutine), saved_sp);
@@ -59,8 +60,9 @@ static uint64_t own_sp(struct go *go, const struct stack *stack, const struct go
 static bool leave_scheduler(struct go *go, const struct stack *stack, struct registers *registers)
 {
     uint64_t goroutine = goroutine_of(go, stack);
-    *registers = registers_make(go_cpu, go_field(go, goroutine, saved_pc),
-                                go_field(go, goroutine, saved_sp), go_field(go, goroutine, saved_fp));
+    *registers =
+        registers_make(go_cpu, go_field(go, goroutine, saved_pc), go_field(go, goroutine, saved_sp),
+                       go_field(go, goroutine, saved_fp));
     return true;
 }
 

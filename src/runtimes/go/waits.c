@@ -92,7 +92,8 @@ void go_describe_wait(struct go *go, const struct stack *stack, uint64_t gorouti
         uint64_t object = awaited_object(go, stack, goroutine, reason->class);
         struct arena *arena = &go->inspection->report->arena;
         thread->waits_for = lock_new(arena, reason->class, reason->kind, object);
-        thread->waits_for.name = arena_string(arena, target_symbol_at(go->target, object, &(uint64_t){0}));
+        thread->waits_for.name =
+            arena_string(arena, target_symbol_at(go->target, object, &(uint64_t){0}));
         thread->waits_for.timed = reason->class == WAIT_SLEEP;
         thread->waits_for.shared = string_ends_with(thread->state, "RLock");
         thread->activity = ACTIVITY_WAITING;

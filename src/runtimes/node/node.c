@@ -36,12 +36,12 @@ static void *node_detect(struct inspection *inspection)
         return NULL;
 
     struct v8 *v8 = heap_new(struct v8);
-    *v8 = (struct v8){inspection->target, inspection->report, inspection->locals, module};
-    report_add_runtime(v8->report, "node", node_version(v8));
+    *v8 = (struct v8){inspection, inspection->target, module};
+    report_add_runtime(v8->inspection->report, "node", node_version(v8));
     struct error error;
     if (v8_layout_read(&v8->layout, v8->target, module, &error))
         return v8;
-    report_add_note(v8->report, "JavaScript frames are missing: %s.", error.message);
+    report_add_note(v8->inspection->report, "JavaScript frames are missing: %s.", error.message);
     node_destroy(v8);
     return NULL;
 }

@@ -13,9 +13,8 @@ struct v8_snapshot {
 };
 
 struct v8 {
+    struct inspection *inspection;
     struct target *target;
-    struct report *report;
-    bool locals;
     const struct target_module *module;
     struct v8_layout layout;
     struct v8_snapshot now;
