@@ -53,7 +53,7 @@ demo:
 test-needs:
 	@tools/install-packages build demo test
 	@command -v "$${JULIA:-julia}" >/dev/null || tools/install-runtimes --optional julia-1.12
-	@tools/install-runtimes --optional nodejs-24 dotnet-10
+	@tools/install-runtimes --optional nodejs-24 dotnet-10 go-nocgo rust
 	@tools/install-runtimes --optional sysroot_linux-64-2.17
 
 test: test-needs units
@@ -64,7 +64,7 @@ test-sanitized: test-needs sanitized
 
 test-slow: test-needs units static
 	@tools/install-packages slow
-	@tools/install-runtimes openjdk-21 go-nocgo field-python
+	@tools/install-runtimes openjdk-21 field-python
 	/usr/bin/python3 -m pytest -m slow --timeout=1800
 
 test-runtimes: test-needs all

@@ -2,6 +2,7 @@
 """What a report adds to a crash across languages, beside gdb's backtraces of that crash's core."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,13 +10,15 @@ from pathlib import Path
 import harness
 
 INCIDENTS = ["python-jvm-segv", "python-ctypes-segv", "ruby-ffi-segv", "ruby-fiddle-segv",
-             "jvm-jit-segv", "julia-heap-corruption"]
+             "jvm-jit-segv", "julia-heap-corruption", "go-cgo-segv", "node-addon-segv",
+             "rust-panic-abort", "dotnet-pinvoke-segv"]
 ROUNDS = 9
 
 
 def dump_core(command: list[str], folder: Path) -> Path:
     subprocess.run(["sh", "-c", 'ulimit -c "$(ulimit -H -c)"; exec "$@"', "sh", *command],
-                   cwd=folder, capture_output=True, check=False)
+                   cwd=folder, capture_output=True, check=False,
+                   env={**os.environ, "GOTRACEBACK": "crash"})
     cores = sorted(folder.glob("core*"))
     if not cores:
         sys.exit("no core was written: this needs a kernel.core_pattern of `core`")

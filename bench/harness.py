@@ -23,6 +23,9 @@ ROOT = Path(__file__).resolve().parent.parent
 INQUEST = Path(os.environ.get("INQUEST", ROOT / "build" / "inquest")).resolve()
 CACHE = Path(os.environ.get("INQUEST_DEV_CACHE", Path.home() / ".cache" / "inquest-dev"))
 MB = 1_000_000
+RUNTIMES = {variable: str(CACHE / "runtimes" / path) for variable, path in [
+    ("GO", "go-nocgo/bin/go"), ("NODE", "nodejs-24/bin/node"), ("RUSTC", "rust/bin/rustc"),
+    ("DOTNET", "dotnet-10/lib/dotnet/dotnet")]}
 
 resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
 
@@ -52,7 +55,7 @@ def prepare_incident(name: str, folder: Path) -> list[str]:
     """Builds one of tests/incidents in a folder, and returns the command that runs there."""
     julia = {"JULIA": find_program("julia")} if name.startswith("julia") else {}
     subprocess.run([ROOT / "tests" / "incidents" / name / "prepare", folder], check=True,
-                   env={**julia, **os.environ})
+                   env={**RUNTIMES, **julia, **os.environ})
     return (folder / "command").read_text().splitlines()
 
 

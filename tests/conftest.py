@@ -42,7 +42,8 @@ def pytest_make_collect_report():
 
 
 def pytest_addoption(parser):
-    parser.addoption("--runtime", choices=["python", "java", "ruby", "julia", "node", "dotnet"],
+    parser.addoption("--runtime", choices=["python", "java", "ruby", "julia", "node", "dotnet",
+                                           "go", "rustc"],
                      help="run only the tests that use this runtime")
 
 
@@ -94,3 +95,13 @@ def node():
 @pytest.fixture(scope="session")
 def dotnet():
     return find_runtime("DOTNET") or missing(".NET, which `make test` installs with micromamba")
+
+
+@pytest.fixture(scope="session")
+def go():
+    return find_runtime("GO") or missing("Go, which `make test` installs with micromamba")
+
+
+@pytest.fixture(scope="session")
+def rustc():
+    return find_runtime("RUSTC") or missing("Rust, which `make test` installs with micromamba")

@@ -75,7 +75,7 @@ static void add_thread(struct capture *capture, struct stack *stack, const struc
                                             : "sleeping";
     thread->activity = source->running ? ACTIVITY_RUNNING : ACTIVITY_WAITING;
     thread->failing = stack == origin->stack;
-    if (thread->failing)
+    if (thread->failing && origin->signal.info.si_signo)
         record_registers(report, thread, &origin->signal.registers);
     vector_append(&capture->arena, &capture->seen, *source);
     describe_thread(capture, stack, thread->failing ? origin->handler_frames : 0, thread);
@@ -138,6 +138,28 @@ static void keep_crashed_stack(struct capture *capture, struct stack *stack,
     capture->crashed.registers = origin->signal.registers;
 }
 
+/* The stack of the thread that a runtime is ending the process on, for a failure; or NULL. */
+static const struct stack *find_failing(struct capture *capture, const stack_list *stacks)
+{
+    vector_for_each (stack, stacks)
+        runtimes_for_each (runtime, capture, is_failing)
+            if (string_equals(stack->thread->syscall.name, "exit_group") &&
+                runtime->hooks->is_failing(runtime->state, stack))
+                return stack;
+    return NULL;
+}
+
+static bool find_origin(struct capture *capture, const stack_list *stacks,
+                        const struct death *death, struct origin *origin)
+{
+    if (origin_find(capture->target, stacks->items, stacks->count, death, origin))
+        return true;
+    const struct stack *failing = death ? find_failing(capture, stacks) : NULL;
+    if (failing)
+        origin_of_failure(failing, death, origin);
+    return failing != NULL;
+}
+
 static void take_stacks(struct capture *capture, const struct death *death)
 {
     struct target *target = capture->target;
@@ -146,7 +168,7 @@ static void take_stacks(struct capture *capture, const struct death *death)
         walk_thread(capture, thread, &stacks);
 
     struct origin origin = {0};
-    if (origin_find(target, stacks.items, stacks.count, death, &origin))
+    if (find_origin(capture, &stacks, death, &origin) && origin.signal.info.si_signo)
         fault_record_signal(target, &origin.signal, capture->report);
     else if (death)
         capture->report->signal.name = signal_name(death->signal);
@@ -196,19 +218,20 @@ static void restore_signalled_thread(struct target *target, const struct target_
                               });
 }
 
-/* Most exits after a fault are a healthy JVM's, so only the threads that faulted are unwound. */
-static bool exits_from_a_fault(struct capture *capture, const struct death *death)
+/* Most exits after a fault are a healthy JVM's, so only the threads that matter are unwound. */
+static bool exits_from_a_failure(struct capture *capture, const struct death *death)
 {
     AUTO(stacks_free) stack_list stacks = {0};
     vector_for_each (thread, &capture->target->threads) {
         size_t i = 0;
         while (i < death->signal_count && death->signals[i].thread != thread->id)
             i++;
-        if (i < death->signal_count && !thread->running)
+        if ((i < death->signal_count && !thread->running) ||
+            string_equals(thread->syscall.name, "exit_group"))
             walk_thread(capture, thread, &stacks);
     }
     struct origin origin;
-    return origin_find(capture->target, stacks.items, stacks.count, death, &origin);
+    return find_origin(capture, &stacks, death, &origin);
 }
 
 bool capture_crash(struct capture *capture, const struct death *death)
@@ -217,7 +240,7 @@ bool capture_crash(struct capture *capture, const struct death *death)
     if (fatal)
         restore_signalled_thread(capture->target, fatal);
     begin_stop(capture);
-    if (!death->signal && !exits_from_a_fault(capture, death))
+    if (!death->signal && !exits_from_a_failure(capture, death))
         return false;
     capture->report->kind = KIND_CRASH;
     take_stacks(capture, death);

@@ -225,3 +225,19 @@ bool origin_find(struct target *target, const struct stack *stacks, size_t count
         *origin = fatal_origin(target, ending, death, fatal);
     return fatal != NULL;
 }
+
+/* Go's handler returns into its panic, so the fault's frame is still there, under no trampoline. */
+void origin_of_failure(const struct stack *stack, const struct death *death, struct origin *origin)
+{
+    *origin = (struct origin){.signal.registers = stack->thread->registers, .stack = stack};
+    for (size_t i = stack->frames.count; i-- > 0;) {
+        const struct native_frame *frame = &stack->frames.items[i];
+        struct registers place =
+            registers_make(stack->thread->registers.cpu, frame->pc, frame->sp, frame->fp);
+        const struct target_signal *fault = recall(death, stack->thread->id, &place);
+        if (fault && is_hardware_fault(fault)) {
+            *origin = (struct origin){*fault, stack, i};
+            return;
+        }
+    }
+}

@@ -57,6 +57,8 @@ struct origin {
 /* origin.c: `death` is NULL for a process that lives on, but may be stuck in a crash handler. */
 bool origin_find(struct target *target, const struct stack *stacks, size_t count,
                  const struct death *death, struct origin *origin);
+/* The same for a thread whose runtime is failing. The signal's number is 0 if no fault began it. */
+void origin_of_failure(const struct stack *stack, const struct death *death, struct origin *origin);
 /* The signal of which the process dies, if its delivery was seen. */
 const struct target_signal *origin_fatal_signal(const struct death *death);
 

@@ -26,6 +26,14 @@ struct target_module *walk_find_module(struct capture *capture, uint64_t address
     return module;
 }
 
+static bool is_claimed(struct capture *capture, uint64_t address)
+{
+    runtimes_for_each (runtime, capture, claims)
+        if (runtime->hooks->claims(runtime->state, address))
+            return true;
+    return false;
+}
+
 static struct native_frame *push_frame(struct walk *walk)
 {
     struct native_frame *frame = vector_push(NULL, &walk->stack->frames);
@@ -37,7 +45,8 @@ static struct native_frame *push_frame(struct walk *walk)
         .interrupted = walk->found_by == FOUND_BY_CONTEXT,
     };
     frame->trampoline = unwind_is_trampoline(walk->target, frame->pc);
-    frame->module = walk_find_module(walk->capture, native_frame_address(frame));
+    if (!is_claimed(walk->capture, native_frame_address(frame)))
+        frame->module = walk_find_module(walk->capture, native_frame_address(frame));
     if (frame->interrupted || walk->stack->frames.count == 1) {
         struct registers *copy = arena_new(&walk->capture->arena, struct registers);
         *copy = walk->registers;
@@ -58,7 +67,7 @@ static bool step_by_runtime(struct walk *walk)
     runtimes_for_each (runtime, walk->capture, step) {
         struct registers caller = walk->registers;
         if (runtime->hooks->step(runtime->state, walk->stack, &caller) &&
-            target_is_code(walk->target, registers_pc(&caller)))
+            (registers_pc(&caller) == 0 || target_is_code(walk->target, registers_pc(&caller))))
             return move_to(walk, &caller, FOUND_BY_RUNTIME);
     }
     return false;
@@ -142,8 +151,10 @@ static bool is_coroutine_base(const struct walk *walk, const struct native_frame
 
 static bool find_caller(struct walk *walk, const struct native_frame *frame)
 {
-    if (!frame->module && !frame->trampoline && step_by_runtime(walk))
-        return true;
+    if (!frame->module && !frame->trampoline && step_by_runtime(walk)) {
+        walk->stack->complete = registers_pc(&walk->registers) == 0;
+        return !walk->stack->complete;
+    }
     struct registers caller = walk->registers;
     enum unwind_result result = unwind_step(walk->target, native_frame_address(frame), &caller);
     if (result == UNWIND_STEPPED && target_is_code(walk->target, registers_pc(&caller)))

@@ -67,6 +67,14 @@ struct dialect {
      */
     const char *const *parts[PART_COUNT];
 
+    /*
+     * A runtime that ends a crash with a plain exit: its status, and a signal that it always
+     * catches and few others do. Such a process is then asked, through the `is_failing` hook.
+     */
+    struct {
+        int status, caught_signal;
+    } crash_exit;
+
     const struct frame_rule *rules;
     const struct interface *interface; /* to native code: see names/interface.h */
     const char *const *settings; /* the environment variables that a report keeps; no patterns */

@@ -4,6 +4,7 @@
 #include "base/debug.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "names/dialect.h"
 #include "pipeline/gathering.h"
 #include "pipeline/inspect.h"
 #include "report/json.h"
@@ -34,6 +35,21 @@ static bool find_oom_kill(const struct run_reports *run, struct subject *subject
         *memory = report->surroundings.memory;
     }
     return subject->findings;
+}
+
+static bool catches(pid_t thread, int signal)
+{
+    struct proc_status status;
+    return proc_read_status(thread, &status) && (status.caught & signal_bit(signal));
+}
+
+bool run_wants_exit(pid_t thread, int status)
+{
+    for (const struct dialect *const *dialect = dialect_table; status != 0 && *dialect; dialect++)
+        if ((*dialect)->crash_exit.status == status &&
+            catches(thread, (*dialect)->crash_exit.caught_signal))
+            return true;
+    return false;
 }
 
 bool run_wants_death(void *context, struct subject *subject)

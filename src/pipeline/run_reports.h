@@ -21,6 +21,7 @@ struct run_reports {
 bool run_reports_open(struct run_reports *run, const struct settings *settings,
                       struct error *error);
 
+bool run_wants_exit(pid_t thread, int status);
 bool run_wants_death(void *context, struct subject *subject);
 enum outcome run_examine(void *context, const struct subject *subject, const struct holder *holder);
 enum outcome run_conclude(void *context, enum occasion occasion);

@@ -98,14 +98,22 @@ struct runtime {
     /* For an address outside any module, the result of `target_add_object`; or NULL. */
     struct target_module *(*find_object)(void *state, uint64_t address);
 
+    /* Whether code inside a module is its own to step over and name, as generated code is. */
+    bool (*claims)(void *state, uint64_t address);
+
     /*
      * Steps over the stack's last frame, which is outside any module: changes `registers` from
-     * that frame's to its caller's. Returns false, with them untouched, for code that is not its.
+     * that frame's to its caller's, whose pc is 0 if there is none. Returns false, with them
+     * untouched, for code that is not its.
      */
     bool (*step)(void *state, const struct stack *stack, struct registers *registers);
 
     /* Unwinding is lost after the stack's last frame: sets `registers` to a frame further out. */
     bool (*recover)(void *state, const struct stack *stack, struct registers *registers);
+
+    /* Whether a thread that exits the process does so for a failure; see `crash_exit` in dialect.h.
+     */
+    bool (*is_failing)(void *state, const struct stack *stack);
 
     /* Names its generated code and adds its interpreted frames, with `stack_attach`. */
     void (*add_frames)(void *state, struct stack *stack);

@@ -7,7 +7,7 @@
 
 #include <elf.h>
 
-enum { SEGMENT_LIMIT = 64, NOTES_LIMIT = 1024, IMAGE_LIMIT = 1024 * MIB };
+enum { SEGMENT_LIMIT = 64, NOTES_LIMIT = 1024, BUILD_ID_NOTE_LIMIT = 48, IMAGE_LIMIT = 1024 * MIB };
 
 #define VDSO "[vdso]"
 
@@ -82,7 +82,8 @@ static const char *read_build_id(struct target *target, const struct headers *he
     const char *build_id = NULL;
     segments_for_each (segment, headers) {
         uint8_t notes[NOTES_LIMIT];
-        size_t size = MIN(segment->p_filesz, sizeof notes);
+        /* The linker of Go 1.26 puts the id just past the end of its segment of notes. */
+        size_t size = MIN(segment->p_filesz + BUILD_ID_NOTE_LIMIT, sizeof notes);
         if (!build_id && segment->p_type == PT_NOTE &&
             target_read(target, segment->p_vaddr + bias, notes, size))
             build_id = find_build_id(cursor_over(notes, size), &target->arena);

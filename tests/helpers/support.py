@@ -30,6 +30,7 @@ USUAL_RUNTIMES = {
     "JULIA": ["julia", f"{INSTALLED}/julia-1.12/bin/julia"],
     "NODE": [f"{INSTALLED}/nodejs-24/bin/node"],
     "JAVA_21": [f"{INSTALLED}/openjdk-21/bin/java"],
+    "RUSTC": [f"{INSTALLED}/rust/bin/rustc"],
     "GO": [f"{INSTALLED}/go-nocgo/bin/go"],
     "DOTNET": [f"{INSTALLED}/dotnet-10/lib/dotnet/dotnet"],
     "FIELD_PYTHON": [f"{INSTALLED}/field-python/bin/python"],

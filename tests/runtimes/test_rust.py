@@ -3,7 +3,8 @@
 import pytest
 
 from stack_oracle import marked_line
-from support import PROGRAMS, execute, explain_reports, missing, run_reports
+from support import (PROGRAMS, execute, explain_reports, failing_thread, functions, missing,
+                     run_reports)
 
 SOURCE = PROGRAMS / "rust" / "panics.rs"
 SHORT = "the till is short by 425 cents"
@@ -57,7 +58,7 @@ def test_panic_in_a_python_extension(rustc, python, tmp_path):
     script = f"import ctypes\ndef order(): ctypes.CDLL('{library}').restock()\norder()"
     _, [report] = run_reports([python, "-X", "faulthandler", "-c", script], tmp_path)
     assert report["panic"] == {"message": SHORT}
-    assert "order" in report["diagnosis"]["title"]
+    assert "order" in functions(failing_thread(report))
 
 
 def test_abort_after_a_caught_panic_is_no_panic(unwinding, tmp_path):

@@ -43,6 +43,7 @@ static int run_main(int count, char **operands)
         .context = &reports,
         .prepare_command = guard_prepare_command,
         .wants_fault = guard_wants_fault,
+        .wants_exit = run_wants_exit,
         .wants_death = run_wants_death,
         .examine = run_examine,
         .conclude = run_conclude,

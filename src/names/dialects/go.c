@@ -3,6 +3,7 @@
 #include "names/language.h"
 
 #include <dwarf.h>
+#include <signal.h>
 
 DEFINE_LANGUAGE(GO) = {
     .title = "Go",
@@ -29,7 +30,13 @@ DEFINE_DIALECT(go) = {
             [PART_WAITING] = WORDS("runtime.gopark*", "runtime.notetsleep*", "runtime.notesleep",
                                    "runtime.futex*", "runtime.netpoll*", "runtime.usleep"),
         },
+    .crash_exit = {2, SIGURG},
     .rules = RULES(
+        /* What the compiler generates to carry a call, which Go's own stacks hide. */
+        {.functions = WORDS("*._Cfunc_*", "*._C2func_*", "_cgo_*", "_cgoexp_*", "crosscall[0-9]"),
+         .role = ROLE_GLUE,
+         .package = "cgo"},
+        {LANGUAGE_GO, .functions = WORDS("*.gowrap[0-9]*", "*.deferwrap[0-9]*"), .role = ROLE_GLUE},
         {LANGUAGE_GO, .functions = WORDS("panic"), .role = ROLE_STANDARD, .part = PART_ABORT},
         {LANGUAGE_GO,
          .functions = WORDS("time.Sleep", "*.runtime_pollWait", "*.runtime_Sem*",

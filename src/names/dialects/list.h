@@ -12,10 +12,10 @@
     RUNTIME(julia)                                                                                 \
     RUNTIME(node)                                                                                  \
     RUNTIME(dotnet)                                                                                \
-    LIBRARY(go)                                                                                    \
+    RUNTIME(go)                                                                                    \
     LIBRARY(sanitizers)                                                                            \
     LIBRARY(valgrind)                                                                              \
-    LIBRARY(rust)                                                                                  \
+    RUNTIME(rust)                                                                                  \
     RUNTIME(gdb_jit)                                                                               \
     RUNTIME(perf_map)                                                                              \
     RUNTIME(cxx)                                                                                   \

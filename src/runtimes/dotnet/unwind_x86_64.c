@@ -139,6 +139,8 @@ bool clr_unwind(struct target *target, const struct clr_code *code, bool interru
         return false;
     caller.known &= clr_cpu->callee_saved | UINT64_C(1) << X86_64_RSP;
     pop(target, &caller, X86_64_RIP);
+    if (registers_pc(&caller) == 0)
+        return false;
     *registers = caller;
     return true;
 }

@@ -80,8 +80,7 @@ static void read_fatal_error(struct go *go, const struct native_frame *frame)
             uint64_t size = go_word(go, header, WORD);
             const char *text = size > 0 && size < MESSAGE_LIMIT ? go_string_at(go, header) : NULL;
             if (text) {
-                report_add_message(go->inspection->report, MESSAGE_FATAL,
-                                   slice_of(arena_format(&go->now.arena, "fatal error: %s", text)));
+                report_add_message(go->inspection->report, MESSAGE_FATAL, slice_of(text));
                 return;
             }
         }

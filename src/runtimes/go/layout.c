@@ -58,7 +58,7 @@ static struct slice name_at(const struct go_table *table, uint64_t address)
 {
     struct slice bytes = module_bytes_at(table->module->file, address - table->module->bias);
     struct cursor name = cursor_over(bytes.data, bytes.size);
-    cursor_u8(&name);
+    cursor_take(&name, 1);
     struct cursor text = cursor_split(&name, cursor_uleb128(&name));
     return text.failed ? SLICE("") : (struct slice){(const char *)text.data, text.size};
 }

@@ -91,6 +91,8 @@ bool go_step(struct go *go, const struct stack *stack, struct registers *registe
     uint64_t return_slot = sp + (uint64_t)size;
     uint64_t fp = size > 0 ? go_word(go, return_slot - WORD, 0) : frame->fp;
     uint64_t pc = go_word(go, return_slot, 0);
+    if (pc == 0)
+        return false;
     *registers = registers_make(go_cpu, pc, return_slot + WORD, fp);
-    return pc != 0;
+    return true;
 }

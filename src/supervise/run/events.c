@@ -91,15 +91,21 @@ static bool exits_by_itself(pid_t id)
 }
 
 /* A process that exits after a fault may be doing so from that fault's handler. */
-static bool may_be_crash(const struct tree_thread *thread, int status)
+static bool may_be_crash(const struct supervisor *supervisor, const struct tree_thread *thread,
+                         int status)
 {
-    return WIFSIGNALED(status) || (thread->process->faults > 0 && !exits_by_itself(thread->id));
+    if (WIFSIGNALED(status))
+        return true;
+    return !thread->process->end_seen &&
+           (thread->process->faults > 0 ||
+            supervisor->supervision->wants_exit(thread->id, WEXITSTATUS(status))) &&
+           !exits_by_itself(thread->id);
 }
 
 static bool on_exit_stop(struct supervisor *supervisor, const struct tree_thread *thread)
 {
     int status;
-    if (tracee_get_message(thread->id, &status) && may_be_crash(thread, status) &&
+    if (tracee_get_message(thread->id, &status) && may_be_crash(supervisor, thread, status) &&
         take_up(supervisor, thread, OCCASION_DEATH, status))
         return false;
     resume(thread, 0);

@@ -42,6 +42,7 @@ struct supervision {
      * be reported as they are delivered, before any handler runs.
      */
     bool (*wants_fault)(pid_t pid, const struct target_signal *fault);
+    bool (*wants_exit)(pid_t thread, int status); /* though no signal or fault came before it */
     bool (*wants_death)(void *context, struct subject *subject);
 
     /* Runs in a worker. A dying process is held until it returns. */
