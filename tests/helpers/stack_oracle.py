@@ -16,7 +16,7 @@ def check_stops(process, stops, parse, read):
     """At each stop the program prints its stack and waits. The innermost frame has moved on."""
     for _ in range(stops):
         own = parse(process.stdout.readline())
-        found = read(attach_report(process.pid))
+        found = read(attach_report(process.pid, "--observe=1ms"))
         names = [frame[0] for frame in found]
         callers = found[names.index(own[0][0]) + 1:]
         assert callers == own[1:], [pair for pair in zip_longest(callers, own[1:])

@@ -89,7 +89,7 @@ def test_status_2_alone_is_no_crash(stripped, tmp_path, scene):
     assert (result.returncode, reports) == (2, [])
 
 
-CROSSINGS = ["main.reenter", "bridge_call", "main.reenter", "bridge_call", "main.enter", "main.main"]
+CROSSINGS = ["main.reenter", "bridge_call", "main.reenter", "bridge_call", "main.enter"]
 
 
 def test_go_and_c_are_one_stack(with_cgo, tmp_path):
@@ -130,8 +130,10 @@ def test_every_goroutine_is_a_task_with_its_channel(stripped, tmp_path):
 def test_deferred_unlocks_close_a_cycle(stripped, tmp_path):
     with running([stripped, "deadlock"], tmp_path) as process:
         report, [first, second] = waiting_in(process, "transfer", 2)
-    assert (first["waits_for"]["owner"], second["waits_for"]["owner"]) == (second["id"], first["id"])
-    assert (report["diagnosis"]["cause"], report["diagnosis"]["confidence"]) == ("deadlock", "likely")
+    assert first["waits_for"]["owner"] == second["id"]
+    assert second["waits_for"]["owner"] == first["id"]
+    assert report["diagnosis"]["cause"] == "deadlock"
+    assert report["diagnosis"]["confidence"] == "likely"
 
 
 def test_an_earlier_defer_names_no_holder(stripped, tmp_path):

@@ -1,5 +1,3 @@
-//go:build cgo
-
 /* The C half of bridge.go. */
 int reenter(int depth);
 
