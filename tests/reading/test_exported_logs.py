@@ -241,13 +241,13 @@ def test_own_report_that_a_runtime_split(split):
 HEALTHY = ["Full thread dump OpenJDK 64-Bit Server VM (17.0.9+9 mixed mode):", ""] + [
     line for n in range(1, 9) for line in [
         f'"pool-{"w" * n}" #{n} prio=5 os_prio=0 cpu={n}.12ms elapsed=1.86s '
-        f"tid=0x00007fdb3807fc{n}0 nid=0x166{n} runnable  [0x00007fdb3cdb0000]",
+        f"tid=0x00007fdb3807fc{n}0 nid=0x166{n} in Object.wait() [0x00007fdb3cdb0000]",
         "   java.lang.Thread.State: RUNNABLE",
         f"\tat org.example.shop.orders.fulfilment.warehouse.Picker{'s' * n}.run(Picker.java:{n})",
         ""]]
 
 
-@pytest.mark.parametrize("column", [72, 80, 97])
+@pytest.mark.parametrize("column", [72, 80, 100])
 @pytest.mark.parametrize("tabs", [str, str.expandtabs])
 def test_lines_cut_at_a_column_are_joined(column, tabs):
     [report] = explain(joined(piece for line in HEALTHY for piece in pieces(tabs(line), column)))

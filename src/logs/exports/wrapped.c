@@ -92,9 +92,11 @@ static bool is_broken(const struct wrapper *wrapper, struct row row, struct row 
     if (!reaches_column(wrapper, row, next) || next.width == 0 || next.start == row.start ||
         slice_starts_with_any(next.text, WORDS("\t", "   ")))
         return false;
-    /* A cut at a column leaves any scrap of a word, which may well match one start by chance. */
+    /* A cut at a column leaves any scrap of a word, which may look like a start by chance. */
     const struct map_entry *start = map_find(&wrapper->starts, next.start);
-    if (start && start->index > (wrapper->wrapping.kind == WRAPPING_AT_COLUMN))
+    if (wrapper->wrapping.kind == WRAPPING_AT_COLUMN)
+        return !start || start->index == 1;
+    if (start)
         return false;
     struct opening opening = table_find_opening(next.text, 0);
     return !opening.format || opening.offset > 0;
@@ -207,12 +209,15 @@ static bool find_wrapping(struct wrapper *wrapper, struct slice sample)
     for (size_t column = WIDEST; column >= NARROWEST && wider * 10 <= rows.count; column--) {
         bool widest = wider == 0 && counts[column] > 0;
         bool crowded = counts[column] >= SEVERAL || is_usual_width(column);
-        bool at_words = widest && try_words(wrapper, &rows, column);
-        /* Broken at words, few lines end exactly at the column. */
-        if (at_words && wrapper->broken > 2 * counts[column])
+        /* Broken at words, as many lines end just short of the column as at it. */
+        bool spread =
+            counts[column] <= counts[column - 1] + counts[column - 2] + counts[column - 3];
+        if (widest && spread && try_words(wrapper, &rows, column))
             return true;
         if (crowded && is_widest_where_it_stands(&rows, column) &&
             try_column(wrapper, &rows, column, widest))
+            return true;
+        if (widest && !spread && try_words(wrapper, &rows, column))
             return true;
         wider += counts[column];
     }
