@@ -18,6 +18,8 @@ from support import PROGRAMS, parse_reports
 
 PATIENCE = 240  # emulation is slow
 AS_USER = "setpriv --reuid=user --regid=user --clear-groups"
+# Options and the image, `base`, follow. It has Debian 13's Python, and sees the installed programs.
+IN_CONTAINER = "podman run --volume=/usr/local/bin:/usr/local/bin"
 
 
 class Guest:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from support import INQUEST
+from support import INQUEST, ROOT
 
 
 @dataclass(frozen=True)
@@ -13,9 +13,10 @@ class Machine:
     console: str
     compiler: str  # builds the tests' programs for it
     inquest: Path
+    static_inquest: Path
 
 
 MACHINES = [
     Machine("amd64", "qemu-system-x86_64 -machine q35 -cpu Nehalem -vga none", "ttyS0",
-            "x86_64-linux-gnu-gcc", INQUEST),
+            "x86_64-linux-gnu-gcc", INQUEST, ROOT / "build" / "static" / "inquest"),
 ]
