@@ -25,6 +25,11 @@ static const struct {
     [UTF32_BIG_ENDIAN] = {"UCS-4BE", 4},
 };
 
+void unicode_load(void)
+{
+    (void)iconv_open("UTF-8", UTF16 "LE"); /* the module stays as long as a converter is open */
+}
+
 size_t unicode_unit_size(enum unicode_form form)
 {
     return forms[form].unit_size;

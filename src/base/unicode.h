@@ -14,3 +14,6 @@ size_t unicode_unit_size(enum unicode_form form);
  * if the C library has no converter.
  */
 bool unicode_decode(enum unicode_form form, struct slice *units, struct buffer *out);
+
+/* Loads the C library's module for UTF-16 now and for good, for a process that later cannot. */
+void unicode_load(void);

@@ -139,6 +139,8 @@ static void record_machine(struct report *report)
 void process_record(const struct target *target, struct report *report)
 {
     report->process.pid = target->pid;
+    if (target->inner_pid != target->pid)
+        report->process.inner_pid = target->inner_pid;
     report->process.os = "linux";
     report->process.arch = target->cpu->name;
     record_modules(target, report);

@@ -6,8 +6,9 @@
 enum { EXIT_NONE_FOUND = 1 };
 
 const struct command *const commands[] = {
-    &run_command,  &attach_command, &explain_command, &group_command,      &symbolize_command,
-    &send_command, &schema_command, &manual_command,  &completion_command,
+    &run_command,    &attach_command,     &handle_core_command, &explain_command,
+    &group_command,  &symbolize_command,  &send_command,        &schema_command,
+    &manual_command, &completion_command,
 };
 const size_t command_count = COUNT_OF(commands);
 

@@ -3,8 +3,9 @@
 
 #include "cli/options.h"
 
-extern const struct command run_command, attach_command, explain_command, group_command,
-    symbolize_command, send_command, schema_command, manual_command, completion_command;
+extern const struct command run_command, attach_command, handle_core_command, explain_command,
+    group_command, symbolize_command, send_command, schema_command, manual_command,
+    completion_command;
 
 extern const struct command *const commands[];
 extern const size_t command_count;

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 
-enum { PAGE_WIDTH = 80, OPTION_COLUMN = 28, COMMAND_COLUMN = 14, EXAMPLE_INDENT = 6 };
+enum { PAGE_WIDTH = 80, OPTION_COLUMN = 28, COMMAND_COLUMN = 15, EXAMPLE_INDENT = 6 };
 
 int print_result(struct slice text)
 {

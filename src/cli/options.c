@@ -84,6 +84,17 @@ static bool parse_choice(const struct command_option *option, const char *value,
     return error_set(error, "one of %s", buffer_string(&known));
 }
 
+static bool set_count(const struct command_option *option, struct slice text, struct error *error)
+{
+    uint64_t count;
+    if (!slice_take_decimal(&text, &count) || text.size > 0)
+        return error_set(error, "a whole number");
+    if (option->above_zero && count == 0)
+        return error_set(error, "a number above 0");
+    *(uint64_t *)option->setting = count;
+    return true;
+}
+
 static bool set_duration(const struct command_option *option, struct slice text,
                          struct error *error)
 {
@@ -113,8 +124,7 @@ static bool option_set(const struct command_option *option, const char *value, s
     case OPTION_CHOICE:
         return parse_choice(option, value, error);
     case OPTION_COUNT:
-        return (slice_take_decimal(&text, option->setting) && text.size == 0) ||
-               error_set(error, "a whole number");
+        return set_count(option, text, error);
     case OPTION_SIZE:
         return option_parse_size(text, option->setting) ||
                error_set(error, "a size such as 512, 64K or 10M");
@@ -253,6 +263,8 @@ int command_run(const struct command *command, int argc, char **argv)
 {
     struct error error;
     bool wants_help = false;
+    if (command->prepare)
+        command->prepare();
     if (!read_environment(command, &error) ||
         !read_arguments(command, argc, argv, &wants_help, &error))
         return command_usage_error(command, "%s", error.message);

@@ -27,7 +27,7 @@ struct command_option {
     const char *help;       /* whole sentences */
     char letter;
     const char *const *choices;
-    bool above_zero; /* for a duration */
+    bool above_zero; /* for a count or a duration */
 };
 
 struct option_group {
@@ -52,6 +52,7 @@ struct command {
     bool options_end_at_operand; /* what follows the first operand is another program's */
     bool must_start;             /* it stands in front of a service */
     int usage_status;            /* the exit status after bad usage, where it is not 2 */
+    void (*prepare)(void);       /* if set, runs before the options are read */
     int (*main)(int count, char **operands);
 };
 

@@ -192,14 +192,19 @@ static bool carry_to_standard_error(struct delivery *delivery)
     return outlet_write(publisher->standard_error, buffer_slice(&delivery->bytes));
 }
 
+bool publish_save(const struct report *report, struct slice json, const char *folder,
+                  uint64_t limit, struct saved_file *file, struct error *error)
+{
+    AUTO_FREE char *problem =
+        xasprintf("%s-%s", cause_name(report->diagnosis.cause), report->fingerprint);
+    return folder_save(folder, limit, problem, json, file, error);
+}
+
 static bool carry_to_folder(struct delivery *delivery)
 {
     struct saving *saving = delivery->context;
-    const struct report *report = saving->report;
-    AUTO_FREE char *problem =
-        xasprintf("%s-%s", cause_name(report->diagnosis.cause), report->fingerprint);
-    return folder_save(saving->settings->save_path, saving->settings->save_limit, problem,
-                       buffer_slice(&delivery->bytes), &saving->file, &delivery->error);
+    return publish_save(saving->report, buffer_slice(&delivery->bytes), saving->settings->save_path,
+                        saving->settings->save_limit, &saving->file, &delivery->error);
 }
 
 static bool carry_to_termination_log(struct delivery *delivery)

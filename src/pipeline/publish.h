@@ -44,6 +44,10 @@ void publish_prepare(const struct settings *settings, struct report *report);
  */
 bool publish_report(struct publisher *publisher, struct report *report);
 
+/* Saves the JSON of a prepared report in a folder, under a name that says what it shows. */
+bool publish_save(const struct report *report, struct slice json, const char *folder,
+                  uint64_t limit, struct saved_file *file, struct error *error);
+
 /* The path of the file that a report came from, as --redact would have it. */
 const char *publish_path(const struct settings *settings, struct report *report, const char *path);
 

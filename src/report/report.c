@@ -35,6 +35,7 @@ static const struct record open_file_record = RECORD(open_file);
 static const struct field process_fields[] = {
     FIELD(process, pid, INTEGER, "Its id."),
     FIELD(process, parent_pid, INTEGER, "Its parent's id."),
+    FIELD(process, inner_pid, INTEGER, "Its id in its own pid namespace, if that is another."),
     FIELD(process, name, TEXT, "Its short name.", .privacy = PRIVACY_PATH),
     FIELD(process, executable, TEXT, "The program's file.", .privacy = PRIVACY_PATH),
     FIELD(process, command, TEXTS, "Its command line.", .privacy = PRIVACY_COMMAND),

@@ -59,6 +59,7 @@ struct open_file {
 
 struct process {
     int64_t pid, parent_pid;
+    int64_t inner_pid; /* in a container, the id that it knows itself by */
     const char *name, *executable;
     string_list command;
     const char *directory, *user;

@@ -11,7 +11,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-enum { SEGMENT_LIMIT = 4 * 1000 * 1000, NOTES_LIMIT = 512 * MIB, ARGUMENT_LIMIT = 4096 };
+enum { SEGMENT_LIMIT = 4 * 1000 * 1000, ARGUMENT_LIMIT = 4096 };
 
 /* A core that is being opened. */
 struct core {
@@ -32,17 +32,10 @@ static void core_free(struct core *core)
 
 static bool read_header(struct core *core, Elf64_Ehdr *header, struct error *error)
 {
-    if (!file_read_at(core->memory->descriptor, header, sizeof *header, 0) ||
-        memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+    if (!file_read_at(core->memory->descriptor, header, sizeof *header, 0))
         return error_set(error, "not a core file, or one that is cut off within its header");
-    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
-        return error_set(error, "only cores of 64-bit little-endian processes can be read");
-    if (header->e_type != ET_CORE)
-        return error_set(error, "an ELF file, but not a core");
-    core->target->cpu = cpu_by_machine(header->e_machine);
-    return core->target->cpu ||
-           error_set(error, "a core of ELF machine %u; only x86-64 and aarch64 can be read",
-                     header->e_machine);
+    core->target->cpu = core_header_cpu(header, error);
+    return core->target->cpu != NULL;
 }
 
 /* A count that does not fit the header is in the first section header. */
@@ -58,7 +51,7 @@ static size_t segment_count(const struct core *core, const Elf64_Ehdr *header)
 static void add_notes(struct core *core, const Elf64_Phdr *segment)
 {
     uint64_t present = core->file_size - MIN(segment->p_offset, core->file_size);
-    size_t size = MIN(MIN(segment->p_filesz, present), NOTES_LIMIT - core->notes_size);
+    size_t size = MIN(MIN(segment->p_filesz, present), CORE_NOTES_LIMIT - core->notes_size);
     void *bytes = arena_array(&core->arena, size, 1);
     core->notes_size += size;
     if (file_read_at(core->memory->descriptor, bytes, size, segment->p_offset))
@@ -195,21 +188,6 @@ static void add_threads(struct core *core)
     }
 }
 
-static struct target_signal read_signal(const struct core *core)
-{
-    const struct core_thread *first = core->notes.threads.items;
-    struct target_signal signal = {
-        .thread = first->id, .registers = registers_from_regset(core->target->cpu, first->regset)};
-    int number = first->signal;
-    if (core->notes.signal_info)
-        memcpy(&signal.info, core->notes.signal_info, sizeof signal.info);
-    if (signal.info.si_signo != number) {
-        signal.info = (siginfo_t){.si_signo = number};
-        signal.number_only = true;
-    }
-    return signal;
-}
-
 /* The note has only the start of the command; the C library may remember where argc lies. */
 static string_list read_command(struct core *core)
 {
@@ -263,6 +241,6 @@ struct target *core_open(struct module_set *files, int descriptor, struct core_f
     facts->gid = core.notes.gid;
     facts->name = arena_slice(&target->arena, core.notes.name);
     facts->command = read_command(&core);
-    facts->signal = read_signal(&core);
+    facts->signal = core_notes_signal(&core.notes, target->cpu);
     return TAKE(target);
 }

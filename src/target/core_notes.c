@@ -1,11 +1,27 @@
 #include "target/core_notes.h"
 
-#include <elf.h>
-
 /* Offsets in the 64-bit `struct elf_prstatus` and `struct elf_prpsinfo`. */
 enum { STATUS_SIGNAL = 12, STATUS_ID = 32, STATUS_REGSET = 112 };
 enum { INFO_FLAGS = 8, INFO_NAME = 40, INFO_NAME_SIZE = 16, INFO_COMMAND_SIZE = 80 };
 enum { NOTE_ALIGNMENT = 4 };
+
+static bool check_header(const Elf64_Ehdr *header, struct error *error)
+{
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+        return error_set(error, "not a core file");
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
+        return error_set(error, "only cores of 64-bit little-endian processes can be read");
+    if (header->e_type != ET_CORE)
+        return error_set(error, "an ELF file, but not a core");
+    return cpu_by_machine(header->e_machine) ||
+           error_set(error, "a core of ELF machine %u; only x86-64 and aarch64 can be read",
+                     header->e_machine);
+}
+
+const struct cpu *core_header_cpu(const Elf64_Ehdr *header, struct error *error)
+{
+    return check_header(header, error) ? cpu_by_machine(header->e_machine) : NULL;
+}
 
 static void parse_status(struct cursor note, const struct cpu *cpu, struct arena *arena,
                          struct core_notes *notes)
@@ -94,4 +110,19 @@ void core_notes_parse(struct cursor bytes, const struct cpu *cpu, struct arena *
         if (!note.failed && slice_is_any(owner, WORDS("CORE", "LINUX")))
             parse_note(header.n_type, note, cpu, arena, notes);
     }
+}
+
+struct target_signal core_notes_signal(const struct core_notes *notes, const struct cpu *cpu)
+{
+    const struct core_thread *first = notes->threads.items;
+    struct target_signal signal = {.thread = first->id,
+                                   .registers = registers_from_regset(cpu, first->regset)};
+    int number = first->signal;
+    if (notes->signal_info)
+        memcpy(&signal.info, notes->signal_info, sizeof signal.info);
+    if (signal.info.si_signo != number) {
+        signal.info = (siginfo_t){.si_signo = number};
+        signal.number_only = true;
+    }
+    return signal;
 }

@@ -1,8 +1,12 @@
-/* The notes of a core file: its threads, its process, and the files that were mapped. */
+/* The header and notes of a core: its threads, its process, and the files that were mapped. */
 #pragma once
 
 #include "base/cursor.h"
 #include "target/core.h"
+
+#include <elf.h>
+
+enum { CORE_NOTES_LIMIT = 512 * MIB };
 
 struct core_thread {
     pid_t id;
@@ -27,6 +31,12 @@ struct core_notes {
     struct slice name, command; /* the command is cut at 80 bytes */
 };
 
+/* The processor of a core that can be read; otherwise NULL. */
+const struct cpu *core_header_cpu(const Elf64_Ehdr *header, struct error *error);
+
 /* Adds the notes of one PT_NOTE segment, as far as they can be read. */
 void core_notes_parse(struct cursor bytes, const struct cpu *cpu, struct arena *arena,
                       struct core_notes *notes);
+
+/* The signal of the first thread, which must be there. */
+struct target_signal core_notes_signal(const struct core_notes *notes, const struct cpu *cpu);

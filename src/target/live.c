@@ -134,17 +134,6 @@ static void find_program(struct target *target)
     target_set_program(target, auxv_value(cursor_over(auxv.data, auxv.size), AT_ENTRY));
 }
 
-/* NSpid lists a thread's id in each namespace, the innermost last. */
-static pid_t read_inner_id(pid_t id)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    struct slice ids = proc_value(proc_read(&scratch, id, "status"), "NSpid:");
-    uint64_t inner_id = (uint64_t)id;
-    while (slice_take_decimal(&ids, &inner_id))
-        slice_skip_spaces(&ids);
-    return (pid_t)inner_id;
-}
-
 struct target *live_open(struct module_set *files, pid_t pid, pid_t thread, int memory, int maps,
                          struct error *error)
 {
@@ -161,7 +150,7 @@ struct target *live_open(struct module_set *files, pid_t pid, pid_t thread, int 
     struct proc_stat stat;
     target->cpu = cpu_native();
     target->pid = pid;
-    target->inner_pid = read_inner_id(pid);
+    target->inner_pid = proc_inner_id(pid);
     target->proc_id = thread;
     target->forked = proc_read_stat(pid, &stat) && (stat.flags & PROC_FORKED_WITHOUT_EXEC);
     module_set_add_root(files, arena_format(&target->arena, "/proc/%d/root", thread));
@@ -219,7 +208,7 @@ void live_add_thread(struct target *target, pid_t id, const void *regset)
 {
     struct target_thread thread = {
         .id = id,
-        .inner_id = target->inner_pid != target->pid ? read_inner_id(id) : id,
+        .inner_id = target->inner_pid != target->pid ? proc_inner_id(id) : id,
         .registers = {.cpu = target->cpu},
     };
     if (regset) {

@@ -113,6 +113,17 @@ uint64_t proc_number(struct slice text, const char *label)
     return slice_take_decimal(&value, &number) ? number : 0;
 }
 
+/* NSpid lists a thread's id in each namespace, the innermost last. */
+pid_t proc_inner_id(pid_t id)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice ids = proc_value(proc_read(&scratch, id, "status"), "NSpid:");
+    uint64_t inner_id = (uint64_t)id;
+    while (slice_take_decimal(&ids, &inner_id))
+        slice_skip_spaces(&ids);
+    return (pid_t)inner_id;
+}
+
 int proc_open_flags(struct slice fdinfo)
 {
     enum { OCTAL = 8 };

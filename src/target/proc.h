@@ -25,6 +25,9 @@ struct slice proc_value(struct slice text, const char *label);
 /* The decimal number at the start of that; 0 without one. */
 uint64_t proc_number(struct slice text, const char *label);
 
+/* A thread's id in its own pid namespace. */
+pid_t proc_inner_id(pid_t id);
+
 /* A descriptor's flags, as open() takes them, from the text of its `fdinfo`. */
 int proc_open_flags(struct slice fdinfo);
 

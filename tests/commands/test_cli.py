@@ -6,8 +6,8 @@ import pytest
 
 from support import INQUEST, ROOT, execute, inquest
 
-COMMANDS = ["run", "attach", "explain", "group", "symbolize", "send", "schema", "manual",
-            "completion"]
+COMMANDS = ["run", "attach", "handle-core", "explain", "group", "symbolize", "send", "schema",
+            "manual", "completion"]
 
 
 def test_version():
@@ -16,7 +16,7 @@ def test_version():
 
 
 def test_overview_lists_every_command():
-    listed = re.findall(r"^  ([a-z]+)  ", inquest("--help").stdout, re.MULTILINE)
+    listed = re.findall(r"^  ([a-z-]+)  ", inquest("--help").stdout, re.MULTILINE)
     assert listed == COMMANDS
 
 
@@ -40,6 +40,10 @@ def test_help_and_man_page_have_the_same_options(command):
     (["explain", "--format"], 2, "--format needs a value"),
     (["explain", "--format=yaml", "x"], 2, "one of text, json, markdown, html, not 'yaml'"),
     (["explain", "--full=yes", "x"], 2, "--full takes no value"),
+    (["handle-core"], 2, "takes one process id"),
+    (["handle-core", "--jobs=0", "1"], 2, "--jobs needs"),
+    (["handle-core", "--stored=root:root", "1"], 2, "--stored needs numbers"),
+    (["handle-core", "--stored=4294967295:0", "1"], 2, "--stored needs numbers"),
     (["run", "--timeout=soon", "true"], 125, "a duration such as"),
 ])
 def test_bad_usage_gets_one_line(arguments, status, words):

@@ -28,7 +28,7 @@ KERNEL_OPTIONS = "quiet panic=-1 mitigations=off cryptomgr.notests init_on_alloc
 def running(machine, image, scratch, *options):
     """Yields the guest, and qemu, whose standard input is its monitor."""
     ours, theirs = socket.socketpair()
-    ours.settimeout(2 * PATIENCE)
+    ours.settimeout(5 * PATIENCE)
     command = [*machine.qemu.split(), *HARDWARE.split(), *options, "-monitor", "stdio",
                "-kernel", image / "kernel", "-initrd", image / "initrd",
                "-append", f"console={machine.console} {KERNEL_OPTIONS}",

@@ -75,7 +75,9 @@ def test_kubernetes(guest):
     container = {"name": "worker", "image": "localhost/base", "workingDir": "/app",
                  **yaml.safe_load(recipe("Kubernetes"))}
     provided = {"inquest": ("/usr/local/bin/inquest", "/usr/local/bin/inquest"),
-                "app": ("/srv/app", "/app"), "verdict": ("/srv/verdict", "/dev/termination-log")}
+                "app": ("/srv/app", "/app"), "verdict": ("/srv/verdict", "/dev/termination-log"),
+                "curl": ("/srv/curl", "/opt/curl")}
+    container["env"].append({"name": "LD_LIBRARY_PATH", "value": "/opt/curl"})
     volumes = [{"name": "crashes", "emptyDir": {}}]
     for name, (outside, inside) in provided.items():
         volumes.append({"name": name, "hostPath": {"path": outside}})
@@ -86,6 +88,10 @@ def test_kubernetes(guest):
                  "hostNetwork": True}}))
     guest.write("app/worker.py", CRASHING_PYTHON)
     guest.write("verdict", "")
+    guest.run("""
+        mkdir curl; cp /usr/lib/*/libcurl.so.4 curl
+        cp $(ldd curl/libcurl.so.4 | awk '/=>/ && !/lib(c|z|zstd|crypto|ssl)[.]so/ {print $3}') curl
+    """)
     guest.install_program("production/collector.py")
     guest.run("echo 127.0.0.1 otel-collector >>/etc/hosts")
     guest.run("python3 /usr/local/bin/collector.py >collected &")

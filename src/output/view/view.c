@@ -25,6 +25,13 @@ static void add_clause(struct buffer *out, const char *clause)
         buffer_format(out, "%s%s", out->size ? ", " : "", clause);
 }
 
+static const char *describe_pid(struct arena *arena, int64_t pid, int64_t inner_pid)
+{
+    if (inner_pid)
+        return arena_format(arena, "pid %" PRId64 ", %" PRId64 " in its container", pid, inner_pid);
+    return arena_format(arena, "pid %" PRId64, pid);
+}
+
 /* A job of ranks is known by its launcher. */
 static void add_identity(struct buffer *text, struct arena *arena, const struct report *report)
 {
@@ -33,9 +40,10 @@ static void add_identity(struct buffer *text, struct arena *arena, const struct 
     bool of_ranks = job->members.count > 0 && job->members.items[0].ranks;
     bool by_launcher = of_ranks && job->root_pid && report_is_snapshot(report);
     int64_t pid = by_launcher ? job->root_pid : report->process.pid;
+    int64_t inner_pid = by_launcher ? 0 : report->process.inner_pid;
     buffer_add(text, by_launcher ? job->root_command : label_command(arena, &report->process));
     if (pid)
-        buffer_format(text, text->size ? " (pid %" PRId64 ")" : "pid %" PRId64, pid);
+        buffer_format(text, text->size ? " (%s)" : "%s", describe_pid(arena, pid, inner_pid));
 
     if (by_launcher)
         add_clause(text, text_count((uint64_t)job_count_ranks(job), "rank").text);
