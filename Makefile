@@ -90,7 +90,7 @@ fuzz:
 
 bench: test-needs all
 	@tools/install-packages bench
-	@tools/install-runtimes py-spy pystack go-nocgo
+	@tools/install-runtimes py-spy pystack go-nocgo openjdk-21
 	@status=0; for script in bench/bench_*.py; do /usr/bin/python3 -B $$script || status=1; done; \
 		exit $$status
 

@@ -5,8 +5,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import (INQUEST, Command, compare, find_program, heading, prepare_incident,
-                     time_command, workspace)
+from harness import (CACHE, INQUEST, ROOT, Command, compare, find_program, heading,
+                     prepare_incident, time_command, workspace)
 from loads import build_loads, running
 
 SETTLING_SECONDS = 1
@@ -49,12 +49,24 @@ def measure_threads(loads: Path) -> None:
                 at_most=12)
 
 
+def measure_tasks(kind: str, command: Command) -> None:
+    def seconds(count: int) -> float:
+        with running([*command, "crowd", str(count)]) as process:
+            return time_command(attach(process.pid), runs=3).cpu
+
+    compare(f"100,000 {kind}, CPU time", seconds(100_000), "10,000", seconds(10_000), at_most=12)
+
+
 def main() -> None:
     heading("inquest attach")
     measure_against("python-gil-deadlock", ["py-spy", "dump", "--native", "--pid"], at_most=1)
     measure_against("java-monitor-deadlock", ["jstack"], at_most=1 / 3)
     with workspace() as folder:
         measure_threads(build_loads(folder))
+    programs = ROOT / "tests" / "programs"
+    measure_tasks("asyncio tasks", [find_program("python3"), programs / "python" / "stuck.py"])
+    measure_tasks("virtual threads", [CACHE / "runtimes" / "openjdk-21" / "bin" / "java",
+                                      programs / "java" / "virtual" / "Suspended.java"])
 
 
 if __name__ == "__main__":

@@ -283,6 +283,16 @@ static void describe_call(struct wait *wait, const struct call *call)
     buffer_free(&wait->text);
 }
 
+/* A task is in no system call, but its runtime knows the descriptor that it waits on. */
+static void name_descriptor(struct report *report, struct descriptors *descriptors,
+                            struct lock *wait)
+{
+    const struct description *description =
+        descriptor_describe(descriptors, (int)wait->descriptor.value);
+    wait->name = arena_string(&report->arena, description->text);
+    wait->key = arena_string(&report->arena, description->wait.key);
+}
+
 void blocked_record(struct capture *capture)
 {
     AUTO(descriptors_free)
@@ -305,4 +315,7 @@ void blocked_record(struct capture *capture)
             on_outside_event(&wait);
         capture->report->threads.items[i].system_call = wait.call;
     }
+    vector_for_each (thread, &capture->report->threads)
+        if (thread->waits_for.descriptor.known && capture->target->proc_id)
+            name_descriptor(capture->report, &descriptors, &thread->waits_for);
 }

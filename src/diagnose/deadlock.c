@@ -71,6 +71,24 @@ static bool conclude_self_deadlock(struct inquiry *inquiry)
                     "%s waits for %s, which its own thread holds.", inquiry->actor, lock);
 }
 
+/* An initializer runs wherever its result is first used, so nobody chooses an order for it. */
+static bool advise_on_initializer(struct inquiry *inquiry)
+{
+    const struct diagnosis *diagnosis = &inquiry->report->diagnosis;
+    struct arena *arena = &inquiry->report->arena;
+    for (size_t i = 0; i < diagnosis->cycle.count; i++) {
+        if (diagnosis->cycle.items[i].lock.class != WAIT_ONCE)
+            continue;
+        add_next_step(
+            inquiry,
+            "Do not let %s depend on %s; or have one thread complete it before the others start.",
+            label_cycle_lock(arena, diagnosis, i),
+            label_cycle_lock(arena, diagnosis, (i + 1) % diagnosis->cycle.count));
+        return true;
+    }
+    return false;
+}
+
 static void advise_on_order(struct inquiry *inquiry)
 {
     const struct diagnosis *diagnosis = &inquiry->report->diagnosis;
@@ -95,8 +113,10 @@ static void advise_on_order(struct inquiry *inquiry)
     }
     vector_for_each (link, &diagnosis->cycle)
         if (link->lock.class == WAIT_PIPE || link->lock.class == WAIT_SOCKET ||
-            link->lock.class == WAIT_CHILD)
+            link->lock.class == WAIT_CHILD || link->lock.class == WAIT_FUTURE)
             return; /* these are not taken in any order */
+    if (advise_on_initializer(inquiry))
+        return;
     if (diagnosis->cycle.count == 2)
         add_next_step(inquiry, "Take %s and %s in the same order everywhere.",
                       label_cycle_lock(arena, diagnosis, 0), label_cycle_lock(arena, diagnosis, 1));

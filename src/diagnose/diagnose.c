@@ -4,6 +4,7 @@
 #include "diagnose/root_cause.h"
 #include "diagnose/rules.h"
 #include "diagnose/title.h"
+#include "diagnose/waits/rules.h"
 #include "names/roles.h"
 #include "report/verdict.h"
 
@@ -15,9 +16,9 @@ struct verdict {
 
 /* The most specific first. The last of each list always decides. */
 static const struct verdict snapshot_verdicts[] = {
-    {VERDICT(deadlock)}, {VERDICT(unknown_reader)}, {VERDICT(stuck_handler)},
-    {VERDICT(stopped)},  {VERDICT(ranks)},          {VERDICT(busy)},
-    {VERDICT(blocked)},  {VERDICT(unanswered)},     {VERDICT(snapshot)},
+    {VERDICT(deadlock)},  {VERDICT(unknown_reader)}, {VERDICT(stuck_handler)}, {VERDICT(stopped)},
+    {VERDICT(safepoint)}, {VERDICT(starvation)},     {VERDICT(ranks)},         {VERDICT(shutdown)},
+    {VERDICT(busy)},      {VERDICT(blocked)},        {VERDICT(unanswered)},    {VERDICT(snapshot)},
 };
 
 static const struct verdict death_verdicts[] = {
@@ -32,9 +33,9 @@ static const struct verdict death_verdicts[] = {
 };
 
 static advice_rule *const advice[] = {
-    jvm_advice,        deadlock_advice,  pipe_cycle_advice, ranks_advice, job_advice,
-    contention_advice, culprit_advice,   library_advice,    input_advice, context_advice,
-    limits_advice,     next_time_advice, dumps_advice,
+    jvm_advice,        deadlock_advice, pipe_cycle_advice, ranks_advice,   job_advice,
+    contention_advice, pool_advice,     culprit_advice,    library_advice, input_advice,
+    context_advice,    limits_advice,   next_time_advice,  dumps_advice,
 };
 
 static void reach_verdict(struct inquiry *inquiry)

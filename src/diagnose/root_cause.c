@@ -2,6 +2,7 @@
 
 #include "base/debug.h"
 #include "diagnose/boundary/rules.h"
+#include "diagnose/waits/rules.h"
 
 /* The most specific first. */
 static root_cause_rule *const rules[] = {
@@ -24,6 +25,12 @@ static root_cause_rule *const rules[] = {
     lock_upgrade_root_cause,
     dead_worker_root_cause,
     fork_root_cause,
+    reentry_root_cause,
+    turn_root_cause,
+    loader_root_cause,
+    safepoint_root_cause,
+    starvation_root_cause,
+    shutdown_root_cause,
 };
 
 struct finding root_cause_find(struct inquiry *inquiry)

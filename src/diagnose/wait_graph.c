@@ -127,7 +127,8 @@ struct lock wait_graph_link(const struct wait_graph *graph, const struct report 
         if (edge->holder != holder)
             continue;
         if (edge->turn)
-            lock = (struct lock){WAIT_TURN, "turn", .owner.id = report->threads.items[holder].id};
+            lock = (struct lock){WAIT_TURN, "turn", .name = "its turn to run",
+                                 .owner.id = report->threads.items[holder].id};
         lock.basis = edge->basis;
         break;
     }

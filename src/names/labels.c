@@ -105,8 +105,6 @@ const char *label_lock(struct arena *arena, const struct lock *lock)
     const char *kind = lock->kind ?: wait_class_name(lock->class);
     if (lock->class == WAIT_INTERPRETER)
         return arena_format(arena, "the %s", kind);
-    if (lock->class == WAIT_TURN)
-        return "its turn to run";
     const char *joined = lock->class == WAIT_TASK ? "task" : "thread";
     if (lock_is_join(lock))
         return lock->name ? arena_format(arena, "the end of %s \"%s\"", joined, lock->name)

@@ -14,6 +14,7 @@ static const char *const class_names[] = {
     [WAIT_LOADER] = "loader",
     [WAIT_FILE_LOCK] = "file-lock",
     [WAIT_EXECUTOR] = "executor",
+    [WAIT_CARRIER] = "carrier",
     [WAIT_POOL] = "pool",
     [WAIT_SEMAPHORE] = "semaphore",
     [WAIT_TURN] = "turn",
@@ -129,8 +130,8 @@ bool lock_can_be_held(const struct lock *lock)
 
 bool lock_has_places(const struct lock *lock)
 {
-    return lock->class == WAIT_EXECUTOR || lock->class == WAIT_POOL ||
-           lock->class == WAIT_SEMAPHORE;
+    return lock->class == WAIT_EXECUTOR || lock->class == WAIT_CARRIER ||
+           lock->class == WAIT_POOL || lock->class == WAIT_SEMAPHORE;
 }
 
 bool lock_owner_is_gone(const struct lock *lock)

@@ -37,6 +37,7 @@ enum wait_class {
 
     /* These have several places, and any one holder can make room by leaving. */
     WAIT_EXECUTOR, /* a worker, for a job that is queued; each busy worker holds a place */
+    WAIT_CARRIER,  /* a thread to run on, for a task that is ready */
     WAIT_POOL,     /* a connection or the like */
     WAIT_SEMAPHORE,
 

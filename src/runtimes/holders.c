@@ -1,15 +1,19 @@
 #include "runtimes/holders.h"
 
-#include "base/map.h"
+static struct map index_threads(const struct report *report)
+{
+    struct map threads = {0};
+    vector_for_each (thread, &report->threads)
+        map_insert(&threads, (uint64_t)thread->id, NULL)->pointer = thread;
+    return threads;
+}
 
 void holders_list_awaited(struct report *report)
 {
-    AUTO_MAP struct map threads = {0}, listed = {0};
-    vector_for_each (thread, &report->threads) {
-        map_insert(&threads, (uint64_t)thread->id, NULL)->pointer = thread;
+    AUTO_MAP struct map threads = index_threads(report), listed = {0};
+    vector_for_each (thread, &report->threads)
         vector_for_each (held, &thread->holds)
             map_insert_text(&listed, slice_of(held->id), NULL);
-    }
 
     vector_for_each (waiter, &report->threads) {
         struct lock lock = waiter->waits_for;
@@ -20,8 +24,48 @@ void holders_list_awaited(struct report *report)
         map_insert_text(&listed, slice_of(lock.id), &first);
         struct thread *owner = entry->pointer;
         lock.timed = false;
+        lock.reentry = REENTRY_NONE;
+        lock.reentered_by = NULL;
         lock.shared = lock.readers > 0;
         if (first)
             vector_append(&report->arena, &owner->holds, lock);
     }
+}
+
+bool loans_begin(struct loans *loans, const struct lock *lock)
+{
+    bool first;
+    map_insert_text(&loans->taken, slice_of(lock->id), &first);
+    return first;
+}
+
+void loans_add(struct loans *loans, const struct lock *lock, int64_t holder, enum basis basis)
+{
+    struct loan *loan = vector_push(NULL, &loans->list);
+    *loan = (struct loan){holder, *lock};
+    loan->lock.basis = basis;
+    map_insert_text(&loans->taken, slice_of(lock->id), NULL)->index++;
+}
+
+size_t loans_taken(const struct loans *loans, const struct lock *lock)
+{
+    const struct map_entry *entry = map_find_text(&loans->taken, slice_of(lock->id));
+    return entry ? entry->index : 0;
+}
+
+void loans_list(const struct loans *loans, struct report *report)
+{
+    AUTO_MAP struct map threads = index_threads(report);
+    vector_for_each (loan, &loans->list) {
+        const struct map_entry *entry = map_find(&threads, (uint64_t)loan->holder);
+        struct thread *holder = entry ? entry->pointer : NULL;
+        if (holder)
+            vector_append(&report->arena, &holder->holds, loan->lock);
+    }
+}
+
+void loans_free(struct loans *loans)
+{
+    map_free(&loans->taken);
+    vector_free(&loans->list);
 }

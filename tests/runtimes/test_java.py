@@ -182,7 +182,7 @@ WAITS = {  # for each thread: the lock's kind, its name, and the thread that has
     "wants-class": ("Java monitor", "probe.Locks.class", "joiner"),
     "patient": ("Java lock", REENTRANT, "has-lock"),
     "notified": ("Java monitor", "java.lang.Object", "notifier"),
-    "notifier": ("condition", "java.util.concurrent.CountDownLatch$Sync", None),
+    "notifier": ("latch", None, None),
     "upgrader": ("Java lock", "java.util.concurrent.locks.ReentrantReadWriteLock$NonfairSync",
                  "upgrader"),
     "orphan": ("Java lock", REENTRANT, None),

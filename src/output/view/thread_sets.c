@@ -36,10 +36,27 @@ uint64_t frame_hash(uint64_t hash, const struct frame *frame)
 static uint64_t hash_thread(const struct thread *thread)
 {
     uint64_t hash = hash_string(HASH_START, thread->waits_for.kind);
-    hash = hash_string(hash, thread->waits_for.name ?: thread->waits_for.id);
+    if (!thread->task) /* thousands may each have a socket or an event of their own */
+        hash = hash_string(hash, thread->waits_for.name ?: thread->waits_for.id);
     vector_for_each (frame, &thread->frames)
         hash = frame_hash(hash, frame);
     return hash;
+}
+
+/* The holders of a pool all play the same part, and so do tasks, but for those of the verdict. */
+static bool plays_own_part(const struct report *report, const struct thread *thread,
+                           enum importance importance)
+{
+    if (importance > IMPORTANCE_HOLDER)
+        return false;
+    if (thread == report->diagnosis.subject)
+        return !lock_has_places(&thread->waits_for) && (!thread->task || thread->failing);
+    if (thread->task)
+        return false;
+    vector_for_each (lock, &thread->holds)
+        if (lock_has_places(lock))
+            return importance == IMPORTANCE_FAILING;
+    return true;
 }
 
 static int compare_sets(const void *left, const void *right)
@@ -60,8 +77,8 @@ thread_sets thread_sets_build(struct arena *arena, const struct report *report)
     AUTO_MAP struct map by_stack = {0};
     vector_for_each (thread, &report->threads) {
         enum importance importance = importance_of(report, thread, &wanted_locks);
-        uint64_t key = hash_number(hash_thread(thread), importance);
-        if (importance <= IMPORTANCE_HOLDER) /* each has a part of its own to play */
+        uint64_t key = hash_number(hash_thread(thread), thread->task);
+        if (plays_own_part(report, thread, importance))
             key = hash_number(key, (uintptr_t)thread);
 
         bool added;
@@ -71,7 +88,10 @@ thread_sets thread_sets_build(struct arena *arena, const struct report *report)
             *vector_push(arena, &sets) = (struct thread_set){
                 .importance = importance, .in_own_code = thread_own_frame(thread) != NULL};
         }
-        vector_append(arena, &sets.items[entry->index].threads, thread);
+        struct thread_set *set = &sets.items[entry->index];
+        set->importance = MIN(set->importance, importance);
+        size_t position = thread == report->diagnosis.subject ? 0 : set->threads.count;
+        *vector_insert(arena, &set->threads, position) = thread;
     }
     vector_sort(&sets, compare_sets);
     return sets;

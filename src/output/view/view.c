@@ -130,6 +130,9 @@ static const char *describe_link(struct arena *arena, const struct lock *lock,
     case WAIT_SEMAPHORE:
         return arena_format(arena, "waits for %s, to be released by %s", wait->lock, wait->holder);
     case WAIT_TURN:
+        if (lock->id)
+            return arena_format(arena, "waits for %s, to be completed by %s", wait->lock,
+                                wait->holder);
         return arena_format(arena, "can be resumed only by %s", wait->holder);
     case WAIT_FUTURE:
         return arena_format(arena, "waits for %s, to be completed by %s", wait->lock, wait->holder);

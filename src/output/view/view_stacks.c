@@ -1,6 +1,7 @@
 /* Which stacks a view shows: the failing one of a crash, and all that matter in a snapshot. */
 #include "output/view/view.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "names/labels.h"
 #include "names/roles.h"
@@ -41,20 +42,38 @@ static const char *title_for_set(struct arena *arena, const struct report *repor
     return arena_slice(arena, buffer_slice(&title));
 }
 
-static string_list remarks_on(struct arena *arena, const struct thread *thread, bool alone,
-                              bool full)
+static const char *place_in(const struct lock *lock)
+{
+    return lock->class == WAIT_EXECUTOR || lock->class == WAIT_POOL ? "a place in " : "";
+}
+
+static const char *describe_wait(struct arena *arena, const struct thread_set *set)
+{
+    const struct lock *first = &set->threads.items[0]->waits_for;
+    AUTO_MAP struct map ids = {0};
+    vector_for_each (thread, &set->threads)
+        map_insert_text(&ids, slice_of((*thread)->waits_for.id), NULL);
+    if (ids.count > 1 && set->threads.items[0]->task)
+        return arena_format(arena, "waits for %s, or another such: there are %zu",
+                            label_lock(arena, first), ids.count);
+    return arena_format(arena, "waits for %s%s", place_in(first), label_lock(arena, first));
+}
+
+static string_list remarks_on(struct arena *arena, const struct thread_set *set, bool full)
 {
     string_list remarks = {0};
+    const struct thread *thread = set->threads.items[0];
+    bool alone = set->threads.count == 1;
     const struct system_call *call = &thread->system_call;
     if (thread->waits_for.kind)
-        vector_append(arena, &remarks,
-                      arena_format(arena, "waits for %s", label_lock(arena, &thread->waits_for)));
+        vector_append(arena, &remarks, describe_wait(arena, set));
     else if (call->name && call->object && alone)
         vector_append(arena, &remarks,
                       arena_format(arena, "in %s on %s", call->name, call->object));
     for (size_t i = 0; alone && i < thread->holds.count && (full || i < MOST_LOCKS); i++)
         vector_append(arena, &remarks,
-                      arena_format(arena, "holds %s", label_lock(arena, &thread->holds.items[i])));
+                      arena_format(arena, "holds %s%s", place_in(&thread->holds.items[i]),
+                                   label_lock(arena, &thread->holds.items[i])));
     return remarks;
 }
 
@@ -63,7 +82,7 @@ struct stack_view view_describe_set(struct arena *arena, const struct report *re
 {
     return (struct stack_view){
         .title = title_for_set(arena, report, set, full),
-        .remarks = remarks_on(arena, set->threads.items[0], set->threads.count == 1, full),
+        .remarks = remarks_on(arena, set, full),
     };
 }
 
@@ -173,10 +192,15 @@ void view_add_stacks(struct view *view, const struct report *report, bool full)
     size_t others = 0;
     size_t waiting = 0;
     size_t unseen = 0;
+    size_t tasks = 0;
     thread_sets sets = thread_sets_build(&view->arena, report);
     vector_for_each (set, &sets) {
         if (full || deserves_showing(view, report, set)) {
             add_set(view, report, set, full);
+            continue;
+        }
+        if (set->threads.items[0]->task) {
+            tasks += set->threads.count;
             continue;
         }
         vector_for_each (thread, &set->threads) {
@@ -189,4 +213,6 @@ void view_add_stacks(struct view *view, const struct report *report, bool full)
     add_heap_call(view, "The block was allocated by", &report->heap.block.allocated, full);
     if (others > 0 && !view->unfolds)
         summarize_others(view, others, waiting, unseen);
+    if (tasks > 0 && !view->unfolds)
+        view_add_fact(view, "Other tasks", "%zu (--full shows them)", tasks);
 }

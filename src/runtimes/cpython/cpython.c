@@ -3,15 +3,17 @@
 #include "runtimes/cpython/crash.h"
 #include "runtimes/cpython/interleave.h"
 #include "runtimes/cpython/locks.h"
-
-struct cpython_state {
-    struct cpython python;
-    struct cpython_threads threads;
-};
+#include "runtimes/cpython/waits.h"
 
 static void forget_stop(struct cpython_state *state)
 {
     cpython_threads_free(&state->threads);
+    cpython_tasks_free(&state->tasks);
+    loans_free(&state->loans);
+    state->tasks_read = state->claims_read = state->jobs_read = false;
+    map_free(&state->claims);
+    map_free(&state->jobs);
+    map_free(&state->python.names_by_place);
     map_free(&state->python.strings);
     map_free(&state->python.types);
     map_free(&state->python.codes);
@@ -57,21 +59,66 @@ static void begin(void *opaque)
 static void add_frames(void *opaque, struct stack *stack)
 {
     struct cpython_state *state = opaque;
+    const struct cpython_task *task = cpython_task_of(&state->tasks, stack->task);
     if (stack->thread)
         cpython_interleave(&state->python, cpython_frames_of(&state->threads, stack->thread),
                            stack);
+    else if (task)
+        cpython_interleave(&state->python, &task->frames, stack);
+}
+
+/* A stop that only samples the threads' frames does without these. */
+static void read_tasks(struct cpython_state *state)
+{
+    if (EXCHANGE(state->tasks_read, true))
+        return;
+    cpython_add_asyncio_tasks(&state->python, &state->threads, &state->tasks);
+    cpython_add_greenlets(&state->python, &state->threads, &state->tasks);
+}
+
+static void describe_thread(struct cpython_state *state, const struct stack *stack,
+                            struct thread *thread)
+{
+    struct cpython *python = &state->python;
+    uint64_t object =
+        cpython_thread_object(python, cpython_frames_of(&state->threads, stack->thread));
+    thread->name = cpython_thread_name(python, object) ?: thread->name;
+    thread->daemon |= cpython_thread_is_daemon(python, object);
+    cpython_describe_locks(state, stack, thread);
+}
+
+static void describe_task(struct cpython_state *state, const struct cpython_task *task,
+                          struct thread *thread)
+{
+    bool ready = !task->awaited && !task->is_greenlet;
+    thread->name = task->name;
+    thread->runs_on = task->runs_on;
+    thread->state = ready ? "ready" : "suspended";
+    thread->activity = ready ? ACTIVITY_UNKNOWN : ACTIVITY_WAITING;
+    thread->waits_for = cpython_task_wait(state, task);
 }
 
 static void describe(void *opaque, const struct stack *stack, struct thread *thread)
 {
     struct cpython_state *state = opaque;
-    struct cpython *python = &state->python;
-    if (!stack->thread)
-        return;
-    uint64_t object =
-        cpython_thread_object(python, cpython_frames_of(&state->threads, stack->thread));
-    thread->name = cpython_thread_name(python, object) ?: thread->name;
-    cpython_describe_locks(python, &state->threads, stack, thread);
+    read_tasks(state);
+    const struct cpython_task *task = cpython_task_of(&state->tasks, stack->task);
+    if (stack->thread)
+        describe_thread(state, stack, thread);
+    else if (task)
+        describe_task(state, task, thread);
+}
+
+static void list_tasks(void *opaque)
+{
+    struct cpython_state *state = opaque;
+    struct inspection *inspection = state->python.inspection;
+    read_tasks(state);
+    vector_for_each (task, &state->tasks.list)
+        if (!(*task)->running)
+            inspection->add_task(inspection, (*task)->object, NULL);
+    loans_list(&state->loans, inspection->report);
+    holders_list_awaited(inspection->report);
 }
 
 DEFINE_RUNTIME(cpython) = {
@@ -81,5 +128,6 @@ DEFINE_RUNTIME(cpython) = {
     .begin = begin,
     .add_frames = add_frames,
     .describe = describe,
+    .list_tasks = list_tasks,
     .destroy = destroy,
 };

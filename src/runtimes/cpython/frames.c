@@ -4,11 +4,9 @@
 #include "runtimes/cpython/object.h"
 
 enum {
-    WORD = sizeof(uint64_t),
-    CODE_UNIT = sizeof(uint16_t),
     MOST_FRAMES = 1 << 17,
     MOST_VARIABLES = 256,
-    LARGEST_LINE_TABLE = 16 * MIB,
+    LARGEST_TABLE = 16 * MIB,
 };
 
 enum frame_owner { OWNED_BY_GENERATOR = 1, OWNED_BY_INTERPRETER = 3 };
@@ -19,6 +17,15 @@ static uint64_t read_reference(struct cpython *python, uint64_t address)
     enum { TAG = 3 };
     uint64_t reference = cpython_word(python, address);
     return (reference & TAG) == TAG ? 0 : reference & ~(uint64_t)TAG;
+}
+
+static struct cursor read_table(struct cpython *python, uint64_t field)
+{
+    struct cpython_array bytes = cpython_bytes(python, cpython_word(python, field));
+    const char *copy = bytes.count <= LARGEST_TABLE ? target_text(python->target, bytes.address,
+                                                                  bytes.count, &python->scratch)
+                                                    : NULL;
+    return cursor_over(copy, copy ? bytes.count : 0);
 }
 
 static struct cpython_code *read_code(struct cpython *python, uint64_t address)
@@ -37,13 +44,9 @@ static struct cpython_code *read_code(struct cpython *python, uint64_t address)
     code->name = arena_string(arena, name);
     code->file = arena_string(arena, file);
     code->first_line = (int32_t)target_u32(python->target, address + at->code_first_line);
-    struct cpython_array lines =
-        cpython_bytes(python, cpython_word(python, address + at->code_lines));
-    if (lines.count <= LARGEST_LINE_TABLE)
-        code->lines = cursor_over(
-            target_text(python->target, lines.address, lines.count, &python->scratch), lines.count);
-    if (!code->lines.data)
-        code->lines.size = 0;
+    code->lines = read_table(python, address + at->code_lines);
+    if (at->code_handlers)
+        code->handlers = read_table(python, address + at->code_handlers);
     return code;
 }
 
@@ -62,7 +65,7 @@ static int64_t instruction_offset(struct cpython *python, uint64_t frame, uint64
     const struct cpython_offsets *at = &python->at;
     if (python->minor <= 10) {
         int64_t last = (int32_t)target_u32(python->target, frame + at->frame_instruction);
-        return python->minor == 10 ? last * CODE_UNIT : last;
+        return python->minor == 10 ? last * CPYTHON_CODE_UNIT : last;
     }
     uint64_t bytecode = code + at->code_bytecode;
     if (at->frame_bytecode_copy) {
@@ -70,7 +73,7 @@ static int64_t instruction_offset(struct cpython *python, uint64_t frame, uint64
         uint64_t copy = target_u32(python->target, frame + at->frame_bytecode_copy);
         uint64_t copies = cpython_word(python, code + at->code_bytecode_copies);
         if (copy > 0)
-            bytecode = cpython_word(python, copies + WORD + copy * WORD);
+            bytecode = cpython_word(python, copies + CPYTHON_WORD + copy * CPYTHON_WORD);
     }
     return (int64_t)(cpython_word(python, frame + at->frame_instruction) - bytecode);
 }
@@ -86,21 +89,31 @@ static bool has_begun(struct cpython *python, uint64_t frame, uint64_t code, int
     if (python->minor <= 10 || owner_of(python, frame) == OWNED_BY_GENERATOR)
         return true;
     int64_t first = (int32_t)target_u32(python->target, code + python->at.code_first_traceable);
-    return offset >= first * CODE_UNIT;
+    return offset >= first * CPYTHON_CODE_UNIT;
 }
 
-static bool add_frame(struct cpython *python, cpython_frames *frames, uint64_t frame)
+static bool read_frame(struct cpython *python, uint64_t address, struct cpython_frame *frame)
 {
-    const struct cpython_code *code = code_of(python, frame);
+    const struct cpython_code *code = code_of(python, address);
     if (!code)
         return false;
-    int64_t offset = instruction_offset(python, frame, code->address);
-    if (has_begun(python, frame, code->address, offset))
-        *vector_push(&python->scratch, frames) = (struct cpython_frame){
-            .address = frame,
-            .code = code,
-            .line = cpython_line_at(python->minor, code->lines, code->first_line, offset),
-        };
+    int64_t offset = instruction_offset(python, address, code->address);
+    *frame = (struct cpython_frame){
+        .address = address,
+        .code = code,
+        .offset = offset,
+        .line = cpython_line_at(python->minor, code->lines, code->first_line, offset),
+    };
+    return true;
+}
+
+static bool add_frame(struct cpython *python, cpython_frames *frames, uint64_t address)
+{
+    struct cpython_frame frame;
+    if (!read_frame(python, address, &frame))
+        return false;
+    if (has_begun(python, address, frame.code->address, frame.offset))
+        vector_append(&python->scratch, frames, frame);
     return true;
 }
 
@@ -110,12 +123,10 @@ static void end_group(cpython_frames *frames, size_t *first, uint64_t marker)
         frames->items[*first].marker = marker;
 }
 
-bool cpython_read_frames(struct cpython *python, uint64_t thread_state, cpython_frames *frames)
+static bool read_chain(struct cpython *python, uint64_t frame, uint64_t cframe,
+                       cpython_frames *frames)
 {
     const struct cpython_offsets *at = &python->at;
-    uint64_t cframe = at->thread_frame ? 0 : cpython_word(python, thread_state + at->thread_cframe);
-    uint64_t frame = cpython_word(python, at->thread_frame ? thread_state + at->thread_frame
-                                                           : cframe + at->cframe_frame);
     size_t group = frames->count;
     AUTO_MAP struct map seen = {0};
     for (; frame; frame = cpython_word(python, frame + at->frame_previous)) {
@@ -138,9 +149,70 @@ bool cpython_read_frames(struct cpython *python, uint64_t thread_state, cpython_
     return true;
 }
 
+bool cpython_read_frames(struct cpython *python, uint64_t thread_state, cpython_frames *frames)
+{
+    const struct cpython_offsets *at = &python->at;
+    uint64_t cframe = at->thread_frame ? 0 : cpython_word(python, thread_state + at->thread_cframe);
+    uint64_t frame = cpython_word(python, at->thread_frame ? thread_state + at->thread_frame
+                                                           : cframe + at->cframe_frame);
+    return read_chain(python, frame, cframe, frames);
+}
+
+bool cpython_read_callers(struct cpython *python, uint64_t frame, cpython_frames *frames)
+{
+    return read_chain(python, frame, 0, frames);
+}
+
+/* From 3.11 the frame is part of the object, and stays there when it has ended. */
+bool cpython_read_coroutine(struct cpython *python, uint64_t object, struct cpython_frame *frame)
+{
+    const struct cpython_offsets *at = &python->at;
+    if (!string_is_any(cpython_type_of(python, object)->name, "coroutine", "generator",
+                       "async_generator"))
+        return false;
+    if (python->minor <= 10)
+        return read_frame(python, cpython_word(python, object + at->coroutine_frame), frame);
+    int8_t stage = (int8_t)target_u8(python->target, object + at->coroutine_stage);
+    return stage < (int8_t)at->coroutine_ended &&
+           read_frame(python, object + at->coroutine_frame, frame);
+}
+
+uint64_t cpython_frame_of_object(struct cpython *python, uint64_t object)
+{
+    return python->minor <= 10 ? object
+                               : cpython_word(python, object + python->at.frame_object_frame);
+}
+
+static uint64_t stack_bottom(struct cpython *python, const struct cpython_frame *frame)
+{
+    const struct cpython_offsets *at = &python->at;
+    if (python->minor <= 10)
+        return cpython_word(python, frame->address + at->frame_stack);
+    uint64_t slots = target_u32(python->target, frame->code->address + at->code_slot_count);
+    return frame->address + at->frame_locals + slots * CPYTHON_WORD;
+}
+
+uint64_t cpython_stack_item(struct cpython *python, const struct cpython_frame *frame,
+                            uint64_t index)
+{
+    return read_reference(python, stack_bottom(python, frame) + index * CPYTHON_WORD);
+}
+
+/* The top is a pointer; but in 3.10 it is the depth, and from 3.11 to 3.13 a count of all slots. */
+uint64_t cpython_stack_depth(struct cpython *python, const struct cpython_frame *frame)
+{
+    uint64_t field = frame->address + python->at.frame_stack_top;
+    uint64_t bottom = stack_bottom(python, frame), top = cpython_word(python, field);
+    if (python->minor >= 10 && python->minor <= 13) {
+        uint64_t base = python->minor == 10 ? bottom : frame->address + python->at.frame_locals;
+        top = base + (uint64_t)(int32_t)top * CPYTHON_WORD;
+    }
+    return top > bottom ? (top - bottom) / CPYTHON_WORD : 0;
+}
+
 static uint64_t read_slot(struct cpython *python, const struct cpython_frame *frame, uint64_t slot)
 {
-    return read_reference(python, frame->address + python->at.frame_locals + slot * WORD);
+    return read_reference(python, frame->address + python->at.frame_locals + slot * CPYTHON_WORD);
 }
 
 /* Until 3.10, an argument that a closure captures moves to a slot after the other locals. */
@@ -203,8 +275,16 @@ uint64_t cpython_self(struct cpython *python, const struct cpython_frame *frame)
     return read_variable(python, frame, 0);
 }
 
-bool cpython_frame_is_threading(const struct cpython_frame *frame, const char *function)
+uint64_t cpython_local(struct cpython *python, const struct cpython_frame *frame, const char *name)
 {
-    return string_equals(frame->code->name, function) &&
-           string_equals(path_basename(frame->code->file), "threading.py");
+    return cpython_bindings_take(cpython_locals(python, frame), name);
+}
+
+bool cpython_frame_is(const struct cpython_frame *frame, const char *file, const char *function)
+{
+    const char *path = frame->code->file;
+    if ((function && !string_equals(frame->code->name, function)) || !string_ends_with(path, file))
+        return false;
+    size_t folder = strlen(path) - strlen(file);
+    return folder == 0 || path[folder - 1] == '/';
 }

@@ -1,13 +1,14 @@
 #include "runtimes/cpython/locks.h"
 
 #include "base/debug.h"
+#include "runtimes/cpython/claims.h"
+#include "runtimes/cpython/names.h"
 #include "runtimes/cpython/object.h"
+#include "runtimes/cpython/waits.h"
 #include "target/libc.h"
 
 enum {
-    WORD = sizeof(uint64_t),
     ACQUIRE_STACK_BYTES = 1536, /* well past the frames from acquire() down to the futex */
-    FRAMES_FOR_NAMES = 4,
 };
 
 enum futex_argument { FUTEX_WORD = 0, FUTEX_TIMEOUT = 3 };
@@ -58,14 +59,21 @@ static bool is_rlock(struct cpython *python, uint64_t object)
     return cpython_is(python, object, "_thread.RLock");
 }
 
+static bool is_simple_queue(struct cpython *python, uint64_t object)
+{
+    return cpython_is(python, object, "_queue.SimpleQueue");
+}
+
+/* A SimpleQueue begins as a lock does, with what its readers sleep on. */
 static bool is_lock(struct cpython *python, uint64_t object)
 {
-    return is_rlock(python, object) || cpython_is(python, object, "_thread.lock");
+    return is_rlock(python, object) || cpython_is(python, object, "_thread.lock") ||
+           is_simple_queue(python, object);
 }
 
 static bool owns_semaphore(struct cpython *python, uint64_t object, uint64_t semaphore)
 {
-    return object % WORD == 0 && object != 0 &&
+    return object % CPYTHON_WORD == 0 && object != 0 &&
            cpython_word(python, object + python->at.object_body) == semaphore &&
            is_lock(python, object);
 }
@@ -77,7 +85,7 @@ static bool owns_semaphore(struct cpython *python, uint64_t object, uint64_t sem
  */
 static uint64_t find_lock(struct cpython *python, const struct stack *stack, uint64_t futex)
 {
-    uint64_t object = cpython_word(python, futex - WORD) - python->at.object_body;
+    uint64_t object = cpython_word(python, futex - CPYTHON_WORD) - python->at.object_body;
     if (python->minor >= 13 && is_lock(python, object))
         return object;
 
@@ -86,71 +94,46 @@ static uint64_t find_lock(struct cpython *python, const struct stack *stack, uin
         if (owns_semaphore(python, registers_get(registers, number), futex))
             return registers_get(registers, number);
     uint64_t sp = stack->frames.count ? stack->frames.items[0].sp : 0;
-    for (uint64_t slot = sp; slot < sp + ACQUIRE_STACK_BYTES; slot += WORD)
+    for (uint64_t slot = sp; slot < sp + ACQUIRE_STACK_BYTES; slot += CPYTHON_WORD)
         if (owns_semaphore(python, cpython_word(python, slot), futex))
             return cpython_word(python, slot);
     return 0;
 }
 
-static const char *name_among(const cpython_bindings *bindings, uint64_t object)
+/* Only an RLock records its owner. */
+static struct lock wait_for_lock(struct cpython_state *state, struct cpython_waiter waiter,
+                                 uint64_t object)
 {
-    vector_for_each (binding, bindings)
-        if (binding->value == object)
-            return binding->name;
-    return NULL;
-}
-
-/* A global or an attribute says more than a local, which may be some helper's parameter. */
-static const char *name_in_frame(struct cpython *python, const struct cpython_frame *frame,
-                                 uint64_t object, const char **local_name)
-{
-    AUTO_VECTOR cpython_bindings globals = cpython_dict_bindings(
-        python, cpython_word(python, frame->address + python->at.frame_globals));
-    const char *name = name_among(&globals, object);
-    if (name)
-        return name;
-
-    AUTO_VECTOR cpython_bindings locals = cpython_locals(python, frame);
-    vector_for_each (local, &locals) {
-        AUTO_VECTOR cpython_bindings attributes = cpython_attributes(python, local->value);
-        name = name_among(&attributes, object);
-        if (name)
-            return arena_format(&python->scratch, "%s.%s",
-                                cpython_type_of(python, local->value)->name ?: local->name, name);
+    struct cpython *python = &state->python;
+    struct lock lock;
+    if (is_simple_queue(python, object)) {
+        lock = make_lock(python, WAIT_QUEUE, "SimpleQueue", object);
+    } else if (is_rlock(python, object)) {
+        lock = make_lock(python, WAIT_MUTEX, "Python RLock", object);
+        set_owner(&state->threads, &lock, cpython_body(python, object, 1));
+    } else {
+        lock = make_lock(python, WAIT_MUTEX, "Python Lock", object);
+        cpython_find_claimant(state, waiter, object, &lock);
+        cpython_find_reentry(state, waiter, object, &lock);
     }
-    *local_name = *local_name ?: name_among(&locals, object);
-    return NULL;
-}
-
-static const char *name_lock(struct cpython *python, const cpython_frames *frames, uint64_t object)
-{
-    bool is_new;
-    struct map_entry *entry = map_insert(&python->lock_names, object, &is_new);
-    if (is_new) {
-        const char *name = NULL, *local_name = NULL;
-        for (size_t i = 0; !name && i < frames->count && i < FRAMES_FOR_NAMES; i++)
-            name = name_in_frame(python, &frames->items[i], object, &local_name);
-        entry->pointer = arena_string(&python->inspection->report->arena, name ?: local_name);
-    }
-    return entry->pointer;
-}
-
-/* Any thread may release a plain Lock, so only an RLock has an owner. */
-static struct lock wait_for_lock(struct cpython *python, const struct cpython_threads *threads,
-                                 const struct stack *stack, uint64_t futex)
-{
-    const cpython_frames *frames = cpython_frames_of(threads, stack->thread);
-    uint64_t object = find_lock(python, stack, futex);
-    bool reentrant = is_rlock(python, object);
-    /* A Condition sleeps on a private Lock, which would mean nothing to the reader. */
-    if (!object || (!reentrant && cpython_frame_is_threading(&frames->items[0], "wait")))
-        return (struct lock){0};
-    struct lock lock =
-        make_lock(python, WAIT_MUTEX, reentrant ? "Python RLock" : "Python Lock", object);
-    lock.name = name_lock(python, frames, object);
-    if (reentrant)
-        set_owner(threads, &lock, cpython_word(python, object + python->at.object_body + WORD));
+    lock.name = cpython_name_object(python, waiter.frames, 0, object);
     return lock;
+}
+
+/* The interpreter waits for every thread that is no daemon, so the first will do. */
+static struct lock wait_at_shutdown(struct cpython_state *state, struct cpython_waiter waiter)
+{
+    struct cpython *python = &state->python;
+    vector_for_each (thread, &python->target->threads) {
+        uint64_t object = cpython_thread_object(python, cpython_frames_of(&state->threads, thread));
+        if (!object || thread->id == waiter.id || cpython_thread_is_daemon(python, object))
+            continue;
+        struct lock lock = make_lock(python, WAIT_THREAD, "Python thread", object);
+        lock.name = cpython_thread_name(python, object);
+        lock.owner.id = thread->id;
+        return lock;
+    }
+    return (struct lock){0};
 }
 
 /*
@@ -186,9 +169,10 @@ static struct lock wait_for_import(struct cpython *python, const struct cpython_
     return lock;
 }
 
-static struct lock find_wait(struct cpython *python, const struct cpython_threads *threads,
-                             const struct stack *stack, uint64_t futex)
+static struct lock find_wait(struct cpython_state *state, const struct stack *stack, uint64_t futex)
 {
+    struct cpython *python = &state->python;
+    const struct cpython_threads *threads = &state->threads;
     const cpython_frames *frames = cpython_frames_of(threads, stack->thread);
     if (frames->count == 0)
         return (struct lock){0};
@@ -196,21 +180,29 @@ static struct lock find_wait(struct cpython *python, const struct cpython_thread
     if (string_equals(caller->code->name, "acquire") &&
         cpython_is(python, cpython_self(python, caller), "_ModuleLock"))
         return wait_for_import(python, threads, cpython_self(python, caller));
-    if (frames->count > 1 && cpython_frame_is_threading(caller, "_wait_for_tstate_lock"))
+    if (frames->count > 1 && cpython_frame_is(caller, "threading.py", "_wait_for_tstate_lock"))
         caller++;
-    return cpython_frame_is_threading(caller, "join")
-               ? wait_for_thread(python, threads, caller)
-               : wait_for_lock(python, threads, stack, futex);
+    if (cpython_frame_is(caller, "threading.py", "join"))
+        return wait_for_thread(python, threads, caller);
+    struct cpython_waiter waiter = {stack->thread->id, frames};
+    if (cpython_frame_is(caller, "threading.py", "_shutdown"))
+        return wait_at_shutdown(state, waiter);
+
+    uint64_t object = find_lock(python, stack, futex);
+    if (cpython_frame_is(caller, "threading.py", "wait") &&
+        object == cpython_local(python, caller, "waiter"))
+        return cpython_object_wait(state, waiter);
+    return object ? wait_for_lock(state, waiter, object) : (struct lock){0};
 }
 
-void cpython_describe_locks(struct cpython *python, const struct cpython_threads *threads,
-                            const struct stack *stack, struct thread *thread)
+void cpython_describe_locks(struct cpython_state *state, const struct stack *stack,
+                            struct thread *thread)
 {
     const struct syscall *call = &stack->thread->syscall;
     uint64_t futex = string_equals(call->name, "futex") ? call->arguments[FUTEX_WORD] : 0;
-    describe_gils(python, threads, stack->thread, futex, thread);
+    describe_gils(&state->python, &state->threads, stack->thread, futex, thread);
     if (futex && !thread->waits_for.kind) {
-        thread->waits_for = find_wait(python, threads, stack, futex);
+        thread->waits_for = find_wait(state, stack, futex);
         thread->waits_for.timed = thread->waits_for.kind && call->arguments[FUTEX_TIMEOUT];
     }
 }

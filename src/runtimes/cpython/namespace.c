@@ -3,8 +3,7 @@
 #include "runtimes/cpython/object.h"
 
 enum {
-    WORD = sizeof(uint64_t),
-    MOST_ENTRIES = 4096,
+    MOST_ENTRIES = 1 << 14,
     MOST_SLOTS = 256,
     MOST_BASES = 32,
     LONGEST_SLOT_NAME = 128,
@@ -41,13 +40,14 @@ static void bind_entries(struct cpython *python, cpython_bindings *bindings, uin
 {
     const struct cpython_offsets *at = &python->at;
     bool hashless = at->keys_kind && target_u8(python->target, keys + at->keys_kind) != 0;
-    uint64_t entry_size = (hashless ? 2 : 3) * (uint64_t)WORD;
+    uint64_t entry_size = (hashless ? 2 : 3) * (uint64_t)CPYTHON_WORD;
     uint64_t entries = keys + at->keys_indices + hash_table_bytes(python, keys);
     uint64_t count = MIN(cpython_word(python, keys + at->keys_count), most);
     for (uint64_t i = 0; i < count; i++) {
-        uint64_t value = entries + (i + 1) * entry_size - WORD, key = value - WORD;
-        add_binding(bindings, cpython_name(python, cpython_word(python, key)),
-                    cpython_word(python, values ? values + at->values_items + i * WORD : value));
+        uint64_t value = entries + (i + 1) * entry_size - CPYTHON_WORD, key = value - CPYTHON_WORD;
+        add_binding(
+            bindings, cpython_name(python, cpython_word(python, key)),
+            cpython_word(python, values ? values + at->values_items + i * CPYTHON_WORD : value));
     }
 }
 
@@ -88,10 +88,10 @@ static void bind_managed_dict(struct cpython *python, cpython_bindings *bindings
                               const struct cpython_type *type)
 {
     const struct cpython_offsets *at = &python->at;
-    uint64_t dict_slot = object - (python->free_threaded ? 1 : 3) * (uint64_t)WORD;
+    uint64_t dict_slot = object - (python->free_threaded ? 1 : 3) * (uint64_t)CPYTHON_WORD;
     uint64_t dict = cpython_word(python, dict_slot), values = 0;
     if (python->minor == 11)
-        values = cpython_word(python, dict_slot - WORD);
+        values = cpython_word(python, dict_slot - CPYTHON_WORD);
     else if (python->minor == 12)
         values = dict & 1 ? dict + 1 : 0;
     else if (!dict && type->flags & CPYTHON_INLINE_VALUES)
@@ -115,7 +115,8 @@ cpython_bindings cpython_attributes(struct cpython *python, uint64_t object)
 {
     cpython_bindings bindings = {0};
     const struct cpython_type *type = cpython_type_of(python, object);
-    if (!(type->flags & CPYTHON_HEAP_TYPE))
+    if (!(type->flags & CPYTHON_HEAP_TYPE) &&
+        !cpython_derives_from(python, object, "greenlet.greenlet"))
         return bindings;
 
     int64_t dict_offset =
@@ -133,11 +134,29 @@ cpython_bindings cpython_attributes(struct cpython *python, uint64_t object)
     return bindings;
 }
 
+uint64_t cpython_bindings_take(cpython_bindings bindings, const char *name)
+{
+    AUTO_VECTOR cpython_bindings owned = bindings;
+    vector_for_each (binding, &owned)
+        if (string_equals(binding->name, name))
+            return binding->value;
+    return 0;
+}
+
 uint64_t cpython_attribute(struct cpython *python, uint64_t object, const char *name)
 {
-    AUTO_VECTOR cpython_bindings attributes = cpython_attributes(python, object);
-    vector_for_each (attribute, &attributes)
-        if (string_equals(attribute->name, name))
-            return attribute->value;
-    return 0;
+    return cpython_bindings_take(cpython_attributes(python, object), name);
+}
+
+uint64_t cpython_module(struct cpython *python, uint64_t interpreter, const char *name)
+{
+    uint64_t modules = cpython_word(python, interpreter + python->at.interpreter_modules);
+    return cpython_bindings_take(cpython_dict_bindings(python, modules), name);
+}
+
+/* A module begins with its dict. */
+uint64_t cpython_global(struct cpython *python, uint64_t module, const char *name)
+{
+    return cpython_bindings_take(cpython_dict_bindings(python, cpython_body(python, module, 0)),
+                                 name);
 }

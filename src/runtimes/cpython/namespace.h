@@ -18,3 +18,10 @@ cpython_bindings cpython_attributes(struct cpython *python, uint64_t object);
 
 /* The value of an instance's own attribute, or 0. */
 uint64_t cpython_attribute(struct cpython *python, uint64_t object, const char *name);
+
+/* The module that an interpreter has imported under a name, and one of its globals; or 0. */
+uint64_t cpython_module(struct cpython *python, uint64_t interpreter, const char *name);
+uint64_t cpython_global(struct cpython *python, uint64_t module, const char *name);
+
+/* Frees the bindings, and returns the value that they give a name; or 0. */
+uint64_t cpython_bindings_take(cpython_bindings bindings, const char *name);

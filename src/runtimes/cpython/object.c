@@ -7,6 +7,7 @@
 
 enum {
     LONGEST_TYPE_NAME = 128,
+    MOST_BASES = 32,
     LONGEST_STRING = 4096,
     LAST_CHARACTER = 0x10ffff,
     FIRST_ESCAPED_BYTE = 0xdc80,
@@ -22,12 +23,16 @@ static const struct cpython_type *read_type(struct cpython *python, uint64_t add
     const struct cpython_offsets *at = &python->at;
     struct cpython_type *type = arena_new(&python->scratch, struct cpython_type);
     uint64_t metatype = cpython_word(python, address + at->object_type);
-    if (cpython_word(python, metatype + at->type_flags) & TYPE_OF_TYPES) {
-        type->address = address;
-        type->flags = cpython_word(python, address + at->type_flags);
-        type->name = target_string(python->target, cpython_word(python, address + at->type_name),
-                                   LONGEST_TYPE_NAME, &python->scratch);
-    }
+    if (!(cpython_word(python, metatype + at->type_flags) & TYPE_OF_TYPES))
+        return type;
+    type->address = address;
+    type->flags = cpython_word(python, address + at->type_flags);
+    for (uint64_t base = address; base && type->lineage.count < MOST_BASES;
+         base = cpython_word(python, base + at->type_base))
+        vector_append(&python->scratch, &type->lineage,
+                      target_string(python->target, cpython_word(python, base + at->type_name),
+                                    LONGEST_TYPE_NAME, &python->scratch));
+    type->name = type->lineage.count ? type->lineage.items[0] : NULL;
     return type;
 }
 
@@ -38,6 +43,17 @@ const struct cpython_type *cpython_type_of(struct cpython *python, uint64_t obje
     if (!entry->pointer)
         entry->pointer = (void *)read_type(python, address);
     return entry->pointer;
+}
+
+bool cpython_derives_from(struct cpython *python, uint64_t object, const char *type_name)
+{
+    return string_list_contains(&cpython_type_of(python, object)->lineage, type_name);
+}
+
+const char *cpython_function_name(struct cpython *python, uint64_t function)
+{
+    uint64_t code = cpython_word(python, function + python->at.function_code);
+    return cpython_name(python, cpython_word(python, code + python->at.code_name));
 }
 
 static bool has_flag(struct cpython *python, uint64_t object, uint64_t flag)

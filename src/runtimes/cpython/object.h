@@ -22,6 +22,7 @@ enum {
 struct cpython_type {
     uint64_t address, flags;
     const char *name;
+    string_list lineage; /* its name, and then its bases' */
 };
 
 /* The items of a tuple or list, or the bytes of a bytes object. */
@@ -36,6 +37,16 @@ static inline bool cpython_is(struct cpython *python, uint64_t object, const cha
 {
     return string_equals(cpython_type_of(python, object)->name, type_name);
 }
+
+bool cpython_derives_from(struct cpython *python, uint64_t object, const char *type_name);
+
+static inline bool cpython_is_none(struct cpython *python, uint64_t object)
+{
+    return cpython_is(python, object, "NoneType");
+}
+
+/* The name of a function's code, or NULL. */
+const char *cpython_function_name(struct cpython *python, uint64_t function);
 
 /* A str as os.fsencode() would encode it. Its data is NULL if it is too long to be a path. */
 struct slice cpython_string(struct cpython *python, uint64_t object);

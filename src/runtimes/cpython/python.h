@@ -8,6 +8,8 @@
 #include "runtimes/cpython/layout.h"
 #include "runtimes/runtime.h"
 
+enum { CPYTHON_WORD = sizeof(uint64_t), CPYTHON_CODE_UNIT = sizeof(uint16_t) };
+
 struct cpython {
     struct inspection *inspection;
     struct target *target;
@@ -19,7 +21,7 @@ struct cpython {
 
     /* What was read at this stop, by address. */
     struct arena scratch;
-    struct map strings, types, codes, lock_names;
+    struct map strings, types, codes, lock_names, names_by_place;
 };
 
 /*
@@ -31,4 +33,10 @@ bool cpython_identify(struct cpython *python, struct inspection *inspection);
 static inline uint64_t cpython_word(const struct cpython *python, uint64_t address)
 {
     return target_u64(python->target, address);
+}
+
+/* A word of an object, counted from the end of its header. */
+static inline uint64_t cpython_body(const struct cpython *python, uint64_t object, uint64_t index)
+{
+    return cpython_word(python, object + python->at.object_body + index * CPYTHON_WORD);
 }

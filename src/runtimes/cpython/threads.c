@@ -91,8 +91,10 @@ static bool read_interpreter(struct cpython *python, struct cpython_threads *thr
     for (; visit(seen, state); state = cpython_word(python, state + at->thread_next)) {
         if (cpython_word(python, state + at->thread_interpreter) != interpreter)
             return false;
+        vector_append(NULL, &threads->states, state);
         read_thread_state(python, threads, state);
     }
+    vector_append(NULL, &threads->interpreters, interpreter);
     read_gil(python, threads, interpreter);
     return state == 0;
 }
@@ -116,6 +118,8 @@ void cpython_threads_free(struct cpython_threads *threads)
     map_free(&threads->frames);
     map_free(&threads->by_pthread);
     vector_free(&threads->gils);
+    vector_free(&threads->interpreters);
+    vector_free(&threads->states);
 }
 
 const cpython_frames *cpython_frames_of(const struct cpython_threads *threads,
@@ -136,7 +140,7 @@ const struct target_thread *cpython_thread_by_ident(const struct cpython_threads
 uint64_t cpython_thread_object(struct cpython *python, const cpython_frames *frames)
 {
     const struct cpython_frame *outermost = vector_last(frames);
-    return outermost && cpython_frame_is_threading(outermost, "_bootstrap")
+    return outermost && cpython_frame_is(outermost, "threading.py", "_bootstrap")
                ? cpython_self(python, outermost)
                : 0;
 }
@@ -145,4 +149,13 @@ const char *cpython_thread_name(struct cpython *python, uint64_t object)
 {
     return arena_string(&python->inspection->report->arena,
                         cpython_name(python, cpython_attribute(python, object, "_name")));
+}
+
+bool cpython_thread_is_daemon(struct cpython *python, uint64_t object)
+{
+    uint64_t daemonic;
+    bool negative;
+    return cpython_integer(python, cpython_attribute(python, object, "_daemonic"), &daemonic,
+                           &negative) &&
+           daemonic;
 }

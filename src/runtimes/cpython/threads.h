@@ -17,6 +17,7 @@ struct cpython_threads {
     struct map by_pthread; /* to its target_thread, where the thread pointer does not tell */
     bool all_identified;   /* so a pthread_t that matches no thread has exited */
     VECTOR(struct cpython_gil) gils;
+    address_list interpreters, states;
 };
 
 /* Adds a note for what is corrupt. */
@@ -36,3 +37,5 @@ uint64_t cpython_thread_object(struct cpython *python, const cpython_frames *fra
 
 /* A Thread's name, in the report's arena; or NULL. */
 const char *cpython_thread_name(struct cpython *python, uint64_t object);
+
+bool cpython_thread_is_daemon(struct cpython *python, uint64_t object);

@@ -3,8 +3,9 @@
  * exception at the head of the thread's list of caught ones, which is a thread-local variable of
  * libstdc++ or libc++abi. The layouts are the Itanium ABI's.
  */
+#include "base/memory.h"
 #include "names/names.h"
-#include "runtimes/runtime.h"
+#include "runtimes/cxx/statics.h"
 #include "target/libc.h"
 
 enum {
@@ -138,13 +139,10 @@ static bool is_terminating(const struct stack *stack)
                                    "_ZSt17rethrow_exception")) < stack->frames.count;
 }
 
-static void describe(void *state, const struct stack *stack, struct thread *thread)
+static void read_exception(const struct inspection *inspection, const struct stack *stack)
 {
-    const struct inspection *inspection = state;
     struct target *target = inspection->target;
     struct arena *arena = &inspection->report->arena;
-    if (!thread->failing || !stack->thread || !is_terminating(stack))
-        return;
     uint64_t object = find_thrown_object(target, stack->thread);
     uint64_t type = object ? target_u64(target, object - HEADER_SIZE - TYPE_BEFORE_HEADER) : 0;
     const char *mangled = type ? mangled_name(target, type, arena) : NULL;
@@ -156,10 +154,35 @@ static void describe(void *state, const struct stack *stack, struct thread *thre
     };
 }
 
+struct cxx {
+    const struct inspection *inspection;
+    struct map guard_owners;
+};
+
+static void describe(void *state, const struct stack *stack, struct thread *thread)
+{
+    struct cxx *cxx = state;
+    if (!stack->thread)
+        return;
+    if (thread->failing && is_terminating(stack))
+        read_exception(cxx->inspection, stack);
+    if (!thread->waits_for.kind)
+        thread->waits_for = static_guard_wait(cxx->inspection, stack, &cxx->guard_owners);
+}
+
 /* Any module may have the C++ library linked into it. */
 static void *detect(struct inspection *inspection)
 {
-    return inspection;
+    struct cxx *cxx = heap_new(struct cxx);
+    cxx->inspection = inspection;
+    return cxx;
 }
 
-DEFINE_RUNTIME(cxx) = {.detect = detect, .describe = describe};
+static void destroy(void *state)
+{
+    struct cxx *cxx = state;
+    map_free(&cxx->guard_owners);
+    free(cxx);
+}
+
+DEFINE_RUNTIME(cxx) = {.detect = detect, .describe = describe, .destroy = destroy};

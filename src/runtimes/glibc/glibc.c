@@ -7,6 +7,7 @@
 #include "runtimes/glibc/heap.h"
 #include "runtimes/glibc/inner_locks.h"
 #include "runtimes/glibc/locks.h"
+#include "runtimes/glibc/once.h"
 #include "runtimes/holders.h"
 
 #include <inttypes.h>
@@ -107,7 +108,8 @@ static void describe(void *state, const struct stack *stack, struct thread *thre
                             .address = wait.address};
     if (glibc_read_rwlock(&wait, &waiter) || glibc_read_join(&wait, &waiter) ||
         glibc_read_mutex(&wait, &waiter) || glibc_read_stream_lock(&wait, &waiter) ||
-        glibc_read_inner_lock(&wait, &waiter) || read_ownerless(&wait, &waiter))
+        glibc_read_inner_lock(&wait, &waiter) ||
+        glibc_read_once(glibc->inspection, &wait, &waiter) || read_ownerless(&wait, &waiter))
         vector_append(NULL, &glibc->waiters, waiter);
 }
 
@@ -120,12 +122,14 @@ static void name_waited_object(const struct target *target, struct arena *arena,
     const char *name = symbol ? name_native(arena, slice_of(symbol)) : NULL;
     if (!name || waiter->lock.name)
         return;
-    if (waiter->object)
+    if (waiter->object) {
         waiter->object = arena_format(arena, "%s in %s", waiter->object, name);
-    else if (string_is_any(symbol, "_rtld_global", "_rtld_local"))
+    } else if (string_is_any(symbol, "_rtld_global", "_rtld_local")) {
+        waiter->lock.class = WAIT_LOADER;
         waiter->lock.name = "the dynamic loader's lock";
-    else
+    } else {
         waiter->lock.name = offset ? arena_format(arena, "%s+%" PRIu64, name, offset) : name;
+    }
 }
 
 static void finish(void *state)

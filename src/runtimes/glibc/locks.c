@@ -35,6 +35,12 @@ struct glibc_stream_lock {
 
 enum { FILE_CHAIN = 104, FILE_DESCRIPTOR = 112, FILE_LOCK = 136, STREAM_LIMIT = 4096 };
 
+static pid_t process_of(pid_t thread)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    return (pid_t)proc_number(proc_read(&scratch, thread, "status"), "Tgid:") ?: thread;
+}
+
 static void set_owner(const struct target *target, pid_t inner_id, bool between_processes,
                       struct lock *lock)
 {
@@ -46,7 +52,8 @@ static void set_owner(const struct target *target, pid_t inner_id, bool between_
     bool can_look = target->proc_id && target->pid == target->inner_pid;
     bool lives_elsewhere = can_look && proc_read_stat(inner_id, &stat) && stat.state != 'Z';
     if (between_processes && (lives_elsewhere || !can_look)) {
-        lock_set_other_process(lock, inner_id);
+        lock_set_other_process(lock, lives_elsewhere ? process_of(inner_id) : inner_id);
+        lock->owner.id = inner_id;
     } else if (between_processes || !target->forked) {
         lock->owner_state = OWNER_EXITED;
     } else if (lives_elsewhere) {

@@ -1,5 +1,12 @@
 #include "runtimes/hotspot/attach.h"
 
+/* A suspended virtual thread has no frames on any machine's stack. */
+static const struct native_frame *native_at(const struct stack *stack, size_t index)
+{
+    static const struct native_frame none = {.found_by = FOUND_BY_RUNTIME};
+    return index < stack->frames.count ? &stack->frames.items[index] : &none;
+}
+
 static struct frame frame_at(const struct native_frame *native, const struct java_frame *frame)
 {
     return (struct frame){
@@ -28,7 +35,7 @@ static void read_scopes(struct vm *vm, const struct native_frame *native,
 void attach_methods(struct vm *vm, struct stack *stack, size_t index,
                     const struct java_frame *frame)
 {
-    const struct native_frame *native = &stack->frames.items[index];
+    const struct native_frame *native = native_at(stack, index);
     struct scopes scopes;
     read_scopes(vm, native, frame, &scopes);
     if (scopes.count == 0)
@@ -58,7 +65,7 @@ void attach_methods(struct vm *vm, struct stack *stack, size_t index,
 void attach_stub(const struct vm *vm, struct stack *stack, size_t index,
                  const struct java_frame *frame)
 {
-    struct frame stub = frame_at(&stack->frames.items[index], frame);
+    struct frame stub = frame_at(native_at(stack, index), frame);
     stub.function = frame->pc == vm->now.call_stub_return ? "call_stub" : frame->blob->name;
     stub.language = LANGUAGE_JIT;
     stack_attach(stack, index, &stub);

@@ -16,7 +16,7 @@ static uint64_t relative(const struct vm *vm, uint64_t base, int64_t slot)
 
 static uint64_t word_count(struct vm *vm, uint64_t chunk, const char *field)
 {
-    return (uint64_t)target_u32(vm->target, object_field(vm, chunk, field)) * VM_WORD;
+    return (uint64_t)object_int(vm, chunk, field) * VM_WORD;
 }
 
 static void read_chunk(struct vm *vm, uint64_t chunk, java_frame_list *frames)
@@ -46,10 +46,10 @@ static void read_chunk(struct vm *vm, uint64_t chunk, java_frame_list *frames)
     }
 }
 
-java_frame_list chunk_frames(struct vm *vm, uint64_t carrier)
+java_frame_list chunk_frames(struct vm *vm, uint64_t thread)
 {
     java_frame_list frames = {0};
-    uint64_t chunk = object_reference(vm, object_reference(vm, carrier, "cont"), "tail");
+    uint64_t chunk = object_reference(vm, object_reference(vm, thread, "cont"), "tail");
     for (int i = 0; chunk && i < CHUNK_LIMIT; i++) {
         read_chunk(vm, chunk, &frames);
         chunk = object_reference(vm, chunk, "parent");

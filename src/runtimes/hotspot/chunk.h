@@ -9,5 +9,8 @@
 
 typedef VECTOR(struct java_frame) java_frame_list;
 
-/* The frames behind a barrier, innermost first, in a heap vector. `carrier` is a Thread. */
-java_frame_list chunk_frames(struct vm *vm, uint64_t carrier);
+/*
+ * Innermost first, in a heap vector: all the frames of a suspended virtual thread, or those behind
+ * the barrier of a carrier. Either is given as its java.lang.Thread.
+ */
+java_frame_list chunk_frames(struct vm *vm, uint64_t thread);

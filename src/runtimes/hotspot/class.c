@@ -3,6 +3,7 @@
 enum {
     SYMBOL_LIMIT = 2048,
     ANCESTOR_LIMIT = 64,
+    CLASS_LIMIT = 1 << 20,
     ACCESS_STATIC = 0x8,
     ACCESS_NATIVE = 0x100,
     ARRAY_ITEMS = 4, /* an Array<u1> or Array<u2> is an int for the length, and then the items */
@@ -56,12 +57,51 @@ struct java_class *java_class_at(struct vm *vm, uint64_t address)
     return entry->pointer;
 }
 
-static void add_field(struct vm *vm, struct java_class *class, uint64_t pool, uint32_t name_index,
-                      uint32_t offset)
+static bool has_name(const struct vm *vm, uint64_t klass, struct slice name)
 {
-    const char *name = pool_symbol(vm, pool, name_index, &vm->now.arena);
-    if (name)
-        vector_append(&vm->now.arena, &class->fields, ((struct java_field){name, offset}));
+    AUTO_ARENA struct arena scratch = {0};
+    uint64_t symbol = vm_field(vm, klass, vm->layout.klass.name);
+    return vm_field(vm, symbol, vm->layout.symbol.length) == name.size &&
+           string_equals(read_symbol(vm, symbol, &scratch), name.data);
+}
+
+struct java_class *java_class_named(struct vm *vm, const char *name)
+{
+    const struct vm_layout *layout = &vm->layout;
+    size_t steps = 0;
+    for (uint64_t loader = vm_static(vm, layout->loader.first); loader && steps++ < CLASS_LIMIT;
+         loader = vm_field(vm, loader, layout->loader.next))
+        for (uint64_t klass = vm_field(vm, loader, layout->loader.classes);
+             klass && steps++ < CLASS_LIMIT; klass = vm_field(vm, klass, layout->klass.next))
+            if (has_name(vm, klass, slice_of(name)))
+                return java_class_at(vm, klass);
+    return NULL;
+}
+
+const char *java_class_short_name(const struct java_class *class)
+{
+    const char *dot = strrchr(class->name, '.');
+    return dot ? dot + 1 : class->name;
+}
+
+/* As a class declares it. The first two are indexes into its constant pool. */
+struct declared_field {
+    uint32_t name, signature, offset, access;
+};
+
+static void add_field(struct vm *vm, struct java_class *class, uint64_t pool,
+                      struct declared_field declared)
+{
+    const char *signature = pool_symbol(vm, pool, declared.signature, &vm->now.arena);
+    struct java_field field = {
+        .name = pool_symbol(vm, pool, declared.name, &vm->now.arena),
+        .offset = declared.offset,
+        .is_static = declared.access & ACCESS_STATIC,
+        .is_reference = string_starts_with(signature, "L"),
+    };
+    bool inherited = vm_field(vm, pool, vm->layout.pool.holder) != class->address;
+    if (field.name && !(field.is_static && inherited))
+        vector_append(&vm->now.arena, &class->fields, field);
 }
 
 /* To JDK 20, a field is six 16-bit numbers. */
@@ -76,8 +116,9 @@ static void read_field_array(struct vm *vm, struct java_class *class, uint64_t a
         if (!target_read(vm->target, array + ARRAY_ITEMS + i * sizeof field, &field, sizeof field))
             return;
         uint32_t offset = ((uint32_t)field.offset_high << 16 | field.offset_low) >> OFFSET_TAG_BITS;
-        if (!(field.access & (ACCESS_STATIC | ACCESS_INJECTED)))
-            add_field(vm, class, pool, field.name, offset);
+        if (!(field.access & ACCESS_INJECTED))
+            add_field(vm, class, pool,
+                      (struct declared_field){field.name, field.signature, offset, field.access});
     }
 }
 
@@ -91,15 +132,15 @@ static void read_field_stream(struct vm *vm, struct java_class *class, uint64_t 
     uint32_t declared = vm_stream_unsigned(&stream);
     vm_stream_unsigned(&stream); /* how many more the VM has injected */
     for (uint32_t i = 0; i < MIN(declared, UINT16_MAX) && !stream.failed; i++) {
-        uint32_t name = vm_stream_unsigned(&stream);
-        vm_stream_unsigned(&stream); /* the signature */
-        uint32_t offset = vm_stream_unsigned(&stream);
-        uint32_t access = vm_stream_unsigned(&stream);
+        struct declared_field field;
+        field.name = vm_stream_unsigned(&stream);
+        field.signature = vm_stream_unsigned(&stream);
+        field.offset = vm_stream_unsigned(&stream);
+        field.access = vm_stream_unsigned(&stream);
         uint32_t extras = vm_stream_unsigned(&stream) & (INITIALIZED | GENERIC | CONTENDED);
         for (; extras; extras &= extras - 1)
             vm_stream_unsigned(&stream);
-        if (!(access & ACCESS_STATIC))
-            add_field(vm, class, pool, name, offset);
+        add_field(vm, class, pool, field);
     }
 }
 
@@ -117,14 +158,20 @@ static void read_fields(struct vm *vm, struct java_class *class)
     }
 }
 
-uint32_t java_class_field(struct vm *vm, struct java_class *class, const char *name)
+const java_field_list *java_class_fields(struct vm *vm, struct java_class *class)
 {
     if (!EXCHANGE(class->fields_read, true))
         read_fields(vm, class);
+    return &class->fields;
+}
+
+uint32_t java_class_field(struct vm *vm, struct java_class *class, const char *name)
+{
     /* The JDK's own fields are wanted, so a subclass's field of the same name must not win. */
+    const java_field_list *fields = java_class_fields(vm, class);
     uint32_t offset = 0;
-    vector_for_each (field, &class->fields)
-        if (string_equals(field->name, name))
+    vector_for_each (field, fields)
+        if (!field->is_static && string_equals(field->name, name))
             offset = field->offset;
     return offset;
 }

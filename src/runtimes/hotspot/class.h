@@ -8,14 +8,16 @@
 
 struct java_field {
     const char *name;
-    uint32_t offset;
+    uint32_t offset; /* in an instance; or, if it is static, in the class's mirror */
+    bool is_static, is_reference;
 };
+typedef VECTOR(struct java_field) java_field_list;
 
 struct java_class {
     uint64_t address;
     const char *name; /* "java.util.Map$Entry", in the report's arena */
     bool fields_read;
-    VECTOR(struct java_field) fields; /* of its instances, inherited ones last */
+    java_field_list fields;
 };
 
 struct java_method {
@@ -28,6 +30,15 @@ struct java_method {
 /* These give NULL where the address is not that of a Klass, or of a Method. */
 struct java_class *java_class_at(struct vm *vm, uint64_t address);
 const struct java_method *java_method_at(struct vm *vm, uint64_t address);
+
+/* The loaded class with a name such as "java/lang/Thread", or NULL. This searches them all. */
+struct java_class *java_class_named(struct vm *vm, const char *name);
+
+/* "Map$Entry" */
+const char *java_class_short_name(const struct java_class *class);
+
+/* Its own fields, and then those that its instances inherit. */
+const java_field_list *java_class_fields(struct vm *vm, struct java_class *class);
 
 /* Where an instance keeps the field, or 0. */
 uint32_t java_class_field(struct vm *vm, struct java_class *class, const char *name);

@@ -7,6 +7,7 @@
 #include "runtimes/hotspot/code.h"
 #include "runtimes/hotspot/jni.h"
 #include "runtimes/hotspot/object.h"
+#include "runtimes/hotspot/virtual.h"
 #include "runtimes/hotspot/waits.h"
 #include "runtimes/hotspot/walk.h"
 
@@ -30,10 +31,13 @@ static struct slice java_version(struct vm *vm)
 
 static void forget_snapshot(struct vm_snapshot *now)
 {
-    struct map *maps[] = {&now->threads_by_id, &now->threads_by_address, &now->blobs, &now->methods,
-                          &now->classes,       &now->monitor_owners};
+    struct map *maps[] = {
+        &now->threads_by_id,  &now->threads_by_address, &now->blobs, &now->methods,
+        &now->classes,        &now->monitor_owners,     &now->names, &now->virtual_by_id,
+        &now->queued_blockers};
     array_for_each (map, maps)
         map_free(*map);
+    loans_free(&now->loans);
     arena_free(&now->arena);
     *now = (struct vm_snapshot){0};
 }
@@ -53,6 +57,7 @@ static void *hotspot_detect(struct inspection *inspection)
         return NULL;
 
     struct vm *vm = heap_new(struct vm);
+    vm->inspection = inspection;
     vm->target = target;
     vm->report = inspection->report;
     vm->port = vm_port_find(target->cpu);
@@ -108,13 +113,42 @@ static void hotspot_add_frames(void *state, struct stack *stack)
     walk_add_frames(state, stack);
 }
 
+/* Most virtual threads have no name, and go by their number as in the JDK's own dumps. */
+static const char *virtual_thread_name(struct vm *vm, uint64_t object)
+{
+    return thread_object_name(vm, object)
+               ?: arena_format(&vm->report->arena, "#%" PRIu64,
+                               vm_word(vm, object_field(vm, object, "tid"), 0));
+}
+
 static void hotspot_describe(void *state, const struct stack *stack, struct thread *thread)
 {
-    const struct java_thread *java = java_thread_of(state, stack);
+    struct vm *vm = state;
+    const struct java_thread *java = java_thread_of(vm, stack);
     if (java) {
-        java_thread_describe(state, java, thread);
-        java_waits_describe(state, stack, java, thread);
+        java_thread_describe(vm, java, thread);
+        java_waits_describe(vm, stack, java, thread);
+        uint64_t mounted = virtual_thread_on(vm, java);
+        if (mounted)
+            thread->name =
+                arena_format(&vm->report->arena, "%s on %s", virtual_thread_name(vm, mounted),
+                             thread->name ?: "a carrier");
+    } else if (thread_object_is_virtual(vm, stack->task)) {
+        uint32_t status = virtual_thread_state(vm, stack->task).status;
+        thread->name = virtual_thread_name(vm, stack->task);
+        thread->state = java_state_name(status);
+        thread->activity = status & JAVA_RUNNABLE ? ACTIVITY_UNKNOWN : ACTIVITY_WAITING;
+        virtual_waits_describe(vm, stack, thread);
     }
+}
+
+static void hotspot_list_tasks(void *state)
+{
+    struct vm *vm = state;
+    virtual_threads_read(vm);
+    vector_for_each (object, &vm->now.virtual_threads)
+        vm->inspection->add_task(vm->inspection, *object, NULL);
+    loans_list(&vm->now.loans, vm->report);
 }
 
 static void hotspot_finish(void *state)
@@ -130,6 +164,7 @@ DEFINE_RUNTIME(hotspot) = {
     .recover = hotspot_recover,
     .add_frames = hotspot_add_frames,
     .describe = hotspot_describe,
+    .list_tasks = hotspot_list_tasks,
     .finish = hotspot_finish,
     .clearance = hotspot_clearance,
     .examine_crash = hotspot_examine_crash,

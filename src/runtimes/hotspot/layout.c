@@ -60,6 +60,7 @@ static const struct wanted wanted[] = {
     WANT(thread.waiting_monitor, "JavaThread::_current_waiting_monitor"),
     WANT(thread.waiting_monitor, "Thread::_current_waiting_monitor"),
     WANT(thread.owner_id, "JavaThread::_monitor_owner_id"),
+    WANT(thread.mounted, "JavaThread::_vthread"),
     WANT(thread.lock_stack, "JavaThread::_lock_stack"),
     WANT(thread.lock_stack_top, "LockStack::_top"),
     WANT(thread.lock_stack_base, "LockStack::_base[0]"),
@@ -148,6 +149,10 @@ static const struct wanted wanted[] = {
     WANT(klass.instance_size, "Klass::_layout_helper"),
     WANT(klass.mirror, "Klass::_java_mirror"),
     WANT(klass.in_mirror, "java_lang_Class::_klass_offset"),
+    WANT(klass.next, "Klass::_next_link"),
+    WANT(loader.first, "ClassLoaderDataGraph::_head"),
+    WANT(loader.next, "ClassLoaderData::_next"),
+    WANT(loader.classes, "ClassLoaderData::_klasses"),
 
     WANT(oop.base, "CompressedOops::_base"),
     WANT(oop.base, "CompressedOops::_narrow_oop._base"),

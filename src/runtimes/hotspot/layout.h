@@ -29,7 +29,7 @@ struct vm_layout {
     } threads;
     struct {
         struct vm_entry os_thread, os_id, object, anchor, stack_base, stack_size;
-        struct vm_entry pending_monitor, waiting_monitor, owner_id;
+        struct vm_entry pending_monitor, waiting_monitor, owner_id, mounted;
         struct vm_entry lock_stack, lock_stack_top, lock_stack_base;
     } thread;
     struct {
@@ -70,7 +70,11 @@ struct vm_layout {
     struct {
         struct vm_entry name, super, pool, source_index, field_array, field_stream;
         struct vm_entry mirror, in_mirror, instance_size, state, initializing, initializing_thread;
+        struct vm_entry next;
     } klass;
+    struct {
+        struct vm_entry first, next, classes;
+    } loader;
     struct {
         struct vm_entry base, shift, class_base, class_shift, header_class_shift, handle;
         struct vm_entry zgc_load_shift;

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 
-enum { TEXT_LIMIT = 256, SHIFT_MASK = 63 };
+enum { TEXT_LIMIT = 256, SHIFT_MASK = 63, ANCESTOR_LIMIT = 64 };
 
 struct object_format object_format_read(const struct vm *vm)
 {
@@ -52,6 +52,11 @@ uint64_t object_from_root(const struct vm *vm, uint64_t base, struct vm_entry fi
     return decode_pointer(vm, vm->layout.oop.handle.present ? vm_word(vm, root, 0) : root);
 }
 
+uint64_t object_from_handle(const struct vm *vm, uint64_t handle)
+{
+    return decode_pointer(vm, vm_word(vm, handle, 0));
+}
+
 uint64_t object_referenced_at(const struct vm *vm, uint64_t slot)
 {
     const struct object_format *format = &vm->now.format;
@@ -89,6 +94,30 @@ struct java_class *object_mirrored_class(struct vm *vm, uint64_t object)
     return java_class_at(vm, vm_word(vm, object + vm_static(vm, vm->layout.klass.in_mirror), 0));
 }
 
+/* The mirror is behind a handle from JDK 10, before the other roots were. */
+uint64_t class_mirror(struct vm *vm, const struct java_class *class)
+{
+    uint64_t mirror = object_from_root(vm, class->address, vm->layout.klass.mirror);
+    return object_mirrored_class(vm, mirror) == class ? mirror : vm_word(vm, mirror, 0);
+}
+
+bool object_is(struct vm *vm, uint64_t object, const char *class_name)
+{
+    const struct java_class *class = object_class(vm, object);
+    return class && string_equals(class->name, class_name);
+}
+
+bool object_derives_from(struct vm *vm, uint64_t object, struct slice class_name)
+{
+    const struct java_class *class = object_class(vm, object);
+    for (int depth = 0; class && depth < ANCESTOR_LIMIT; depth++) {
+        if (slice_is(class_name, class->name))
+            return true;
+        class = java_class_at(vm, vm_field(vm, class->address, vm->layout.klass.super));
+    }
+    return false;
+}
+
 /* An instance's size shares a number with some flags in its low bits. */
 uint64_t object_end(struct vm *vm, uint64_t object)
 {
@@ -110,11 +139,41 @@ uint64_t object_reference(struct vm *vm, uint64_t object, const char *field)
     return slot ? object_referenced_at(vm, slot) : 0;
 }
 
+uint32_t object_int(struct vm *vm, uint64_t object, const char *field)
+{
+    return target_u32(vm->target, object_field(vm, object, field));
+}
+
+uint64_t class_static_field(struct vm *vm, struct java_class *class, const char *name)
+{
+    if (!class)
+        return 0;
+    const java_field_list *fields = java_class_fields(vm, class);
+    vector_for_each (field, fields)
+        if (field->is_static && string_equals(field->name, name))
+            return class_mirror(vm, class) + field->offset;
+    return 0;
+}
+
 /* Items follow the length: on the next word, until JDK 23 (which also brought immutable data). */
 static uint64_t array_items(const struct vm *vm, uint64_t array)
 {
     uint64_t offset = header_size(&vm->now.format) + sizeof(uint32_t);
     return array + (vm->layout.nmethod.immutable_data.present ? offset : roundup(offset, VM_WORD));
+}
+
+size_t object_array_length(struct vm *vm, uint64_t array)
+{
+    const struct java_class *class = object_class(vm, array);
+    if (!class || !string_starts_with(class->name, "[L"))
+        return 0;
+    return target_u32(vm->target, array + header_size(&vm->now.format));
+}
+
+uint64_t object_array_reference(const struct vm *vm, uint64_t array, size_t index)
+{
+    uint64_t size = vm->now.format.compressed_oops ? sizeof(uint32_t) : VM_WORD;
+    return object_referenced_at(vm, roundup(array_items(vm, array), size) + index * size);
 }
 
 /* A String holds UTF-16, or from JDK 9 either that or Latin-1 in a byte array, as `coder` says. */

@@ -25,6 +25,7 @@ static bool add_thread(struct vm *vm, uint64_t address)
     thread->id = native->id;
     thread->stack_end = vm_field(vm, address, layout->stack_base);
     thread->stack_start = thread->stack_end - vm_field(vm, address, layout->stack_size);
+    thread->sp = registers_sp(&native->registers);
     entry->pointer = thread;
     map_insert(&vm->now.threads_by_id, (uint64_t)thread->id, NULL)->pointer = thread;
     vector_append(&vm->now.arena, &vm->now.threads, thread);
@@ -75,7 +76,7 @@ uint64_t java_thread_object(const struct vm *vm, const struct java_thread *threa
 }
 
 /* With virtual threads, the fields that only a platform thread needs moved into a holder. */
-static uint64_t platform_field(struct vm *vm, uint64_t object, const char *name)
+uint64_t thread_object_field(struct vm *vm, uint64_t object, const char *name)
 {
     return object_field(vm, object_reference(vm, object, "holder"), name)
                ?: object_field(vm, object, name);
@@ -83,7 +84,7 @@ static uint64_t platform_field(struct vm *vm, uint64_t object, const char *name)
 
 uint32_t thread_object_status(struct vm *vm, uint64_t object)
 {
-    return target_u32(vm->target, platform_field(vm, object, "threadStatus"));
+    return target_u32(vm->target, thread_object_field(vm, object, "threadStatus"));
 }
 
 const char *thread_object_name(struct vm *vm, uint64_t object)
@@ -91,7 +92,7 @@ const char *thread_object_name(struct vm *vm, uint64_t object)
     return object_text(vm, object_reference(vm, object, "name"));
 }
 
-static const char *state_name(uint32_t status)
+const char *java_state_name(uint32_t status)
 {
     static const struct {
         enum java_status bit;
@@ -113,6 +114,6 @@ void java_thread_describe(struct vm *vm, const struct java_thread *java, struct 
     uint64_t object = java_thread_object(vm, java);
     thread->handle = arena_format(&vm->report->arena, "0x%016" PRIx64, java->address);
     thread->name = thread_object_name(vm, object) ?: thread->name;
-    thread->state = state_name(thread_object_status(vm, object)) ?: thread->state;
-    thread->daemon = target_u8(vm->target, platform_field(vm, object, "daemon"));
+    thread->state = java_state_name(thread_object_status(vm, object)) ?: thread->state;
+    thread->daemon = target_u8(vm->target, thread_object_field(vm, object, "daemon"));
 }

@@ -24,8 +24,12 @@ const struct java_thread *java_thread_of_object(struct vm *vm, uint64_t object);
 uint64_t java_thread_object(const struct vm *vm, const struct java_thread *thread);
 
 /* These take a java.lang.Thread. */
+uint64_t thread_object_field(struct vm *vm, uint64_t object, const char *name);
 uint32_t thread_object_status(struct vm *vm, uint64_t object);
 const char *thread_object_name(struct vm *vm, uint64_t object);
+
+/* As Thread.State has it; or NULL. */
+const char *java_state_name(uint32_t status);
 
 /* Sets the name, the state and the other things that the report says of a Java thread. */
 void java_thread_describe(struct vm *vm, const struct java_thread *java, struct thread *thread);

@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "report/report.h"
+#include "runtimes/holders.h"
 #include "runtimes/hotspot/layout.h"
 #include "runtimes/hotspot/port.h"
 #include "runtimes/hotspot/stream.h"
@@ -29,7 +30,7 @@ struct object_format {
 struct java_thread {
     uint64_t address; /* of its JavaThread */
     int64_t id;       /* as the report knows it */
-    uint64_t stack_start, stack_end;
+    uint64_t stack_start, stack_end, sp;
 };
 
 struct vm_snapshot {
@@ -40,11 +41,20 @@ struct vm_snapshot {
     struct map threads_by_id, threads_by_address;
 
     /* Caches, each by the address of the thing in the VM. */
-    struct map blobs, methods, classes, monitor_owners;
+    struct map blobs, methods, classes, monitor_owners, names;
+
+    /* These are read when they are first needed. */
+    bool virtual_read, executors_read;
+    address_list virtual_threads; /* the objects of those that are not mounted */
+    struct map virtual_by_id;
+    struct map queued_blockers; /* from what a thread parks on, to the executor that has its job */
+    struct loans loans;
+
     struct arena arena;
 };
 
 struct vm {
+    struct inspection *inspection;
     struct target *target;
     struct report *report;
     const struct vm_port *port;

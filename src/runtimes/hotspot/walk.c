@@ -3,7 +3,7 @@
 #include "runtimes/hotspot/attach.h"
 #include "runtimes/hotspot/chunk.h"
 #include "runtimes/hotspot/search.h"
-#include "runtimes/hotspot/threads.h"
+#include "runtimes/hotspot/virtual.h"
 
 /* How far a frame of the machine's stack can be taken at its word. */
 enum standing {
@@ -124,6 +124,13 @@ bool walk_recover(struct vm *vm, const struct stack *stack, struct registers *re
     return true;
 }
 
+static void attach_frozen(struct vm *vm, struct stack *stack, size_t index, uint64_t thread)
+{
+    AUTO_VECTOR java_frame_list frozen = chunk_frames(vm, thread);
+    vector_for_each (frame, &frozen)
+        attach_methods(vm, stack, index, frame);
+}
+
 static void attach_frame(struct vm *vm, struct stack *stack, size_t index, struct java_frame frame)
 {
     const struct native_frame *native = &stack->frames.items[index];
@@ -131,9 +138,7 @@ static void attach_frame(struct vm *vm, struct stack *stack, size_t index, struc
     if (judge_frame(vm, stack, index, &frame) != STANDING_NONE) {
         attach_methods(vm, stack, index, &frame);
     } else if (thread && java_frame_is_barrier(&frame) && !native->interrupted) {
-        AUTO_VECTOR java_frame_list frozen = chunk_frames(vm, java_thread_object(vm, thread));
-        vector_for_each (callers, &frozen)
-            attach_methods(vm, stack, index, callers);
+        attach_frozen(vm, stack, index, java_thread_object(vm, thread));
     } else {
         attach_stub(vm, stack, index, &frame);
     }
@@ -141,6 +146,8 @@ static void attach_frame(struct vm *vm, struct stack *stack, size_t index, struc
 
 void walk_add_frames(struct vm *vm, struct stack *stack)
 {
+    if (thread_object_is_virtual(vm, stack->task))
+        attach_frozen(vm, stack, 0, stack->task);
     for (size_t i = 0; i < stack->frames.count; i++) {
         struct java_frame frame = frame_of(vm, &stack->frames.items[i]);
         if (frame.blob)

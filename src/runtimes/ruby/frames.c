@@ -61,10 +61,11 @@ static void keep(struct frame_walk *walk, struct ruby_frame *frame)
     vector_append(&walk->ruby->scratch, &walk->frames.list, *frame);
 }
 
-static bool add_cfunc(struct frame_walk *walk, uint64_t environment)
+static bool add_cfunc(struct frame_walk *walk, const struct ruby_frame *control)
 {
-    struct ruby_frame frame = {.shown.native_method = true, .is_core = true};
-    frame.shown.function = ruby_cfunc_label(walk->ruby, method_of(walk->ruby, environment));
+    struct ruby_frame frame = {.shown.native_method = true, .self = control->self, .is_core = true};
+    frame.shown.function =
+        ruby_cfunc_label(walk->ruby, method_of(walk->ruby, control->environment));
     if (frame.shown.function)
         keep(walk, &frame);
     return frame.shown.function || !walk->ruby->symbol_chunks;
@@ -98,11 +99,12 @@ static bool add_control_frame(struct frame_walk *walk, uint64_t address)
         .iseq = ruby_word(ruby, address + ruby->at.frame_iseq),
         .pc = ruby_word(ruby, address + ruby->at.frame_pc),
         .environment = ruby_word(ruby, address + ruby->at.frame_environment),
+        .self = ruby_word(ruby, address + ruby->at.frame_environment - RUBY_WORD),
     };
     uint64_t flags = ruby_word(ruby, frame.environment);
     switch (flags & KIND_MASK) {
     case KIND_CFUNC:
-        return add_cfunc(walk, frame.environment);
+        return add_cfunc(walk, &frame);
     case KIND_IFUNC:
     case KIND_DUMMY:
         return true;
@@ -160,4 +162,10 @@ struct ruby_frames ruby_read_frames(struct ruby *ruby, uint64_t context)
     walk.frames.complete = left <= 1;
     locate_cfuncs(&walk.frames);
     return walk.frames;
+}
+
+bool ruby_frame_calls(const struct ruby_frame *frame, const char *const *methods)
+{
+    const char *label = frame->shown.function, *mark = strchr(label, '#');
+    return !strchr(label, ' ') && slice_is_any(slice_of(mark ? mark + 1 : label), methods);
 }

@@ -80,20 +80,20 @@ static const char *name_in_bytecode(struct ruby *ruby, const struct ruby_frame *
     return is_constant(name) && target_mapping_at(ruby->target, operand) ? name : NULL;
 }
 
-static bool takes_a_lock(const char *label)
+static bool takes_no_argument(const char *label)
 {
     return string_ends_with(label, "synchronize") || string_ends_with(label, "lock") ||
-           string_ends_with(label, "enter");
+           string_ends_with(label, "enter") || string_ends_with(label, "pop");
 }
 
-char *ruby_name_receiver(struct ruby *ruby, const struct ruby_frames *frames, uint64_t mutex)
+char *ruby_name_receiver(struct ruby *ruby, const struct ruby_frames *frames, uint64_t object)
 {
     const char *callee = NULL;
     vector_for_each (frame, &frames->list) {
         if (!frame->is_core) {
-            const char *name = takes_a_lock(callee) ? name_in_bytecode(ruby, frame) : NULL;
+            const char *name = takes_no_argument(callee) ? name_in_bytecode(ruby, frame) : NULL;
             return arena_string(&ruby->inspection->report->arena,
-                                name ?: name_of_local(ruby, frame, mutex));
+                                name ?: name_of_local(ruby, frame, object));
         }
         callee = frame->shown.function;
     }

@@ -4,14 +4,12 @@
 #include "runtimes/ruby/locks.h"
 #include "runtimes/ruby/yjit.h"
 
-struct ruby_state {
-    struct ruby ruby;
-    struct ruby_threads threads;
-};
-
 static void forget_stop(struct ruby_state *state)
 {
     ruby_threads_free(&state->threads);
+    ruby_fibers_free(&state->fibers);
+    state->fibers_read = false;
+    loans_free(&state->loans);
     map_free(&state->ruby.labels);
     map_free(&state->ruby.paths);
     arena_free(&state->ruby.scratch);
@@ -52,16 +50,39 @@ static void add_frames(void *opaque, struct stack *stack)
     const struct ruby_thread *thread = ruby_thread_of(&state->threads, stack);
     if (thread)
         ruby_interleave(&state->ruby, thread, stack);
+    const struct ruby_fiber *fiber = ruby_fiber_at(&state->fibers, stack->task);
+    if (fiber)
+        vector_for_each (frame, &fiber->frames.list)
+            stack_attach(stack, 0, &frame->shown);
+}
+
+/* A fiber has no name, so it goes by the outermost method that it runs, or else by its block. */
+static const char *fiber_name(const struct ruby_fiber *fiber)
+{
+    const char *name = vector_last(&fiber->frames.list)->shown.function;
+    vector_for_each (frame, &fiber->frames.list)
+        if (!frame->is_core && !strchr(frame->shown.function, ' '))
+            name = frame->shown.function;
+    return name;
 }
 
 static void describe(void *opaque, const struct stack *stack, struct thread *thread)
 {
     struct ruby_state *state = opaque;
+    if (!EXCHANGE(state->fibers_read, true))
+        ruby_fibers_read(&state->ruby, &state->threads, &state->fibers);
     const struct ruby_thread *source = ruby_thread_of(&state->threads, stack);
-    if (!source)
-        return;
-    thread->name = ruby_thread_name(&state->ruby, source) ?: thread->name;
-    ruby_describe_locks(&state->ruby, &state->threads, source, thread);
+    const struct ruby_fiber *fiber = ruby_fiber_at(&state->fibers, stack->task);
+    if (source) {
+        thread->name = ruby_thread_name(&state->ruby, source) ?: thread->name;
+        ruby_describe_locks(state, source, thread);
+    } else if (fiber) {
+        thread->name = fiber_name(fiber);
+        thread->state = "suspended";
+        thread->activity = ACTIVITY_WAITING;
+        thread->runs_on = ruby_thread_id(fiber->thread);
+        ruby_describe_fiber_locks(state, fiber, thread);
+    }
 }
 
 static void list_tasks(void *opaque)
@@ -71,6 +92,9 @@ static void list_tasks(void *opaque)
     vector_for_each (thread, &state->threads.list)
         if (!(*thread)->system && (*thread)->frames.list.count > 0)
             inspection->add_task(inspection, (*thread)->address, NULL);
+    vector_for_each (fiber, &state->fibers.list)
+        inspection->add_task(inspection, (*fiber)->address, NULL);
+    loans_list(&state->loans, inspection->report);
 }
 
 static enum clearance clearance(void *opaque, const struct target_thread *thread)

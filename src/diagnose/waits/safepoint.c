@@ -1,0 +1,77 @@
+/* A collection that cannot begin, because a thread is asleep in native code that never yields to
+ * it. */
+#include "base/debug.h"
+#include "diagnose/waits/rules.h"
+#include "names/labels.h"
+#include "names/roles.h"
+
+static bool holds_up_collection(const struct thread *thread)
+{
+    vector_for_each (held, &thread->holds)
+        if (held->class == WAIT_SAFEPOINT)
+            return true;
+    return false;
+}
+
+static const struct thread *find_collector(const struct report *report)
+{
+    vector_for_each (thread, &report->threads)
+        if (thread->waits_for.class == WAIT_SAFEPOINT)
+            return thread;
+    return NULL;
+}
+
+bool safepoint_verdict(struct inquiry *inquiry)
+{
+    const struct thread *collector = find_collector(inquiry->report);
+    if (!collector)
+        return false;
+    vector_for_each (thread, &inquiry->report->threads) {
+        if (!holds_up_collection(thread))
+            continue;
+        if (!thread_stays_put(thread) || thread->system_call.timed) {
+            debug("rule", "thread %" PRId64 " holds up a collection, but will go on", thread->id);
+            continue;
+        }
+        focus_on_waiter(inquiry, thread);
+        return conclude(inquiry, CAUSE_BLOCKED, CONFIDENCE_LIKELY,
+                        "Meanwhile %s waits to collect, and every thread that allocates stops too.",
+                        say_thread_and_place(inquiry, collector));
+    }
+    return false;
+}
+
+static const struct frame *innermost_managed(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame_is_managed(frame) && frame->function)
+            return frame;
+    return NULL;
+}
+
+bool safepoint_root_cause(struct inquiry *inquiry, struct finding *finding)
+{
+    struct report *report = inquiry->report;
+    const struct frame *caller = innermost_managed(inquiry->thread);
+    if (!report_is_snapshot(report) || !caller || !holds_up_collection(inquiry->thread) ||
+        !find_collector(report) || report->diagnosis.confidence < CONFIDENCE_LIKELY)
+        return false;
+
+    const char *function = label_function(&report->arena, caller);
+    report->diagnosis.next_steps.count = 0;
+    *finding = (struct finding){
+        .root_cause = ROOT_CAUSE_COLLECTION_BLOCKED,
+        .confidence = CONFIDENCE_LIKELY,
+        .headline = "Garbage collection waits for a native call",
+        .summary =
+            say(inquiry,
+                "A garbage collection needs every thread at a safepoint, and %s reaches none "
+                "while its native call waits for %s.",
+                function, say_awaited(inquiry, inquiry->thread)),
+        .fix = say(inquiry,
+                   "Let the collector run during the call in %s: in Julia, `@ccall gc_safe=true` "
+                   "(from 1.12) or `@threadcall`.",
+                   function),
+    };
+    return true;
+}
