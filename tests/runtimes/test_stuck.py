@@ -8,8 +8,8 @@ import pytest
 from reports import explained
 from scripting import running, stack_of
 from support import (INQUEST, PROGRAMS, attach_report, compile_program, execute, explain_reports,
-                     find_runtime, functions, in_order, inquest, missing)
-from waiting import assert_waits, report_when, thread_named, waits
+                     find_runtime, functions, in_order, inquest, missing, prepare_incident)
+from waiting import assert_waits, kinds_awaited, report_when, reports_when, thread_named, waits
 
 PYTHON_SCENES = PROGRAMS / "python" / "stuck.py"
 RUBY_SCENES = PROGRAMS / "ruby" / "stuck.rb"
@@ -117,6 +117,15 @@ def test_greenlets(tmp_path, variable):
     assert functions(task) == ["step_aside", "keep"]
 
 
+@slow
+def test_gevent_objects(tmp_path):
+    python = find_runtime("FIELD_PYTHON") or missing("gevent, which `make test-slow` installs")
+    check_scene([python, PYTHON_SCENES, "gevent_objects"], tmp_path, "pool-exhausted",
+                {"consume": ("gevent Queue", "inbox", None), "nap": ("timer", None, None),
+                 "pass_gate": ("gevent Event", "gate", None), "<module>": NOTHING,
+                 "nest": ("gevent Semaphore", "permits", None)})
+
+
 def assert_folded(process, count):
     text = inquest("attach", process.pid).stdout
     assert f"{count:,} tasks" in text and len(text.splitlines()) <= 40, text
@@ -154,7 +163,8 @@ FREE = ("semaphore", "Stuck$SimplePool.free", None)
     ("exhausted", "pool-exhausted", {"user-0": JAVA_POOL, "user-1": JAVA_POOL}),
     ("one_borrower_will_finish", None, {"user-0": JAVA_POOL, "user-1": NOTHING}),
     ("leaked", None, {"user-0": FREE, "user-1": FREE}),
-    ("lingering", "shutdown-blocked", {"worker-0": ("queue", None, None), "DestroyJavaVM": NOTHING}),
+    ("lingering", "shutdown-blocked", {"worker-0": ("queue", None, None),
+                                       "DestroyJavaVM": NOTHING}),
     ("scheduling_after_main", None, {"pool-1-thread-1": ("queue", None, None),
                                      "DestroyJavaVM": NOTHING}),
     ("exit_hook", "shutdown-blocked", {"main": ("join", "hook", "hook"),
@@ -194,8 +204,9 @@ def test_virtual_threads_live_and_in_a_core(loom, tmp_path, flags):
     for report in reports:
         assert waits(report, VIRTUAL_CYCLE) == VIRTUAL_CYCLE
         assert (verdict_of(report), report["diagnosis"]["confidence"]) == ("deadlock", "certain")
-        assert in_order(["java.util.concurrent.locks.ReentrantLock.lock", "probe.Suspended.takeBoth",
-                         "java.lang.VirtualThread.run"], functions(thread_named(report, "left")))
+        assert in_order(["java.util.concurrent.locks.ReentrantLock.lock",
+                         "probe.Suspended.takeBoth", "java.lang.VirtualThread.run"],
+                        functions(thread_named(report, "left")))
 
 
 @slow
@@ -301,3 +312,31 @@ def test_constructor_under_the_loaders_lock(initializers, tmp_path, wait, verdic
     expected = {"helper": ("pthread mutex", "the dynamic loader's lock", "main")}
     report = check_scene([initializers, "load_plugin"], tmp_path, verdict, expected)
     assert not verdict or "start_plugin" in report["diagnosis"]["summary"]
+
+
+@pytest.mark.parametrize("scene, cause", [("shared_cycle", "deadlock"), ("shared_queue", None)])
+def test_process_shared_mutexes(initializers, tmp_path, scene, cause):
+    def have_arrived(reports):
+        waiting = [thread for report in reports for thread in report["threads"]
+                   if "waits_for" in thread and "pid" not in thread]
+        return len(waiting) == (2 if cause else 1)
+
+    with running([initializers, scene], tmp_path) as process:
+        reports = reports_when(process.pid, have_arrived, "--children")
+    assert verdict_of(reports[0]) == cause
+    [parent] = [report for report in reports if report["process"]["pid"] == process.pid]
+    [child] = [report for report in reports if report is not parent]
+    lock = thread_named(parent, "parent")["waits_for"]
+    assert (lock["owner_pid"], lock["owner"]) == (child["process"]["pid"],
+                                                  thread_named(child, "child")["id"])
+
+
+@slow
+def test_collection_that_waits_for_a_ccall(julia, tmp_path):
+    with running(prepare_incident("julia-gc-blocked", tmp_path), tmp_path) as process:
+        report_when(process.pid, lambda report: "safepoint" in kinds_awaited(report))
+        report = attach_report(process.pid)
+    assert verdict_of(report) == "collection-blocked"
+    [sleeper] = [thread for thread in report["threads"] if "feed_next" in functions(thread)]
+    sleeper["system_call"]["timed"] = True
+    assert verdict_of(explained(report)[0]) is None

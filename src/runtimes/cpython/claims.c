@@ -52,6 +52,7 @@ static const struct map *all_claims(struct cpython_state *state)
 {
     if (EXCHANGE(state->claims_read, true))
         return &state->claims;
+    cpython_read_tasks(state);
     map_for_each (thread, &state->threads.frames)
         add_claims(state, (struct cpython_waiter){(int64_t)thread->number, thread->pointer});
     vector_for_each (task, &state->tasks.list)

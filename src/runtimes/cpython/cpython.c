@@ -67,15 +67,6 @@ static void add_frames(void *opaque, struct stack *stack)
         cpython_interleave(&state->python, &task->frames, stack);
 }
 
-/* A stop that only samples the threads' frames does without these. */
-static void read_tasks(struct cpython_state *state)
-{
-    if (EXCHANGE(state->tasks_read, true))
-        return;
-    cpython_add_asyncio_tasks(&state->python, &state->threads, &state->tasks);
-    cpython_add_greenlets(&state->python, &state->threads, &state->tasks);
-}
-
 static void describe_thread(struct cpython_state *state, const struct stack *stack,
                             struct thread *thread)
 {
@@ -101,7 +92,6 @@ static void describe_task(struct cpython_state *state, const struct cpython_task
 static void describe(void *opaque, const struct stack *stack, struct thread *thread)
 {
     struct cpython_state *state = opaque;
-    read_tasks(state);
     const struct cpython_task *task = cpython_task_of(&state->tasks, stack->task);
     if (stack->thread)
         describe_thread(state, stack, thread);
@@ -113,7 +103,7 @@ static void list_tasks(void *opaque)
 {
     struct cpython_state *state = opaque;
     struct inspection *inspection = state->python.inspection;
-    read_tasks(state);
+    cpython_read_tasks(state);
     vector_for_each (task, &state->tasks.list)
         if (!(*task)->running)
             inspection->add_task(inspection, (*task)->object, NULL);

@@ -98,6 +98,7 @@ static struct lock executor_wait(struct cpython_state *state, struct cpython_wai
 static const struct cpython_task *find_chained_task(struct cpython_state *state, uint64_t future)
 {
     struct cpython *python = &state->python;
+    cpython_read_tasks(state);
     AUTO_VECTOR address_list callbacks =
         cpython_members(python, cpython_attribute(python, future, "_done_callbacks"));
     vector_for_each (callback, &callbacks) {

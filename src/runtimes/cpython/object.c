@@ -50,6 +50,13 @@ bool cpython_derives_from(struct cpython *python, uint64_t object, const char *t
     return string_list_contains(&cpython_type_of(python, object)->lineage, type_name);
 }
 
+uint64_t cpython_unbind(struct cpython *python, uint64_t object)
+{
+    bool bound = string_is_any(cpython_type_of(python, object)->name, "method", "builtin_method",
+                               "builtin_function_or_method");
+    return bound ? cpython_body(python, object, 1) : object;
+}
+
 const char *cpython_function_name(struct cpython *python, uint64_t function)
 {
     uint64_t code = cpython_word(python, function + python->at.function_code);

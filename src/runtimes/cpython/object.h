@@ -45,6 +45,9 @@ static inline bool cpython_is_none(struct cpython *python, uint64_t object)
     return cpython_is(python, object, "NoneType");
 }
 
+/* The `self` of a bound method. Any other object is given back. */
+uint64_t cpython_unbind(struct cpython *python, uint64_t object);
+
 /* The name of a function's code, or NULL. */
 const char *cpython_function_name(struct cpython *python, uint64_t function);
 

@@ -22,3 +22,12 @@ struct cpython_state {
 
     struct loans loans;
 };
+
+/* Fills `tasks`, unless that is done. Most looks at a thread need none of them. */
+static inline void cpython_read_tasks(struct cpython_state *state)
+{
+    if (EXCHANGE(state->tasks_read, true))
+        return;
+    cpython_add_asyncio_tasks(&state->python, &state->threads, &state->tasks);
+    cpython_add_greenlets(&state->python, &state->threads, &state->tasks);
+}

@@ -2,6 +2,7 @@
 
 #include "runtimes/cpython/claims.h"
 #include "runtimes/cpython/futures.h"
+#include "runtimes/cpython/gevent.h"
 #include "runtimes/cpython/names.h"
 #include "runtimes/cpython/object.h"
 
@@ -182,8 +183,10 @@ static struct lock read_task_wait(struct cpython_state *state, const struct cpyt
 
     struct cpython_waiter waiter = {task->id, &task->frames};
     struct lock lock = cpython_object_wait(state, waiter);
-    if (lock.kind || task->is_greenlet)
+    if (lock.kind)
         return lock;
+    if (task->is_greenlet)
+        return cpython_gevent_wait(state, waiter);
     lock = lock_new(arena, WAIT_FUTURE, "asyncio Future", task->awaited);
     lock.name = cpython_name_object(python, &task->frames, 0, task->awaited);
     explain_pool(state, waiter, 0, &lock);

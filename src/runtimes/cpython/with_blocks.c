@@ -47,29 +47,21 @@ static bool calls_exit(struct cpython *python, uint64_t code, struct handler han
            target_u8(python->target, first + handler.offset) == at->with_opcode;
 }
 
-/* The stack has the bound __exit__, or from 3.14 the manager itself. */
-static void add_block(struct cpython *python, const struct cpython_frame *frame,
-                      struct handler handler, address_list *managers)
-{
-    if (!calls_exit(python, frame->code->address, handler))
-        return;
-    uint64_t item = cpython_stack_item(python, frame, handler.depth - 1);
-    bool bound = string_is_any(cpython_type_of(python, item)->name, "method", "builtin_method",
-                               "builtin_function_or_method");
-    vector_append(NULL, managers, bound ? cpython_body(python, item, 1) : item);
-}
+struct handlers {
+    struct handler items[MOST_BLOCKS]; /* innermost first */
+    size_t count;
+};
 
-static void add_from_table(struct cpython *python, const struct cpython_frame *frame,
-                           address_list *managers)
+static void read_table(const struct cpython_frame *frame, struct handlers *handlers)
 {
     struct handler handler = {.offset = (uint64_t)frame->offset};
-    for (int i = 0;
-         i < MOST_BLOCKS && find_handler(frame->code->handlers, handler.offset, &handler); i++)
-        add_block(python, frame, handler, managers);
+    while (handlers->count < MOST_BLOCKS &&
+           find_handler(frame->code->handlers, handler.offset, &handler))
+        handlers->items[handlers->count++] = handler;
 }
 
-static void add_from_block_stack(struct cpython *python, const struct cpython_frame *frame,
-                                 address_list *managers)
+static void read_block_stack(struct cpython *python, const struct cpython_frame *frame,
+                             struct handlers *handlers)
 {
     enum { SETUP_FINALLY = 122 };
     struct {
@@ -78,19 +70,43 @@ static void add_from_block_stack(struct cpython *python, const struct cpython_fr
     uint64_t blocks = frame->address + python->at.frame_blocks;
     uint32_t count = target_u32(python->target, frame->address + python->at.frame_block_count);
     uint64_t unit = python->minor == 10 ? CPYTHON_CODE_UNIT : 1;
-    for (uint32_t i = 0; i < count && i < MOST_BLOCKS; i++)
+    for (uint32_t i = MIN(count, MOST_BLOCKS); i-- > 0;)
         if (target_read(python->target, blocks + i * sizeof block, &block, sizeof block) &&
             block.type == SETUP_FINALLY)
-            add_block(python, frame, (struct handler){block.handler * unit, block.level}, managers);
+            handlers->items[handlers->count++] =
+                (struct handler){block.handler * unit, block.level};
 }
 
+static void read_handlers(struct cpython *python, const struct cpython_frame *frame,
+                          struct handlers *handlers)
+{
+    handlers->count = 0;
+    if (python->minor >= 11)
+        read_table(frame, handlers);
+    else
+        read_block_stack(python, frame, handlers);
+}
+
+uint64_t cpython_block_depth(struct cpython *python, const struct cpython_frame *frame)
+{
+    struct handlers handlers;
+    read_handlers(python, frame, &handlers);
+    return handlers.count ? handlers.items[0].depth : 0;
+}
+
+/* The stack has the bound __exit__, or from 3.14 the manager itself. */
 static void add_own_blocks(struct cpython *python, const struct cpython_frame *frame,
                            address_list *managers)
 {
-    if (python->minor >= 11)
-        add_from_table(python, frame, managers);
-    else
-        add_from_block_stack(python, frame, managers);
+    struct handlers handlers;
+    read_handlers(python, frame, &handlers);
+    for (size_t i = 0; i < handlers.count; i++) {
+        struct handler handler = handlers.items[i];
+        if (calls_exit(python, frame->code->address, handler))
+            vector_append(
+                NULL, managers,
+                cpython_unbind(python, cpython_stack_item(python, frame, handler.depth - 1)));
+    }
 }
 
 bool cpython_read_manager(struct cpython *python, uint64_t manager, struct cpython_frame *frame)

@@ -16,3 +16,6 @@ void cpython_add_entered(struct cpython *python, const struct cpython_frame *fra
 
 /* The generator's frame, if the manager was made by @contextmanager or its like. */
 bool cpython_read_manager(struct cpython *python, uint64_t manager, struct cpython_frame *frame);
+
+/* How much of the frame's stack of values belongs to the blocks that it is in. */
+uint64_t cpython_block_depth(struct cpython *python, const struct cpython_frame *frame);

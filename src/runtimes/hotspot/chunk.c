@@ -46,10 +46,24 @@ static void read_chunk(struct vm *vm, uint64_t chunk, java_frame_list *frames)
     }
 }
 
+/* A VirtualThread's field hides the one in which any Thread has the continuation that it carries.
+ */
+uint64_t chunk_innermost(struct vm *vm, uint64_t thread)
+{
+    struct java_class *class = object_class(vm, thread);
+    if (!class)
+        return 0;
+    const java_field_list *fields = java_class_fields(vm, class);
+    vector_for_each (field, fields)
+        if (string_equals(field->name, "cont"))
+            return object_reference(vm, object_referenced_at(vm, thread + field->offset), "tail");
+    return 0;
+}
+
 java_frame_list chunk_frames(struct vm *vm, uint64_t thread)
 {
     java_frame_list frames = {0};
-    uint64_t chunk = object_reference(vm, object_reference(vm, thread, "cont"), "tail");
+    uint64_t chunk = chunk_innermost(vm, thread);
     for (int i = 0; chunk && i < CHUNK_LIMIT; i++) {
         read_chunk(vm, chunk, &frames);
         chunk = object_reference(vm, chunk, "parent");

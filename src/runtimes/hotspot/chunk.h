@@ -14,3 +14,6 @@ typedef VECTOR(struct java_frame) java_frame_list;
  * the barrier of a carrier. Either is given as its java.lang.Thread.
  */
 java_frame_list chunk_frames(struct vm *vm, uint64_t thread);
+
+/* The chunk with the first of those; its `parent` has the next. 0 if there is none. */
+uint64_t chunk_innermost(struct vm *vm, uint64_t thread);

@@ -75,6 +75,19 @@ static void *hotspot_detect(struct inspection *inspection)
     return NULL;
 }
 
+/* If the layout fits, the object of a thread that has one leads back to that thread. */
+static bool objects_fit(struct vm *vm)
+{
+    bool any = false;
+    vector_for_each (thread, &vm->now.threads) {
+        uint64_t object = java_thread_object(vm, *thread);
+        if (java_thread_of_object(vm, object) == *thread)
+            return true;
+        any |= object != 0;
+    }
+    return !any;
+}
+
 static void hotspot_begin(void *state)
 {
     struct vm *vm = state;
@@ -86,6 +99,9 @@ static void hotspot_begin(void *state)
     if (vm->now.call_stub_return && vm->now.threads.count == 0)
         report_add_note(vm->report, "Java's thread names and locks are missing: the JVM is still "
                                     "starting, or its list of threads is damaged.");
+    else if (!objects_fit(vm))
+        report_add_note(vm->report, "Java's thread names, locks and virtual threads are missing: "
+                                    "this JVM lays out its objects in an unknown way.");
 }
 
 static enum clearance hotspot_clearance(void *state, const struct target_thread *thread)

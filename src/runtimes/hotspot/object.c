@@ -14,7 +14,9 @@ struct object_format object_format_read(const struct vm *vm)
                             : layout->oop.zgc_load_shift.present;
     return (struct object_format){
         .compressed_oops = vm_static(vm, layout->flag.compressed_oops),
-        .compressed_classes = vm_static(vm, layout->flag.compressed_classes),
+        /* JDK 27 has no such flag, and always compresses them. */
+        .compressed_classes = !layout->flag.compressed_classes.present ||
+                              vm_static(vm, layout->flag.compressed_classes),
         .compact_headers = vm_static(vm, layout->flag.compact_headers),
         .colored_pointers = generational && vm_static(vm, layout->flag.zgc),
         .forwarding_headers = vm_static(vm, layout->flag.shenandoah),

@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/roots.h"
 
+#include "runtimes/hotspot/chunk.h"
 #include "runtimes/hotspot/object.h"
 #include "runtimes/hotspot/virtual.h"
 
@@ -34,7 +35,7 @@ address_list thread_roots(struct vm *vm, uint64_t thread)
         uint64_t sp = vm_field(vm, anchor, vm->layout.anchor.sp) ?: platform->sp;
         add_range(vm, sp - sp % VM_WORD, platform->stack_end, &roots);
     }
-    uint64_t chunk = object_reference(vm, object_reference(vm, thread, "cont"), "tail");
+    uint64_t chunk = chunk_innermost(vm, thread);
     for (int i = 0; chunk && i < CHUNK_LIMIT; i++) {
         uint64_t start = object_end(vm, chunk);
         add_range(vm, start + (uint64_t)object_int(vm, chunk, "sp") * VM_WORD,

@@ -1,10 +1,11 @@
-// Usage: initializers SCENE. Threads that wait for an initializer or an exit hook.
+// Usage: initializers SCENE. Threads that wait for an initializer, a hook or a process.
 #include "scenario.h"
 
 #include <atomic>
 #include <condition_variable>
 #include <dlfcn.h>
 #include <mutex>
+#include <sys/mman.h>
 #include <thread>
 #include <unistd.h>
 
@@ -125,5 +126,46 @@ static void exit_hook()
     });
 }
 
-PLAY(SCENARIO(once_cycle), SCENARIO(slow_once), SCENARIO(static_cycle), SCENARIO(slow_static),
-     SCENARIO(load_plugin), SCENARIO(exit_hook))
+static struct Shared {
+    pthread_mutex_t mutexes[2];
+    std::atomic<int> holders;
+} * shared;
+
+static void take_both(int own, bool other)
+{
+    pthread_mutex_lock(&shared->mutexes[own]);
+    for (shared->holders++; shared->holders < 2;)
+        usleep(1000);
+    if (other)
+        pthread_mutex_lock(&shared->mutexes[!own]);
+    sleep(3600);
+}
+
+static void share_mutexes(void (*child)())
+{
+    shared = static_cast<Shared *>(
+        mmap(nullptr, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    for (auto &mutex : shared->mutexes)
+        pthread_mutex_init(&mutex, &attributes);
+    if (fork() == 0)
+        start("child", child);
+    else
+        start("parent", [] { take_both(0, true); });
+    rest();
+}
+
+static void shared_cycle()
+{
+    share_mutexes([] { take_both(1, true); });
+}
+
+static void shared_queue()
+{
+    share_mutexes([] { take_both(1, false); });
+}
+
+PLAY(SCENARIO(shared_cycle), SCENARIO(shared_queue), SCENARIO(once_cycle), SCENARIO(slow_once),
+     SCENARIO(static_cycle), SCENARIO(slow_static), SCENARIO(load_plugin), SCENARIO(exit_hook))

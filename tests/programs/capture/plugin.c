@@ -5,13 +5,17 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#ifndef WAIT
+#define WAIT sem_wait(&started)
+#endif
+
 static sem_t started;
 
 static void *look_up(void *unused)
 {
     pthread_setname_np(pthread_self(), "helper");
-    dlsym(RTLD_DEFAULT, "puts");
-    sem_post(&started);
+    if (dlsym(RTLD_DEFAULT, "puts"))
+        sem_post(&started);
     return unused;
 }
 

@@ -344,6 +344,34 @@ def greenlets():
     count()
 
 
+def gevent_objects():
+    import gevent.event
+    import gevent.lock
+    import gevent.queue
+
+    def consume(inbox):
+        with contextlib.suppress(KeyError):
+            inbox.get()
+
+    def nest(permits):
+        with permits:
+            with permits:
+                pass
+
+    def pass_gate(gate):
+        gate.wait()
+
+    def nap(gate):
+        gate.is_set()
+        gevent.sleep(3600)
+
+    gate = gevent.event.Event()
+    kept = [gevent.spawn(consume, gevent.queue.Queue()), gevent.spawn(pass_gate, gate),
+            gevent.spawn(nest, gevent.lock.Semaphore()), gevent.spawn(nap, gate)]
+    ready()
+    gevent.joinall(kept)
+
+
 named_main()
 gc.disable()
 result = globals()[sys.argv[1]]()
