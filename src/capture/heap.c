@@ -19,6 +19,16 @@ static bool failed_in_allocator(const struct thread *thread)
     return false;
 }
 
+/* From glibc 2.43 free() ends in tail calls, and leaves no frame of its own. */
+static bool allocator_aborted(const struct report *report)
+{
+    vector_for_each (message, &report->messages)
+        if (string_starts_with_any(message->text, "free(): ", "malloc(): ", "realloc(): ",
+                                   "munmap_chunk(): ", "double free or corruption", "corrupted "))
+            return true;
+    return false;
+}
+
 /* The module whose malloc the program calls, if that is not the C library. */
 static const struct target_module *other_allocator(const struct target *target)
 {
@@ -52,6 +62,7 @@ void heap_examine(struct capture *capture)
     if (!thread)
         return;
     stage_enter("heap");
-    if (!guarded_record(capture) && failed_in_allocator(thread))
+    if (!guarded_record(capture) &&
+        (failed_in_allocator(thread) || allocator_aborted(capture->report)))
         check_heap(capture);
 }

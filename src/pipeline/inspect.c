@@ -6,6 +6,7 @@
 #include "diagnose/diagnose.h"
 #include "names/roles.h"
 #include "pipeline/inspect_unstopped.h"
+#include "pipeline/javacore.h"
 #include "pipeline/observe.h"
 #include "report/verdict.h"
 #include "supervise/identity.h"
@@ -55,6 +56,7 @@ static enum inspection_result examine_dying(struct examination *examination,
     if (!examination->crashed)
         return INSPECTION_NO_CRASH;
     capture_finish(examination->capture);
+    javacore_add_frames(examination->report, examination->target->proc_id);
     return INSPECTION_DONE;
 }
 

@@ -93,5 +93,6 @@ DEFINE_DIALECT(openj9) = {
     .programs = WORDS("java"),
     .parts = {[PART_HANDLER] = WORDS("*SynchSignalHandler", "structuredSignalHandler*",
                                      "vmSignalHandler")},
+    .settings = WORDS("IBM_JAVACOREDIR"),
     .stack_setting = "`-Xss`",
 };

@@ -64,8 +64,8 @@ bool heap_blame_word(struct heap_walk *walk, uint64_t address, const char *field
 static void add_main_segment(struct heap_walk *walk, uint64_t arena)
 {
     struct target *target = walk->target;
-    uint64_t top = target_u64(target, arena + ARENA_TOP);
-    uint64_t size = target_u64(target, arena + ARENA_SYSTEM_MEM);
+    uint64_t top = target_u64(target, arena + walk->layout->top);
+    uint64_t size = target_u64(target, arena + walk->layout->system_mem);
     const struct target_mapping *mapping = target_mapping_at(target, top);
     if (!mapping || target_u32(target, arena + ARENA_FLAGS) & ARENA_NONCONTIGUOUS) {
         walk->heap->incomplete = true;
@@ -83,12 +83,12 @@ static void add_main_segment(struct heap_walk *walk, uint64_t arena)
 static void add_heap_segments(struct heap_walk *walk, uint64_t arena)
 {
     struct target *target = walk->target;
-    uint64_t top = target_u64(target, arena + ARENA_TOP);
+    uint64_t top = target_u64(target, arena + walk->layout->top);
     uint64_t info_size = arena % HEAP_ALIGNMENT; /* the arena follows its first heap's heap_info */
     for (uint64_t heap = top - top % HEAP_ALIGNMENT;
          target_u64(target, heap) == arena && walk->segments.count < MOST_SEGMENTS;
          heap = target_u64(target, heap + HEAP_INFO_PREVIOUS)) {
-        uint64_t start = heap + info_size == arena ? arena + ARENA_SIZE : heap + info_size;
+        uint64_t start = heap + info_size == arena ? arena + walk->layout->size : heap + info_size;
         uint64_t size = MIN(target_u64(target, heap + HEAP_INFO_SIZE), HEAP_ALIGNMENT);
         *vector_push(&walk->memory, &walk->segments) = (struct heap_segment){
             arena, roundup(start, CHUNK_ALIGNMENT), heap + size, EXCHANGE(top, 0)};
@@ -158,6 +158,13 @@ void glibc_check_heap(struct target *target, struct report *report)
     struct heap *heap = &report->heap;
     struct heap_walk walk = {target, heap, .deadline = clock_monotonic_ms() + PATIENCE_MS};
     walk.arenas = glibc_find_arenas(target, &walk.memory);
+    if (walk.arenas.count > 0)
+        walk.layout = glibc_arena_at(target, walk.arenas.items[0]);
+    if (!walk.layout) {
+        walk.arenas.count = 0;
+        report_add_note(report, "The heap was not walked: no arena of malloc was found, so it is "
+                                "damaged, or this glibc lays it out in a way that is not known.");
+    }
     vector_for_each (arena, &walk.arenas) {
         if (arena == walk.arenas.items)
             add_main_segment(&walk, *arena);

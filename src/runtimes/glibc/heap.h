@@ -40,6 +40,7 @@ struct heap_walk {
     struct target *target;
     struct heap *heap;
     address_list arenas;
+    const struct arena_layout *layout;
     VECTOR(struct heap_segment) segments;
     struct map free_chunks; /* those seen so far */
     int64_t deadline;

@@ -51,7 +51,7 @@ static uint64_t find_true_neighbour(struct target *target, const struct heap_seg
 static bool link_is_plausible(const struct heap_walk *walk, const struct heap_segment *segment,
                               uint64_t link)
 {
-    return link - segment->arena < ARENA_SIZE || heap_holds_chunk(walk, link);
+    return link - segment->arena < walk->layout->size || heap_holds_chunk(walk, link);
 }
 
 static bool is_in_bin(struct target *target, uint64_t chunk)
@@ -107,7 +107,7 @@ static struct number true_link(const struct heap_walk *walk, uint64_t arena, uin
                                unsigned other_way)
 {
     for (uint64_t i = 0; i < ARENA_BIN_COUNT; i++) {
-        uint64_t bin = arena + ARENA_BINS + i * CHUNK_HEADER - CHUNK_FD;
+        uint64_t bin = arena + walk->layout->bins + i * CHUNK_HEADER - CHUNK_FD;
         uint64_t member = bin;
         do {
             uint64_t next = target_u64(walk->target, member + other_way);

@@ -6,14 +6,14 @@
 enum {
     FASTBIN_COUNT = 10,
     TCACHE_BIN_COUNT = 64,
+    LATER_TCACHE_BIN_COUNT = 76,
     LONGEST_TCACHE_BIN = 1024,
     STATIC_TLS_SEARCHED = 16 * KIB,
     PAGE_BITS = 12,
 };
 
-/* glibc's `tcache_perthread_struct` from 2.30 to 2.41. Its links point past the chunks' headers. */
+/* The first block of each small size in a thread's cache. Links point past the chunks' headers. */
 struct tcache {
-    uint16_t counts[TCACHE_BIN_COUNT];
     uint64_t entries[TCACHE_BIN_COUNT];
 };
 
@@ -70,24 +70,41 @@ static uint64_t size_of_bin(size_t index)
 
 bool heap_check_fastbins(struct heap_walk *walk, uint64_t arena)
 {
-    for (size_t i = 0; i < FASTBIN_COUNT; i++) {
-        uint64_t first = target_u64(walk->target, arena + ARENA_FASTBINS + i * sizeof first);
+    for (size_t i = 0; walk->layout->fastbins && i < FASTBIN_COUNT; i++) {
+        uint64_t first =
+            target_u64(walk->target, arena + walk->layout->fastbins + i * sizeof first);
         if (first && check_list(walk, &(struct free_list){first, size_of_bin(i)}))
             return true;
     }
     return false;
 }
 
-/* Another block of the same size would hardly have counts that agree with nearly all its lists. */
+/*
+ * A `tcache_perthread_struct` has a count for each bin, and then the entries. From glibc 2.42 it
+ * has more bins, and counts the room that is left in each. Another block of the same size would
+ * hardly have counts that agree with nearly all its lists.
+ */
 static bool read_tcache(const struct heap_walk *walk, uint64_t address, struct tcache *tcache)
 {
-    if (!heap_holds_chunk(walk, address) ||
-        chunk_size(walk->target, address - CHUNK_HEADER) != sizeof *tcache + CHUNK_HEADER ||
-        !target_read(walk->target, address, tcache, sizeof *tcache))
+    enum { BIN_BYTES = sizeof(uint16_t) + sizeof(uint64_t) };
+    if (!heap_holds_chunk(walk, address))
         return false;
+    uint64_t bins = (chunk_size(walk->target, address - CHUNK_HEADER) - CHUNK_SIZE) / BIN_BYTES;
+    uint16_t counts[TCACHE_BIN_COUNT];
+    if ((bins != TCACHE_BIN_COUNT && bins != LATER_TCACHE_BIN_COUNT) ||
+        !target_read(walk->target, address, counts, sizeof counts) ||
+        !target_read(walk->target, address + bins * sizeof *counts, tcache, sizeof *tcache))
+        return false;
+
+    uint16_t when_empty = 0;
+    for (size_t i = 0; bins == LATER_TCACHE_BIN_COUNT && i < TCACHE_BIN_COUNT; i++)
+        when_empty = MAX(when_empty, counts[i]);
     size_t odd = 0;
-    for (size_t i = 0; i < TCACHE_BIN_COUNT; i++)
-        odd += tcache->counts[i] > LONGEST_TCACHE_BIN || !tcache->counts[i] != !tcache->entries[i];
+    for (size_t i = 0; i < TCACHE_BIN_COUNT; i++) {
+        odd += counts[i] > LONGEST_TCACHE_BIN || (counts[i] == when_empty) != !tcache->entries[i];
+        if (counts[i] == when_empty && bins == TCACHE_BIN_COUNT)
+            tcache->entries[i] = 0; /* malloc goes by the count */
+    }
     return odd <= 1;
 }
 
@@ -109,7 +126,7 @@ bool heap_check_tcache(struct heap_walk *walk, const struct target_thread *threa
 
     for (size_t i = 0; i < TCACHE_BIN_COUNT; i++) {
         struct free_list list = {tcache.entries[i] - CHUNK_HEADER, size_of_bin(i), CHUNK_HEADER};
-        if (tcache.counts[i] && check_list(walk, &list))
+        if (tcache.entries[i] && check_list(walk, &list))
             return true;
     }
     return false;

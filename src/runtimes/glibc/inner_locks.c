@@ -71,7 +71,7 @@ bool glibc_read_inner_lock(const struct futex_wait *wait, struct waiter *waiter)
 {
     if (wait->expected != LOCK_CONTENDED || wait->operation != FUTEX_WAIT)
         return false;
-    bool is_arena = glibc_is_arena(wait->target, wait->address - ARENA_MUTEX);
+    bool is_arena = glibc_arena_at(wait->target, wait->address - ARENA_MUTEX) != NULL;
     if (!is_arena && !futex_wait_is_in(wait, "lll_lock_wait_private"))
         return false;
     struct lock *lock =

@@ -160,17 +160,37 @@ bool glibc_read_rwlock(const struct futex_wait *wait, struct waiter *waiter)
     return true;
 }
 
+enum { DESCRIPTOR_SIZE = 4096, DESCRIPTOR_FIELDS = 2048 };
+
 /* The futex word is the id in the thread's descriptor, which the kernel clears when it exits. */
-bool glibc_read_join(const struct futex_wait *wait, struct waiter *waiter)
+static const struct target_thread *joined_by_id(const struct futex_wait *wait)
 {
-    enum { DESCRIPTOR_SIZE = 4096 };
     const struct target_thread *joined =
         target_thread_by_inner_id(wait->target, (pid_t)wait->expected);
-    if (!joined || wait->private || target_u32(wait->target, wait->address) != wait->expected)
+    if (!joined || !joined->thread_pointer)
+        return wait->operation == FUTEX_WAIT_BITSET ? joined : NULL;
+    uint64_t distance = wait->address + DESCRIPTOR_SIZE - joined->thread_pointer;
+    return distance < 2 * (uint64_t)DESCRIPTOR_SIZE ? joined : NULL;
+}
+
+/* From glibc 2.43 it is another word of the descriptor, which says whether it can be joined. */
+static const struct target_thread *joined_by_descriptor(const struct futex_wait *wait)
+{
+    vector_for_each (thread, &wait->target->threads)
+        if (thread != wait->stack->thread && thread->thread_pointer &&
+            wait->address - thread->thread_pointer < DESCRIPTOR_FIELDS)
+            return thread;
+    return NULL;
+}
+
+bool glibc_read_join(const struct futex_wait *wait, struct waiter *waiter)
+{
+    if (wait->private || target_u32(wait->target, wait->address) != wait->expected)
         return false;
-    if (joined->thread_pointer ? wait->address + DESCRIPTOR_SIZE - joined->thread_pointer >=
-                                     2 * (uint64_t)DESCRIPTOR_SIZE
-                               : wait->operation != FUTEX_WAIT_BITSET)
+    const struct target_thread *joined = joined_by_descriptor(wait);
+    if (!joined)
+        joined = joined_by_id(wait);
+    if (!joined)
         return false;
     struct lock *lock = waiter_set_lock(waiter, wait, WAIT_THREAD, "thread join", wait->address);
     lock->name = report_text(wait->report, slice_of(joined->name));

@@ -9,10 +9,11 @@ static void *openj9_detect(struct inspection *inspection)
     /* The number in libj9vm29.so is the VM's own, and says nothing of Java's version. */
     if (target_module_named(inspection->target, "libj9vm")) {
         report_add_runtime(inspection->report, "openj9", SLICE(""));
-        report_add_note(inspection->report,
-                        "OpenJ9's Java frames are not read from the process. They are in its "
-                        "javacore, which it writes when it crashes or gets SIGQUIT: give that file "
-                        "to `inquest explain`.");
+        report_add_note(
+            inspection->report,
+            "OpenJ9's Java frames are not read from the process, only from the "
+            "javacore that it writes when it crashes or gets SIGQUIT. `inquest explain` "
+            "reads such a file.");
     }
     return NULL;
 }
