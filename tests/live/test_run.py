@@ -194,7 +194,8 @@ def test_pid_1_reaps_orphans():
 @pytest.mark.parametrize("refusal", ["deny", "kill"])
 def test_where_ptrace_is_denied_the_command_still_runs(refusal):
     script = f"/bin/echo one; /bin/echo two; exec {program('endings')} fault"
-    result = execute([program("confine"), refusal, *JSON_RUN, "sh", "-c", script])
+    result = execute([program("confine"), refusal, *JSON_RUN, "sh", "-c", script],
+                     env=NO_LEAK_CHECK)
     assert (result.returncode, result.stdout) == (-signal.SIGSEGV, "one\ntwo\n")
     warning, report = result.stderr.splitlines()
     assert "seccomp" in warning and "Allow" in warning

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from processes import (RELAYED_RUN, RUN, as_user, children_of, finish, needs_root, playing, program,
-                       status_of, supervisor_of, wait_for, wait_for_state)
+from processes import (NO_LEAK_CHECK, RELAYED_RUN, RUN, as_user, children_of, finish, needs_root,
+                       playing, program, status_of, supervisor_of, wait_for, wait_for_state)
 from support import (INQUEST, PATIENCE, attach_report, execute, failing_thread, functions,
                      parse_reports, run_reports, started, wait_until_ready)
 
@@ -52,7 +52,7 @@ def test_systemds_variables_name_the_command(run):
 
 def test_a_service_that_notifies_keeps_its_pid_where_ptrace_is_denied():
     command = [program("confine"), "deny", *RUN, "sh", "-c", "echo $$"]
-    with started(command, env={**os.environ, "NOTIFY_SOCKET": "/nowhere"},
+    with started(command, env={**os.environ, **NO_LEAK_CHECK, "NOTIFY_SOCKET": "/nowhere"},
                  stderr=subprocess.PIPE) as process:
         said, warning = process.communicate(timeout=PATIENCE)
     assert said == f"{process.pid}\n" and "unwatched" in warning
