@@ -94,14 +94,24 @@ def test_a_hardened_service_is_watched(guest):
     assert_crash_is_reported_and_restarts(guest)
 
 
-@pytest.mark.parametrize("settings, rounds", [(["User=user"], 12), (["OOMPolicy=kill"], 2)],
-                         ids=["usual", "whole-group"])
-def test_an_oom_kill_is_never_a_plain_sigkill(guest, settings, rounds):
+def causes(guest):
+    return [report["diagnosis"]["cause"] for report in guest.reports("saved/*")]
+
+
+def test_an_oom_kill_is_never_a_plain_sigkill(guest):
+    """The supervisor races with the kernel, which empties the victim. Hence the many rounds."""
     guest.install_program("production/trouble.c")
     lines = ["[Unit]", "StartLimitIntervalSec=0", "[Service]", "MemoryMax=100M",
-             f"ExecStart={RUN} -- trouble hoard", *settings]
+             f"ExecStart={RUN} -- trouble hoard", "User=user"]
     guest.add_unit("app.service", "\n".join(lines))
-    for _ in range(rounds):
+    for _ in range(12):
         guest.run("systemctl start --wait app", check=False)
-    causes = [report["diagnosis"]["cause"] for report in guest.reports("saved/*")]
-    assert causes == ["out-of-memory"] * rounds
+    assert causes(guest) == ["out-of-memory"] * 12
+
+
+def test_a_privileged_supervisor_outlives_a_group_that_is_killed_as_one(guest):
+    guest.install_program("production/trouble.c")
+    guest.run(f"""group=/sys/fs/cgroup/app; mkdir $group
+                  echo 100M >$group/memory.max; echo 1 >$group/memory.oom.group
+                  (echo 0 >$group/cgroup.procs; exec choom -n 0 -- {RUN} -- trouble hoard) || :""")
+    assert causes(guest) == ["out-of-memory"]
