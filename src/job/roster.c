@@ -95,6 +95,30 @@ static void list_thread_homes(struct arena *arena, const struct report *report, 
     }
 }
 
+static struct number number_argument(const struct frame *frame, const char *name)
+{
+    struct slice text = slice_of(pairs_get(&frame->arguments, name));
+    uint64_t value;
+    bool is_number = slice_take_decimal(&text, &value) && text.size == 0 && value <= INT32_MAX;
+    return is_number ? KNOWN(value) : (struct number){0};
+}
+
+/* torch.multiprocessing.spawn sets no variables, but passes the rank to the user's function. */
+static struct rank rank_of(const struct report *report)
+{
+    const struct thread *thread = report->diagnosis.subject;
+    if (report->process.rank.number.known || !thread)
+        return report->process.rank;
+    vector_for_each (frame, &thread->frames) {
+        if (!string_ends_with(frame->file, "torch/multiprocessing/spawn.py"))
+            continue;
+        struct number number = number_argument(frame, "i");
+        if (number.known)
+            return (struct rank){.number = number};
+    }
+    return (struct rank){0};
+}
+
 struct roster_entry roster_entry_of(struct arena *arena, const struct report *report)
 {
     enum member_state state = state_of(report);
@@ -105,7 +129,7 @@ struct roster_entry roster_entry_of(struct arena *arena, const struct report *re
                    .parent_pid = report->process.parent_pid,
                    .command = arena_string(arena, label_command(arena, &report->process))},
         .host = arena_string(arena, report->host),
-        .rank = report->process.rank,
+        .rank = rank_of(report),
         .likeness_to_rank = likeness_to_rank(report, state),
         .urgency = urgency_of(report, state),
     };

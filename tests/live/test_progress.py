@@ -9,8 +9,8 @@ import pytest
 from labels import diagnosis_text
 from processes import children_of, status_of, wait_for, wait_until_asleep
 from reports import lines
-from support import (INQUEST, attach_report, attach_reports, compile_program, inquest,
-                     parse_reports, started, wait_until_ready)
+from support import (INQUEST, attach_report, attach_reports, compile_program, execute, inquest,
+                     parse_reports, prepare_incident, started, wait_until_ready)
 
 RUNNING = {"copies", "waits_for_busy_child", "spins_on_lock", "asks_busy_peer"}
 BRIEFLY = "--observe=200ms"
@@ -132,3 +132,13 @@ def test_a_process_that_gets_no_cpu_is_not_called_hung():
         wait_until_ready(process)
         for _ in range(3):
             assert attach_report(process.pid)["kind"] == "dump"
+
+
+@pytest.mark.slow
+def test_ranks_that_save_their_own_reports_get_one_verdict(tmp_path):
+    *launcher, solver = prepare_incident("c-mpi-odd-rank", tmp_path)
+    each_rank = [INQUEST, "run", "--timeout=8s", "--save=saved", "--", solver]
+    execute([*launcher, *each_rank], cwd=tmp_path)
+    [problem] = parse_reports(inquest("group", "--format=json", tmp_path / "saved").stdout)
+    assert problem["title"] == "Rank 2 is in MPI_Barrier while the other 2 are in MPI_Allreduce"
+    assert len(problem["sources"]) == 3

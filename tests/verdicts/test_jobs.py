@@ -53,7 +53,7 @@ def test_tasks_that_stay_put_in_a_server(wait_class, requests, beside, kind):
     [report] = explained(snapshot(loop, *tasks, *beside, revision=3, progress=progress,
                                   process={"pid": 1}))
     assert report["kind"] == kind
-    assert ("3 tasks stay put" in diagnosis_text(report)) == (kind == "hang")
+    assert ("3 tasks stay put" in diagnosis_text(report)) == (wait_class == "semaphore")
 
 
 def identity(number, size, minute=0):

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/debug.h"
-#include "base/hash.h"
 #include "base/memory.h"
 #include "capture/progress/counters.h"
 #include "capture/progress/samples.h"
@@ -259,10 +258,11 @@ static void name_looks(struct observation *observation)
     report_classify(scratch);
 }
 
-/* A new task may have the address of one that has ended. */
-static uint64_t hash_task(const struct thread *task)
+/* A new task may have the address of one that has ended. Some get their names only at the finish.
+ */
+static bool is_same_task(const struct thread *task, const struct thread *later)
 {
-    return hash_string(hash_number(HASH_START, (uint64_t)task->id), task->name);
+    return !later->name || string_equals(task->name, later->name);
 }
 
 static void compare_tasks(struct observation *observation)
@@ -270,13 +270,14 @@ static void compare_tasks(struct observation *observation)
     AUTO_MAP struct map later = {0};
     vector_for_each (look, &observation->scratch->threads)
         if (look->task)
-            map_insert(&later, hash_task(look), NULL)->pointer = look;
+            map_insert(&later, (uint64_t)look->id, NULL)->pointer = look;
     vector_for_each (task, &observation->report->threads) {
         if (!task->task)
             continue;
-        const struct map_entry *entry = map_find(&later, hash_task(task));
+        const struct map_entry *entry = map_find(&later, (uint64_t)task->id);
         task->movement.watched = true;
-        task->movement.moved = !entry || !samples_show_same_place(task, entry->pointer);
+        task->movement.moved = !entry || !is_same_task(task, entry->pointer) ||
+                               !samples_show_same_place(task, entry->pointer);
     }
 }
 

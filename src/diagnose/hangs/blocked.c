@@ -13,7 +13,7 @@ static void advise_on_other_process(struct inquiry *inquiry, const struct thread
     int64_t other = peers->count > 0 ? peers->items[0].pid : wait->owner.id;
     if (report->job.id || !report->process.pid)
         return;
-    if (wait->class == WAIT_CHILD)
+    if (wait->class == WAIT_CHILD || thread_waits_within(thread))
         add_next_step(inquiry,
                       "See what the other process is doing: `inquest attach --children %" PRId64
                       "`.",
@@ -56,6 +56,9 @@ static void advise_on_wait(struct inquiry *inquiry, const struct stall *stall)
                                "waiting for it: in Python, `communicate()` in place of `wait()`.");
     } else if (has_peers || wait->class == WAIT_CHILD || wait->owner_state == OWNER_OTHER_PROCESS) {
         advise_on_other_process(inquiry, thread);
+    } else if (stall->reason == STALL_UNCLEAR && process_wakers(report).peers &&
+               thread_waits_within(thread)) {
+        advise_on_other_process(inquiry, thread);
     } else if (stall->reason == STALL_UNCLEAR || thread_waits_for_work(thread)) {
         return;
     } else if (wait->owner_state == OWNER_THIS_PROCESS) {
@@ -75,7 +78,7 @@ static void cite_requests(struct inquiry *inquiry)
         add_evidence(
             inquiry, "%s %s no answer, for up to %s.", text_count(requests.count, "request").text,
             requests.count == 1 ? "has had" : "have had", text_duration(requests.longest_ms).text);
-    if (report->progress.backlog > 0)
+    if (report->progress.backlog > 0 && requests.count > 0)
         add_evidence(inquiry, "%s to be accepted.",
                      report->progress.backlog == 1
                          ? "One connection waits"

@@ -93,8 +93,9 @@ static void describe_activity(struct inquiry *inquiry)
                  say_work(inquiry));
     } else {
         inquiry->headline = "Idle";
-        conclude(inquiry, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE, "%s %s, and nothing shows a hang.",
-                 inquiry->actor, say_wait(inquiry, inquiry->thread) ?: "has nothing to do");
+        conclude(inquiry, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE, "Nothing shows a hang: %s %s.",
+                 label_thread(&inquiry->report->arena, report, inquiry->thread),
+                 say_wait(inquiry, inquiry->thread) ?: "has nothing to do");
     }
 }
 
