@@ -56,8 +56,8 @@ static int listen_on_loopback(struct sockaddr_in *address)
 {
     int listener = socket(AF_INET, SOCK_STREAM, 0);
     *address = (struct sockaddr_in){AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    bind(listener, (struct sockaddr *)address, sizeof *address);
-    listen(listener, 8);
+    if (bind(listener, (struct sockaddr *)address, sizeof *address) == 0)
+        listen(listener, 8);
     getsockname(listener, (struct sockaddr *)address, &(socklen_t){sizeof *address});
     return listener;
 }
@@ -227,7 +227,10 @@ SCENE forks_after_thread(void)
     forks_alone();
 }
 
-#define ROW(name) {#name, name}
+#define ROW(name)                                                                                  \
+    {                                                                                              \
+#name, name                                                                                \
+    }
 
 int main(int count, char **arguments)
 {
@@ -235,10 +238,21 @@ int main(int count, char **arguments)
         const char *name;
         void (*play)(void);
     } scenes[] = {
-        ROW(copies), ROW(waits_for_busy_child), ROW(spins_on_lock), ROW(asks_silent_peer),
-        ROW(asks_busy_peer), ROW(serves_nobody), ROW(keeps_client_waiting), ROW(fills_pipe),
-        ROW(reads_pipe_slowly), ROW(leaves_pipe_open), ROW(crosses_semaphores), ROW(loses_worker),
-        ROW(outlives_worker), ROW(forks_alone), ROW(forks_after_thread),
+        ROW(copies),
+        ROW(waits_for_busy_child),
+        ROW(spins_on_lock),
+        ROW(asks_silent_peer),
+        ROW(asks_busy_peer),
+        ROW(serves_nobody),
+        ROW(keeps_client_waiting),
+        ROW(fills_pipe),
+        ROW(reads_pipe_slowly),
+        ROW(leaves_pipe_open),
+        ROW(crosses_semaphores),
+        ROW(loses_worker),
+        ROW(outlives_worker),
+        ROW(forks_alone),
+        ROW(forks_after_thread),
     };
     sem_init(&never, 0, 0);
     for (size_t i = 0; count == 2 && i < sizeof scenes / sizeof *scenes; i++)
