@@ -284,13 +284,20 @@ static void describe_call(struct wait *wait, const struct call *call)
 }
 
 /* A task is in no system call, but its runtime knows the descriptor that it waits on. */
-static void name_descriptor(struct report *report, struct descriptors *descriptors,
-                            struct lock *wait)
+static void name_descriptor(struct capture *capture, struct descriptors *descriptors,
+                            struct thread *task)
 {
+    struct arena *arena = &capture->report->arena;
     const struct description *description =
-        descriptor_describe(descriptors, (int)wait->descriptor.value);
-    wait->name = arena_string(&report->arena, description->text);
-    wait->key = arena_string(&report->arena, description->wait.key);
+        descriptor_describe(descriptors, (int)task->waits_for.descriptor.value);
+    task->waits_for.name = arena_string(arena, description->text);
+    task->waits_for.key = arena_string(arena, description->wait.key);
+
+    struct wait wait = {.capture = capture, .descriptors = descriptors, .call = task->system_call};
+    wait.call.external |= description->external;
+    vector_for_each (pid, &description->peers)
+        add_peer(&wait, *pid);
+    task->system_call = wait.call;
 }
 
 void blocked_record(struct capture *capture)
@@ -317,5 +324,5 @@ void blocked_record(struct capture *capture)
     }
     vector_for_each (thread, &capture->report->threads)
         if (thread->waits_for.descriptor.known && capture->target->proc_id)
-            name_descriptor(capture->report, &descriptors, &thread->waits_for);
+            name_descriptor(capture, &descriptors, thread);
 }

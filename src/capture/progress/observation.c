@@ -81,8 +81,9 @@ struct observation *observation_begin(struct capture *capture)
         watched->before = count_thread(observation, i);
         /* After the snapshot, it may have had no CPU yet on which to go back into its call. */
         watched->caused_sleeps = watched->before.runnable && thread->activity != ACTIVITY_RUNNING;
-        watch_peers(observation, &thread->system_call.peers);
     }
+    vector_for_each (thread, &capture->report->threads)
+        watch_peers(observation, &thread->system_call.peers);
     return observation;
 }
 
