@@ -17,6 +17,7 @@ void context_advice(struct inquiry *inquiry)
 {
     const struct report *report = inquiry->report;
     if (report->diagnosis.cause == CAUSE_UNCAUGHT_EXCEPTION ||
+        report->diagnosis.cause == CAUSE_COLLECTIVE_TIMEOUT ||
         report->diagnosis.cause == CAUSE_GPU_KERNEL_EXCEPTION)
         return;
     size_t cited = 0;
@@ -104,6 +105,7 @@ void next_time_advice(struct inquiry *inquiry)
     const struct report *report = inquiry->report;
     const char *where = say_on_linux(inquiry);
     if (report_is_first_hand(report) || report->diagnosis.cause == CAUSE_GPU_KERNEL_EXCEPTION ||
+        report->diagnosis.cause == CAUSE_COLLECTIVE_TIMEOUT || report->defect.type ||
         step_mentions(&report->diagnosis, "`inquest run"))
         return;
 

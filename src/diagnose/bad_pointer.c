@@ -273,8 +273,8 @@ static bool blame_failed_check(struct inquiry *inquiry)
 static bool doubt_for_text(struct inquiry *inquiry)
 {
     const struct frame *top = inquiry->top;
-    if (!top || (top == inquiry->blamed && !frame_is_allocator(top) &&
-                 !string_contains_any(top->function, "alloc", "free")))
+    if (!top || (top == inquiry->blamed && !frame_hides_native_code(inquiry, top) &&
+                 !frame_is_allocator(top) && !string_contains_any(top->function, "alloc", "free")))
         return false;
     vector_for_each (known, &inquiry->thread->registers) {
         const char *garbage =

@@ -45,11 +45,11 @@ static const char *say_position(const struct inquiry *inquiry, const struct obje
         return "outside";
     uint64_t offset = address.value - object->address.value;
     if (address.value < object->address.value)
-        return say(inquiry, "at %s before", text_count(-offset, "byte").text);
+        return say(inquiry, "starting %s before", text_count(-offset, "byte").text);
     if (offset < object->size.value)
         return "across the end of";
     offset -= object->size.value;
-    return offset ? say(inquiry, "at %s past the end of", text_count(offset, "byte").text)
+    return offset ? say(inquiry, "starting %s past the end of", text_count(offset, "byte").text)
                   : "just past the end of";
 }
 
@@ -66,7 +66,8 @@ static const char *say_site(const struct inquiry *inquiry, const frame_list *fra
 
 static const char *say_own_site(const struct inquiry *inquiry)
 {
-    return say_site(inquiry, &inquiry->thread->frames) ?: "the code that failed";
+    const char *place = inquiry->top ? label_place(&inquiry->report->arena, inquiry->top) : NULL;
+    return say_site(inquiry, &inquiry->thread->frames) ?: place ?: "the code that failed";
 }
 
 static void cite_block(struct inquiry *inquiry)
@@ -183,6 +184,16 @@ static bool conclude_lock_order(struct inquiry *inquiry)
                     inquiry->actor, rival ?: "other code");
 }
 
+/* "memcpy-param-overlap" and "thread leak" are names. A longer description has none. */
+static const char *name_other_defect(const struct inquiry *inquiry)
+{
+    enum { LONGEST_NAME = 32 };
+    struct slice name = slice_before(slice_of(inquiry->report->defect.description), ":");
+    if (name.size == 0 || name.size > LONGEST_NAME)
+        return "Undefined behaviour";
+    return say(inquiry, "%.*s", SLICE_ARGUMENTS(name));
+}
+
 bool defect_verdict(struct inquiry *inquiry)
 {
     enum defect_type type = inquiry->report->defect.type;
@@ -220,6 +231,6 @@ bool defect_verdict(struct inquiry *inquiry)
     case DEFECT_ARITHMETIC:
         return conclude_in_its_words(inquiry, CAUSE_ARITHMETIC, NULL);
     default:
-        return conclude_in_its_words(inquiry, CAUSE_UNKNOWN, "Undefined behaviour");
+        return conclude_in_its_words(inquiry, CAUSE_UNKNOWN, name_other_defect(inquiry));
     }
 }

@@ -23,19 +23,32 @@ static const struct verdict snapshot_verdicts[] = {
 
 static const struct verdict death_verdicts[] = {
     /* What a runtime or a device says of itself comes before what the signal shows. */
-    {VERDICT(gpu)},           {VERDICT(defect)},      {VERDICT(panic)},
-    {VERDICT(fatal_error)},   {VERDICT(jvm)},         {VERDICT(node_heap)},
-    {VERDICT(out_of_memory)}, {VERDICT(heap)},        {VERDICT(stack_overflow)},
-    {VERDICT(smashed_stack)}, {VERDICT(exception)},   {VERDICT(assertion)},
-    {VERDICT(killed)},        {VERDICT(mapped_file)}, {VERDICT(instruction)},
-    {VERDICT(arithmetic)},    {VERDICT(bad_pointer)}, {VERDICT(abort)},
+    {VERDICT(collective_timeout)},
+    {VERDICT(gpu)},
+    {VERDICT(defect)},
+    {VERDICT(panic)},
+    {VERDICT(fatal_error)},
+    {VERDICT(jvm)},
+    {VERDICT(node_heap)},
+    {VERDICT(out_of_memory)},
+    {VERDICT(heap)},
+    {VERDICT(stack_overflow)},
+    {VERDICT(smashed_stack)},
+    {VERDICT(exception)},
+    {VERDICT(assertion)},
+    {VERDICT(killed)},
+    {VERDICT(mapped_file)},
+    {VERDICT(instruction)},
+    {VERDICT(arithmetic)},
+    {VERDICT(bad_pointer)},
+    {VERDICT(abort)},
     {VERDICT(unknown)},
 };
 
 static advice_rule *const advice[] = {
-    jvm_advice,        deadlock_advice, pipe_cycle_advice, ranks_advice,   job_advice,
-    contention_advice, pool_advice,     culprit_advice,    library_advice, input_advice,
-    context_advice,    limits_advice,   next_time_advice,  dumps_advice,
+    jvm_advice,           deadlock_advice, pipe_cycle_advice, ranks_advice,     job_advice,
+    contention_advice,    pool_advice,     culprit_advice,    library_advice,   input_advice,
+    first_failure_advice, context_advice,  limits_advice,     next_time_advice, dumps_advice,
 };
 
 static void reach_verdict(struct inquiry *inquiry)

@@ -1,5 +1,7 @@
 /* A GPU kernel failed. The host learns of that later, so its stack does not show where. */
 #include "diagnose/rules.h"
+#include "names/labels.h"
+#include "names/roles.h"
 
 /* The numbers that NVIDIA's driver logs most. Those that are no program's fault have a step. */
 static const struct xid {
@@ -50,11 +52,24 @@ static const struct failure {
      "Shorten the kernel, or run it on a GPU that drives no display."},
     {"Assertion", "failed an assertion", NULL},
     {"assert", "failed an assertion, most often over an index or a label out of range", NULL},
+    {"WARP_ASSERT", "failed an assertion", NULL},
     {"ounds", "indexed an array out of bounds", NULL},
     {"illegal memory", "made an illegal access to memory", NULL},
     {"ILLEGAL_ADDRESS", "made an illegal access to memory", NULL},
     {"Memory access fault", "made an illegal access to memory", NULL},
     {"misaligned", "made a misaligned access to memory", NULL},
+    {"MISALIGNED", "made a misaligned access to memory", NULL},
+    {"Misaligned", "made a misaligned access to memory", NULL},
+    {"Invalid __", "made an illegal access to memory", NULL},
+    {"OUT_OF_RANGE", "reached past its shared or local memory", NULL},
+    {"Out-of-range", "reached past its shared or local memory", NULL},
+    {"Uninitialized __", "read memory that nothing had written", NULL},
+    {"ILLEGAL_INSTRUCTION", "ran an illegal instruction", NULL},
+    {"llegal instruction", "ran an illegal instruction", NULL},
+    {"STACK_OVERFLOW", "ran out of stack", NULL},
+    {"Stack overflow", "ran out of stack", NULL},
+    {"Race reported", "has a race on shared memory", NULL},
+    {"Barrier error", "has a barrier that not all of its threads reach", NULL},
     {"kernel execution", "threw an exception", NULL},
     {"KernelException", "threw an exception", NULL},
     {"", "failed", NULL},
@@ -71,23 +86,78 @@ static const struct xid *find_xid(const struct inquiry *inquiry, uint64_t *numbe
     return NULL;
 }
 
-static void advise_on_true_place(struct inquiry *inquiry)
+static void suggest_blocking_launches(struct inquiry *inquiry, const char *setting)
 {
-    bool has_device_stack = inquiry->thread->on_gpu;
-    bool is_julia = find_message(inquiry, MESSAGE_FATAL,
-                                 WORDS("kernel execution", "KernelException", "(code "));
-    if (!has_device_stack || inquiry->report->threads.count > 1)
-        add_evidence(inquiry, "Kernels run asynchronously: the host's stack shows only where it "
-                              "next synchronised with the GPU, not which kernel failed.");
-    if (is_julia && !has_device_stack)
+    add_next_step(inquiry,
+                  "Run it with `%s`, so that the error comes from the launch that caused it.",
+                  setting);
+}
+
+/* How to learn what the log does not say: which kernel failed, or which call launched it. */
+static void advise_on_next_run(struct inquiry *inquiry)
+{
+    bool has_kernel = inquiry->top != NULL;
+    if (find_message(inquiry, MESSAGE_FATAL, WORDS("HIP error", "fault by GPU node"))) {
+        suggest_blocking_launches(inquiry, "AMD_SERIALIZE_KERNEL=3");
+        return;
+    }
+    if (!find_message(inquiry, MESSAGE_FATAL,
+                      WORDS("kernel execution", "KernelException", "(code "))) {
+        if (!has_kernel && !find_message(inquiry, MESSAGE_FATAL, WORDS("CUDBG_EXCEPTION")))
+            add_next_step(
+                inquiry,
+                "Set `CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1` and `CUDA_COREDUMP_SHOW_PROGRESS=1`: "
+                "the driver then names the kernel, without slowing the program.");
+        suggest_blocking_launches(inquiry, "CUDA_LAUNCH_BLOCKING=1");
+    } else if (!has_kernel) {
         add_next_step(inquiry, "Run `julia -g2` to get the kernel's own stack, and put "
                                "`CUDA.@sync` before each launch to find the one that fails.");
-    else if (!is_julia)
-        add_next_step(inquiry, "Run it with `CUDA_LAUNCH_BLOCKING=1`, so that the error comes from "
-                               "the launch that caused it.");
-    if (!has_device_stack)
+    }
+    if (!has_kernel)
         add_next_step(inquiry,
                       "`compute-sanitizer` gives the kernel and the line of a bad access.");
+}
+
+/* A checker keeps the host's stack from the launch. Any other is from long after. */
+static void cite_host(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    const struct thread *host = vector_last(&report->threads);
+    if (host && host->on_gpu)
+        return;
+    const struct frame *launcher = host ? thread_user_frame(host) : NULL;
+    if (!report->defect.checker)
+        add_evidence(inquiry, "Kernels run asynchronously: the host's stack shows only where it "
+                              "next synchronised with the GPU, not which kernel failed.");
+    else if (launcher)
+        add_evidence(inquiry, "It was launched by %s.", label_function(&report->arena, launcher));
+}
+
+static void advise_on_true_place(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    const struct frame *frame = inquiry->blamed ?: inquiry->top;
+    cite_host(inquiry);
+    vector_for_each (dump, &report->surroundings.dumps)
+        if (dump->path)
+            add_next_step(inquiry, "Open the GPU's core dump: `cuda-gdb -ex 'target cudacore %s'`.",
+                          dump->path);
+    if (!report->defect.checker || !frame)
+        advise_on_next_run(inquiry);
+    else if (frame->line && frame->file)
+        add_next_step(inquiry, "Check the indices and the sizes that reach %s.",
+                      label_place(&report->arena, frame));
+    else
+        add_next_step(inquiry, "Build the kernel with `-lineinfo` to get the line.");
+}
+
+/* The kernel is the outermost frame on the GPU. */
+static const char *say_kernel(const struct inquiry *inquiry)
+{
+    const struct frame *kernel = vector_last(&inquiry->thread->frames);
+    if (!inquiry->thread->on_gpu || !kernel || !kernel->function)
+        return "A GPU kernel";
+    return say(inquiry, "The GPU kernel %s", label_function(&inquiry->report->arena, kernel));
 }
 
 static bool conclude_out_of_gpu_memory(struct inquiry *inquiry)
@@ -106,7 +176,7 @@ bool gpu_verdict(struct inquiry *inquiry)
     if (report->kind == KIND_OUT_OF_MEMORY)
         return conclude_out_of_gpu_memory(inquiry);
     vector_for_each (message, &report->messages)
-        if (message->origin == MESSAGE_FATAL && report->diagnosis.evidence.count < 2)
+        if (message->origin == MESSAGE_FATAL && report->diagnosis.evidence.count < 3)
             add_evidence(inquiry, "It said: %s", message->text);
     /* The host's frames are not to blame, so the title names none of them. */
     if (!inquiry->thread->on_gpu)
@@ -126,8 +196,8 @@ bool gpu_verdict(struct inquiry *inquiry)
         advise_on_true_place(inquiry);
 
     if (!number)
-        return conclude(inquiry, CAUSE_GPU_KERNEL_EXCEPTION, CONFIDENCE_CERTAIN, "A GPU kernel %s.",
-                        failure->meaning);
+        return conclude(inquiry, CAUSE_GPU_KERNEL_EXCEPTION, CONFIDENCE_CERTAIN, "%s %s.",
+                        say_kernel(inquiry), failure->meaning);
     inquiry->headline = say(inquiry, "GPU error Xid %" PRIu64, number);
     return conclude(inquiry, CAUSE_GPU_KERNEL_EXCEPTION,
                     step ? CONFIDENCE_POSSIBLE : CONFIDENCE_CERTAIN,

@@ -17,11 +17,13 @@ verdict_rule stack_overflow_verdict, smashed_stack_verdict;            /* stack.
 verdict_rule mapped_file_verdict;                                      /* mapped_file.c */
 verdict_rule bad_pointer_verdict;                                      /* bad_pointer.c */
 verdict_rule killed_verdict, instruction_verdict, arithmetic_verdict,
-    unknown_verdict;              /* signal.c */
-verdict_rule defect_verdict;      /* defect.c */
-verdict_rule panic_verdict;       /* panic.c */
-verdict_rule fatal_error_verdict; /* fatal_error.c */
-verdict_rule gpu_verdict;         /* gpu.c */
+    unknown_verdict;                     /* signal.c */
+verdict_rule collective_timeout_verdict; /* rank_outcomes.c */
+advice_rule first_failure_advice;        /* rank_outcomes.c */
+verdict_rule defect_verdict;             /* defect.c */
+verdict_rule panic_verdict;              /* panic.c */
+verdict_rule fatal_error_verdict;        /* fatal_error.c */
+verdict_rule gpu_verdict;                /* gpu.c */
 
 /* The last step: lowers a confidence that the facts under the headline do not bear out. */
 void confidence_settle(struct inquiry *inquiry); /* confidence.c */

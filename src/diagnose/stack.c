@@ -95,6 +95,15 @@ static void suggest_limit_on_depth(struct inquiry *inquiry)
 static bool conclude_without_rounds(struct inquiry *inquiry, enum confidence confidence)
 {
     const struct frame *recurring = find_irregular_recursion(&inquiry->thread->frames);
+    if (!inquiry->top) {
+        add_next_step(inquiry,
+                      "Look for a recursion without end or a large local array, or enlarge the "
+                      "stack with %s.",
+                      say_stack_setting(inquiry));
+        return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
+                        inquiry->thread->name ? say(inquiry, "Thread \"%s\"", inquiry->thread->name)
+                                              : "A thread");
+    }
     if (!recurring) {
         add_next_step(inquiry,
                       "Look for a large local array or alloca in %s, or enlarge the stack with %s.",

@@ -69,6 +69,15 @@ struct log_format {
      */
     bool from_outside;
 
+    /* The process aborts after it, so a handler or a debugger may then describe the same death. */
+    bool precedes_abort;
+
+    /*
+     * It tells of a distributed job, so it belongs with what the job's other processes print. Its
+     * report may be of KIND_UNKNOWN: no incident, but an addition to one.
+     */
+    bool tells_of_job;
+
     /* The parser gives a finished report, to which the engine adds and joins nothing. */
     bool complete;
 

@@ -20,6 +20,7 @@
     X(JULIA, "julia", true)                                                                        \
     X(JAVASCRIPT, "javascript", true)                                                              \
     X(DOTNET, "dotnet", true)                                                                      \
+    X(R, "r", true)                                                                                \
     X(JIT, "jit", false)
 
 #define LANGUAGE_CONSTANT(id, name, managed) LANGUAGE_##id,

@@ -3,6 +3,8 @@
 
 #include "report/value.h"
 
+enum { RANK_OUTCOME_LIMIT = 4096 };
+
 /* A collective operation that a rank gave up waiting for. */
 struct collective {
     const char *name;       /* "ALLREDUCE" */

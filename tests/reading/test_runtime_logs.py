@@ -1,15 +1,13 @@
 """Each runtime's and system's own log: the samples in tests/logs, and fresh ones."""
 
-import functools
 import signal
 from pathlib import Path
 
 import pytest
 
-from support import (PROGRAMS, TESTS, execute, explain_reports, failing_thread, functions,
+from samples import advice, assert_cut_invents_no_address, assert_says, sample
+from support import (PROGRAMS, execute, explain_reports, failing_thread, functions,
                      in_order, started, wait_until_ready)
-
-LOGS = TESTS / "logs"
 
 # For each sample, what each of its reports says. A key is a path into the JSON; "stack" is the
 # failing thread's functions, and "advice" is part of some sentence of the diagnosis.
@@ -147,36 +145,6 @@ SAMPLES = {
 }
 
 
-def look_up(value, path):
-    for key in path.split("."):
-        if isinstance(value, list):
-            value = dict(enumerate(value)).get(int(key))
-        else:
-            value = (value or {}).get(key)
-    return value
-
-
-def advice(report):
-    diagnosis = report["diagnosis"]
-    return "\n".join([diagnosis["summary"], *diagnosis.get("evidence", []),
-                      *diagnosis.get("next_steps", [])])
-
-
-def assert_says(report, expected):
-    for key, wanted in expected.items():
-        if key == "advice":
-            assert all(words in advice(report) for words in wanted), advice(report)
-        elif key == "stack":
-            assert functions(failing_thread(report)) == wanted
-        else:
-            assert look_up(report, key) == wanted, key
-
-
-@functools.cache
-def sample(name):
-    return (LOGS / f"{name}.log").read_text()
-
-
 @pytest.mark.parametrize("name", SAMPLES)
 def test_sample(name):
     reports = explain_reports("-", input=sample(name))
@@ -185,15 +153,18 @@ def test_sample(name):
         assert_says(report, {"source.format": name.split("-")[0], **expected})
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-def test_sample_cut_anywhere_invents_no_address(name, tmp_path):
-    text = sample(name)
-    whole = {look_up(report, "signal.address") for report in explain_reports("-", input=text)}
-    for size in range(1, len(text), 13):
-        (tmp_path / f"{size}.log").write_text(text[:size])
-    reports = explain_reports(tmp_path)
-    assert {look_up(report, "signal.address") for report in reports} <= whole | {None}
-    assert reports or not SAMPLES[name]
+def test_samples_cut_anywhere_invent_no_address(tmp_path):
+    assert_cut_invents_no_address(list(SAMPLES), tmp_path, step=13)
+
+
+def test_processor_of_an_emulated_jvm_is_its_own():
+    [report] = explain_reports("-", input=(
+        "# There is insufficient memory for the Java Runtime Environment to continue.\n"
+        "# Native memory allocation (mmap) failed to map 65536 bytes\n"
+        "---------------  S Y S T E M  ---------------\n"
+        "uname:Linux 6.6.12-linuxkit #1 SMP aarch64\n"
+        "vm_info: OpenJDK 64-Bit Server VM (25.392-b08) for linux-amd64 JRE (1.8.0_392-b08)\n"))
+    assert report["process"]["arch"] == "x86_64"
 
 
 def test_console_header_and_file_are_one_incident():

@@ -207,8 +207,8 @@ static bool read_afterword(struct report *report, const struct log_line *line)
     struct slice text = line->text;
     if (slice_skip(&text, "what():")) {
         report->exception.message = report_text(report, text);
-        /* A GPU error in here is an incident in its own right, which this one is then joined to. */
-        return !line->opens || !string_equals(line->opens->name, "cuda");
+        /* These are incidents in their own right, which this one is then joined to. */
+        return !line->opens || !string_is_any(line->opens->name, "cuda", "pytorch");
     }
     if (slice_is(text, "terminate called without an active exception"))
         return string_starts_with(report->messages.items[0].text, "pure virtual");

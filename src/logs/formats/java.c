@@ -18,8 +18,13 @@ const char *java_method_name(struct report *report, struct slice name)
 
 struct frame *java_read_frame(struct report *report, struct thread *thread, struct slice line)
 {
+    return slice_skip(&line, "at ") ? java_read_call(report, thread, line) : NULL;
+}
+
+struct frame *java_read_call(struct report *report, struct thread *thread, struct slice text)
+{
     struct match match;
-    if (!pattern_match(line, "at %s(%s", &match))
+    if (!pattern_match(text, "%s(%s", &match))
         return NULL;
     struct frame frame = {.language = LANGUAGE_JAVA,
                           .function = java_method_name(report, match.text[0])};

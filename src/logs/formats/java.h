@@ -8,6 +8,8 @@ const char *java_method_name(struct report *report, struct slice name);
 
 /* Adds the frame of a line such as "at pkg.Class.method(Class.java:7)"; NULL if it is none. */
 struct frame *java_read_frame(struct report *report, struct thread *thread, struct slice line);
+/* The same, without the "at". */
+struct frame *java_read_call(struct report *report, struct thread *thread, struct slice text);
 
 /* The lock of the object at `address`: its monitor, or else a java.util.concurrent lock. */
 struct lock java_lock(struct report *report, bool is_monitor, uint64_t address, struct slice class);

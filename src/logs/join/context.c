@@ -68,11 +68,41 @@ static bool tells_of_exhaustion(struct slice text)
     return markers_find(&exhaustion_markers, text) != SLICE_NOT_FOUND;
 }
 
+static bool is_rule(char c)
+{
+    return strchr("-=*#_~", c) != NULL;
+}
+
+/* "### Error output", "------ Error Message ------" or "Error log:" only announce text. */
+static bool is_heading(struct slice text)
+{
+    enum { LONGEST_LABEL = 32 };
+    struct slice rest = text;
+    struct slice rule = slice_take_while(&rest, is_rule);
+    if (rule.size >= strlen("##") && (rule.data[0] == '#' || is_rule(text.data[text.size - 1])))
+        return text.size <= LONGEST_LABEL || rule.size > strlen("***");
+    return (slice_ends_with(text, ":") && text.size <= LONGEST_LABEL) ||
+           slice_starts_with_any(text, WORDS("<summary>", "<details>", "```", "$ "));
+}
+
+/* Of a library that knows why it is about to abort. */
+static bool are_last_words(const struct report *report, struct slice text)
+{
+    if (!string_equals(report->signal.name, "SIGABRT"))
+        return !report->signal.name && slice_starts_with(text, "ERROR STOP");
+    vector_for_each (message, &report->messages)
+        if (message->origin == MESSAGE_FATAL)
+            return false;
+    return slice_contains_any(text, WORDS("LLVM ERROR: ", "OMP: Error #", "Fatal error", "FATAL",
+                                          "fatal error", "fatal: ", "PANIC: ", ", aborting",
+                                          ". Aborting", "Check failed: "));
+}
+
 static bool is_telling(const struct report *report, struct slice text, size_t distance)
 {
     if (tells_of_exhaustion(text))
-        return !is_prose(text);
-    if (report->kind != KIND_CRASH || distance > NEAR_LINES || is_prose(text))
+        return !is_prose(text) && !is_heading(text);
+    if (report->kind != KIND_CRASH || distance > NEAR_LINES || is_prose(text) || is_heading(text))
         return false;
     for (const char *const *word = failure_words; *word; word++)
         if (slice_contains_ignoring_case(text, *word))
@@ -84,23 +114,30 @@ void context_add_telling_lines(struct log_reader *reader)
 {
     struct slice telling[MOST_TELLING_LINES];
     size_t count = 0, seen = 0;
+    bool is_adjacent = false;
     const struct log_line *line;
     for (size_t distance = 1;
          seen < FAR_LINES && count < MOST_TELLING_LINES && (line = log_before(reader, distance));
          distance++) {
         struct slice text = utf8_head(line->text, LONGEST_TELLING_LINE);
-        if (!reader_has_kept(line) && is_telling(reader->report, text, ++seen))
-            telling[count++] = text;
+        if (reader_has_kept(line) || !is_telling(reader->report, text, ++seen))
+            continue;
+        is_adjacent |= seen == 1;
+        telling[count++] = text;
     }
-    while (count > 0)
-        report_add_message(reader->report, MESSAGE_NEARBY, telling[--count]);
+    bool last_words = is_adjacent && are_last_words(reader->report, telling[0]);
+    while (count-- > 0)
+        report_add_message(reader->report,
+                           count == 0 && last_words ? MESSAGE_FATAL : MESSAGE_NEARBY,
+                           telling[count]);
 }
 
 /* Pastes lack the last newline too, so a name that a stack would end in is taken to be whole. */
 static bool looks_whole(struct slice name)
 {
     return strchr(")>]", name.data[name.size - 1]) || slice_ends_with(name, "main") ||
-           slice_is_any(name, WORDS("_bootstrap", "_start", "clone", "__clone", "thread_start"));
+           slice_is_any(name, WORDS("_bootstrap", "_start", "clone", "__clone", "clone3",
+                                    "__clone3", "__start_thread", "thread_start"));
 }
 
 void context_forget_cut_name(struct log_reader *reader)

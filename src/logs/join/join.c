@@ -82,6 +82,54 @@ static bool are_same_process(const struct piece *earlier, const struct piece *la
            string_equals(a->process.name, b->process.name);
 }
 
+static bool timed_out(const struct report *report)
+{
+    return ranks_first_timeout(&report->ranks) != NULL;
+}
+
+/* A launcher's summary ends a job, though each of its hosts has one. */
+static bool tell_of_same_job(const struct report *a, const struct report *b)
+{
+    const struct rank_outcome *ended = ranks_first_failure(&a->ranks);
+    const struct rank_outcome *ends = ranks_first_failure(&b->ranks);
+    if (a->process.pid && b->process.pid && !timed_out(a))
+        return a->process.pid == b->process.pid;
+    return !ended || (b->process.pid && (!ends || ends->number.value != ended->number.value));
+}
+
+static bool are_same_job(const struct piece *earlier, const struct piece *later)
+{
+    const struct report *a = earlier->report, *b = later->report;
+    if (earlier->format->tells_of_job && later->format->tells_of_job)
+        return tell_of_same_job(a, b);
+    /* The watchdog aborts each rank that waited, and the launcher stops the others. */
+    if (timed_out(a))
+        return !ranks_first_failure(&a->ranks) &&
+               string_is_any(later->format->name, "glibc", "python", "backtrace") &&
+               string_is_any(b->signal.name, "SIGABRT", "SIGTERM");
+    if (!later->format->tells_of_job || !b->process.pid || !is_death(a) || a->ranks.count > 0)
+        return false;
+    if (a->process.pid)
+        return a->process.pid == b->process.pid;
+    return is_gpu_error(a) || (b->signal.name && signals_agree(a, b));
+}
+
+static bool is_way_to_abort(const char *signal)
+{
+    return !signal || string_is_any(signal, "SIGABRT", "SIGILL", "SIGTRAP");
+}
+
+/* Pieces that have different prefixes, though one process is behind both. */
+static bool follows_from_other_writer(const struct piece *earlier, const struct piece *later)
+{
+    const struct report *a = earlier->report, *b = later->report;
+    if (is_gpu_error(a) && is_gpu_error(b))
+        return !earlier->closed;
+    return is_format(later, "android") && string_equals(b->signal.name, "SIGABRT") &&
+           (is_format(earlier, "glibc") || earlier->format->precedes_abort) &&
+           earlier->last_line + LAST_WORDS_GAP >= (uint64_t)b->source.line;
+}
+
 static bool follows_on(const struct piece *earlier, const struct piece *later)
 {
     const struct report *a = earlier->report, *b = later->report;
@@ -92,6 +140,10 @@ static bool follows_on(const struct piece *earlier, const struct piece *later)
     if (is_format(earlier, "glibc") || is_gpu_error(a))
         return is_death(b) && (signals_agree(a, b) ? later->gap <= LAST_WORDS_GAP
                                                    : later->gap == 0 && !has_stack(a));
+    if (earlier->format->precedes_abort && !later->format->precedes_abort &&
+        later->gap <= LAST_WORDS_GAP && b->kind == KIND_CRASH && is_way_to_abort(b->signal.name) &&
+        !b->defect.type && !panic_is_known(&b->panic))
+        return true;
     if (later->gap > ADJACENT_GAP || !signals_agree(a, b))
         return false;
     if (is_format(earlier, "backtrace"))
@@ -110,22 +162,37 @@ static bool belong_together(const struct piece *earlier, const struct piece *lat
     int64_t pid = earlier->report->process.pid, other = later->report->process.pid;
     if (earlier->format->complete || later->format->complete)
         return false;
+    if (are_same_job(earlier, later))
+        return true;
     if (earlier->formats & later->formats)
         return !earlier->closed && later->format->continues &&
-               (later->previous_serial == earlier->serial || (pid && pid == other)) &&
+               (later->previous_serial == earlier->serial || (pid && pid == other) ||
+                is_format(later, "android")) &&
                later->format->continues(earlier->report, later->report);
     return are_same_process(earlier, later) ||
-           ((!pid || !other || pid == other) && follows_on(earlier, later));
+           ((!pid || !other || pid == other) &&
+            (follows_on(earlier, later) || follows_from_other_writer(earlier, later)));
+}
+
+/* Unasked, UndefinedBehaviorSanitizer gives a file and a line. */
+static bool shows_only_place(const struct report *report)
+{
+    const struct thread *thread = report_failing_thread(report);
+    return report->defect.type && thread && thread->frames.count == 1 &&
+           !thread->frames.items[0].function;
 }
 
 /* Which piece gives the report its format: the one with the best stacks. */
 static int piece_rank(const struct piece *piece)
 {
     const char *name = piece->format->name;
+    const struct thread *failing = report_failing_thread(piece->report);
+    if (timed_out(piece->report) || (failing && failing->on_gpu))
+        return 7;
     if (is_gpu_error(piece->report))
         return 6;
-    if (!has_stack(piece->report))
-        return !string_is_any(name, "kernel", "strace");
+    if (!has_stack(piece->report) || shows_only_place(piece->report))
+        return !string_is_any(name, "kernel", "strace", "pytorch");
     /* Unasked, gdb shows one frame. */
     if (string_is_any(name, "backtrace", "glibc", "strace") ||
         (string_equals(name, "gdb") && frame_count(piece->report) == 1))
@@ -175,12 +242,20 @@ static bool is_crowded(const piece_list *waiting)
     return waiting->count > WAITING_LIMIT || (waiting->count > 1 && bytes > WAITING_BYTE_LIMIT);
 }
 
+static bool first_is_complete(const piece_list *waiting, uint64_t line)
+{
+    return waiting->count > 0 &&
+           (waiting->items[0].last_line + JOIN_DISTANCE < line || is_crowded(waiting));
+}
+
 struct report *join_take_complete(piece_list *waiting, uint64_t line)
 {
-    if (waiting->count == 0 ||
-        (waiting->items[0].last_line + JOIN_DISTANCE >= line && !is_crowded(waiting)))
-        return NULL;
-    struct report *report = waiting->items[0].report;
-    vector_remove(waiting, 0, 1);
-    return report;
+    while (first_is_complete(waiting, line)) {
+        struct piece piece = waiting->items[0];
+        vector_remove(waiting, 0, 1);
+        if (!piece.format->tells_of_job || piece.report->kind != KIND_UNKNOWN)
+            return piece.report;
+        report_free(piece.report);
+    }
+    return NULL;
 }

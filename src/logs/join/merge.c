@@ -63,6 +63,12 @@ static void stacks_merge(struct report *report, struct thread *into, struct thre
             log_add_frame(report, into, *frame);
 }
 
+/* Two pieces may each have a failing thread: a GPU kernel or a watchdog, and the program's own. */
+static bool are_other_threads(const struct thread *a, const struct thread *b)
+{
+    return a->on_gpu != b->on_gpu || (string_equals(a->name, WATCHDOG_THREAD) && is_all_managed(b));
+}
+
 static void threads_merge(struct report *report, struct report *other)
 {
     vector_for_each (thread, &other->threads) {
@@ -70,7 +76,11 @@ static void threads_merge(struct report *report, struct report *other)
         same = same ?: report_find_thread(report, thread->id);
         if (!same && thread->failing && report->threads.count == 1)
             same = report->threads.items;
-        if (same) {
+        if (same && are_other_threads(same, thread)) {
+            thread->failing = false;
+            if (report->threads.count == 1)
+                *log_add_thread(report) = *thread;
+        } else if (same) {
             stacks_merge(report, same, thread);
             record_complete(&thread_record, same, thread);
         } else if (thread->frames.count == 0 || report->threads.count <= 1) {
@@ -100,12 +110,27 @@ static void messages_merge(struct report *earlier, struct report *later)
     later->messages = earlier->messages;
 }
 
+static void ranks_merge(struct report *earlier, struct report *later)
+{
+    vector_for_each (rank, &later->ranks) {
+        struct rank_outcome *same = ranks_find(&earlier->ranks, rank->number.value);
+        if (same)
+            record_complete(&rank_outcome_record, same, rank);
+        else if (earlier->ranks.count < RANK_OUTCOME_LIMIT)
+            vector_append(&earlier->arena, &earlier->ranks, *rank);
+    }
+    later->ranks = earlier->ranks;
+}
+
 struct report *reports_merge(struct report *earlier, struct report *later, bool later_leads)
 {
     struct report *report = later_leads ? later : earlier, *other = later_leads ? earlier : later;
     later->source.line = earlier->source.line = MIN(earlier->source.line, later->source.line);
     signals_merge(earlier, later);
     messages_merge(earlier, later);
+    ranks_merge(earlier, later);
+    if (panic_is_known(&earlier->panic))
+        later->panic = earlier->panic;
     threads_merge(report, other);
     vector_for_each (runtime, &other->runtimes)
         report_add_runtime(report, runtime->name, slice_of(runtime->version));

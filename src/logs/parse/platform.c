@@ -75,6 +75,12 @@ void platform_read(struct report *report, struct slice text)
     process->arch = process->arch ?: find_name(processors, COUNT_OF(processors), text);
 }
 
+void platform_read_processor(struct report *report, struct slice text)
+{
+    report->process.arch =
+        find_name(processors, COUNT_OF(processors), text) ?: report->process.arch;
+}
+
 static void infer_from_path(struct process *process, const char *path)
 {
     if (!path)

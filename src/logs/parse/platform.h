@@ -12,5 +12,8 @@
  */
 void platform_read(struct report *report, struct slice text);
 
+/* The process's own word on its CPU, which overrules the kernel's: they differ under emulation. */
+void platform_read_processor(struct report *report, struct slice text);
+
 /* Fills in what is still unknown from the registers, and from the paths of modules and frames. */
 void platform_infer(struct report *report);

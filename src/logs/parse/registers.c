@@ -146,3 +146,10 @@ void log_describe_fault(struct report *report, const struct thread *thread,
     }
     report->fault.access = reported ?: report->fault.access;
 }
+
+enum access log_access_named(struct slice words)
+{
+    if (slice_contains_ignoring_case(words, "write"))
+        return ACCESS_WRITE;
+    return slice_contains_ignoring_case(words, "read") ? ACCESS_READ : ACCESS_UNKNOWN;
+}

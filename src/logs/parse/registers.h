@@ -37,3 +37,6 @@ void log_describe_fault(struct report *report, const struct thread *thread,
 
 /* What an x86 page fault's error code says of the access. */
 enum access log_page_fault_access(uint64_t error_code);
+
+/* From "READ", "Previous atomic write" and the like. */
+enum access log_access_named(struct slice words);

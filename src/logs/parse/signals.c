@@ -107,3 +107,36 @@ const char *log_signal_mentioned(struct slice text)
     }
     return NULL;
 }
+
+/* How crash handlers and debuggers put si_code in words. */
+static const struct {
+    const char *words, *code;
+} code_descriptions[] = {
+    {"not mapped", "SEGV_MAPERR"},
+    {"invalid address (", "SEGV_MAPERR"},
+    {"address access protected", "SEGV_ACCERR"},
+    {"has violated the permissions", "SEGV_ACCERR"},
+    {"invalid alignment", "BUS_ADRALN"},
+    {"invalid permissions", "SEGV_ACCERR"},
+    {"address alignment", "BUS_ADRALN"},
+    {"physical address", "BUS_ADRERR"},
+    {"integer divide", "FPE_INTDIV"},
+    {"floating point divide", "FPE_FLTDIV"},
+    {"invalid floating", "FPE_FLTINV"},
+    {"illegal opcode", "ILL_ILLOPC"},
+    {"illegal operand", "ILL_ILLOPN"},
+    {"sent by the kernel", "SI_KERNEL"},
+    {"code: (128)", "SI_KERNEL"},
+    {"code: (-6)", "SI_TKILL"},
+    {"tkill", "SI_TKILL"},
+    {"SEGV_MAPERR", "SEGV_MAPERR"},
+    {"SEGV_ACCERR", "SEGV_ACCERR"},
+};
+
+const char *log_signal_code_described(struct slice text)
+{
+    array_for_each (description, code_descriptions)
+        if (slice_contains_ignoring_case(text, description->words))
+            return description->code;
+    return NULL;
+}

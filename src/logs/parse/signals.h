@@ -14,3 +14,6 @@ const char *log_windows_exception_name(uint64_t code);
 
 /* The first signal that the text names, as "SIGSEGV" or as "Segmentation fault"; or NULL. */
 const char *log_signal_mentioned(struct slice text);
+
+/* The si_code that the text describes, as "address not mapped to object"; or NULL. */
+const char *log_signal_code_described(struct slice text);

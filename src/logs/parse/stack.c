@@ -40,6 +40,20 @@ struct frame *log_add_frame(struct report *report, struct thread *thread, struct
     return added;
 }
 
+void log_add_heap_frame(struct report *report, struct heap_call *call, struct frame frame)
+{
+    struct thread caller = {.frames = call->frames};
+    log_add_frame(report, &caller, frame);
+    call->frames = caller.frames;
+}
+
+void log_reverse_frames(struct thread *thread)
+{
+    struct frame *frames = thread->frames.items;
+    for (size_t low = 0, high = thread->frames.count; low + 1 < high; low++, high--)
+        frames[low] = EXCHANGE(frames[high - 1], frames[low]);
+}
+
 void log_mark_handler_through(struct thread *thread, size_t index)
 {
     struct frame *frames = thread->frames.items;

@@ -6,6 +6,8 @@
 
 #include "report/report.h"
 
+#define WATCHDOG_THREAD "NCCL watchdog"
+
 enum { LOG_THREAD_LIMIT = 50000, LOG_FRAME_LIMIT = 10000 };
 
 /* Past the limit, each new thread takes the place of the last, unless that one failed. */
@@ -16,6 +18,11 @@ __attribute__((returns_nonnull)) struct thread *log_add_thread(struct report *re
  * stack give way, so that both of its ends remain.
  */
 struct frame *log_add_frame(struct report *report, struct thread *thread, struct frame frame);
+
+void log_add_heap_frame(struct report *report, struct heap_call *call, struct frame frame);
+
+/* For a stack that the log lists outermost first. */
+void log_reverse_frames(struct thread *thread);
 
 /*
  * Marks the crash handler's frames on a stack that a signal handler took of itself. The trampoline

@@ -5,10 +5,13 @@ DEFINE_DIALECT(sanitizers) = {
     .title = "the sanitizer",
     .role = ROLE_SYSTEM,
     .modules = WORDS("lib[atl]san.*", "libubsan.*", "libhwasan.*", "*clang_rt.*"),
-    .functions = WORDS("__interceptor_*", "___interceptor_*", "__[atml]san[_:]*", "__ubsan[_:]*",
-                       "__hwasan[_:]*", "__sanitizer[_:]*", "asan_thread_start"),
     .sources = WORDS("*/libsanitizer/*", "*compiler-rt/lib/*", "*/sanitizer_common/*",
                      "*asan_*.cpp", "*asan_*.cc", "*tsan_interceptors*"),
+    /* clang links them into the program. */
+    .rules = RULES({.functions = WORDS("__interceptor_*", "___interceptor_*", "__[atml]san[_:]*",
+                                       "__ubsan[_:]*", "__hwasan[_:]*", "__sanitizer[_:]*",
+                                       "asan_thread_start"),
+                    .role = ROLE_SYSTEM}),
 };
 
 DEFINE_DIALECT(valgrind) = {

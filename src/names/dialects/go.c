@@ -54,5 +54,6 @@ DEFINE_DIALECT(go) = {
              PACKAGE("strconv"), PACKAGE("strings"), PACKAGE("sync"), PACKAGE("syscall"),
              PACKAGE("testing"), PACKAGE("text"), PACKAGE("time"), PACKAGE("unicode"), "go/*"),
          .role = ROLE_STANDARD, .package = "Go's standard library"}),
+    .stack_setting = "`debug.SetMaxStack`",
     .settings = WORDS("GOTRACEBACK", "GODEBUG", "GOMAXPROCS", "GOMEMLIMIT", "GOGC"),
 };

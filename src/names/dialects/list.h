@@ -13,6 +13,10 @@
     RUNTIME(node)                                                                                  \
     RUNTIME(dotnet)                                                                                \
     RUNTIME(go)                                                                                    \
+    LIBRARY(r)                                                                                     \
+    LIBRARY(mono)                                                                                  \
+    LIBRARY(fortran)                                                                               \
+    LIBRARY(android)                                                                               \
     LIBRARY(sanitizers)                                                                            \
     LIBRARY(valgrind)                                                                              \
     RUNTIME(rust)                                                                                  \

@@ -22,11 +22,12 @@ DEFINE_DIALECT(rust) = {
                                    "std::panicking::rust_panic*", "std::panicking::begin_panic*",
                                    "std::panicking::panic_*", "core::panicking::*",
                                    "std::process::abort")},
-    .rules = RULES(
-        {LANGUAGE_RUST,
-         .functions = WORDS("std::*", "core::*", "alloc::*", "<std::*", "<core::*", "<alloc::*"),
-         .role = ROLE_STANDARD},
-        {.files = WORDS("/rustc/*", "library/std/*", "library/core/*", "*/rustlib/src/*"),
-         .role = ROLE_STANDARD}),
+    .rules = RULES({LANGUAGE_RUST,
+                    .functions = WORDS("std::*", "core::*", "alloc::*", "<std::*", "<<std::*",
+                                       "<core::*", "<alloc::*"),
+                    .role = ROLE_STANDARD},
+                   {.files = WORDS("/rustc/*", "library/std/*", "library/core/*",
+                                   "*/rustlib/src/*"),
+                    .role = ROLE_STANDARD}),
     .stack_setting = "`RUST_MIN_STACK` or `thread::Builder::stack_size`",
 };

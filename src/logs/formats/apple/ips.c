@@ -3,8 +3,8 @@
  * the report as a second JSON document. Where text follows that line, text.c reads it.
  */
 #include "logs/format.h"
-#include "logs/formats/apple/document.h"
 #include "logs/formats/apple/exception.h"
+#include "logs/parse/document.h"
 #include "logs/parse/facts.h"
 #include "logs/parse/memory_map.h"
 #include "logs/parse/native_frame.h"
@@ -22,48 +22,36 @@ static const char *opens(struct slice line)
     return is_crash ? pattern_locate(line, WORDS("{\"")) : NULL;
 }
 
-static struct slice text_at(const json_t *object, const char *key)
-{
-    return slice_of(json_string_value(json_object_get(object, key)));
-}
-
-static struct number number_at(const json_t *object, const char *key)
-{
-    struct slice digits = text_at(object, key);
-    struct number number = {0};
-    number.known = slice_take_decimal(&digits, &number.value);
-    return number;
-}
-
 static void read_process(struct report *report, const json_t *root)
 {
     struct process *process = &report->process;
-    struct slice system = text_at(json_object_get(root, "osVersion"), "train");
-    process->pid = (int64_t)number_at(root, "pid").value;
-    process->parent_pid = (int64_t)number_at(root, "parentPid").value;
-    process->name = report_text(report, text_at(root, "procName"));
-    process->executable = report_text(report, text_at(root, "procPath"));
+    struct slice system = document_text(json_object_get(root, "osVersion"), "train");
+    process->pid = (int64_t)document_number(root, "pid").value;
+    process->parent_pid = (int64_t)document_number(root, "parentPid").value;
+    process->name = report_text(report, document_text(root, "procName"));
+    process->executable = report_text(report, document_text(root, "procPath"));
     process->os_version = report_text(report, system);
     platform_read(report, system);
-    platform_read(report, text_at(root, "cpuType"));
-    report->time = timestamp_read(&report->arena, text_at(root, "captureTime"));
-    log_add_detail(report, "hardware", text_at(root, "modelCode"));
+    platform_read(report, document_text(root, "cpuType"));
+    report->time = timestamp_read(&report->arena, document_text(root, "captureTime"));
+    log_add_detail(report, "hardware", document_text(root, "modelCode"));
 }
 
 static void read_exception(struct report *report, const json_t *root)
 {
     const json_t *exception = json_object_get(root, "exception");
     const json_t *termination = json_object_get(root, "termination");
-    apple_read_exception(report, text_at(exception, "type"), text_at(exception, "signal"));
-    apple_read_code(report, text_at(exception, "subtype"));
-    log_add_detail(report, "termination reason", text_at(termination, "indicator"));
-    int64_t sender = (int64_t)number_at(termination, "byPid").value;
+    apple_read_exception(report, document_text(exception, "type"),
+                         document_text(exception, "signal"));
+    apple_read_code(report, document_text(exception, "subtype"));
+    log_add_detail(report, "termination reason", document_text(termination, "indicator"));
+    int64_t sender = (int64_t)document_number(termination, "byPid").value;
     if (sender && sender != report->process.pid) {
         report->signal.sender_pid = sender;
-        report->signal.sender_command = report_text(report, text_at(termination, "byProc"));
+        report->signal.sender_command = report_text(report, document_text(termination, "byProc"));
     }
 
-    struct slice regions = text_at(root, "vmRegionInfo"), line;
+    struct slice regions = document_text(root, "vmRegionInfo"), line;
     while (slice_take_field(&regions, '\n', &line))
         apple_read_region(report, slice_trim(line));
 
@@ -79,19 +67,20 @@ static void read_exception(struct report *report, const json_t *root)
 
 static struct frame read_frame(struct report *report, const json_t *entry, const json_t *images)
 {
-    struct number index = number_at(entry, "imageIndex"), offset = number_at(entry, "imageOffset");
+    struct number index = document_number(entry, "imageIndex"),
+                  offset = document_number(entry, "imageOffset");
     const json_t *image = index.known ? json_array_get(images, index.value) : NULL;
-    struct number base = number_at(image, "base");
+    struct number base = document_number(image, "base");
     struct frame frame = {
         /* An image without a name stands for the memory outside all images. */
-        .module = report_text(report, text_at(image, "path"))
-                      ?: report_text(report, text_at(image, "name")),
-        .file = report_text(report, text_at(entry, "sourceFile")),
-        .line = (int64_t)number_at(entry, "sourceLine").value,
+        .module = report_text(report, document_text(image, "path"))
+                      ?: report_text(report, document_text(image, "name")),
+        .file = report_text(report, document_text(entry, "sourceFile")),
+        .line = (int64_t)document_number(entry, "sourceLine").value,
         .inlined = json_is_true(json_object_get(entry, "inline")),
     };
-    native_frame_set_symbol(report, &frame, text_at(entry, "symbol"));
-    frame.symbol_offset = number_at(entry, "symbolLocation");
+    native_frame_set_symbol(report, &frame, document_text(entry, "symbol"));
+    frame.symbol_offset = document_number(entry, "symbolLocation");
     if (base.known && offset.known)
         frame.address = KNOWN(base.value + offset.value);
     if (frame.module)
@@ -106,29 +95,29 @@ static void read_registers(struct report *report, struct thread *thread, json_t 
     json_t *entry;
     size_t index;
     json_array_foreach (json_object_get(state, "x"), index, entry)
-        if (index < REGISTER_LIMIT && number_at(entry, "value").known)
+        if (index < REGISTER_LIMIT && document_number(entry, "value").known)
             thread_set_register(&report->arena, thread,
                                 slice_of(arena_format(&report->arena, "x%zu", index)),
-                                number_at(entry, "value").value);
+                                document_number(entry, "value").value);
     json_object_foreach (state, name, entry)
-        if (thread->registers.count < 2 * REGISTER_LIMIT && number_at(entry, "value").known &&
+        if (thread->registers.count < 2 * REGISTER_LIMIT && document_number(entry, "value").known &&
             !string_equals(name, "cpu"))
             thread_set_register(&report->arena, thread,
                                 string_equals(name, "trap") ? SLICE("trapno") : slice_of(name),
-                                number_at(entry, "value").value);
+                                document_number(entry, "value").value);
 }
 
 static void read_threads(struct report *report, const json_t *root)
 {
     const json_t *images = json_object_get(root, "usedImages");
-    struct number faulting = number_at(root, "faultingThread");
+    struct number faulting = document_number(root, "faultingThread");
     json_t *entry, *frame;
     size_t index, depth;
     json_array_foreach (json_object_get(root, "threads"), index, entry) {
         struct thread *thread = log_add_thread(report);
-        thread->id = (int64_t)number_at(entry, "id").value;
-        thread->name = report_text(report, text_at(entry, "name"))
-                           ?: report_text(report, text_at(entry, "queue"));
+        thread->id = (int64_t)document_number(entry, "id").value;
+        thread->name = report_text(report, document_text(entry, "name"))
+                           ?: report_text(report, document_text(entry, "queue"));
         thread->failing = faulting.known ? faulting.value == index
                                          : json_is_true(json_object_get(entry, "triggered"));
         if (thread->failing)
@@ -143,13 +132,13 @@ static void read_images(struct report *report, const json_t *root)
     json_t *image;
     size_t index;
     json_array_foreach (json_object_get(root, "usedImages"), index, image) {
-        struct slice path = text_at(image, "path");
+        struct slice path = document_text(image, "path");
         struct loaded_module *module =
-            path.size > 0
-                ? log_add_module(report, path, number_at(image, "base"), number_at(image, "size"))
-                : NULL;
+            path.size > 0 ? log_add_module(report, path, document_number(image, "base"),
+                                           document_number(image, "size"))
+                          : NULL;
         if (module)
-            module->build_id = report_text(report, text_at(image, "uuid"));
+            module->build_id = report_text(report, document_text(image, "uuid"));
     }
 }
 

@@ -56,7 +56,7 @@ static bool starts_another_stack(const struct thread *thread, const struct trace
            (after_gap && frames_are_alike(thread->frames.items, &next->frame));
 }
 
-/* gfortran and folly put the file and line on a line of their own. */
+/* folly puts the file and line on a line of their own. */
 static bool read_place(struct report *report, struct thread *thread, struct slice text)
 {
     struct frame *last = vector_last(&thread->frames);
@@ -197,11 +197,8 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
         read_failed_check(reader, report);
     else if (string_is_any(handler, "glog", "Abseil"))
         mark_glog_handler(report, thread, faulting);
-    else if (!string_equals(handler, "AddressSanitizer"))
+    else
         log_mark_handler(thread);
-
-    if (!report->signal.name) /* a sanitizer found the bad access before any signal could */
-        report->fault.address = EXCHANGE(report->signal.address, (struct number){0});
 
     if (announced)
         return thread->frames.count > 0 || report->signal.name || report->messages.count > 0;
@@ -235,17 +232,15 @@ static bool backtrace_continues(const struct report *earlier, const struct repor
         return earlier->process.pid == later->process.pid && !string_equals(first, second);
     if (string_equals(first, "Abseil") && string_equals(second, "Abseil"))
         return are_simultaneous(earlier, later) && top_address(earlier) == top_address(later);
-    if (string_equals(first, "glog check") || (!first && !earlier->signal.name))
-        return second && string_equals(later->signal.name, "SIGABRT");
-    return string_equals(first, "UCX") && string_equals(second, "gfortran");
+    return (string_equals(first, "glog check") || (!first && !earlier->signal.name)) && second &&
+           string_equals(later->signal.name, "SIGABRT");
 }
 
 const struct log_format backtrace_format = {
     .name = "backtrace",
     .markers = WORDS(")[0x", ") [0x", "(unknown)", " google::", " 0x0000000", " 0x00007ff",
                      "*** Process received", "Caught signal ", "==== backtrace", "*** Aborted at",
-                     "*** SIG", "*** Check failure", "Program received signal", " received SIG",
-                     "AddressSanitizer: ", "PLEASE submit", " SEGV_", "Native stack trace"),
+                     "*** SIG", "*** Check failure", " received SIG", "PLEASE submit", " SEGV_"),
     .opens = opens,
     .parse = parse,
     .patience = HEADER_PATIENCE,

@@ -60,8 +60,8 @@ static bool read_torch(struct report *report, struct slice line, struct trace_fr
 }
 
 /*
- * An address, perhaps "in", a name, and perhaps "(lib+0x12)", "[lib]" or a file and line: the
- * sanitizers, gfortran, LLVM, Chromium and Node.js.
+ * An address, perhaps "in", a name, and perhaps "(lib+0x12)", "[lib]" or a file and line: LLVM
+ * and Chromium.
  */
 static bool read_addressed(struct report *report, struct slice line, struct frame *frame)
 {

@@ -10,23 +10,19 @@ enum { NEAR_LINES = 6, FAR_LINES = 40 };
 
 static const struct handler {
     const char *name, *pattern;
-    bool fatal; /* the line itself is the process's last words */
 } handlers[] = {
-    {"Open MPI", "*** Process received signal ***", false},
-    {"UCX", "Caught signal %d (%w %w: ", false},
-    {"UCX", "Caught signal %d (%w %w %w: ", false},
-    {"UCX", "==== backtrace (tid:", false},
-    {"UCX", "==== backtrace ====", false},
-    {"glog", "*** Aborted at %d (", false},
-    {"glog", "*** SIG%w (@0x%x) received by PID", false},
-    {"glog check", "*** Check failure stack trace: ***", false},
-    {"Abseil", "*** SIG%w received at time=%d", false},
-    {"gfortran", "Program received signal SIG%w: ", false},
-    {"segfault-handler", "PID %d received SIG%w for address: ", false},
-    {"AddressSanitizer", "==%d==%_ERROR: AddressSanitizer: ", true},
-    {"LLVM", "PLEASE submit a bug report to ", false},
-    {"Chromium", "Received signal %d SEGV_", false},
-    {"Node.js", "----- Native stack trace -----", false},
+    {"Open MPI", "*** Process received signal ***"},
+    {"UCX", "Caught signal %d (%w %w: "},
+    {"UCX", "Caught signal %d (%w %w %w: "},
+    {"UCX", "==== backtrace (tid:"},
+    {"UCX", "==== backtrace ===="},
+    {"glog", "*** Aborted at %d ("},
+    {"glog", "*** SIG%w (@0x%x) received by PID"},
+    {"glog check", "*** Check failure stack trace: ***"},
+    {"Abseil", "*** SIG%w received at time=%d"},
+    {"segfault-handler", "PID %d received SIG%w for address: "},
+    {"LLVM", "PLEASE submit a bug report to "},
+    {"Chromium", "Received signal %d SEGV_"},
 };
 
 /* Lines that follow the first in a known handler's header. */
@@ -38,34 +34,8 @@ static const char *const continuations[] = {
     "*** SIG%w (@0x%x) received by PID",
     "*** Signal %d (SIG",
     "==== backtrace",
-    "Backtrace for this error:",
-    "==%d==The signal is caused by",
-    "==%d==Hint:",
-    "READ of size",
-    "WRITE of size",
     "Stack dump:",
     NULL,
-};
-
-/* How Open MPI, UCX and folly put si_code in words. */
-static const struct {
-    const char *words, *code;
-} code_descriptions[] = {
-    {"not mapped", "SEGV_MAPERR"},
-    {"invalid permissions", "SEGV_ACCERR"},
-    {"address alignment", "BUS_ADRALN"},
-    {"physical address", "BUS_ADRERR"},
-    {"integer divide", "FPE_INTDIV"},
-    {"floating point divide", "FPE_FLTDIV"},
-    {"invalid floating", "FPE_FLTINV"},
-    {"illegal opcode", "ILL_ILLOPC"},
-    {"illegal operand", "ILL_ILLOPN"},
-    {"sent by the kernel", "SI_KERNEL"},
-    {"code: (128)", "SI_KERNEL"},
-    {"code: (-6)", "SI_TKILL"},
-    {"tkill", "SI_TKILL"},
-    {"SEGV_MAPERR", "SEGV_MAPERR"},
-    {"SEGV_ACCERR", "SEGV_ACCERR"},
 };
 
 static const char *const signal_announcements[] = {
@@ -100,8 +70,7 @@ static void read_signal(struct report *report, struct slice line)
     struct signal *signal = &report->signal;
     struct match match;
     if (!signal->name && !slice_starts_with(line, "*** Aborted at"))
-        signal->name =
-            slice_contains(line, "Sanitizer: SEGV") ? "SIGSEGV" : log_signal_mentioned(line);
+        signal->name = log_signal_mentioned(line);
     if (!signal->name && pattern_find_any(line, numbered_signals, &match))
         signal->name = log_signal_name(report->process.os, (int64_t)match.number[0]);
 }
@@ -124,25 +93,14 @@ static void read_address(struct report *report, struct slice line)
 static void read_facts(struct report *report, struct slice line)
 {
     static const struct log_fact facts[] = {
-        FACT_ID("...PID %d", process.pid),
-        FACT_ID("...PID: %d", process.pid),
-        FACT_ID("...pid %d", process.pid),
-        FACT_ID("...pid=%d", process.pid),
-        FACT_ID("...ProcessID: %d", process.pid),
-        FACT_ID("==%d==", process.pid),
-        {0},
+        FACT_ID("...PID %d", process.pid),        FACT_ID("...PID: %d", process.pid),
+        FACT_ID("...pid %d", process.pid),        FACT_ID("...pid=%d", process.pid),
+        FACT_ID("...ProcessID: %d", process.pid), {0},
     };
     read_signal(report, line);
     read_address(report, line);
     log_read_facts(report, facts, line);
-    array_for_each (description, code_descriptions)
-        if (!report->signal.code && slice_contains_ignoring_case(line, description->words))
-            report->signal.code = description->code;
-    struct match match;
-    if (pattern_find(line, "caused by a %w memory access", &match))
-        report->fault.access = slice_is(match.text[0], "WRITE")  ? ACCESS_WRITE
-                               : slice_is(match.text[0], "READ") ? ACCESS_READ
-                                                                 : ACCESS_UNKNOWN;
+    report->signal.code = report->signal.code ?: log_signal_code_described(line);
 }
 
 /*
@@ -167,9 +125,6 @@ bool trace_header_read(struct report *report, const struct log_line *line)
     log_add_detail(report, HANDLER_DETAIL, slice_of(handler->name));
     if (string_is_any(handler->name, "Open MPI", "UCX"))
         read_mpi_tag(report, line->prefix);
-    if (handler->fatal)
-        report_add_message(report, MESSAGE_FATAL,
-                           slice_before(slice_after(line->text, "ERROR: "), " at pc "));
     if (pattern_find_any(line->text, WORDS("Aborted at %d", "at time=%d"), &match) &&
         match.number[0] <= LATEST_SECOND)
         report->time = clock_format(&report->arena, (int64_t)match.number[0] * SECOND_MS);

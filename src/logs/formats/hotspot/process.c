@@ -155,6 +155,7 @@ static bool read_system(struct report *report, struct slice line)
             process->os_version = report_text(report, match.text[0]);
     } else if (pattern_match(line, "uname:%s", &match)) {
         log_add_detail(report, "kernel", match.text[0]);
+        platform_infer(report); /* under emulation, the kernel's CPU is not the process's */
         /* The JVM says "bsd" for macOS and the BSDs alike, and early ppc64le builds say "ppc64". */
         if (slice_contains(match.text[0], "BSD"))
             process->os = NULL;
@@ -162,6 +163,8 @@ static bool read_system(struct report *report, struct slice line)
             process->arch = NULL;
         platform_read(report, match.text[0]);
     } else if (pattern_match(line, "vm_info: %s for %w JRE (%w)", &match)) {
+        if (!string_equals(process->arch, "ppc64le"))
+            platform_read_processor(report, match.text[1]);
         platform_read(report, match.text[1]);
         report_add_runtime(report, "hotspot", match.text[2]);
     } else if (slice_starts_with(line, "rlimit")) {

@@ -36,11 +36,12 @@ static bool read_entry(struct deadlock_section *section, struct report *report, 
                 report_text(report, match.text[0]);
     } else if (pattern_match_any(line,
                                  WORDS("waiting to lock monitor %s(object %x, a %s)",
+                                       "waiting to lock Monitor@%s(Object@%x, a %s)",
                                        "waiting for ownable %s %x, (a %s)"),
                                  &match)) {
         if (entry && !entry->lock.kind) {
-            entry->lock = java_lock(report, slice_contains(line, "lock monitor"), match.number[1],
-                                    match.text[2]);
+            entry->lock = java_lock(report, slice_starts_with(line, "waiting to lock"),
+                                    match.number[1], match.text[2]);
             entry->thread = find_or_add_waiter(report, entry);
             report->threads.items[entry->thread].waits_for.basis = BASIS_READ;
         }

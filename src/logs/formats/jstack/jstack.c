@@ -1,6 +1,7 @@
 /*
- * HotSpot's thread dump, from jstack, jcmd or kill -3. The parser records who holds and who wants
- * each lock, and leaves finding cycles to the rules: the JVM announces only some deadlocks.
+ * HotSpot's thread dump, from jstack, jcmd or kill -3, or forced from outside by jstack -F or
+ * jhsdb. The parser records who holds and who wants each lock, and leaves finding cycles to the
+ * rules: the JVM announces only some deadlocks.
  */
 #include "base/clock.h"
 #include "base/debug.h"
@@ -21,10 +22,15 @@ struct jstack {
     struct thread *thread; /* whose lines these are; NULL where they repeat another's */
     const char *released;  /* the monitor that the thread gave up in Object.wait() */
     struct deadlock_section deadlocks;
+    bool forced; /* its deadlocks come before its threads */
 };
 
 static const char *const titles[] = {"Full thread dump %w %s(%s)", "Full thread dump:%$",
                                      "Found one Java-level deadlock:%$", NULL};
+
+static const char *const forced_titles[] = {"Attaching to process ID %d, please wait",
+                                            "Deadlock Detection:%$", NULL};
+static const char *const forced_thread = "Thread %d: (state = %w)";
 
 static bool is_thread_header(struct slice line)
 {
@@ -37,7 +43,7 @@ static const char *opens(struct slice line)
     /* A javacore has such a title too, behind its tag. */
     if (slice_contains(line, "2XMFULLTHDDUMP"))
         return NULL;
-    const char *title = pattern_locate(line, titles);
+    const char *title = pattern_locate(line, titles) ?: pattern_locate(line, forced_titles) ?: pattern_locate(line, WORDS(forced_thread));
     if (title)
         return title;
     struct slice quoted = slice_from(line, slice_find(line, "\""));
@@ -53,6 +59,14 @@ static const char *java_version_of_vm(struct report *report, uint64_t major, uin
     return major >= FIRST_VM_OF_JDK_7 ? "1.7.0" : "1.6.0";
 }
 
+static void read_vm_version(struct report *report, struct slice version)
+{
+    struct match match;
+    if (pattern_match(version, "%d.%d-b%d", &match) && match.number[0] >= FIRST_VM_OF_JDK_6)
+        version = slice_of(java_version_of_vm(report, match.number[0], match.number[1]));
+    report_add_runtime(report, "hotspot", version);
+}
+
 /* "Full thread dump OpenJDK 64-Bit Server VM (25.91-b14 mixed mode):" */
 static void read_title(struct report *report, struct slice line)
 {
@@ -63,11 +77,8 @@ static void read_title(struct report *report, struct slice line)
     slice_drop_suffix(&vm, ":");
     report->jvm.vm = report_text(report, vm);
 
-    struct slice version =
-        slice_before(slice_from(line, (size_t)(match.text[1].data - line.data)), " ");
-    if (pattern_match(version, "%d.%d-b%d", &match) && match.number[0] >= FIRST_VM_OF_JDK_6)
-        version = slice_of(java_version_of_vm(report, match.number[0], match.number[1]));
-    report_add_runtime(report, "hotspot", version);
+    read_vm_version(report,
+                    slice_before(slice_from(line, (size_t)(match.text[1].data - line.data)), " "));
 }
 
 /*
@@ -189,12 +200,49 @@ static bool read_stack_line(struct jstack *dump, struct slice line)
     return true;
 }
 
+/* "- Shop.pay(int) @bci=2, line=12 (Compiled frame)" */
+static bool read_forced_frame(struct jstack *dump, struct slice line)
+{
+    struct match match, place;
+    if (!dump->thread || !pattern_match(line, "- %s(%S) @bci=%d%s", &match))
+        return false;
+    struct frame frame = {.language = LANGUAGE_JAVA,
+                          .function = java_method_name(dump->report, match.text[0]),
+                          .compiled = slice_contains(match.text[3], "Compiled frame")};
+    if (pattern_find(match.text[3], "line=%d", &place))
+        frame.line = (int64_t)place.number[0];
+    log_add_frame(dump->report, dump->thread, frame);
+    return true;
+}
+
+/* The state is the VM's, in which every thread that waits for anything is BLOCKED. */
+static bool read_forced_line(struct jstack *dump, struct slice line)
+{
+    struct report *report = dump->report;
+    struct match match;
+    if (pattern_match(line, forced_thread, &match)) {
+        dump->thread = log_add_thread(report);
+        dump->thread->id = (int64_t)match.number[0];
+        dump->thread->state = report_text(report, match.text[1]);
+    } else if (pattern_match(line, forced_titles[0], &match)) {
+        report->process.pid = (int64_t)match.number[0];
+    } else if (slice_skip(&line, "JVM version is ")) {
+        read_vm_version(report, line);
+    } else if (!slice_starts_with_any(line, WORDS("Deadlock Detection", "No deadlocks found",
+                                                  "Found a total of", "JavaThread state"))) {
+        return read_forced_frame(dump, line);
+    }
+    return dump->forced = true;
+}
+
 static bool read_line(struct jstack *dump, struct slice line)
 {
     if (is_thread_header(line)) {
         read_thread_header(dump, line);
         return true;
     }
+    if (read_forced_line(dump, line))
+        return true;
     if (deadlock_section_read(&dump->deadlocks, dump->report, line, &dump->thread))
         return true;
     if (dump->thread && read_stack_line(dump, line))
@@ -222,11 +270,13 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
 
     bool has_ended = false;
     for (const struct log_line *line = opening; line; line = log_next(reader)) {
-        if (line != opening && slice_contains(line->text, "Full thread dump"))
+        if (line != opening &&
+            slice_contains_any(line->text, WORDS("Full thread dump", "Attaching to process ID")))
             break;
         if (has_ended && is_thread_header(line->text))
             break;
-        has_ended |= slice_starts_with_any(line->text, WORDS("JNI global ref", "Found one Java"));
+        has_ended |= !dump.forced &&
+                     slice_starts_with_any(line->text, WORDS("JNI global ref", "Found one Java"));
         if (read_line(&dump, line->text))
             log_keep(reader, line);
     }
@@ -236,7 +286,8 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
 
 const struct log_format jstack_format = {
     .name = "jstack",
-    .markers = WORDS("Full thread dump", "Java-level deadlock", " nid="),
+    .markers = WORDS("Full thread dump", "Java-level deadlock", " nid=", "to process ID",
+                     "Deadlock Detection", "(state = "),
     .opens = opens,
     .parse = parse,
     .from_outside = true,

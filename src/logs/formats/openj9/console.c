@@ -152,8 +152,7 @@ static bool read_fault(struct console *log, struct slice line)
         report->process.os_version = report_text(report, match.text[1]);
         platform_read(report, match.text[1]);
     } else if (pattern_match(line, "CPU=%w (%s) (0x%x RAM)", &match)) {
-        report->process.arch = NULL;
-        platform_read(report, match.text[0]);
+        platform_read_processor(report, match.text[0]);
         report->surroundings.memory.total = KNOWN(match.number[2]);
     } else if (log->has_fault && !log->has_event && j9_read_native_frame(report, line, &frame)) {
         log_add_frame(report, &log->thread, frame);

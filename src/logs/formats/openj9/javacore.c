@@ -101,6 +101,11 @@ static void read_platform(struct javacore *core, struct slice text)
     platform_read(core->report, text);
 }
 
+static void read_processor(struct javacore *core, struct slice text)
+{
+    platform_read_processor(core->report, text);
+}
+
 /* "JRE 1.8.0 Linux amd64-64 (build 8.0.5.41 - ...)", "J2RE 6.0 IBM J9 2.4 Windows XP x86-32 ..." */
 static void read_version(struct javacore *core, struct slice text)
 {
@@ -156,7 +161,7 @@ static const struct {
     {"1TISIGINFO", read_event},       {"1TIDATETIMEUTC", read_time},
     {"1TIDATETIME", read_local_time}, {"1CISTARTTIME", read_start},
     {"1TIFILENAME", read_file_name},  {"2XHOSLEVEL", read_platform},
-    {"3XHCPUARCH", read_platform},    {"1CIJAVAVERSION", read_version},
+    {"3XHCPUARCH", read_processor},   {"1CIJAVAVERSION", read_version},
     {"1CICMDLINE", read_command},     {"2CIUSERARG", read_option},
     {"1XHEXCPCODE", read_fault},      {"1XHEXCPMODULE", read_fault},
     {"2XHREGISTER", read_register},   {"3XEHSTTYPE", read_history},

@@ -1,4 +1,4 @@
-#include "logs/formats/apple/document.h"
+#include "logs/parse/document.h"
 
 #define DOCUMENT_SIZE_LIMIT (8 * MIB)
 
@@ -75,4 +75,44 @@ json_t *document_parse(struct document *document, bool *was_cut)
 void document_free(struct document *document)
 {
     buffer_free(&document->text);
+}
+
+static bool could_be_json(struct slice line)
+{
+    return slice_starts_with_any(line, WORDS("{", "}", "[", "]", "\"", ",", "null"));
+}
+
+json_t *document_read(struct log_reader *reader, const char *lead, struct slice start,
+                      struct report *report)
+{
+    AUTO(document_free) struct document document = {0};
+    bool wants_more = document_add(&document, slice_of(lead)) && document_add(&document, start);
+    for (const struct log_line *line; wants_more && (line = log_next(reader));) {
+        if (!could_be_json(line->text))
+            continue;
+        wants_more = document_add(&document, line->text);
+        log_keep(reader, line);
+    }
+    return document_parse(&document, &report->source.truncated);
+}
+
+struct slice document_text(const json_t *object, const char *key)
+{
+    return slice_of(json_string_value(json_object_get(object, key)));
+}
+
+struct number document_number(const json_t *object, const char *key)
+{
+    struct slice digits = document_text(object, key);
+    struct number number = {0};
+    number.known = slice_take_decimal(&digits, &number.value);
+    return number;
+}
+
+struct number document_address(const json_t *object, const char *key)
+{
+    struct slice digits = document_text(object, key);
+    struct number number = {0};
+    number.known = slice_take_hex(&digits, &number.value);
+    return number;
 }

@@ -1,4 +1,4 @@
-#include "job/ranges.h"
+#include "base/ranges.h"
 
 #include "base/buffer.h"
 

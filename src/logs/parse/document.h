@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "logs/format.h"
 
 #include <jansson.h>
 
@@ -30,3 +31,15 @@ bool document_add(struct document *document, struct slice line);
 json_t *document_parse(struct document *document, bool *was_cut);
 
 void document_free(struct document *document);
+
+/*
+ * Reads a whole document, of which `start` is the text from some key on, and `lead` what must have
+ * stood before that. Keeps its lines, and marks the report if it is cut. May return NULL.
+ */
+json_t *document_read(struct log_reader *reader, const char *lead, struct slice start,
+                      struct report *report);
+
+/* A member as text, as a decimal number or as a hex one. The object may be NULL. */
+struct slice document_text(const json_t *object, const char *key);
+struct number document_number(const json_t *object, const char *key);
+struct number document_address(const json_t *object, const char *key);
