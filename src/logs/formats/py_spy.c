@@ -66,7 +66,8 @@ static bool read_frame(struct report *report, struct thread *thread, struct slic
     struct slice name = match.text[0], place = match.text[1];
     struct frame frame = {0};
     if (!native_frame_set_place(report, &frame, place)) {
-        if (slice_contains(place, " ") || (slice_contains(name, " ") && !slice_contains(name, "<")))
+        if (slice_contains(place, " ") ||
+            (slice_contains(name, " ") && !slice_contains_any(name, WORDS("<", "::", "("))))
             return false;
         *(slice_ends_with(place, ".py") ? &frame.file : &frame.module) =
             slice_is(place, "?") ? NULL : report_text(report, place);

@@ -32,9 +32,19 @@ DEFINE_LAYOUT_FORMAT(redis, .name = "backtrace", .patience = 8,
                      .markers = WORDS("Software Failure", "crashed by signal",
                                       "= ASSERTION FAILED"));
 
-/* From 23.8 on, the header and the addresses are printed twice, the first time in short. */
+/* Where it names no modules, the trampoline is the nameless frame after the handler. */
+static void finish_clickhouse(UNUSED struct report *report, struct thread *thread)
+{
+    log_mark_handler(thread);
+    const struct frame *top = thread_top_frame(thread);
+    if (top && top > thread->frames.items && !top[-1].trampoline && !top->function && !top->module)
+        log_mark_handler_through(thread, (size_t)(top - thread->frames.items));
+}
+
+/* Newer versions print the header twice, the first time in short. */
 static const struct layout clickhouse_layout = {
     .product = "ClickHouse",
+    .finish = finish_clickhouse,
     .lines = LINES(
         {LINE_OPENS, "(version %d.%s (from thread %d) %sReceived signal "},
         {LINE_OPENS, "(from thread %d) %sReceived signal ", {SLOT_THREAD_ID}},

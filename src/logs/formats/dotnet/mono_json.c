@@ -56,7 +56,7 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
 {
     json_auto_t *root = document_read(reader, "{", opening->text, report);
     const json_t *configuration = json_object_get(root, "configuration");
-    if (!json_object_get(configuration, "sigsgev") && !json_object_get(root, "threads"))
+    if (!configuration)
         return false;
 
     struct slice version = document_text(configuration, "version");
@@ -68,7 +68,7 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
     json_array_foreach (json_object_get(root, "threads"), index, entry)
         read_thread(report, entry);
     report_add_message(report, MESSAGE_FATAL, document_text(root, "assertion_message"));
-    return true;
+    return report->threads.count > 0;
 }
 
 const struct log_format mono_json_format = {
