@@ -12,7 +12,7 @@ static const struct {
     const char *type, *kind;
     enum wait_class class;
 } waitables[] = {
-    {"gevent._gevent_csemaphore.Semaphore", "gevent Semaphore", WAIT_SEMAPHORE},
+    {"gevent._gevent_c_semaphore.Semaphore", "gevent Semaphore", WAIT_SEMAPHORE},
     {"gevent._gevent_cqueue.Queue", "gevent Queue", WAIT_QUEUE},
     {"gevent._gevent_cqueue.SimpleQueue", "gevent Queue", WAIT_QUEUE},
     {"gevent._gevent_cevent.Event", "gevent Event", WAIT_EVENT},

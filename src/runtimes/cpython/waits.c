@@ -161,6 +161,8 @@ struct lock cpython_object_wait(struct cpython_state *state, struct cpython_wait
         explain_socket(python, method, &lock);
         return lock;
     }
+    while (caller < frames->count && waitable_of(python, &frames->items[caller]))
+        caller++;
     lock.name = cpython_name_object(python, frames, caller, object);
     explain(state, waiter, caller, object, &lock);
     return lock;

@@ -36,13 +36,17 @@ static struct lock mutex_lock(struct ruby_state *state, uint64_t mutex)
     return lock;
 }
 
+#define QUEUE_METHODS WORDS("pop", "shift", "deq", "push", "<<", "enq")
+
 static const struct waitable {
     const char *type, *kind;
     enum wait_class class;
     const char *const *methods;
 } waitables[] = {
-    {"queue", "Queue", WAIT_QUEUE, WORDS("pop", "shift", "deq")},
-    {"sized_queue", "SizedQueue", WAIT_QUEUE, WORDS("pop", "shift", "deq", "push", "<<", "enq")},
+    {"queue", "Queue", WAIT_QUEUE, QUEUE_METHODS},
+    {"sized_queue", "SizedQueue", WAIT_QUEUE, QUEUE_METHODS},
+    {"Thread::Queue", "Queue", WAIT_QUEUE, QUEUE_METHODS}, /* from 4.0 */
+    {"Thread::SizedQueue", "SizedQueue", WAIT_QUEUE, QUEUE_METHODS},
     {"condvar", "ConditionVariable", WAIT_CONDITION, WORDS("wait")},
 };
 

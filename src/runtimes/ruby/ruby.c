@@ -63,7 +63,8 @@ static const char *fiber_name(const struct ruby_fiber *fiber)
     vector_for_each (frame, &fiber->frames.list)
         if (!frame->is_core && !strchr(frame->shown.function, ' '))
             name = frame->shown.function;
-    return name;
+    const char *method = strchr(name, '#');
+    return method && !strchr(name, ' ') ? method + 1 : name;
 }
 
 static void describe(void *opaque, const struct stack *stack, struct thread *thread)
