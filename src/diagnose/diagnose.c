@@ -119,6 +119,8 @@ void diagnose(struct report *report)
     reach_verdict(&inquiry);
     struct finding finding = root_cause_find(&inquiry);
     diagnosis->culprit = name_culprit(&inquiry);
+    if (!finding.root_cause)
+        bystander_advice(&inquiry);
     array_for_each (rule, advice)
         (*rule)(&inquiry);
     root_cause_lead(&inquiry, &finding);

@@ -31,11 +31,12 @@ void confidence_settle(struct inquiry *inquiry); /* confidence.c */
 /* For a deadlock that began with heap corruption. */
 advice_rule heap_explain_damage; /* heap.c */
 
-advice_rule deadlock_advice;                                               /* deadlock.c */
-advice_rule ranks_advice;                                                  /* hangs/ranks.c */
-advice_rule pipe_cycle_advice, job_advice;                                 /* hangs/processes.c */
-advice_rule contention_advice;                                             /* contention.c */
-advice_rule input_advice, culprit_advice, library_advice;                  /* own_code.c */
+advice_rule deadlock_advice;                              /* deadlock.c */
+advice_rule ranks_advice;                                 /* hangs/ranks.c */
+advice_rule pipe_cycle_advice, job_advice;                /* hangs/processes.c */
+advice_rule bystander_advice;                             /* boundary/bystanders.c */
+advice_rule contention_advice;                            /* contention.c */
+advice_rule input_advice, culprit_advice, library_advice; /* own_code.c */
 advice_rule context_advice, limits_advice, dumps_advice, next_time_advice; /* advice.c */
 
 bool is_misaligned_access(const struct inquiry *inquiry); /* bad_pointer.c */

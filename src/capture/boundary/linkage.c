@@ -97,7 +97,8 @@ binding_list linkage_bindings(struct linkage *linkage, const struct target_modul
         const struct target_module *provider = binding.provider;
         if (provider && provider != user && provider->file &&
             module_symbol_exported(provider->file, slot->name, &binding.definition) &&
-            binding.definition.address + provider->bias == address && !is_system(provider))
+            binding.definition.address + provider->bias == address &&
+            (slot->defined || !is_system(provider)))
             vector_append(&linkage->arena, &bindings, binding);
     }
     return bindings;
@@ -158,16 +159,38 @@ static const struct native_frame *find_call(struct linkage *linkage, const struc
     return is_it ? frame - 1 : NULL;
 }
 
+static const address_list *find_used(struct linkage *linkage, const struct native_frame *first)
+{
+    address_list *used = arena_new(&linkage->arena, address_list);
+    const struct native_frame *end = end_of_innermost(linkage->crash);
+    for (const struct native_frame *frame = first; frame < end && frame->module == first->module;
+         frame++) {
+        AUTO_VECTOR address_list references = crash_references(linkage->crash, frame);
+        vector_for_each (address, &references)
+            vector_append(&linkage->arena, used, *address);
+    }
+    return used;
+}
+
 static bool was_used_earlier(struct linkage *linkage, const struct binding *binding)
 {
     const struct native_frame *frame = linkage->crash->top, *end = end_of_innermost(linkage->crash);
     while (frame < end && is_system(frame->module))
         frame++;
-    for (; frame < end && frame->module == binding->user; frame++) {
-        AUTO_VECTOR address_list used = crash_references(linkage->crash, frame);
-        if (address_list_contains(&used, binding->slot->address + binding->user->bias))
-            return true;
-    }
+    if (frame == end || frame->module != binding->user)
+        return false;
+    if (!linkage->used)
+        linkage->used = find_used(linkage, frame);
+    return address_list_contains(linkage->used, binding->slot->address + binding->user->bias);
+}
+
+bool linkage_runs_instead(struct linkage *linkage, const struct binding *binding,
+                          struct module *alternative)
+{
+    const struct native_frame *end = end_of_innermost(linkage->crash);
+    for (const struct native_frame *frame = linkage->crash->top; frame < end; frame++)
+        if (runs_definition(frame, binding))
+            return binding_differs(linkage->target, binding, alternative);
     return false;
 }
 
@@ -195,8 +218,12 @@ string_list linkage_variable(struct linkage *linkage, const char *name)
 
 bool linkage_is_preloaded(struct linkage *linkage, const struct target_module *module)
 {
-    string_list preloaded = linkage_variable(linkage, "LD_PRELOAD");
-    vector_for_each (path, &preloaded)
+    if (!linkage->preloaded) {
+        string_list *paths = arena_new(&linkage->arena, string_list);
+        *paths = linkage_variable(linkage, "LD_PRELOAD");
+        linkage->preloaded = paths;
+    }
+    vector_for_each (path, linkage->preloaded)
         if (**path && string_starts_with(module->name, path_basename(*path)))
             return true;
     return false;

@@ -11,6 +11,8 @@ struct linkage {
     const struct crash *crash;
     struct target *target;
     struct map dependencies, scopes;
+    const string_list *preloaded;
+    const address_list *used; /* by the functions of the module that failed */
     struct arena arena;
 };
 
@@ -37,7 +39,7 @@ struct binding {
 };
 typedef VECTOR(struct binding) binding_list;
 
-/* Those that lead to another module, which is not the system's. */
+/* Those that lead to another module; to the system's only if the user has the name too. */
 binding_list linkage_bindings(struct linkage *linkage, const struct target_module *user);
 
 /* It is INVOLVEMENT_NONE too if `alternative`, in another file, would have done the same. */
@@ -46,6 +48,10 @@ enum involvement linkage_involvement(struct linkage *linkage, const struct bindi
 /* Whether the binding's definition differs from the one in `alternative`. */
 bool binding_differs(const struct target *target, const struct binding *binding,
                      struct module *alternative);
+
+/* Whether the thread runs the definition, whoever called it, and that is not `alternative`'s. */
+bool linkage_runs_instead(struct linkage *linkage, const struct binding *binding,
+                          struct module *alternative);
 
 /* The entries of a list of paths in the environment that the process started with. */
 string_list linkage_variable(struct linkage *linkage, const char *name);

@@ -85,22 +85,24 @@ static void explain_precedence(struct linkage *linkage, const struct target_modu
 static enum involvement measure_involvement(struct linkage *linkage,
                                             const struct target_module *user,
                                             const struct target_module *chosen,
-                                            struct module *meant)
+                                            struct module *meant, bool by_tail_call)
 {
     enum involvement most = INVOLVEMENT_NONE;
     binding_list bindings = linkage_bindings(linkage, user);
     vector_for_each (binding, &bindings) {
         if (binding->provider != chosen)
             continue;
+        if (by_tail_call && linkage_runs_instead(linkage, binding, meant))
+            return INVOLVEMENT_CALL;
         enum involvement involvement = linkage_involvement(linkage, binding, meant);
         most = MAX(most, involvement);
     }
     return most;
 }
 
-/* `called`: the fault is in `chosen`, whose caller may have left the stack by a tail call. */
+/* After a tail call, the user is not on the stack. */
 static void examine_need(struct linkage *linkage, const struct target_module *user,
-                         const struct target_module *chosen, const char *name, bool called)
+                         const struct target_module *chosen, const char *name, bool by_tail_call)
 {
     const char *path = find_meant(linkage, user, name);
     if (!path || is_file_of(linkage, path, chosen))
@@ -111,8 +113,7 @@ static void examine_need(struct linkage *linkage, const struct target_module *us
         return;
 
     struct report *report = linkage->crash->report;
-    enum involvement involvement =
-        called ? INVOLVEMENT_CALL : measure_involvement(linkage, user, chosen, meant);
+    enum involvement involvement = measure_involvement(linkage, user, chosen, meant, by_tail_call);
     debug("boundary", "%s got %s, not %s; the stack %s it", user->name, chosen->path, path,
           involvement ? "depends on" : "does not depend on");
     if (involvement <= report->boundary.library.involvement)
@@ -123,18 +124,18 @@ static void examine_need(struct linkage *linkage, const struct target_module *us
         .chosen = arena_string(&report->arena, chosen->path),
         .meant = arena_string(&report->arena, path),
         .involvement = involvement,
-        .basis = called ? BASIS_INFERRED : BASIS_READ,
+        .basis = by_tail_call ? BASIS_INFERRED : BASIS_READ,
     };
     explain_precedence(linkage, user, chosen, &report->boundary.library);
 }
 
 static void examine_pair(struct linkage *linkage, const struct target_module *user,
-                         const struct target_module *chosen, bool called)
+                         const struct target_module *chosen, bool by_tail_call)
 {
     vector_for_each (name, &linkage_dependencies(linkage, user)->needed)
         if (chosen->file && linkage_answers_to(linkage, chosen, *name) &&
             module_is_application(chosen))
-            examine_need(linkage, user, chosen, *name, called);
+            examine_need(linkage, user, chosen, *name, by_tail_call);
 }
 
 void places_examine(const struct crash *crash)

@@ -5,6 +5,7 @@
 #include "base/debug.h"
 #include "capture/boundary/boundary.h"
 #include "capture/boundary/linkage.h"
+#include "names/dialect.h"
 #include "names/roles.h"
 
 /* Where the symbol would have led if the user had been loaded alone; or NULL. */
@@ -29,6 +30,15 @@ static bool is_program(const struct linkage *linkage, const struct target_module
     return module == linkage->target->modules.items[0];
 }
 
+/* A library's own step() or error() is an accident; its own malloc or std::string is none. */
+static bool may_clash_with_system(const struct binding *binding)
+{
+    const struct dialect *system = dialect_of_module(binding->provider->path);
+    const char *name = binding->slot->name;
+    return system == &glibc_dialect && name[0] != '_' && !binding->slot->weak &&
+           !name_matches_any(name, system->parts[PART_ALLOCATOR]);
+}
+
 /* Wrappers, replacements of malloc, copied variables and shared inline functions are by design. */
 static bool is_deliberate(struct linkage *linkage, const struct binding *binding,
                           const struct target_module *meant)
@@ -38,6 +48,8 @@ static bool is_deliberate(struct linkage *linkage, const struct binding *binding
     enum role role = module_owner(meant->path).role;
     if (role == ROLE_SYSTEM || (role == ROLE_RUNTIME && is_program(linkage, provider)))
         return true;
+    if (module_owner(provider->path).role == ROLE_SYSTEM)
+        return !may_clash_with_system(binding);
     if (is_program(linkage, provider) && !binding->definition.is_function)
         return true;
     if (binding->slot->weak)
@@ -46,6 +58,15 @@ static bool is_deliberate(struct linkage *linkage, const struct binding *binding
                module_list_contains(linkage_scope(linkage, provider), meant);
     return linkage_is_preloaded(linkage, provider) &&
            dynamic_imports_any(module_file(provider->file), WORDS("dlsym", "dlvsym"));
+}
+
+static bool needs(struct linkage *linkage, const struct target_module *user,
+                  const struct target_module *library)
+{
+    vector_for_each (name, &linkage_dependencies(linkage, user)->needed)
+        if (linkage_answers_to(linkage, library, *name))
+            return true;
+    return false;
 }
 
 static void explain_precedence(struct linkage *linkage, const struct binding *binding,
@@ -62,6 +83,8 @@ static void explain_precedence(struct linkage *linkage, const struct binding *bi
         return;
     }
     vector_for_each (module, &linkage->target->modules) {
+        if (!is_program(linkage, *module) && !needs(linkage, *module, provider))
+            continue;
         const module_list *scope = linkage_scope(linkage, *module);
         if (*module != binding->user && module_list_contains(scope, provider) &&
             (is_program(linkage, *module) || module_list_contains(scope, binding->user))) {
@@ -132,7 +155,7 @@ static void examine_tail_call(struct linkage *linkage, const struct native_frame
         vector_for_each (binding, &bindings)
             if (binding->provider == provider && string_equals(binding->slot->name, entry.name) &&
                 !binding->slot->weak && !is_deliberate(linkage, binding, *module) &&
-                binding_differs(linkage->target, binding, (*module)->file))
+                linkage_runs_instead(linkage, binding, (*module)->file))
                 record(linkage, binding, *module, INVOLVEMENT_CALL, BASIS_INFERRED);
     }
 }

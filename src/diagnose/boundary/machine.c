@@ -9,7 +9,7 @@ enum {
     USUAL_STACK = 8 * MIB,
     TINY_STACK = 512 * KIB, /* too small for recursions that are otherwise harmless */
     FEWEST_ROUNDS = 10,
-    DEEP_STACK = 200, /* frames */
+    DEEP_STACK = 128, /* frames */
 };
 
 static bool has_glue(const struct thread *thread)
@@ -66,7 +66,7 @@ bool small_stack_root_cause(struct inquiry *inquiry, struct finding *finding)
 {
     const struct thread *thread = inquiry->thread;
     if (inquiry->report->diagnosis.cause != CAUSE_STACK_OVERFLOW || !thread->stack_start.known ||
-        thread->id == inquiry->report->process.pid)
+        !inquiry->report->process.pid || thread->id == inquiry->report->process.pid)
         return false;
     struct number pointer = thread_stack_pointer(thread);
     uint64_t size = thread->stack_end.value - thread->stack_start.value;

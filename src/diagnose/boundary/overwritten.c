@@ -40,8 +40,43 @@ static const char *say_harm(const struct overwritten_library *library)
                : "The process ran the new code with the old data";
 }
 
+static const char *say_fix(const struct inquiry *inquiry, const char *name)
+{
+    return say(inquiry,
+               "Write %s under another name and rename it over the old one, or delete the old one "
+               "first. A library that is unpacked at run time needs a name of its own each time.",
+               name);
+}
+
+/* Until it is relocated, a slot of the PLT points 6 bytes into its own entry, of 16 bytes. */
+static bool infer_from_jump(struct inquiry *inquiry, struct finding *finding)
+{
+    enum { ENTRY_SIZE = 16, LAZY_PART = 6, LATEST_PLT = 4 * MIB };
+    struct number counter = thread_program_counter(inquiry->thread);
+    uint64_t address = fault_address(inquiry).value;
+    bool jumped = inquiry->report->fault.access == ACCESS_EXECUTE ||
+                  (counter.known && counter.value == address);
+    if (!jumped || !is_memory_fault(inquiry) || address < SMALLEST_OFFSET || address > LATEST_PLT ||
+        address % ENTRY_SIZE != LAZY_PART)
+        return false;
+    const char *name = frame_file_name(thread_native_frame(inquiry->thread));
+    *finding = (struct finding){
+        .root_cause = ROOT_CAUSE_LIBRARY_OVERWRITTEN,
+        .confidence = CONFIDENCE_LIKELY,
+        .title = say(inquiry, "%s was overwritten while it was loaded", name ?: "A library"),
+        .summary = say(inquiry,
+                       "A call went to %#" PRIx64 ", as one does that the loader has not "
+                       "relocated. Writing a loaded library's file in place undoes that work.",
+                       address),
+        .fix = say_fix(inquiry, name ?: "a new library"),
+    };
+    return true;
+}
+
 bool overwritten_root_cause(struct inquiry *inquiry, struct finding *finding)
 {
+    if (!report_is_first_hand(inquiry->report))
+        return infer_from_jump(inquiry, finding);
     const struct overwritten_library *library = NULL;
     vector_for_each (candidate, &inquiry->report->boundary.overwritten)
         if (candidate->path && (!library || is_touched(inquiry, candidate)))
@@ -62,11 +97,7 @@ bool overwritten_root_cause(struct inquiry *inquiry, struct finding *finding)
         .summary =
             say(inquiry, "The file %s was written in place%s after it was loaded. %s.",
                 say_path(inquiry, library->path), say_when(inquiry, library), say_harm(library)),
-        .fix = say(inquiry,
-                   "Write the new %s under another name and rename it over the old one, or delete "
-                   "the old one first. A library that is unpacked at run time needs a name of its "
-                   "own each time.",
-                   name),
+        .fix = say_fix(inquiry, name),
     };
     return true;
 }

@@ -46,6 +46,8 @@ static bool read_current_thread(struct hs_err *log, struct slice line)
         report->jvm.thread_kind = report_text(report, slice_take_word(&match.text[1]));
     } else if (slice_starts_with(line, "Current thread is native thread")) {
         report->jvm.thread_kind = "native";
+        *vector_push(&report->arena, &report->boundary.clearances) = (struct thread_clearance){
+            .thread = thread->id, .runtime = "hotspot", .clearance = CLEARANCE_FOREIGN};
     } else if (pattern_match(line, "Stack: [%x,%x]", &match)) {
         thread->stack_start = KNOWN(match.number[0]);
         thread->stack_end = KNOWN(match.number[1]);

@@ -1,0 +1,164 @@
+"""Each mistake between native code and a runtime gets its root cause, and no look-alike does."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from causes import MISTAKES, assert_root_cause, crash_report, from_core
+from support import compile_program, execute, find_runtime, missing
+
+JNA = Path("/usr/share/java/jna.jar")
+
+
+def ask(*command):
+    return execute(command).stdout.split()
+
+
+def build_library(source, output, *includes):
+    compile_program(MISTAKES / source, output, "-shared", "-fPIC", "-w",
+                    *(f"-I{folder}" for folder in includes))
+
+
+def build_python(python, folder):
+    includes = ask(python, "-c", "import sysconfig; print(sysconfig.get_path('include'))")
+    build_library("python_mistakes.c", folder / "mistakes.so", *includes)
+    return [python, Path(shutil.copy(MISTAKES / "caller.py", folder)).name]
+
+
+def build_ruby(ruby, folder):
+    includes = ask(ruby, "-e", "puts RbConfig::CONFIG.values_at('rubyhdrdir', 'rubyarchhdrdir')")
+    build_library("ruby_mistakes.c", folder / "ruby_mistakes.so", *includes)
+    return [ruby, MISTAKES / "caller.rb"]
+
+
+def build_java(java, folder):
+    if not JNA.exists():
+        missing("JNA")
+    jdk = Path(java).resolve().parent.parent
+    build_library("java_mistakes.c", folder / "libjava_mistakes.so", jdk / "include",
+                  jdk / "include/linux")
+    compiled = execute([jdk / "bin/javac", "-cp", JNA, "-d", folder, MISTAKES / "Caller.java"])
+    assert compiled.returncode == 0, compiled.stderr
+    return [java, "-Xmx64m", "-XX:TieredStopAtLevel=1", "-Djava.library.path=.", "-cp", f"{JNA}:.",
+            "Caller"]
+
+
+def build_julia(julia, folder):
+    build_library("julia_mistakes.c", folder / "libmistakes.so")
+    return [julia, "--startup-file=no", "--threads=3", MISTAKES / "caller.jl"]
+
+
+def build_node(node, folder):
+    build_library("node_mistakes.c", folder / "node_mistakes.node",
+                  Path(node).resolve().parent.parent / "include/node")
+    return [node, MISTAKES / "caller.js"]
+
+
+BUILDERS = {"python": build_python, "ruby": build_ruby, "java": build_java, "julia": build_julia,
+            "node": build_node}
+
+
+@pytest.fixture(scope="module")
+def prepare(tmp_path_factory):
+    """Builds each runtime's programs once, and gives a test its own copy and the command."""
+    built = {}
+
+    def copy_to(folder, runtime):
+        if runtime not in built:
+            source = tmp_path_factory.mktemp(runtime)
+            build_library("plain.c", source / "libplain.so")
+            program = find_runtime(runtime.upper()) or missing(runtime)
+            built[runtime] = source, BUILDERS[runtime](program, source)
+        shutil.copytree(built[runtime][0], folder, dirs_exist_ok=True)
+        return built[runtime][1]
+
+    return copy_to
+
+
+def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
+    """`debian` is for what needs a package of Debian's, or a version that is as old."""
+    marks = [pytest.mark.slow] if slow or runtime == "julia" else []
+    marks += [] if debian or runtime == "java" else [pytest.mark.runtime(runtime)]
+    return pytest.param(runtime, name, root_cause, phrases, marks=marks, id=f"{runtime}-{name}")
+
+
+@pytest.mark.parametrize("runtime, name, root_cause, phrases", [
+    case("ruby", "overwritten", "library-overwritten", "libplain.so was written in place at 2"),
+    case("ruby", "overwritten_by_another", "library-overwritten", "libplain.so"),
+    case("ruby", "cut_short", "library-overwritten", "empty"),
+    case("python", "overwritten_and_not_called", "library-overwritten", "libspare.so"),
+    case("python", "overwritten_and_innocent", None, "Apart from this crash, libspare.so"),
+    case("python", "renamed_over"),
+    case("python", "written_before_loading"),
+
+    case("python", "without_lock", "lock-not-held", "make_list in mistakes.so", "the GIL"),
+    case("ruby", "without_lock", "lock-not-held", "read_bad_object", "rb_thread_call_with_gvl"),
+    case("python", "on_foreign_thread", "wrong-thread", "PyGILState_Ensure"),
+    case("ruby", "on_foreign_thread", "wrong-thread", "make_strings", "rb_thread_create"),
+    case("julia", "on_foreign_thread", "wrong-thread", "jl_adopt_thread"),
+    case("node", "inAsyncWork", "wrong-thread", "execute in node_mistakes.node", "threadsafe"),
+    case("java", "borrowedEnvironment", "wrong-thread", 'of thread "main"', slow=True),
+    case("python", "bad_argument"),
+    case("python", "own_crash_without_lock"),
+    case("ruby", "bad_argument"),
+    case("node", "badArgument"),
+
+    case("java", "staleArgument", "stale-reference", "the variable remembered", "NewGlobalRef"),
+    case("java", "pendingException", "pending-exception", "NoClassDefFoundError (shop/Missing)"),
+    case("java", "rememberedAndInnocent"),
+    case("python", "lost_references", "reference-count", "mistakes.borrow_none in mistakes.so",
+         "deallocating None", debian=True),
+    case("python", "freed_argument", "reference-count", "samples still holds a bytearray",
+         debian=True),
+    case("python", "give_up", None, "the sensor is on fire"),
+
+    case("python", "collected_cffi_callback", "collected-callback", "ffi.callback", debian=True),
+    case("ruby", "collected_callback", "collected-callback", "listener", "Fiddle::Closure"),
+    case("ruby", "collected_ffi_callback", "collected-callback", "FFI::Function", debian=True),
+    case("julia", "collected_callback", "collected-callback", "@cfunction"),
+    case("python", "callback_with_wrong_types"),
+    case("python", "callback_that_crashes"),
+
+    case("java", "handlerThatLeaves", "replaced-handler", "libplain.so replaced", slow=True),
+    case("java", "noHandler", "replaced-handler", "libplain.so", "default action", slow=True),
+    case("ruby", "replaced_handler", "replaced-handler", "libplain.so replaced Ruby's", slow=True),
+    case("julia", "replaced_handler", "replaced-handler", "libplain.so replaced Julia's"),
+    case("julia", "replaced_handler_at_safepoint", "replaced-handler", "safepoint"),
+    case("node", "replacedHandler", "replaced-handler", "node_mistakes.node replaced"),
+    case("java", "handlerThatChains"),
+    case("java", "handlerAndRealCrash", slow=True),
+    case("julia", "own_crash"),
+
+    case("ruby", "reader_at_exit", "crash-at-exit", "close_table in libplain.so", "main thread"),
+    case("java", "readerAtExit", "crash-at-exit", "close_table in libplain.so", slow=True),
+    case("python", "after_finalizing", "crash-at-exit", "after it had shut down", debian=True),
+    case("python", "crash_while_joined"),
+
+    case("python", "truncated_by_cffi", "truncated-pointer", "ffi.cdef", debian=True),
+    case("ruby", "truncated", "truncated-pointer", "Fiddle::TYPE_VOIDP"),
+    case("java", "truncated", "truncated-pointer", "`Pointer`", slow=True),
+    case("julia", "truncated", "truncated-pointer", "Ptr{Cvoid}"),
+    case("python", "number_as_pointer"),
+    case("python", "small_stack", "small-stack", "256 KiB", "threading.stack_size"),
+    case("java", "smallStack", "small-stack", "-Xss", slow=True),
+    case("python", "runaway_recursion"),
+    case("python", "misaligned", "misaligned-data", "16 bytes", "ctypes"),
+    case("ruby", "misaligned", "misaligned-data", "Fiddle::Pointer"),
+    case("java", "misaligned", "misaligned-data", "Memory.align", slow=True),
+    case("julia", "misaligned", "misaligned-data", "unsafe_wrap"),
+])
+def test_mistake(runtime, name, root_cause, phrases, prepare, tmp_path):
+    report = crash_report([*prepare(tmp_path, runtime), name], tmp_path)
+    assert_root_cause(report, root_cause, *phrases)
+
+
+@pytest.mark.parametrize("runtime, name, root_cause", [
+    ("ruby", "overwritten", "library-overwritten"),
+    ("python", "without_lock", "lock-not-held"),
+    ("python", "collected_callback", "collected-callback"),
+    ("python", "reader_at_exit", "crash-at-exit"),
+    ("python", "bad_argument", None),
+])
+def test_mistake_in_a_core(runtime, name, root_cause, prepare, tmp_path):
+    assert_root_cause(from_core([*prepare(tmp_path, runtime), name], tmp_path), root_cause)
