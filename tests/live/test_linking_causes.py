@@ -56,7 +56,8 @@ def test_tail_call_bound_to_a_stranger_is_only_likely(ruby, tmp_path):
 
 def test_preloaded_stranger(python, tmp_path):
     mosaic, atlas = two_definitions(tmp_path)
-    report = crash_report(["env", f"LD_PRELOAD={mosaic}", *ctypes(python, "climb", atlas)], tmp_path)
+    command = ctypes(python, "climb", atlas)
+    report = crash_report(["env", f"LD_PRELOAD={mosaic}", *command], tmp_path)
     assert_root_cause(report, "symbol-clash", "Take libmosaic.so out of LD_PRELOAD")
 
 
@@ -80,7 +81,8 @@ def test_stranger_with_the_same_code(ruby, tmp_path):
 
 
 def test_clash_that_the_stack_does_not_use_is_only_mentioned(ruby, tmp_path):
-    report = crash_report(fiddle(ruby, "crash", *two_definitions(tmp_path)), tmp_path)
+    command = fiddle(ruby, "crash", *two_definitions(tmp_path))
+    report = crash_report(["env", "LD_BIND_NOW=1", *command], tmp_path)
     assert_root_cause(report, None, "tile_height is bound to libmosaic.so")
 
 
@@ -126,6 +128,7 @@ def test_two_openmp_runtimes_and_another_crash(python, tmp_path):
 
 
 def test_own_function_with_a_name_of_the_c_library(python, tmp_path):
-    atlas = library(tmp_path / "libatlas.so", ATLAS, TILES, flags=["-Dtile_height=puts", "-fno-builtin"])
+    atlas = library(tmp_path / "libatlas.so", ATLAS, TILES,
+                    flags=["-Dtile_height=puts", "-fno-builtin"])
     report = crash_report(ctypes(python, "climb_past", atlas), tmp_path)
     assert_root_cause(report, "symbol-clash", "call to puts went to libc.so.6")
