@@ -7,6 +7,7 @@
 #include "capture/boundary/linkage.h"
 #include "names/dialect.h"
 #include "names/roles.h"
+#include "target/libc.h"
 
 /* Where the symbol would have led if the user had been loaded alone; or NULL. */
 static const struct target_module *find_meant(struct linkage *linkage,
@@ -31,12 +32,12 @@ static bool is_program(const struct linkage *linkage, const struct target_module
 }
 
 /* A library's own step() or error() is an accident; its own malloc or std::string is none. */
-static bool may_clash_with_system(const struct binding *binding)
+static bool may_clash_with_system(const struct linkage *linkage, const struct binding *binding)
 {
     const struct dialect *system = dialect_of_module(binding->provider->path);
     const char *name = binding->slot->name;
-    return system == &glibc_dialect && name[0] != '_' && !binding->slot->weak &&
-           !name_matches_any(name, system->parts[PART_ALLOCATOR]);
+    return system && binding->provider == target_libc_module(linkage->target) && name[0] != '_' &&
+           !binding->slot->weak && !name_matches_any(name, system->parts[PART_ALLOCATOR]);
 }
 
 /* Wrappers, replacements of malloc, copied variables and shared inline functions are by design. */
@@ -49,7 +50,7 @@ static bool is_deliberate(struct linkage *linkage, const struct binding *binding
     if (role == ROLE_SYSTEM || (role == ROLE_RUNTIME && is_program(linkage, provider)))
         return true;
     if (module_owner(provider->path).role == ROLE_SYSTEM)
-        return !may_clash_with_system(binding);
+        return !may_clash_with_system(linkage, binding);
     if (is_program(linkage, provider) && !binding->definition.is_function)
         return true;
     if (binding->slot->weak)

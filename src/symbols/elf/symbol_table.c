@@ -1,5 +1,6 @@
 #include "symbols/elf/symbol_table.h"
 
+#include "base/cursor.h"
 #include "base/memory.h"
 #include "symbols/elf/dynamic.h"
 
@@ -112,11 +113,49 @@ static struct symbol symbol_of(const struct symbol_table *table, const GElf_Sym 
                            is_function(entry)};
 }
 
+struct index_range {
+    uint32_t start, end;
+};
+
+static uint32_t gnu_hash(const char *name)
+{
+    enum { SEED = 5381, FACTOR = 33 };
+    uint32_t hash = SEED;
+    for (; *name; name++)
+        hash = hash * FACTOR + (uint8_t)*name;
+    return hash;
+}
+
+/* The entries that may have the name: for exported symbols, one chain of the loader's own table. */
+static struct index_range find_candidates(const struct symbol_table *table, const char *name)
+{
+    const struct elf_file *file = table->file;
+    struct slice bytes = elf_file_section_bytes(file, ".gnu.hash");
+    struct cursor hashes = cursor_over(bytes.data, bytes.size);
+    uint32_t bucket_count = cursor_u32(&hashes), first_hashed = cursor_u32(&hashes);
+    if (bucket_count == 0 || table->names.data != elf_file_section_bytes(file, ".dynstr").data ||
+        file->header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return (struct index_range){0, table->count};
+
+    uint64_t filter_size = cursor_u32(&hashes) * gelf_fsize(file->elf, ELF_T_ADDR, 1, EV_CURRENT);
+    cursor_take(&hashes, sizeof(uint32_t) + filter_size);
+    struct cursor bucket = hashes;
+    cursor_take(&bucket, gnu_hash(name) % bucket_count * sizeof(uint32_t));
+    uint32_t start = cursor_u32(&bucket), last = start;
+    if (start == 0 || start < first_hashed)
+        return (struct index_range){0};
+    cursor_take(&hashes, ((uint64_t)bucket_count + start - first_hashed) * sizeof(uint32_t));
+    while (!(cursor_u32(&hashes) & 1) && !hashes.failed)
+        last++;
+    return (struct index_range){start, MIN(last + 1, table->count)};
+}
+
 bool symbol_table_find(const struct symbol_table *table, const char *name, struct symbol *symbol)
 {
     size_t length = strlen(name);
+    struct index_range range = table ? find_candidates(table, name) : (struct index_range){0};
     /* Backwards, since global symbols come last and win over local ones. */
-    for (uint32_t index = table ? table->count : 0; index-- > 0;) {
+    for (uint32_t index = range.end; index-- > range.start;) {
         GElf_Sym entry;
         if (!read_entry(table, index, &entry))
             continue;
