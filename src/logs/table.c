@@ -1,5 +1,6 @@
 #include "logs/table.h"
 
+#include "base/buffer.h"
 #include "logs/markers.h"
 
 #include <pthread.h>
@@ -24,11 +25,27 @@ _Static_assert(COUNT_OF(formats) <= sizeof(format_set) * 8, "a format_set needs 
 
 static struct markers markers;
 
+/* Text that was copied from a web page may have no-break spaces. */
+static void add_in_both_spellings(const char *marker, format_set format)
+{
+    static struct arena spellings;
+    markers_add(&markers, marker, format);
+    if (!strchr(marker, ' '))
+        return;
+    AUTO_BUFFER struct buffer unbroken = {0};
+    for (; *marker; marker++)
+        if (*marker == ' ')
+            buffer_add(&unbroken, "\u00a0");
+        else
+            buffer_add_char(&unbroken, *marker);
+    markers_add(&markers, arena_string(&spellings, unbroken.data), format);
+}
+
 static void markers_gather(void)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         for (const char *const *marker = formats[i]->markers; *marker; marker++)
-            markers_add(&markers, *marker, (format_set)1 << i);
+            add_in_both_spellings(*marker, (format_set)1 << i);
 }
 
 static const struct markers *table_markers(void)

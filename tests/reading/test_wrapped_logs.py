@@ -76,6 +76,7 @@ FORMS = {
     "backticks": each(lambda line: f"`{line}`"),
     "fence": lambda lines: joined(["It broke:", "```text", *lines, "```"]),
     "web-page": lambda lines: joined(re.sub(r"\s+", " ", line).strip() for line in lines if line),
+    "no-break-spaces": each(lambda line: line.replace(" ", "\u00a0")),
     "html": each(lambda line: html.escape(line).replace("  ", " &nbsp;") + "<br>"),
     "highlighted": lambda lines: joined(["<pre><code>" + "\n".join(
         f'<span class="line">{html.escape(line)}</span>' for line in lines) + "</code></pre>"]),
