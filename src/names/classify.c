@@ -117,6 +117,33 @@ static void trace_skipped(const struct thread *thread, const struct frame *frame
               part_name(frame->part) ?: "");
 }
 
+static bool is_same_code(const struct frame *a, const struct frame *b)
+{
+    return a->language == b->language && a->native_method == b->native_method &&
+           string_equals(a->function, b->function) && string_equals(a->symbol, b->symbol) &&
+           string_equals(a->file, b->file) && string_equals(a->module, b->module) &&
+           !a->line == !b->line;
+}
+
+/* Tasks come in thousands with one stack, and matching names is the dearest part of a report. */
+static bool copy_from_twin(struct thread *task, const struct thread *twin)
+{
+    if (!task->task || !twin->task || task->failing || twin->failing ||
+        task->frames.count != twin->frames.count)
+        return false;
+    for (size_t i = 0; i < task->frames.count; i++) {
+        struct frame *frame = &task->frames.items[i];
+        const struct frame *model = &twin->frames.items[i];
+        if (!is_same_code(frame, model))
+            return false;
+        frame->role = model->role;
+        frame->part = model->part;
+        frame->package = model->package;
+        frame->package_version = model->package_version;
+    }
+    return true;
+}
+
 static void classify_thread(struct classifier *classifier, struct thread *thread)
 {
     const struct report *report = classifier->report;
@@ -198,7 +225,8 @@ void report_classify(struct report *report)
         if (package->path && package->name)
             map_insert_text(&classifier.packages, slice_of(package->path), NULL)->pointer = package;
     vector_for_each (thread, &report->threads)
-        classify_thread(&classifier, thread);
+        if (thread == report->threads.items || !copy_from_twin(thread, thread - 1))
+            classify_thread(&classifier, thread);
     vector_for_each (frame, &report->heap.block.allocated.frames)
         classify_frame(&classifier, frame, LINKAGE_DYNAMIC);
     vector_for_each (frame, &report->heap.block.freed.frames)
