@@ -32,9 +32,9 @@ struct observation {
     struct report *report;
     int64_t start_ms;
     struct watched_thread *threads;
-    struct map indexes; /* from a thread's id */
-    struct map peers;   /* from a pid to a struct watched_peer */
-    uint64_t children;
+    struct map indexes;         /* from a thread's id */
+    struct map peers;           /* from a pid to a struct watched_peer */
+    uint64_t children, sockets; /* hashes */
     struct traffic traffic;
 
     /* Runtimes write into the report of their capture, so later looks have one of their own. */
@@ -72,6 +72,7 @@ struct observation *observation_begin(struct capture *capture)
     observation->threads =
         arena_array(&observation->arena, capture->seen.count, sizeof *observation->threads);
     observation->children = counters_of_children(capture->target->pid);
+    observation->sockets = traffic_hash_sockets(capture->target->proc_id);
     observation->traffic = traffic_read(capture->target->proc_id);
     observation->start_ms = clock_monotonic_ms();
     for (size_t i = 0; i < capture->seen.count; i++) {
@@ -145,6 +146,8 @@ void observation_sample(struct observation *observation)
 {
     struct capture *first = observation->first;
     look(observation, false);
+    observation->report->progress.turnover |=
+        traffic_hash_sockets(first->target->proc_id) != observation->sockets;
     vector_for_each (thread, &first->target->threads) {
         const struct map_entry *entry = map_find(&observation->indexes, (uint64_t)thread->id);
         if (!entry)
@@ -213,7 +216,7 @@ void observation_count(struct observation *observation)
                         &report->threads.items[i]);
     record_peers(observation, elapsed_ms);
 
-    report->progress.turnover = counters_of_children(target->pid) != observation->children;
+    report->progress.turnover |= counters_of_children(target->pid) != observation->children;
     AUTO(traffic_free) struct traffic after = traffic_read(target->proc_id);
     traffic_record(&observation->traffic, &after, report);
 }

@@ -1,23 +1,37 @@
 #include "capture/progress/traffic.h"
 
+#include "base/hash.h"
 #include "target/proc.h"
 
 #include <inttypes.h>
 
-enum { UNANSWERED_LIMIT = 1024 };
+enum { UNANSWERED_LIMIT = 1024, GLANCE_LIMIT = 256 };
+
+static address_list list_sockets(struct arena *arena, pid_t id, size_t most_descriptors)
+{
+    address_list inodes = {0};
+    number_list descriptors = proc_list(arena, "/proc/%d/fd", id);
+    descriptors.count = MIN(descriptors.count, most_descriptors);
+    vector_for_each (descriptor, &descriptors) {
+        struct slice link = slice_of(proc_link(arena, id, "fd/%d", *descriptor));
+        uint64_t inode;
+        if (slice_skip(&link, "socket:[") && slice_take_decimal(&link, &inode))
+            vector_append(arena, &inodes, inode);
+    }
+    return inodes;
+}
+
+uint64_t traffic_hash_sockets(pid_t id)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    address_list inodes = list_sockets(&scratch, id, GLANCE_LIMIT);
+    return hash_bytes(HASH_START, inodes.items, inodes.count * sizeof *inodes.items);
+}
 
 struct traffic traffic_read(pid_t id)
 {
     AUTO_ARENA struct arena scratch = {0};
-    address_list inodes = {0};
-    number_list descriptors = proc_list(&scratch, "/proc/%d/fd", id);
-    vector_for_each (descriptor, &descriptors) {
-        struct slice link = slice_of(proc_link(&scratch, id, "fd/%d", *descriptor));
-        uint64_t inode;
-        if (slice_skip(&link, "socket:[") && slice_take_decimal(&link, &inode))
-            vector_append(&scratch, &inodes, inode);
-    }
-
+    address_list inodes = list_sockets(&scratch, id, SIZE_MAX);
     struct traffic traffic = {0};
     if (inodes.count > 0)
         traffic.table = socket_table_read(id);

@@ -9,6 +9,9 @@ struct traffic {
     VECTOR(const struct socket_state *) own;
 };
 
+/* A quick glance at which sockets it has, for connections that last only between two readings. */
+uint64_t traffic_hash_sockets(pid_t id);
+
 struct traffic traffic_read(pid_t id);
 void traffic_free(struct traffic *traffic);
 
