@@ -261,7 +261,10 @@ void reader_open(struct log_reader *reader, struct queue *queue, size_t index,
                  clock_monotonic_ms() + BRIEF_WAIT_MS);
 
     struct prefix_match match = prefix_match(&reader->prefix, line);
-    reader->identity = reader->earlier_identity = match.identity;
+    /* An opening line without the prefix is the writer's from whose lines that was learned. */
+    reader->identity = reader->earlier_identity =
+        match.fit == PREFIX_PRESENT ? match.identity
+                                    : prefix_identity(&reader->prefix, reader->prefix.count);
     reader->current = line_unwrap(reader, line, MAX(opening.offset, match.length));
     reader->current.opens = opening.format;
     reader_split(reader);

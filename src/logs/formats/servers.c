@@ -7,10 +7,12 @@ static const struct layout redis_layout = {
     .product = "Redis",
     .lines = LINES(
 
+        {LINE_OPENS, "=== %w BUG REPORT START"},
         {LINE_OPENS, "Redis %w crashed by signal", {SLOT_VERSION}},
         {LINE_OPENS, "crashed by signal: %d", {SLOT_SIGNAL}}, {LINE_OPENS, "=== ASSERTION FAILED"},
-        {LINE_OPENS, "!!! Software Failure. Press"}, {LINE_PREFIX, "%d:%w %d %w %s #", {SLOT_PID}},
-        {LINE_PREFIX, "[%d] %d %w %s #", {SLOT_PID}},
+        {LINE_OPENS, "!!! Software Failure. Press"}, {LINE_PREFIX, "%d:M %d %w ", {SLOT_PID}},
+        {LINE_PREFIX, "%d:S %d %w ", {SLOT_PID}}, {LINE_PREFIX, "%d:C %d %w ", {SLOT_PID}},
+        {LINE_PREFIX, "%d:X %d %w ", {SLOT_PID}}, {LINE_PREFIX, "[%d] %d %w %s #", {SLOT_PID}},
         {LINE_FACT, "...si_code: %d", {SLOT_SIGNAL_CODE}},
         {LINE_FACT, "...Accessing address: 0x%x", {SLOT_FAULT_ADDRESS}},
         {LINE_FACT, "...Accessing address: (%w)", {SLOT_FAULT_ADDRESS}},
@@ -29,7 +31,7 @@ static const struct layout redis_layout = {
         {LINE_THREAD, "%d %w%$", {SLOT_THREAD_ID, SLOT_THREAD_NAME}}),
 };
 DEFINE_LAYOUT_FORMAT(redis, .name = "backtrace", .patience = 8,
-                     .markers = WORDS("Software Failure", "crashed by signal",
+                     .markers = WORDS("BUG REPORT START", "Software Failure", "crashed by signal",
                                       "= ASSERTION FAILED"));
 
 /* Where it names no modules, the trampoline is the nameless frame after the handler. */

@@ -256,8 +256,8 @@ static bool is_logged_by_program(const struct traceback *traceback, struct slice
     const struct thread *thread = report->threads.items;
     if ((traceback->announced && report->threads.count > 1) || thread->frames.count == 0)
         return false;
-    if (string_starts_with_any(thread->frames.items[0].function, "runtime/debug.",
-                               "net/http.(*conn).serve"))
+    if (string_contains_any(thread->frames.items[0].function, "runtime/debug.",
+                            "net/http.(*conn).serve"))
         return true;
     if (traceback->announced)
         return slice_contains_ignoring_case(lead, "recover");
