@@ -1,5 +1,6 @@
 """Busy, idle or stuck: what `attach` and `run` say of a process, or of a tree, that they watch."""
 
+import json
 import os
 import subprocess
 from contextlib import contextmanager
@@ -139,6 +140,6 @@ def test_ranks_that_save_their_own_reports_get_one_verdict(tmp_path):
     *launcher, solver = prepare_incident("c-mpi-odd-rank", tmp_path)
     each_rank = [INQUEST, "run", "--timeout=8s", "--save=saved", "--", solver]
     execute([*launcher, *each_rank], cwd=tmp_path)
-    [problem] = parse_reports(inquest("group", "--format=json", tmp_path / "saved").stdout)
+    problem = json.loads(inquest("group", "--format=json", tmp_path / "saved").stdout)
     assert problem["title"] == "Rank 2 is in MPI_Barrier while the other 2 are in MPI_Allreduce"
     assert len(problem["sources"]) == 3
