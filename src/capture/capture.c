@@ -48,6 +48,7 @@ static void describe_thread(struct capture *capture, struct stack *stack, size_t
     merge_stack(capture, stack, handler_frames, thread);
     runtimes_for_each (runtime, capture, describe)
         runtime->hooks->describe(runtime->state, stack, thread);
+    tests_record(capture, stack, thread);
 }
 
 static void add_task(struct inspection *inspection, uint64_t task,
@@ -175,6 +176,8 @@ static void take_stacks(struct capture *capture, const struct death *death)
 
     stage_enter("runtimes");
     add_threads(capture, &stacks, &origin);
+    vector_for_each (stack, &stacks)
+        variables_keep(capture, stack, stack == origin.stack);
     list_tasks(capture);
     note_missing_stacks(capture->report, &stacks, origin.stack);
     if (death && origin.stack)
@@ -277,6 +280,7 @@ void capture_finish(struct capture *capture)
     symbols_name_frames(capture->report, target->files, capture->options.full);
     runtimes_for_each (runtime, capture, finish)
         runtime->hooks->finish(runtime->state);
+    variables_record(capture);
     heap_examine(capture);
     boundary_examine(capture);
 }

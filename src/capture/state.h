@@ -3,6 +3,7 @@
 
 #include "capture/capture.h"
 #include "runtimes/runtime.h"
+#include "variables/variables.h"
 
 struct active_runtime {
     const char *name;
@@ -16,7 +17,8 @@ struct capture {
     struct report *report;
     struct capture_options options;
     VECTOR(struct active_runtime) runtimes;
-    VECTOR(struct target_thread) seen; /* at the snapshot, by the index of the report's thread */
+    VECTOR(struct target_thread) seen;   /* at the snapshot, by the index of the report's thread */
+    VECTOR(activation_list) activations; /* likewise */
     struct {
         struct stack stack;
         size_t handler_frames;
@@ -65,6 +67,13 @@ const struct target_signal *origin_fatal_signal(const struct death *death);
 /* fault.c: the report's signal, and what the instruction did. */
 void fault_record_signal(struct target *target, const struct target_signal *signal,
                          struct report *report);
+
+/* variables.c: keeps a stack's frames while they are held, and reads them once they are named. */
+void variables_keep(struct capture *capture, const struct stack *stack, bool failing);
+void variables_record(struct capture *capture);
+
+/* tests.c: the test that the thread is running, if any. */
+void tests_record(struct capture *capture, const struct stack *stack, struct thread *thread);
 
 /* process.c: the modules; for a live process also its command, directory and open files. */
 void process_record(const struct target *target, struct report *report);

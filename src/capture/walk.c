@@ -6,6 +6,7 @@
 enum {
     FRAME_LIMIT = 2 * 1000 * 1000,
     STACK_SWITCH_LIMIT = 32,
+    MOST_REGISTER_SETS = 96,
 };
 
 struct walk {
@@ -47,6 +48,8 @@ static struct native_frame *push_frame(struct walk *walk)
     frame->trampoline = unwind_is_trampoline(walk->target, frame->pc);
     if (!is_claimed(walk->capture, native_frame_address(frame)))
         frame->module = walk_find_module(walk->capture, native_frame_address(frame));
+    if (walk->stack->registers.count < MOST_REGISTER_SETS)
+        vector_append(NULL, &walk->stack->registers, walk->registers);
     if (frame->interrupted || walk->stack->frames.count == 1) {
         struct registers *copy = arena_new(&walk->capture->arena, struct registers);
         *copy = walk->registers;
@@ -215,4 +218,5 @@ void stack_free(struct stack *stack)
 {
     vector_free(&stack->frames);
     vector_free(&stack->attached);
+    vector_free(&stack->registers);
 }

@@ -100,8 +100,10 @@ static bool follows_call(const uint8_t *before, uint64_t return_address, uint64_
     return true;
 }
 
-static int register_number(arm64_reg name)
+int aarch64_register_number(unsigned name)
 {
+    if (name >= ARM64_REG_W0 && name <= ARM64_REG_W30)
+        return (int)(name - ARM64_REG_W0);
     if (name >= ARM64_REG_X0 && name <= ARM64_REG_X28)
         return (int)(name - ARM64_REG_X0);
     if (name == ARM64_REG_X29 || name == ARM64_REG_X30)
@@ -132,7 +134,7 @@ static void describe_operand(const cs_insn *decoded, const arm64_op_mem *memory,
 {
     bool indexed = memory->index != ARM64_REG_INVALID;
     instruction->access = strncmp(decoded->mnemonic, "ld", 2) == 0 ? ACCESS_READ : ACCESS_WRITE;
-    instruction->base_register = register_number(memory->base);
+    instruction->base_register = aarch64_register_number(memory->base);
     instruction->has_address = indexed || registers_have(registers, instruction->base_register);
     instruction->address = indexed ? reported
                                    : registers_get(registers, instruction->base_register) +
@@ -168,6 +170,8 @@ const struct cpu cpu_aarch64 = {
     .pc = AARCH64_PC,
     .sp = AARCH64_SP,
     .fp = AARCH64_X29,
+    .result = AARCH64_X0,
+    .this_pointer = AARCH64_X0,
     .link = AARCH64_X30,
     .argument_registers = regset_words,  /* x0 to x5 */
     .callee_saved = 0x7ff80000,          /* x19 to x30 */
@@ -187,4 +191,5 @@ const struct cpu cpu_aarch64 = {
     .follows_call = follows_call,
     .find_reference = find_reference,
     .decode = decode,
+    .decode_effect = aarch64_decode_effect,
 };

@@ -20,6 +20,7 @@
  */
 #pragma once
 
+#include "cpu/effect.h"
 #include "report/fault.h"
 
 enum {
@@ -83,7 +84,8 @@ struct cpu {
     int register_count;
     const char *const *register_names;
     int pc, sp, fp;
-    int link; /* where a call leaves its return address; -1 for the stack */
+    int result, this_pointer; /* where a function returns a pointer, and a method gets its object */
+    int link;                 /* where a call leaves its return address; -1 for the stack */
     const uint8_t *argument_registers; /* of a system call */
     uint64_t callee_saved;             /* a bit for each register that survives a call */
     uint64_t code_address_mask;        /* clears the signature bits of a saved return address */
@@ -122,6 +124,7 @@ struct cpu {
     /* `reported` is the address that the system blamed; it picks among several operands. */
     bool (*decode)(const uint8_t *code, size_t size, const struct registers *registers,
                    uint64_t reported, struct instruction *instruction);
+    bool (*decode_effect)(const uint8_t *code, size_t size, uint64_t pc, struct effect *effect);
 };
 
 /* Every processor; ends with NULL. */

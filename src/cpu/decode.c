@@ -6,22 +6,26 @@
 #include <stdio.h>
 
 /* Merely loading it takes 3 MB, which a supervisor that sees no crash should not pay. */
-#define CAPSTONE_FUNCTIONS(X) X(cs_open) X(cs_option) X(cs_disasm_iter) X(cs_close)
+#define CAPSTONE_FUNCTIONS(X) X(cs_open) X(cs_option) X(cs_disasm_iter) X(cs_regs_access)
 DEFINE_REQUIRED_LIBRARY(capstone, "libcapstone.so." STRINGIFY(CS_API_MAJOR), CAPSTONE_FUNCTIONS)
 
 /* Capstone sorts its tables on first use, with no lock of its own. */
 static pthread_mutex_t capstone_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* A handle takes longer to open than an instruction to decode, so each is kept. */
+static csh handles[CS_ARCH_MAX];
+static _Thread_local csh last_handle;
+
 static bool disassemble(cs_arch arch, cs_mode mode, const uint8_t *code, size_t size, uint64_t pc,
                         cs_insn *decoded)
 {
-    csh handle;
-    if (!capstone_load(NULL) || capstone.cs_open(arch, mode, &handle) != CS_ERR_OK)
-        return false;
-    capstone.cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-    bool known = capstone.cs_disasm_iter(handle, &code, &size, &pc, decoded);
-    capstone.cs_close(&handle);
-    return known;
+    if (!handles[arch]) {
+        if (!capstone_load(NULL) || capstone.cs_open(arch, mode, &handles[arch]) != CS_ERR_OK)
+            return false;
+        capstone.cs_option(handles[arch], CS_OPT_DETAIL, CS_OPT_ON);
+    }
+    last_handle = handles[arch];
+    return capstone.cs_disasm_iter(last_handle, &code, &size, &pc, decoded);
 }
 
 const cs_insn *decode_with_capstone(cs_arch arch, cs_mode mode, const uint8_t *code, size_t size,
@@ -42,4 +46,22 @@ const cs_insn *decode_with_capstone(cs_arch arch, cs_mode mode, const uint8_t *c
              decoded.op_str[0] ? " " : "", decoded.op_str);
     instruction->length = decoded.size;
     return &decoded;
+}
+
+uint64_t decoded_writes(const cs_insn *decoded, int (*number)(unsigned name))
+{
+    cs_regs read, written;
+    uint8_t read_count, written_count;
+    if (capstone.cs_regs_access(last_handle, decoded, read, &read_count, written, &written_count) !=
+        CS_ERR_OK)
+        return UINT64_MAX;
+    uint64_t bits = 0;
+    for (uint8_t i = 0; i < written_count; i++)
+        bits |= register_bit(number(written[i]));
+    return bits;
+}
+
+bool decoded_is_in_group(const cs_insn *decoded, cs_group_type group)
+{
+    return memchr(decoded->detail->groups, (int)group, decoded->detail->groups_count);
 }

@@ -13,5 +13,19 @@
 const cs_insn *decode_with_capstone(cs_arch arch, cs_mode mode, const uint8_t *code, size_t size,
                                     uint64_t pc, struct instruction *instruction);
 
+/* The general registers that the instruction writes, as bits. `number` names Capstone's. */
+uint64_t decoded_writes(const cs_insn *decoded, int (*number)(unsigned name));
+bool decoded_is_in_group(const cs_insn *decoded, cs_group_type group);
+
+/* The DWARF number of one of Capstone's registers, or of the one that it is part of; or -1. */
+int x86_64_register_number(unsigned name);
+int aarch64_register_number(unsigned name);
+
+/* DWARF numbers, by the numbers that instructions have for registers. */
+extern const int8_t x86_64_encoded_registers[16];
+enum access x86_64_operand_access(const cs_insn *decoded, const cs_x86_op *operand);
+
 bool x86_64_decode(const uint8_t *code, size_t size, const struct registers *registers,
                    uint64_t reported, struct instruction *instruction);
+bool x86_64_decode_effect(const uint8_t *code, size_t size, uint64_t pc, struct effect *effect);
+bool aarch64_decode_effect(const uint8_t *code, size_t size, uint64_t pc, struct effect *effect);

@@ -132,6 +132,8 @@ const struct cpu cpu_x86_64 = {
     .pc = X86_64_RIP,
     .sp = X86_64_RSP,
     .fp = X86_64_RBP,
+    .result = X86_64_RAX,
+    .this_pointer = X86_64_RDI,
     .link = -1,
     .argument_registers = argument_registers,
     .callee_saved = 1 << X86_64_RBX | 1 << X86_64_RBP | 1 << X86_64_R12 | 1 << X86_64_R13 |
@@ -155,4 +157,5 @@ const struct cpu cpu_x86_64 = {
     .follows_call = follows_call,
     .find_reference = find_reference,
     .decode = x86_64_decode,
+    .decode_effect = x86_64_decode_effect,
 };

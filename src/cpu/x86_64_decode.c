@@ -8,29 +8,47 @@
 
 enum { STACK_SLOT = 8, WIDEST_ACCESS = 64 };
 
-/* By DWARF number: each register, and its lower 32 bits. */
-static const x86_reg capstone_registers[][2] = {
-    {X86_REG_RAX, X86_REG_EAX},  {X86_REG_RDX, X86_REG_EDX},  {X86_REG_RCX, X86_REG_ECX},
-    {X86_REG_RBX, X86_REG_EBX},  {X86_REG_RSI, X86_REG_ESI},  {X86_REG_RDI, X86_REG_EDI},
-    {X86_REG_RBP, X86_REG_EBP},  {X86_REG_RSP, X86_REG_ESP},  {X86_REG_R8, X86_REG_R8D},
-    {X86_REG_R9, X86_REG_R9D},   {X86_REG_R10, X86_REG_R10D}, {X86_REG_R11, X86_REG_R11D},
-    {X86_REG_R12, X86_REG_R12D}, {X86_REG_R13, X86_REG_R13D}, {X86_REG_R14, X86_REG_R14D},
-    {X86_REG_R15, X86_REG_R15D}, {X86_REG_RIP, X86_REG_EIP},
+/* By DWARF number: each register, and its parts. */
+static const x86_reg capstone_registers[][5] = {
+    {X86_REG_RAX, X86_REG_EAX, X86_REG_AX, X86_REG_AL, X86_REG_AH},
+    {X86_REG_RDX, X86_REG_EDX, X86_REG_DX, X86_REG_DL, X86_REG_DH},
+    {X86_REG_RCX, X86_REG_ECX, X86_REG_CX, X86_REG_CL, X86_REG_CH},
+    {X86_REG_RBX, X86_REG_EBX, X86_REG_BX, X86_REG_BL, X86_REG_BH},
+    {X86_REG_RSI, X86_REG_ESI, X86_REG_SI, X86_REG_SIL},
+    {X86_REG_RDI, X86_REG_EDI, X86_REG_DI, X86_REG_DIL},
+    {X86_REG_RBP, X86_REG_EBP, X86_REG_BP, X86_REG_BPL},
+    {X86_REG_RSP, X86_REG_ESP, X86_REG_SP, X86_REG_SPL},
+    {X86_REG_R8, X86_REG_R8D, X86_REG_R8W, X86_REG_R8B},
+    {X86_REG_R9, X86_REG_R9D, X86_REG_R9W, X86_REG_R9B},
+    {X86_REG_R10, X86_REG_R10D, X86_REG_R10W, X86_REG_R10B},
+    {X86_REG_R11, X86_REG_R11D, X86_REG_R11W, X86_REG_R11B},
+    {X86_REG_R12, X86_REG_R12D, X86_REG_R12W, X86_REG_R12B},
+    {X86_REG_R13, X86_REG_R13D, X86_REG_R13W, X86_REG_R13B},
+    {X86_REG_R14, X86_REG_R14D, X86_REG_R14W, X86_REG_R14B},
+    {X86_REG_R15, X86_REG_R15D, X86_REG_R15W, X86_REG_R15B},
+    {X86_REG_RIP, X86_REG_EIP},
 };
 
-static int register_number(x86_reg name)
+const int8_t x86_64_encoded_registers[] = {
+    X86_64_RAX, X86_64_RCX, X86_64_RDX, X86_64_RBX, X86_64_RSP, X86_64_RBP, X86_64_RSI, X86_64_RDI,
+    X86_64_R8,  X86_64_R9,  X86_64_R10, X86_64_R11, X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15,
+};
+
+int x86_64_register_number(unsigned name)
 {
-    for (size_t number = 0; number < COUNT_OF(capstone_registers); number++)
-        if (capstone_registers[number][0] == name || capstone_registers[number][1] == name)
-            return (int)number;
+    for (size_t number = 0; name != X86_REG_INVALID && number < COUNT_OF(capstone_registers);
+         number++)
+        array_for_each (part, capstone_registers[number])
+            if (*part == name)
+                return (int)number;
     return -1;
 }
 
 static struct number operand_value(const cs_x86_op *operand, const struct registers *registers)
 {
-    int number = register_number(operand->reg);
+    int number = x86_64_register_number(operand->reg);
     uint64_t value = registers_get(registers, number);
-    return (struct number){registers_have(registers, number),
+    return (struct number){registers_have(registers, number) && operand->size >= sizeof(uint32_t),
                            operand->size == sizeof value ? value : (uint32_t)value};
 }
 
@@ -52,7 +70,7 @@ static enum instruction_kind instruction_kind(unsigned id)
 }
 
 /* Capstone 4 marks many vector stores as reads, so the operand's place decides. */
-static enum access operand_access(const cs_insn *decoded, const cs_x86_op *operand)
+enum access x86_64_operand_access(const cs_insn *decoded, const cs_x86_op *operand)
 {
     static const unsigned comparisons[] = {
         X86_INS_CMP,   X86_INS_TEST,  X86_INS_BT,    X86_INS_CMPSB,
@@ -76,9 +94,9 @@ static void use_memory_operand(const cs_insn *decoded, const cs_x86_op *operand,
                                const struct registers *registers, struct instruction *instruction)
 {
     const x86_op_mem *memory = &operand->mem;
-    int base = register_number(memory->base), index = register_number(memory->index);
+    int base = x86_64_register_number(memory->base), index = x86_64_register_number(memory->index);
     bool thread_local = memory->segment == X86_REG_FS || memory->segment == X86_REG_GS;
-    instruction->access = operand_access(decoded, operand);
+    instruction->access = x86_64_operand_access(decoded, operand);
     instruction->size = operand->size;
     instruction->has_address =
         !thread_local && (memory->base == X86_REG_INVALID || registers_have(registers, base)) &&
@@ -124,7 +142,8 @@ static void use_operands(const cs_insn *decoded, const struct registers *registe
         } else if (instruction->kind == INSTRUCTION_DIVIDE) {
             instruction->divisor = operand_value(op, registers);
         } else if (branches && op->type == X86_OP_REG) {
-            use_register(registers, register_number(op->reg), 0, ACCESS_EXECUTE, instruction);
+            use_register(registers, x86_64_register_number(op->reg), 0, ACCESS_EXECUTE,
+                         instruction);
         } else if (branches && op->type == X86_OP_IMM) {
             instruction->access = ACCESS_EXECUTE;
             instruction->has_address = true;
@@ -156,11 +175,6 @@ static void use_stack(const cs_insn *decoded, const struct registers *registers,
 static bool decode_evex(const uint8_t *code, size_t size, const struct registers *registers,
                         uint64_t reported, struct instruction *instruction)
 {
-    static const int8_t encoded_registers[] = {
-        X86_64_RAX, X86_64_RCX, X86_64_RDX, X86_64_RBX, X86_64_RSP, X86_64_RBP,
-        X86_64_RSI, X86_64_RDI, X86_64_R8,  X86_64_R9,  X86_64_R10, X86_64_R11,
-        X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15,
-    };
     static const uint8_t stores[] = {0x11, 0x29, 0x2b, 0x7f, 0xe7};
     enum { EVEX = 0x62, P0 = 1, OPCODE = 4, MODRM, SIB, NOT_B = 0x20, RM_SIB = 4, RM_NO_BASE = 5 };
     if (size <= SIB || code[0] != EVEX || code[MODRM] >> 6 == 3)
@@ -172,7 +186,7 @@ static bool decode_evex(const uint8_t *code, size_t size, const struct registers
 
     bool plain = mod == 0 && rm != RM_SIB;
     bool writes = (code[P0] & 3) == 1 && memchr(stores, code[OPCODE], sizeof stores);
-    use_register(registers, encoded_registers[base + (code[P0] & NOT_B ? 0 : 8)], 0,
+    use_register(registers, x86_64_encoded_registers[base + (code[P0] & NOT_B ? 0 : 8)], 0,
                  writes ? ACCESS_WRITE : ACCESS_READ, instruction);
     instruction->size = 0;
     if (!plain && reported != 0)

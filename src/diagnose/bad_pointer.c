@@ -305,6 +305,7 @@ bool bad_pointer_verdict(struct inquiry *inquiry)
 {
     if (!is_memory_fault(inquiry) || signal_code_is(inquiry, "SI_USER", "SI_TKILL"))
         return false;
+    pointer_explain(inquiry);
     cite_instruction(inquiry);
     cite_callee(inquiry);
 

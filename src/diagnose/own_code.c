@@ -4,10 +4,13 @@
  */
 #include "base/debug.h"
 #include "diagnose/hangs/activity.h"
+#include "diagnose/pool.h"
 #include "diagnose/rules.h"
 #include "names/inputs.h"
 #include "names/labels.h"
+#include "names/packages.h"
 #include "names/roles.h"
+#include "names/test_runner.h"
 
 /* A quoted string that ends like a file's name: 'scan.tiff'. */
 static bool names_a_file(const char *value)
@@ -176,7 +179,8 @@ void culprit_advice(struct inquiry *inquiry)
 {
     struct report *report = inquiry->report;
     const struct frame *blamed = inquiry->blamed;
-    if (!blamed || report_is_snapshot(report) || !arguments_may_matter(inquiry))
+    if (!blamed || report_is_snapshot(report) || !arguments_may_matter(inquiry) ||
+        pointer_has_origin(report))
         return;
     if (blamed->language == LANGUAGE_JULIA && is_memory_fault(inquiry))
         add_first_step(inquiry, "Julia code faults only through `@inbounds` or an `unsafe_` "
@@ -197,82 +201,70 @@ void culprit_advice(struct inquiry *inquiry)
         debug("advice", "no place to look is given: no frame of the user's has a line");
 }
 
-static const char *say_call(const struct inquiry *inquiry, const struct thread *thread)
+/* "count_by_user at daily.py:23 is in a call of aggregate, of pyarrow 25.0.0" */
+static const char *say_call(const struct inquiry *inquiry, const struct frame *caller,
+                            const struct frame *callee)
 {
     struct arena *arena = &inquiry->report->arena;
-    const struct frame *own = thread_own_frame(thread);
-    const struct frame *entry = thread_library_entry(thread);
-    const char *place = label_place(arena, own);
-    return say(inquiry, "%s%s%s is in a call of %s, of %s", label_function(arena, own),
-               place ? " at " : "", place ?: "", label_function(arena, entry),
-               label_package(arena, entry));
+    const char *place = label_place(arena, caller);
+    const char *who =
+        say(inquiry, "%s%s%s", label_function(arena, caller), place ? " at " : "", place ?: "");
+    if (!callee)
+        return say(inquiry, "%s waits for it", who);
+    const char *owner = label_package(arena, callee);
+    if (!owner && path_is_shared_library(callee->module))
+        owner = path_basename(callee->module);
+    return say(inquiry, "%s is in a call of %s%s%s", who, label_function(arena, callee),
+               owner ? ", of " : "", owner ?: "");
 }
 
-static bool calls_library(const struct thread *thread)
+static const char *say_worker(const struct inquiry *inquiry, const struct client *client)
 {
-    const struct frame *entry = thread_library_entry(thread);
-    return entry && entry->package;
+    if (client->pool)
+        return say(inquiry, "This thread is a worker of %s", client->pool);
+    return thread_own_frame(inquiry->thread) ? "This thread is a library's own"
+                                             : "This thread runs only library code";
 }
 
-static bool has_package(const struct thread *thread, const char *package)
-{
-    vector_for_each (frame, &thread->frames)
-        if (frame->role == ROLE_LIBRARY && string_equals(frame->package, package))
-            return true;
-    return false;
-}
-
-/* Whether the user's code is in a call that has reached a library of the worker's. */
-static bool is_client_of(const struct thread *thread, const struct thread *worker)
-{
-    if (!calls_library(thread))
-        return false;
-    const struct frame *own = thread_own_frame(thread);
-    for (const struct frame *frame = thread->frames.items; frame < own; frame++)
-        if (frame->role == ROLE_LIBRARY && frame->package && has_package(worker, frame->package))
-            return true;
-    return false;
-}
-
-/* NULL unless there is just one. */
-static const struct thread *find_client(const struct inquiry *inquiry)
-{
-    const struct thread *client = NULL;
-    vector_for_each (thread, &inquiry->report->threads) {
-        if (!is_client_of(thread, inquiry->thread))
-            continue;
-        if (client) {
-            debug("advice", "no caller is named: several threads are in the library that failed");
-            return NULL;
-        }
-        client = thread;
-    }
-    return client;
-}
-
-/* A library's own thread does what another thread has asked of the library. */
+/* A pool's thread does what another thread has asked of the pool. */
 static void name_client(struct inquiry *inquiry)
 {
     struct report *report = inquiry->report;
-    const struct thread *client = find_client(inquiry);
-    if (!client)
+    struct diagnosis *diagnosis = &report->diagnosis;
+    struct client client = pool_find_client(report, inquiry->thread);
+    if (!client.thread)
         return;
-    *vector_insert(&report->arena, &report->diagnosis.evidence, 0) =
-        say(inquiry, "This thread runs only library code. In %s, %s.",
-            label_thread(&report->arena, report, client), say_call(inquiry, client));
-    const struct frame *own = thread_own_frame(client);
-    if (arguments_may_matter(inquiry) && own->line && own->file)
+    diagnosis->client = client.thread;
+    diagnosis->client_thread = client.thread->id;
+    inquiry->behalf = client.caller;
+    *vector_insert(&report->arena, &diagnosis->evidence, 0) =
+        say(inquiry, "%s. In %s, %s.", say_worker(inquiry, &client),
+            label_thread(&report->arena, report, client.thread),
+            say_call(inquiry, client.caller, client.callee));
+
+    const struct frame *callee = client.callee;
+    const char *place = label_place(&report->arena, client.caller);
+    if (arguments_may_matter(inquiry) && callee && place && !pointer_has_origin(report))
         add_first_step(inquiry, "Check what %s passes to %s at %s.",
-                       label_function(&report->arena, own), thread_library_entry(client)->package,
-                       label_place(&report->arena, own));
+                       label_function(&report->arena, client.caller),
+                       callee->package ?: label_function(&report->arena, callee), place);
 }
 
 void library_advice(struct inquiry *inquiry)
 {
-    if (report_is_snapshot(inquiry->report)) {
-        if (calls_library(inquiry->thread) && !thread_communication(inquiry->thread))
-            add_evidence(inquiry, "%s.", say_call(inquiry, inquiry->thread));
-    } else if (!thread_own_frame(inquiry->thread)) {
+    const struct frame *entry = thread_library_entry(inquiry->thread);
+    if (!report_is_snapshot(inquiry->report))
         name_client(inquiry);
-    }
+    else if (entry && entry->package && !thread_communication(inquiry->thread))
+        add_evidence(inquiry, "%s.", say_call(inquiry, thread_own_frame(inquiry->thread), entry));
+}
+
+void test_advice(struct inquiry *inquiry)
+{
+    struct report *report = inquiry->report;
+    string_list words = report_test_command(&report->arena, report);
+    AUTO_BUFFER struct buffer command = {0};
+    text_add_command(&command, &words);
+    if (command.size > 0 && !strchr(command.data, '`') && report->diagnosis.cause != CAUSE_UNKNOWN)
+        add_next_step(inquiry, "To run only this test: `%s`", command.data);
 }

@@ -3,6 +3,7 @@
 #include "names/dialect.h"
 #include "names/labels.h"
 #include "names/roles.h"
+#include "names/test_runner.h"
 
 bool frame_hides_native_code(const struct inquiry *inquiry, const struct frame *frame)
 {
@@ -189,7 +190,13 @@ const char *say_run_line(const struct inquiry *inquiry, const char *flags)
     enum { LONGEST_COMMAND = 200 };
     const struct process *process = &inquiry->report->process;
     AUTO_BUFFER struct buffer command = {0};
-    text_add_command(&command, &process->command);
+    string_list test = report_test_command(&inquiry->report->arena, inquiry->report);
+    if (test.count > 0)
+        text_add_command(&command, &test);
+    else if (process_is_worker(process))
+        buffer_add(&command, "COMMAND");
+    else
+        text_add_command(&command, &process->command);
     if (command.size == 0 || command.size > LONGEST_COMMAND || strchr(command.data, '`')) {
         const char *program = process->executable ?: process->name;
         if (!program)

@@ -23,6 +23,7 @@ struct inquiry {
     const struct thread *thread; /* the failing one; an empty thread if there is none */
     const struct frame *top;     /* its innermost frame outside the handler, or NULL */
     const struct frame *blamed;  /* the innermost that is not libc's own or abort's, or NULL */
+    const struct frame *behalf;  /* for a pool's thread, the user's call in its client; or NULL */
     const char *headline;        /* a rule may set it, where it has better words than the cause's */
     const char *title_prefix;    /* whose trouble it is, in a job: "Rank 5" */
     const char *actor;           /* a name for `blamed` that can begin a sentence */
@@ -81,7 +82,8 @@ const char *say_without_full_stop(const struct inquiry *inquiry, const char *mes
 const char *say_on_linux(const struct inquiry *inquiry);
 /* A path, relative to the process's directory if it lies in it. */
 const char *say_path(const struct inquiry *inquiry, const char *path);
-/* `inquest run FLAGS -- COMMAND`, in its backquotes, with as much of the command as is known. */
+/* `inquest run FLAGS -- COMMAND`, in its backquotes, with as much of the command as is known.
+ * Under a test runner, the command runs the one test. */
 const char *say_run_line(const struct inquiry *inquiry, const char *flags);
 
 /* The rules of diagnose/jvm/: its verdicts come before the general ones, its advice after. */

@@ -31,15 +31,19 @@ void confidence_settle(struct inquiry *inquiry); /* confidence.c */
 /* For a deadlock that began with heap corruption. */
 advice_rule heap_explain_damage; /* heap.c */
 
-advice_rule deadlock_advice;                              /* deadlock.c */
-advice_rule ranks_advice;                                 /* hangs/ranks.c */
-advice_rule pipe_cycle_advice, job_advice;                /* hangs/processes.c */
-advice_rule bystander_advice;                             /* boundary/bystanders.c */
-advice_rule contention_advice;                            /* contention.c */
-advice_rule input_advice, culprit_advice, library_advice; /* own_code.c */
+advice_rule deadlock_advice;                                           /* deadlock.c */
+advice_rule ranks_advice;                                              /* hangs/ranks.c */
+advice_rule pipe_cycle_advice, job_advice;                             /* hangs/processes.c */
+advice_rule bystander_advice;                                          /* boundary/bystanders.c */
+advice_rule contention_advice;                                         /* contention.c */
+advice_rule input_advice, culprit_advice, library_advice, test_advice; /* own_code.c */
 advice_rule context_advice, limits_advice, dumps_advice, next_time_advice; /* advice.c */
 
 bool is_misaligned_access(const struct inquiry *inquiry); /* bad_pointer.c */
 
 /* Whether another input might have gone well, as opposed to another machine or moment. */
 bool input_may_matter(const struct report *report); /* own_code.c */
+
+/* The bad pointer's name and origin, and whether that says where to look. */
+advice_rule pointer_explain;                          /* pointer.c */
+bool pointer_has_origin(const struct report *report); /* pointer.c */

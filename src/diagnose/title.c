@@ -25,11 +25,13 @@ static const struct frame *title_frame(const struct inquiry *inquiry)
     return user;
 }
 
-/* The user's innermost frame, where the trouble is further in. */
+/* The user's innermost frame, where the trouble is further in, or in a thread that works for it. */
 static const struct frame *find_caller(const struct inquiry *inquiry, const struct frame *frame)
 {
     const struct frame *own = thread_own_frame(inquiry->thread);
-    return frame && frame->role != ROLE_USER && own && own > frame && own->function ? own : NULL;
+    if (frame && frame->role != ROLE_USER && own && own > frame && own->function)
+        return own;
+    return frame && !(own && own->line) ? inquiry->behalf : NULL;
 }
 
 /* "numpy's pairwise_sum". The summary has room for a long name, and the title has not. */
@@ -55,7 +57,8 @@ static const char *compose_title(const struct inquiry *inquiry)
     const struct frame *caller = report->diagnosis.caller;
     const char *relation = inquiry->blamed && frame != inquiry->blamed ? "under" : "in";
     if (caller)
-        return say(inquiry, "%s %s %s, under %s", headline, relation, name_callee(inquiry, frame),
+        return say(inquiry, "%s %s %s, %s %s", headline, relation, name_callee(inquiry, frame),
+                   caller == inquiry->behalf ? "for" : "under",
                    label_function(&report->arena, caller));
     if (frame && frame->function)
         return say(inquiry, "%s %s %s", headline, relation, label_function(&report->arena, frame));

@@ -45,6 +45,13 @@ struct frame_rule {
 
 #define RULES(...) ((const struct frame_rule[]){__VA_ARGS__, {0}})
 
+/* Threads that run other threads' work. Its code is in the dialect's modules, or has these names.
+ */
+struct pool {
+    const char *const *functions;
+    bool fork_join; /* whoever gave the work stays in the pool's code until it is done */
+};
+
 struct dialect {
     const char *title;   /* whose its frames are, in a sentence: "libc", "the JVM" */
     const char *product; /* what stands before its version, where that differs: "HotSpot" */
@@ -74,6 +81,11 @@ struct dialect {
     struct {
         int status, caught_signal;
     } crash_exit;
+
+    const struct pool *pool;
+    const struct test_runner *runners; /* see names/test_runner.h */
+    const char *const *worker_words;   /* in the command of a process that it starts to serve it */
+    bool hides_jit_list;               /* it has the GDB JIT interface, and does not export it */
 
     const struct frame_rule *rules;
     const struct interface *interface; /* to native code: see names/interface.h */

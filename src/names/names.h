@@ -28,7 +28,7 @@ const char *name_java(struct arena *arena, struct slice method);
 const char *name_julia(struct arena *arena, struct slice symbol, bool *wrapper);
 
 /*
- * Names a native frame from its symbol, by name_julia() or name_native(): sets `function`,
+ * Names a native frame from its symbol, by these or by names/generated.h: sets `function`,
  * `symbol` where it differs, and `language` where that is unknown and the name shows it.
  */
 void frame_set_symbol(struct arena *arena, struct frame *frame, struct slice symbol);

@@ -2,6 +2,7 @@
 #include "names/names.h"
 
 #include "base/buffer.h"
+#include "names/generated.h"
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares it, wrongly */
 #include <libiberty/demangle.h>
@@ -184,9 +185,11 @@ void frame_set_symbol(struct arena *arena, struct frame *frame, struct slice sym
 {
     symbol = slice_trim(symbol);
     const char *julia = name_julia(arena, symbol, NULL);
-    frame->function = julia ?: name_native(arena, symbol);
+    const char *numba = name_numba(arena, symbol);
+    const char *function = julia ?: numba ?: name_native(arena, symbol);
+    frame->function = name_cython(arena, function, frame->module) ?: function;
     bool differs = frame->function && !slice_is(symbol, frame->function);
     frame->symbol = differs ? arena_slice(arena, symbol) : NULL;
-    if (frame->language == LANGUAGE_UNKNOWN)
+    if (frame->language == LANGUAGE_UNKNOWN && !numba)
         frame->language = julia ? LANGUAGE_JULIA : language_of_symbol(symbol, frame->function);
 }

@@ -87,6 +87,7 @@ static const struct field diagnosis_fields[] = {
     FIELD(diagnosis, summary, TEXT, "What happened, in a sentence.", .privacy = PRIVACY_FREE),
     FIELD(diagnosis, culprit, TEXT, "Whose code failed: the program, a library or a runtime."),
     FIELD(diagnosis, thread, INTEGER, "The id of the thread that the verdict is about."),
+    FIELD(diagnosis, client_thread, INTEGER, "The id of the thread that gave that one its work."),
     FIELD(diagnosis, evidence, TEXTS, "The facts behind the verdict.", .privacy = PRIVACY_FREE),
     FIELD(diagnosis, next_steps, TEXTS, "What to do, best first.", .privacy = PRIVACY_FREE),
     FIELD(diagnosis, cycle, RECORDS, "The threads of a deadlock.", .record = &cycle_link_record),

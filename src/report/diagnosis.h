@@ -90,6 +90,8 @@ struct diagnosis {
     const struct thread *rival;   /* the other one in a race, or NULL; not saved */
     const struct frame *frame;    /* the one that the title names, or NULL; not saved */
     const struct frame *caller;   /* the user's, if the title names it after that; not saved */
+    int64_t client_thread;        /* the id of the one that gave it its work, if it is a worker */
+    const struct thread *client;  /* that thread, or NULL; not saved */
     string_list evidence, next_steps;
     VECTOR(struct cycle_link) cycle;
     bool secondary;        /* the hang is another process's, or was only suspected; not saved */

@@ -35,6 +35,7 @@ static const struct field fault_fields[] = {
     FIELD(fault, size, INTEGER, "How many bytes it read or wrote."),
     FIELD(fault, base_register, TEXT, "The register that held the pointer."),
     FIELD(fault, base_value, ADDRESS, "That register's value."),
+    FIELD(fault, pointer, RECORD, "That pointer in the source.", .record = &bad_pointer_record),
     FIELD(fault, divisor, ADDRESS, "The divisor of a division that trapped."),
     FIELD(fault, mapping, RECORD, "What is mapped at the address.", .record = &mapping_record),
     FIELD(fault, unmapped, FLAG, "Nothing is mapped at the address."),

@@ -1,7 +1,7 @@
 /* How a crash began: the signal as the system gave it, and what the instruction really did. */
 #pragma once
 
-#include "report/value.h"
+#include "report/pointer.h"
 
 /* A fault below this address is a null pointer plus an offset. */
 enum { NULL_PAGE_END = 64 * KIB };
@@ -37,6 +37,7 @@ struct fault {
     int64_t size;
     const char *base_register; /* the register that held the bad pointer */
     struct number base_value;
+    struct bad_pointer pointer;
     struct number divisor;  /* of a division that trapped */
     struct mapping mapping; /* at the address */
     bool unmapped;          /* the memory map is known, and has nothing there */

@@ -46,6 +46,7 @@ static const struct field thread_fields[] = {
           .record = &movement_record),
     FIELD(thread, waits_for, RECORD, "The lock that it waits for.", .record = &lock_record),
     FIELD(thread, holds, RECORDS, "The locks that it holds.", .record = &lock_record),
+    FIELD(thread, test, RECORD, "The test that it is running.", .record = &test_record),
     FIELD(thread, frames, RECORDS, "Its stack, innermost first.", .record = &frame_record),
 };
 const struct record thread_record = RECORD(thread);

@@ -7,6 +7,7 @@
 
 #include "report/frame.h"
 #include "report/progress.h"
+#include "report/test.h"
 #include "report/wait.h"
 
 /* How a running thread moved over several snapshots. */
@@ -51,6 +52,7 @@ struct thread {
     struct movement movement;
     struct lock waits_for; /* none if its kind is NULL */
     VECTOR(struct lock) holds;
+    struct test test;
     frame_list frames;
 };
 

@@ -11,6 +11,7 @@
 
 #include "names/dialects/list.h"
 #include "report/report.h"
+#include "runtimes/probe.h"
 #include "target/target.h"
 
 /* One frame of the machine's stack. It occupies the addresses [sp, end). */
@@ -42,8 +43,9 @@ struct stack {
     uint64_t task;                      /* the runtime's handle for a task; else 0 */
     VECTOR(struct native_frame) frames; /* innermost first */
     VECTOR(struct attached_frame) attached;
-    bool complete; /* unwinding reached the outermost frame */
-    bool damaged;  /* a return address was overwritten */
+    VECTOR(struct registers) registers; /* of the first frames, for their variables */
+    bool complete;                      /* unwinding reached the outermost frame */
+    bool damaged;                       /* a return address was overwritten */
 };
 
 /*
@@ -123,6 +125,9 @@ struct runtime {
      * are not named yet. A `waits_for` set here stands: libc reads only the waits that are left.
      */
     void (*describe)(void *state, const struct stack *stack, struct thread *thread);
+
+    /* Adds the text that a path leads to, or returns false: see probe.h. After `describe`. */
+    bool (*probe)(void *state, struct probe probe, struct buffer *out);
 
     /* Calls `add_task` for each task that is not on a thread. Every thread is in the report. */
     void (*list_tasks)(void *state);

@@ -6,9 +6,6 @@
 
 enum { ANONYMOUS_DEPTH_LIMIT = 8 };
 
-#define for_each_child(child, parent)                                                              \
-    for (int done_ = dwarf_child(parent, child); done_ == 0; done_ = dwarf_siblingof(child, child))
-
 static bool is_aggregate(Dwarf_Die *type)
 {
     int tag = dwarf_tag(type);

@@ -13,3 +13,6 @@ struct member {
 
 /* See module_member(). */
 bool member_find(Dwarf *dwarf, const char *type, const char *path, struct member *member);
+
+#define for_each_child(child, parent)                                                              \
+    for (int done_ = dwarf_child(parent, child); done_ == 0; done_ = dwarf_siblingof(child, child))

@@ -191,9 +191,19 @@ Dwarf_Frame *module_unwind_rules(struct module *module, uint64_t address)
     return NULL;
 }
 
+const struct elf_file *module_debug_file(struct module *module)
+{
+    return richest_file(module);
+}
+
+Dwarf *module_dwarf(struct module *module)
+{
+    return module_has_dwarf(module) ? libdw_of(module, richest_file(module)) : NULL;
+}
+
 bool module_member(struct module *module, const char *type, const char *path, struct member *member)
 {
-    Dwarf *dwarf = module_has_dwarf(module) ? libdw_of(module, richest_file(module)) : NULL;
+    Dwarf *dwarf = module_dwarf(module);
     return dwarf && member_find(dwarf, type, path, member);
 }
 

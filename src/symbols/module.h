@@ -74,6 +74,10 @@ bool module_symbol_nearest(struct module *module, uint64_t address, enum symbol_
 Dwarf_Frame *module_unwind_rules(struct module *module, uint64_t address);
 
 bool module_has_dwarf(struct module *module);
+/* The file that has it, and libdw's reader of that, which is NULL without any. The module keeps
+ * both. */
+const struct elf_file *module_debug_file(struct module *module);
+Dwarf *module_dwarf(struct module *module);
 /* Asks debuginfod for a debug file unless there is DWARF already. Nothing else here does. */
 void module_download_dwarf(struct module *module);
 /* The first thing found damaged or missing in the file or its DWARF so far, or NULL. */

@@ -37,6 +37,28 @@ TEST(native_names_lose_their_decoration)
     assert_string_equal(name_type(&arena, "N6config10MissingKeyE"), "config::MissingKey");
 }
 
+TEST(cython_and_numba_functions_have_their_users_names)
+{
+    static const struct renaming cases[] = {
+        {"__pyx_pw_6lookup_1gather_weights", "gather_weights"},
+        {"__pyx_pw_6lookup_1f_x", "f_x"},
+        {"__pyx_pf_6lookup_4load_rows", "load_rows"},
+        {"__pyx_pf_3pkg_6lookup_first", "first"},
+        {"__pyx_pf_6lookup_5Table___init__", "Table.__init__"},
+        {"__pyx_fuse_1_0__pyx_f_6lookup_4Tree_walk.isra.0", "Tree.walk"},
+        {"__pyx_find_code_object", "__pyx_find_code_object"},
+        {"_ZN8__main__10count_binsB2v1B8c8tJTIeFEx", "count_bins"},
+        {"_ZN4shop5labelB5cxx11Ev", "shop::label"},
+        {"_ZN4shop5labelB2v1Ev", "shop::label"},
+    };
+    AUTO_ARENA struct arena arena = {0};
+    array_for_each (test, cases) {
+        struct frame frame = {.module = "/app/lookup.cpython-312-x86_64-linux-gnu.so"};
+        frame_set_symbol(&arena, &frame, slice_of(test->raw));
+        assert_string_equal(frame.function, test->name);
+    }
+}
+
 TEST(julia_names_are_decoded)
 {
     static const struct renaming cases[] = {

@@ -116,6 +116,18 @@ static const char *spell_address(struct arena *arena, const struct frame *frame)
     return arena_slice(arena, buffer_slice(&name));
 }
 
+/* Version 1 knew Cython's functions by their names in C. */
+static const char *released_name(struct arena *arena, const struct frame *frame)
+{
+    struct slice symbol = slice_of(frame->symbol);
+    uint64_t length;
+    if (slice_skip(&symbol, "_ZL") && slice_take_decimal(&symbol, &length))
+        symbol = slice_head(symbol, length);
+    if (!slice_starts_with(symbol, "__pyx_") || string_starts_with(frame->function, "__pyx_"))
+        return frame->function;
+    return arena_slice(arena, slice_before(symbol, "."));
+}
+
 static const char *spell_function(struct arena *arena, const char *function)
 {
     if (string_starts_with(function, "IA__"))
@@ -171,8 +183,8 @@ string_list v1_names(struct arena *arena, const struct thread *thread, const str
             continue;
         leading &= !frame->function && !frame->module;
         in_runtime &= role != V1_USER;
-        const char *name =
-            frame->function ? spell_function(arena, frame->function) : spell_address(arena, frame);
+        const char *name = frame->function ? spell_function(arena, released_name(arena, frame))
+                                           : spell_address(arena, frame);
         if (!string_list_contains(&names, name))
             vector_append(arena, &names, name);
     }

@@ -123,6 +123,7 @@ DEFINE_DIALECT(cpython) = {
                     .files = WORDS("*threading.py"), .part = PART_EXIT},
                    {LANGUAGE_PYTHON, .functions = WORDS("wait", "sleep", "select"),
                     .part = PART_WAITING}),
+    .worker_words = WORDS("from multiprocessing.*", "*.popen_loky_posix"),
     .settings = WORDS("PYTHONMALLOC", "PYTHONFAULTHANDLER", "PYTHON_GIL"),
     .stack_setting = "`threading.stack_size`",
     .interface = &cpython_interface,

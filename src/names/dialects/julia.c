@@ -61,6 +61,7 @@ DEFINE_DIALECT(julia) = {
                         "channels.jl", "asyncevent.jl"),
          .role = ROLE_STANDARD, .package = "Julia's standard library"},
         {LANGUAGE_JULIA, .functions = WORDS("wait", "sleep", "poptask"), .part = PART_WAITING}),
+    .worker_words = WORDS("--worker", "--worker=*"),
     .settings = WORDS("JULIA_NUM_THREADS", "JULIA_CPU_TARGET"),
     .interface = &julia_interface,
 };

@@ -43,5 +43,16 @@
     LIBRARY(nccl)                                                                                  \
     LIBRARY(torch_distributed)                                                                     \
     LIBRARY(openmp)                                                                                \
+    LIBRARY(tbb)                                                                                   \
+    LIBRARY(arrow)                                                                                 \
+    LIBRARY(rayon)                                                                                 \
+    LIBRARY(numba)                                                                                 \
+    LIBRARY(cython)                                                                                \
+    LIBRARY(pytest)                                                                                \
+    LIBRARY(unittest)                                                                              \
+    LIBRARY(junit)                                                                                 \
+    LIBRARY(rspec)                                                                                 \
+    LIBRARY(minitest)                                                                              \
+    LIBRARY(julia_test)                                                                            \
     LIBRARY(blas)                                                                                  \
     LIBRARY(cuda)

@@ -17,6 +17,7 @@ DEFINE_DIALECT(openmp) = {
     .title = "OpenMP",
     .role = ROLE_LIBRARY,
     .modules = WORDS("libgomp[.-]*", "libomp[.-]*", "libiomp5*"),
+    .pool = &(const struct pool){.fork_join = true},
     .settings = WORDS("OMP_NUM_THREADS", "OMP_STACKSIZE"),
     .stack_setting = "`OMP_STACKSIZE`",
     .interface = &openmp_interface,
@@ -26,6 +27,7 @@ DEFINE_DIALECT(blas) = {
     .title = "BLAS",
     .role = ROLE_LIBRARY,
     .modules = WORDS("libopenblas*", "libmkl_*"),
+    .pool = &(const struct pool){.fork_join = true},
     .settings = WORDS("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
 };
 

@@ -4,6 +4,7 @@
 #include "names/command.h"
 #include "names/labels.h"
 #include "names/roles.h"
+#include "names/test_runner.h"
 
 #include <inttypes.h>
 
@@ -41,7 +42,11 @@ static void add_identity(struct buffer *text, struct arena *arena, const struct 
     bool by_launcher = of_ranks && job->root_pid && report_is_snapshot(report);
     int64_t pid = by_launcher ? job->root_pid : report->process.pid;
     int64_t inner_pid = by_launcher ? 0 : report->process.inner_pid;
-    buffer_add(text, by_launcher ? job->root_command : label_command(arena, &report->process));
+    const struct test *test = by_launcher ? NULL : report_test(report);
+    if (test)
+        buffer_format(text, "%s, in %s", label_test(arena, test), test->runner);
+    else
+        buffer_add(text, by_launcher ? job->root_command : label_command(arena, &report->process));
     if (pid)
         buffer_format(text, text->size ? " (%s)" : "%s", describe_pid(arena, pid, inner_pid));
 

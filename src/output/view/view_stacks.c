@@ -149,7 +149,11 @@ static void add_set(struct view *view, const struct report *report, const struct
 static bool may_have_asked(const struct report *report, const struct thread_set *set)
 {
     const struct thread *crashed = report->diagnosis.subject;
-    return report->diagnosis.frame && !thread_own_frame(crashed) && set->in_own_code;
+    vector_for_each (thread, &set->threads)
+        if (*thread == report->diagnosis.client)
+            return true;
+    return !report->diagnosis.client && report->diagnosis.frame && !thread_own_frame(crashed) &&
+           set->in_own_code;
 }
 
 static bool deserves_showing(const struct view *view, const struct report *report,

@@ -4,7 +4,11 @@
 static void remove_if_locals(UNUSED struct rewrite *rewrite, const struct field *field,
                              void *member)
 {
-    if (field->privacy == PRIVACY_LOCALS)
+    if (field->privacy != PRIVACY_LOCALS)
+        return;
+    if (field->type == FIELD_TEXT)
+        *(const char **)member = NULL;
+    else
         *(pair_list *)member = (pair_list){0};
 }
 

@@ -3,6 +3,7 @@
 #include "runtimes/cpython/crash.h"
 #include "runtimes/cpython/interleave.h"
 #include "runtimes/cpython/locks.h"
+#include "runtimes/cpython/probe.h"
 #include "runtimes/cpython/waits.h"
 
 static void forget_stop(struct cpython_state *state)
@@ -111,6 +112,14 @@ static void list_tasks(void *opaque)
     holders_list_awaited(inspection->report);
 }
 
+static bool answer_probe(void *opaque, struct probe probe, struct buffer *out)
+{
+    struct cpython_state *state = opaque;
+    const struct target_thread *thread = probe.stack->thread;
+    return thread &&
+           cpython_probe(&state->python, cpython_frames_of(&state->threads, thread), probe, out);
+}
+
 DEFINE_RUNTIME(cpython) = {
     .detect = detect,
     .clearance = clearance,
@@ -118,6 +127,7 @@ DEFINE_RUNTIME(cpython) = {
     .begin = begin,
     .add_frames = add_frames,
     .describe = describe,
+    .probe = answer_probe,
     .list_tasks = list_tasks,
     .destroy = destroy,
 };

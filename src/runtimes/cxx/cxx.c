@@ -1,17 +1,19 @@
 /*
  * The C++ exception that nothing caught: its type and its message. std::terminate runs with that
- * exception at the head of the thread's list of caught ones, which is a thread-local variable of
- * libstdc++ or libc++abi. The layouts are the Itanium ABI's.
+ * exception at the head of the thread's list of caught ones, which libstdc++ and libc++abi keep
+ * in a thread-local variable or under a pthread key. The layouts are the Itanium ABI's.
  */
 #include "base/memory.h"
 #include "names/names.h"
 #include "runtimes/cxx/statics.h"
+#include "target/cxx_string.h"
 #include "target/libc.h"
 
 enum {
     WORD = sizeof(uint64_t),
     TERMINATE_DEPTH = 64,
     TLS_SCAN_SIZE = 2048,
+    DESCRIPTOR_SCAN_SIZE = 2048,
     TYPE_BEFORE_HEADER = 80, /* from `exceptionType` to the unwinder's header */
     HEADER_SIZE = 32,        /* the thrown object follows it */
     BASE_LIMIT = 16,
@@ -56,6 +58,20 @@ static uint64_t find_thrown_object(struct target *target, const struct target_th
         }
     }
     return 0;
+}
+
+/* The values of a thread's first keys lie in its descriptor, on one side of the thread pointer. */
+static uint64_t find_under_key(struct target *target, const struct target_thread *thread)
+{
+    bool is_above = target_libc_abi(target)->pointer_is_pthread;
+    uint64_t descriptor = thread->thread_pointer - (is_above ? 0 : DESCRIPTOR_SCAN_SIZE),
+             object = 0;
+    for (uint64_t offset = 0; !object && offset < DESCRIPTOR_SCAN_SIZE; offset += WORD) {
+        uint64_t list = target_u64(target, descriptor + offset);
+        if (target_mapping_at(target, list))
+            object = thrown_object(target, target_u64(target, list));
+    }
+    return object;
 }
 
 /* A `type_info` is a vtable, the mangled name, and for a class with one base that base's. */
@@ -106,13 +122,14 @@ static const char *literal_message(struct target *target, uint64_t object, struc
     return NULL;
 }
 
-/* The first member that is a std::string of libstdc++: a pointer, then the length of its text. */
+/* The first member that is a std::string with some text in it. */
 static const char *member_message(struct target *target, uint64_t object, struct arena *arena)
 {
     for (uint64_t member = object + WORD; member <= object + (uint64_t)MEMBER_LIMIT * WORD;
          member += WORD) {
-        const char *text = read_message(target, target_u64(target, member), arena);
-        if (text && strlen(text) == target_u64(target, member + WORD))
+        const char *text = target_libstdcxx_string(target, member, TEXT_LIMIT, arena)
+                               ?: target_libcxx_string(target, member, TEXT_LIMIT, arena);
+        if (text && char_is_printable(text[0]) && text[1])
             return text;
     }
     return NULL;
@@ -136,14 +153,16 @@ static bool is_terminating(const struct stack *stack)
     return stack_find_symbol(stack, 0, TERMINATE_DEPTH,
                              WORDS("_ZSt9terminatev", "__cxxabiv111__terminate", "__cxa_throw",
                                    "__cxa_rethrow", "_call_terminate", "__gxx_personality",
-                                   "_ZSt17rethrow_exception")) < stack->frames.count;
+                                   "_ZSt17rethrow_exception", "_ZSt11__terminate")) <
+           stack->frames.count;
 }
 
 static void read_exception(const struct inspection *inspection, const struct stack *stack)
 {
     struct target *target = inspection->target;
     struct arena *arena = &inspection->report->arena;
-    uint64_t object = find_thrown_object(target, stack->thread);
+    uint64_t object =
+        find_thrown_object(target, stack->thread) ?: find_under_key(target, stack->thread);
     uint64_t type = object ? target_u64(target, object - HEADER_SIZE - TYPE_BEFORE_HEADER) : 0;
     const char *mangled = type ? mangled_name(target, type, arena) : NULL;
     if (!mangled)

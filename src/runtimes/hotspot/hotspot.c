@@ -7,6 +7,7 @@
 #include "runtimes/hotspot/code.h"
 #include "runtimes/hotspot/jni.h"
 #include "runtimes/hotspot/object.h"
+#include "runtimes/hotspot/probe.h"
 #include "runtimes/hotspot/virtual.h"
 #include "runtimes/hotspot/waits.h"
 #include "runtimes/hotspot/walk.h"
@@ -173,6 +174,11 @@ static void hotspot_finish(void *state)
     holders_list_awaited(vm->report);
 }
 
+static bool hotspot_probe(void *state, struct probe probe, struct buffer *out)
+{
+    return java_probe(state, probe, out);
+}
+
 DEFINE_RUNTIME(hotspot) = {
     .detect = hotspot_detect,
     .begin = hotspot_begin,
@@ -180,6 +186,7 @@ DEFINE_RUNTIME(hotspot) = {
     .recover = hotspot_recover,
     .add_frames = hotspot_add_frames,
     .describe = hotspot_describe,
+    .probe = hotspot_probe,
     .list_tasks = hotspot_list_tasks,
     .finish = hotspot_finish,
     .clearance = hotspot_clearance,

@@ -3,6 +3,7 @@
  * `__jit_debug_descriptor`. Its sections carry their run-time addresses.
  */
 #include "base/memory.h"
+#include "names/dialect.h"
 #include "runtimes/runtime.h"
 
 #include <elf.h>
@@ -35,8 +36,9 @@ static uint64_t find_descriptor(const struct target_module *module, bool is_prog
 {
     const char *name = "__jit_debug_descriptor";
     struct symbol symbol;
-    bool may_have_it =
-        is_program || (module->file && module_symbol_exported(module->file, name, &symbol));
+    const struct dialect *dialect = dialect_of_module(module->path);
+    bool may_have_it = is_program || (dialect && dialect->hides_jit_list) ||
+                       (module->file && module_symbol_exported(module->file, name, &symbol));
     return may_have_it ? target_symbol(module, name) : 0;
 }
 

@@ -8,6 +8,7 @@
 #include "runtimes/julia/globals.h"
 #include "runtimes/julia/interpreter.h"
 #include "runtimes/julia/jit.h"
+#include "runtimes/julia/probe.h"
 #include "runtimes/julia/tasks.h"
 #include "runtimes/julia/waits.h"
 
@@ -137,12 +138,18 @@ static void julia_destroy(void *state)
     free(julia);
 }
 
+static bool answer_probe(void *state, struct probe probe, struct buffer *out)
+{
+    return julia_probe(state, probe, out);
+}
+
 DEFINE_RUNTIME(julia) = {
     .detect = julia_detect,
     .begin = julia_begin,
     .find_object = julia_find_object,
     .add_frames = julia_add_frames,
     .describe = julia_describe,
+    .probe = answer_probe,
     .list_tasks = julia_list_tasks,
     .finish = julia_finish,
     .clearance = julia_clearance,

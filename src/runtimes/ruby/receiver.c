@@ -12,16 +12,38 @@ enum {
     ENVIRONMENT_HEADER = 3, /* words, from the environment pointer down to the last local */
 };
 
+/* The variables of one scope: the IDs of their names, and their values. */
+struct locals {
+    uint64_t names, values, count;
+};
+
+static struct locals locals_of(struct ruby *ruby, uint64_t iseq, uint64_t environment)
+{
+    uint64_t count =
+        target_u32(ruby->target, ruby_iseq_field(ruby, iseq, ruby->at.body_local_count));
+    return (struct locals){
+        .names = ruby_word(ruby, ruby_iseq_field(ruby, iseq, ruby->at.body_local_names)),
+        .values = environment - (count + ENVIRONMENT_HEADER - 1) * RUBY_WORD,
+        .count = MIN(count, MOST_LOCALS),
+    };
+}
+
+uint64_t ruby_local(struct ruby *ruby, const struct ruby_frame *frame, struct slice name)
+{
+    struct locals locals = locals_of(ruby, frame->iseq, frame->environment);
+    for (uint64_t i = 0; i < locals.count; i++)
+        if (slice_is(name, ruby_symbol(ruby, ruby_word(ruby, locals.names + i * RUBY_WORD))))
+            return ruby_word(ruby, locals.values + i * RUBY_WORD);
+    return 0;
+}
+
 static const char *name_in_scope(struct ruby *ruby, uint64_t iseq, uint64_t environment,
                                  uint64_t value)
 {
-    uint64_t names = ruby_word(ruby, ruby_iseq_field(ruby, iseq, ruby->at.body_local_names));
-    uint64_t count =
-        target_u32(ruby->target, ruby_iseq_field(ruby, iseq, ruby->at.body_local_count));
-    uint64_t first = environment - (count + ENVIRONMENT_HEADER - 1) * RUBY_WORD;
-    for (uint64_t i = 0; i < count && i < MOST_LOCALS; i++)
-        if (ruby_word(ruby, first + i * RUBY_WORD) == value)
-            return ruby_symbol(ruby, ruby_word(ruby, names + i * RUBY_WORD));
+    struct locals locals = locals_of(ruby, iseq, environment);
+    for (uint64_t i = 0; i < locals.count; i++)
+        if (ruby_word(ruby, locals.values + i * RUBY_WORD) == value)
+            return ruby_symbol(ruby, ruby_word(ruby, locals.names + i * RUBY_WORD));
     return NULL;
 }
 

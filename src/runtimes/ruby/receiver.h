@@ -6,3 +6,6 @@
 
 /* A variable or constant, in the report's arena; or NULL. */
 char *ruby_name_receiver(struct ruby *ruby, const struct ruby_frames *frames, uint64_t object);
+
+/* The value of a variable of the frame's own scope, or 0. */
+uint64_t ruby_local(struct ruby *ruby, const struct ruby_frame *frame, struct slice name);

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "runtimes/ruby/interleave.h"
 #include "runtimes/ruby/locks.h"
+#include "runtimes/ruby/probe.h"
 #include "runtimes/ruby/yjit.h"
 
 static void forget_stop(struct ruby_state *state)
@@ -108,12 +109,20 @@ static enum clearance clearance(void *opaque, const struct target_thread *thread
     return state->threads.list.count > 0 ? CLEARANCE_FOREIGN : CLEARANCE_UNKNOWN;
 }
 
+static bool answer_probe(void *opaque, struct probe probe, struct buffer *out)
+{
+    struct ruby_state *state = opaque;
+    const struct ruby_thread *thread = ruby_thread_of(&state->threads, probe.stack);
+    return thread && ruby_probe(&state->ruby, &thread->frames, probe, out);
+}
+
 DEFINE_RUNTIME(ruby) = {
     .detect = detect,
     .begin = begin,
     .step = step,
     .add_frames = add_frames,
     .describe = describe,
+    .probe = answer_probe,
     .list_tasks = list_tasks,
     .clearance = clearance,
     .destroy = destroy,

@@ -65,6 +65,7 @@ static void take_source(struct naming *naming, const struct sighting *sighting,
     frame->file = arena_string(arena, source->file) ?: frame->file;
     /* For generated code, Julia gives line -1. */
     frame->line = source->file && source->line <= INT32_MAX ? source->line : 0;
+    quoter_trace_cython(&naming->quoter, frame, module_file(sighting->module));
     if (sighting->relevant)
         quoter_quote(&naming->quoter, frame, module_file(sighting->module));
 }

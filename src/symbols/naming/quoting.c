@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "names/language.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -137,6 +138,35 @@ static const char *outdates(const struct quoter *quoter, const struct source_fil
     if (binary && binary->mapped)
         return source->modified_ms > binary->modified_ms ? path_basename(binary->path) : NULL;
     return changed_since_start(quoter->report, source) ? "the process" : NULL;
+}
+
+/* Cython puts a comment that begins with `"lookup.pyx":7` before the C of each line. */
+static bool read_cython_mark(struct slice line, struct slice *file, uint64_t *number)
+{
+    line = slice_trim(line);
+    return slice_skip(&line, "/* \"") && slice_take_until(&line, "\":", file) &&
+           slice_take_decimal(&line, number) && line.size == 0 && *number <= MOST_LINES;
+}
+
+void quoter_trace_cython(struct quoter *quoter, struct frame *frame, const struct elf_file *binary)
+{
+    if (!string_contains(frame->symbol, "__pyx_") || !language_of_file(frame->file))
+        return;
+    const struct source_file *source = find_source(quoter, frame->file, binary);
+    if (!source || (uint64_t)frame->line > source->lines.count || outdates(quoter, source, binary))
+        return;
+
+    struct slice file, folder = slice_between(frame->file, path_basename(frame->file));
+    uint64_t number;
+    for (int64_t line = frame->line; line-- > 0;) {
+        if (read_cython_mark(source->lines.items[line], &file, &number)) {
+            const char *name = path_basename(arena_slice(&quoter->arena, file));
+            frame->file =
+                arena_format(&quoter->report->arena, "%.*s%s", SLICE_ARGUMENTS(folder), name);
+            frame->line = (int64_t)number;
+            return;
+        }
+    }
 }
 
 void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_file *binary)

@@ -22,3 +22,6 @@ void quoter_free(struct quoter *quoter);
 
 /* `binary` is the file whose DWARF gave the path, or NULL where a runtime gave it. */
 void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_file *binary);
+
+/* Moves a frame from the C that Cython wrote, if that is at hand, to its line of the .pyx file. */
+void quoter_trace_cython(struct quoter *quoter, struct frame *frame, const struct elf_file *binary);

@@ -1,0 +1,163 @@
+/* What an x86-64 instruction does with control and with pointers. */
+#include "cpu/decode.h"
+#include "cpu/x86_64.h"
+
+enum { POINTER_SIZE = 8 };
+
+static struct operand memory_operand(const cs_insn *decoded, const cs_x86_op *source)
+{
+    const x86_op_mem *memory = &source->mem;
+    if (memory->segment == X86_REG_FS || memory->segment == X86_REG_GS)
+        return (struct operand){0};
+    struct sum sum = {x86_64_register_number(memory->base), x86_64_register_number(memory->index),
+                      (unsigned)memory->scale, memory->disp};
+    if (sum.base == X86_64_RIP) {
+        sum.base = NO_REGISTER;
+        sum.offset += (int64_t)(decoded->address + decoded->size);
+    }
+    return (struct operand){OPERAND_MEMORY, sum, source->size};
+}
+
+static struct operand operand_of(const cs_insn *decoded, unsigned index)
+{
+    const cs_x86_op *source = &decoded->detail->x86.operands[index];
+    if (index >= decoded->detail->x86.op_count)
+        return (struct operand){0};
+    if (source->type == X86_OP_IMM)
+        return operand_at(NO_REGISTER, source->imm);
+    if (source->type == X86_OP_MEM)
+        return memory_operand(decoded, source);
+    struct operand operand = operand_at(x86_64_register_number(source->reg), 0);
+    operand.size = source->size;
+    return operand.sum.base == NO_REGISTER ? (struct operand){0} : operand;
+}
+
+static enum flow flow_of(const cs_insn *decoded)
+{
+    switch (decoded->id) {
+    case X86_INS_CALL:
+        return FLOW_CALL;
+    case X86_INS_JMP:
+        return FLOW_JUMP;
+    case X86_INS_RET:
+    case X86_INS_UD2:
+    case X86_INS_HLT:
+    case X86_INS_INT3:
+        return FLOW_STOP;
+    default:
+        return decoded_is_in_group(decoded, CS_GRP_JUMP) ? FLOW_BRANCH : FLOW_NEXT;
+    }
+}
+
+static struct operand added(struct operand to, struct operand from, int sign)
+{
+    if (to.kind != OPERAND_VALUE || from.kind != OPERAND_VALUE)
+        return (struct operand){0};
+    if (operand_is_constant(&from))
+        return operand_at(to.sum.base, sign * from.sum.offset);
+    to.sum.index = from.sum.base;
+    return sign > 0 ? to : (struct operand){0};
+}
+
+/* What the first operand becomes, where that may be a pointer. */
+static struct operand result_of(const cs_insn *decoded, struct operand to, struct operand from)
+{
+    /* Writing a register's lower half clears the rest. */
+    bool whole =
+        to.size == POINTER_SIZE || (to.size == sizeof(uint32_t) && to.kind == OPERAND_VALUE);
+    if (whole && decoded->id == X86_INS_XOR && to.kind == OPERAND_VALUE &&
+        from.kind == OPERAND_VALUE && from.sum.base == to.sum.base)
+        return operand_at(NO_REGISTER, 0);
+    bool moves = decoded->id == X86_INS_MOV || decoded->id == X86_INS_MOVABS;
+    if (whole && moves && operand_is_constant(&from))
+        return from;
+    if (to.size != POINTER_SIZE)
+        return (struct operand){0};
+    if (decoded->id == X86_INS_LEA && from.kind == OPERAND_MEMORY)
+        return (struct operand){OPERAND_VALUE, from.sum, POINTER_SIZE};
+    if (decoded->id == X86_INS_ADD || decoded->id == X86_INS_SUB)
+        return added(to, from, decoded->id == X86_INS_ADD ? 1 : -1);
+    if (decoded->id == X86_INS_INC)
+        return added(to, operand_at(NO_REGISTER, 1), 1);
+    return moves ? from : (struct operand){0};
+}
+
+static void add_data_flow(const cs_insn *decoded, struct effect *effect)
+{
+    const cs_x86 *detail = &decoded->detail->x86;
+    struct operand first = operand_of(decoded, 0), second = operand_of(decoded, 1);
+    if (decoded->id == X86_INS_NOP || decoded->id == X86_INS_CMP || decoded->id == X86_INS_TEST)
+        return;
+    effect->spoiled = decoded_writes(decoded, x86_64_register_number);
+    /* Capstone 4 leaves these out. */
+    if (decoded->id == X86_INS_CMPXCHG || decoded->id == X86_INS_SYSCALL)
+        effect->spoiled |= register_bit(X86_64_RAX);
+    bool writes_first = (detail->op_count > 1 || first.kind == OPERAND_MEMORY) &&
+                        x86_64_operand_access(decoded, detail->operands) == ACCESS_WRITE;
+    if (writes_first || decoded->id == X86_INS_INC || decoded->id == X86_INS_LEA)
+        effect_add_move(effect, first, result_of(decoded, first, second));
+}
+
+/* The length of a ModRM byte with what it brings, and the operand if that is in memory. */
+static unsigned read_operand(const uint8_t *code, unsigned high_base, struct operand *memory)
+{
+    enum { RM_SIB = 4, RM_NO_BASE = 5 };
+    unsigned mod = code[0] >> 6, rm = code[0] & 7;
+    if (mod == 3)
+        return 1;
+    unsigned base = rm == RM_SIB ? code[1] & 7 : rm;
+    bool no_base = mod == 0 && base == RM_NO_BASE;
+    *memory = operand_at(no_base ? NO_REGISTER : x86_64_encoded_registers[base + high_base], 0);
+    memory->kind = OPERAND_MEMORY;
+    return 1 + (rm == RM_SIB) + (mod == 1 ? 1 : mod == 2 || no_base ? 4 : 0);
+}
+
+/*
+ * Capstone 4 lacks much of AVX-512, with the mask instructions, so only their length is worked
+ * out. The few that write a general register name it in ModRM, and a store may be to the stack.
+ */
+static bool skip_vector_instruction(const uint8_t *code, size_t size, struct effect *effect)
+{
+    enum { VEX_SHORT = 0xc5, VEX_LONG = 0xc4, EVEX = 0x62, NOT_B = 0x20, MAP_0F = 1, MAP_0F3A = 3 };
+    static const uint8_t with_byte[] = {0x70, 0x71, 0x72, 0x73, 0xc2, 0xc4, 0xc5, 0xc6};
+    static const uint8_t to_general[] = {0x14, 0x15, 0x16, 0x17, 0x2c, 0x2d, 0x50,
+                                         0x78, 0x79, 0x7e, 0x93, 0xc5, 0xd7};
+    if (size < INSTRUCTION_LIMIT ||
+        (code[0] != VEX_SHORT && code[0] != VEX_LONG && code[0] != EVEX))
+        return false;
+    unsigned prefix = code[0] == VEX_SHORT ? 2 : code[0] == VEX_LONG ? 3 : 4;
+    unsigned map = code[0] == VEX_SHORT ? MAP_0F : code[1] & 3;
+    uint8_t opcode = code[prefix], modrm = code[prefix + 1];
+    unsigned high_base = code[0] == VEX_SHORT || code[1] & NOT_B ? 0 : 8;
+    bool has_byte =
+        map == MAP_0F3A || (map == MAP_0F && memchr(with_byte, opcode, sizeof with_byte));
+    effect->length =
+        prefix + 1 + read_operand(code + prefix + 1, high_base, &effect->memory) + has_byte;
+    if (memchr(to_general, opcode, sizeof to_general))
+        effect->spoiled =
+            register_bit(x86_64_encoded_registers[(modrm >> 3 & 7) + (code[1] & 0x80 ? 0 : 8)]) |
+            register_bit(x86_64_encoded_registers[(modrm & 7) + high_base]);
+    return true;
+}
+
+bool x86_64_decode_effect(const uint8_t *code, size_t size, uint64_t pc, struct effect *effect)
+{
+    struct instruction instruction;
+    const cs_insn *decoded =
+        decode_with_capstone(CS_ARCH_X86, CS_MODE_64, code, size, pc, &instruction);
+    *effect = (struct effect){0};
+    if (!decoded)
+        return skip_vector_instruction(code, size, effect);
+
+    effect->length = decoded->size;
+    effect->flow = flow_of(decoded);
+    effect->is_padding = decoded->id == X86_INS_NOP || decoded->id == X86_INS_INT3;
+    for (unsigned i = 0; i < decoded->detail->x86.op_count; i++)
+        if (decoded->detail->x86.operands[i].type == X86_OP_MEM)
+            effect->memory = operand_of(decoded, i);
+    if (effect->flow == FLOW_NEXT)
+        add_data_flow(decoded, effect);
+    else if (effect->flow != FLOW_STOP)
+        effect->destination = operand_of(decoded, 0);
+    return true;
+}
