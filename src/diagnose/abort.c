@@ -1,5 +1,6 @@
 /* A process that chose to die: of an uncaught exception, a failed assertion, or its own will. */
 #include "diagnose/rules.h"
+#include "names/labels.h"
 #include "names/roles.h"
 
 /* A real fault outranks whatever was printed before it. */
@@ -99,6 +100,17 @@ static bool was_interrupted_in_a_wait(const struct inquiry *inquiry)
            thread->system_call.name && thread->system_call.wait.class != WAIT_NONE;
 }
 
+/* A runtime that aborts in a method such as Environment.FailFast only does as it was asked. */
+static void blame_managed_caller(struct inquiry *inquiry)
+{
+    const struct frame *caller = thread_application_frame(inquiry->thread);
+    if (!caller || !inquiry->blamed || inquiry->blamed >= caller || !frame_is_managed(caller - 1) ||
+        caller[-1].part != PART_ABORT)
+        return;
+    inquiry->blamed = caller;
+    inquiry->actor = label_function(&inquiry->report->arena, caller);
+}
+
 bool abort_verdict(struct inquiry *inquiry)
 {
     const char *message = last_words(inquiry);
@@ -115,6 +127,7 @@ bool abort_verdict(struct inquiry *inquiry)
                         "Another thread sent SIGABRT while %s was waiting in %s.", inquiry->actor,
                         inquiry->thread->system_call.name);
     }
+    blame_managed_caller(inquiry);
     explain_last_words(inquiry);
     if (message)
         return conclude(inquiry, CAUSE_ABORT, CONFIDENCE_CERTAIN, "%s gave up: %s.", inquiry->actor,

@@ -90,6 +90,7 @@ def test_another_builds_pdb_gives_no_lines(dotnet, folder, tmp_path):
 @pytest.mark.parametrize("scene, method, exception", [
     ("throw", "Reserve", {"type": "Shop.Errors+SoldOut", "message": "no more crème brûlée"}),
     ("null", "Measure", {"type": "System.NullReferenceException"}),
+    ("await", "Fetch", {"type": "Shop.Errors+SoldOut", "message": "later"}),
 ])
 def test_unhandled_exception(dotnet, folder, scene, method, exception):
     _, [report] = run_reports([dotnet, "Scenes.dll", scene], folder)
@@ -98,6 +99,20 @@ def test_unhandled_exception(dotnet, folder, scene, method, exception):
     assert report["diagnosis"]["cause"] == "uncaught-exception"
     assert f" in Shop.Scenes.{method}" in report["diagnosis"]["title"]
     assert report["diagnosis"].get("culprit") != ".NET"
+    assert functions(failing_thread(report)).count(f"Shop.Scenes.{method}") == 1
+
+
+def test_stack_overflow(dotnet, folder):
+    _, [report] = run_reports([dotnet, "Scenes.dll", "overflow"], folder)
+    assert report["diagnosis"]["cause"] == "stack-overflow"
+    assert "rounds of Shop.Scenes.Nest" in report["diagnosis"]["summary"]
+    assert in_order(["Shop.Scenes.Nest", "start_thread"], functions(failing_thread(report)))
+
+
+def test_fail_fast_is_its_callers_doing(dotnet, folder):
+    _, [report] = run_reports([dotnet, "Scenes.dll", "give-up"], folder)
+    assert report["diagnosis"]["title"].endswith(" Shop.Scenes.GiveUp")
+    assert (report["diagnosis"].get("culprit") == ".NET") == (framework_of(dotnet).name[0] == "8")
 
 
 def test_caught_exceptions_are_no_crash(dotnet, folder):

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "runtimes/dotnet/assembly.h"
 #include "runtimes/dotnet/bounds.h"
+#include "runtimes/dotnet/failure.h"
 #include "runtimes/dotnet/threads.h"
 #include "runtimes/dotnet/unwind.h"
 #include "runtimes/holders.h"
@@ -77,26 +78,46 @@ static bool dotnet_step(void *state, const struct stack *stack, struct registers
     struct clr *clr = state;
     const struct native_frame *frame = vector_last(&stack->frames);
     struct clr_code code;
-    return clr_code_at(clr, native_frame_address(frame), &code) &&
-           clr_unwind(clr->target, &code, frame->interrupted, registers);
+    if (!clr_code_at(clr, native_frame_address(frame), &code))
+        return false;
+    bool overflowed = clr_find_overflow(clr, stack, stack->frames.count - 1, registers);
+    return clr_unwind(clr->target, &code, frame->interrupted || overflowed, registers);
+}
+
+/* NULL if there is no method at the address, or it has no name. */
+static struct frame *name_address(struct clr *clr, uint64_t address, struct arena *arena)
+{
+    struct clr_code code;
+    if (!clr_code_at(clr, address, &code) || !code.method)
+        return NULL;
+    struct frame *frame = arena_new(arena, struct frame);
+    if (clr_name_frame(clr, code.method, clr_il_offset(clr, &code, address), frame))
+        return frame;
+    report_add_note(clr->inspection->report,
+                    "Some .NET frames have no names: their methods are not "
+                    "in the metadata of any assembly that could be read.");
+    return NULL;
 }
 
 static void dotnet_add_frames(void *state, struct stack *stack)
 {
     struct clr *clr = state;
+    AUTO_ARENA struct arena scratch = {0};
+    AUTO_MAP struct map named = {0}; /* by address: a recursion has few, and very many frames */
     for (size_t i = 0; i < stack->frames.count; i++) {
         const struct native_frame *native = &stack->frames.items[i];
         uint64_t address = native_frame_address(native);
-        struct clr_code code;
-        if (native->module || !clr_code_at(clr, address, &code) || !code.method)
+        if (native->module)
             continue;
-        struct frame frame = {.found_by = native->found_by, .interrupted = native->interrupted};
-        if (clr_name_frame(clr, code.method, clr_il_offset(clr, &code, address), &frame))
-            stack_attach(stack, i, &frame);
-        else
-            report_add_note(clr->inspection->report,
-                            "Some .NET frames have no names: their methods are not "
-                            "in the metadata of any assembly that could be read.");
+        struct map_entry *known = map_insert(&named, address, NULL);
+        if (!known->pointer)
+            known->pointer = name_address(clr, address, &scratch);
+        if (!known->pointer)
+            continue;
+        struct frame *frame = known->pointer;
+        frame->found_by = native->found_by;
+        frame->interrupted = native->interrupted;
+        stack_attach(stack, i, frame);
     }
 }
 
@@ -105,7 +126,7 @@ static void dotnet_describe(void *state, const struct stack *stack, struct threa
     if (!stack->thread)
         return;
     if (thread->failing)
-        clr_read_exception(state, stack, thread);
+        clr_read_failure(state, stack, thread);
     clr_describe_wait(state, stack, thread);
 }
 

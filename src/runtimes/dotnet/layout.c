@@ -29,6 +29,7 @@ static const struct {
     {MEMBER(thread_exception), "Thread", "ExceptionTracker", {352}},
     {MEMBER(thread_last_thrown), "Thread", "LastThrownObject", {336}},
     {MEMBER(exception_message), "Exception", "_message", {16}},
+    {MEMBER(exception_trace), "Exception", "_stackTrace", {48}},
     {MEMBER(string_length), "String", "m_StringLength", {8}},
     {MEMBER(string_characters), "String", "m_FirstChar", {12}},
     {MEMBER(module_base), "Module", "Base", {0}},

@@ -9,7 +9,7 @@
 /* Offsets, in bytes. */
 struct clr_offsets {
     int first_thread, thread_link, thread_id, thread_exception, thread_last_thrown;
-    int exception_message, string_length, string_characters;
+    int exception_message, exception_trace, string_length, string_characters;
     int module_base, module_name, module_precompiled, precompiled_methods;
     int section_flags, section_module, section_heap, heap_base, heap_map;
     int code_method, code_function_count, code_functions;

@@ -1,79 +1,29 @@
 #include "runtimes/dotnet/threads.h"
 
 #include "base/debug.h"
-#include "base/unicode.h"
 #include "runtimes/dotnet/assembly.h"
 #include "runtimes/futex/futex.h"
 
 #include <inttypes.h>
 
-enum { WORD = sizeof(uint64_t), THREAD_LIMIT = 1 << 16, MESSAGE_LIMIT = 1024 };
+enum { WORD = sizeof(uint64_t) };
 
 /* An entry of the sync table is a sync block and its object. A block opens with its lock. */
 enum { ENTRY_SIZE = 16, ENTRY_OBJECT = 8, ENTRY_LIMIT = 1 << 20, UNUSED_RUN = 1024 };
 enum { LOCK_HELD = 1, LOCK_WAITER_SHIFT = 6, LOCK_HOLDER = 16, SEARCH_LIMIT = 64 * KIB };
 
 /* The collector marks objects in the low bits. */
-static uint64_t object_type(struct clr *clr, uint64_t object)
+uint64_t clr_object_type(struct clr *clr, uint64_t object)
 {
     return clr_pointer(clr, object, 0) & ~(uint64_t)7;
 }
 
-static const char *read_string(struct clr *clr, uint64_t string)
-{
-    const struct clr_offsets *at = &clr->layout.at;
-    size_t length = target_u32(clr->target, string + (uint64_t)at->string_length);
-    struct slice units = {.size = MIN(length, MESSAGE_LIMIT) * sizeof(uint16_t)};
-    units.data =
-        target_text(clr->target, string + (uint64_t)at->string_characters, units.size, &clr->arena);
-    AUTO_BUFFER struct buffer text = {0};
-    if (units.data)
-        unicode_decode(UTF16_LITTLE_ENDIAN, &units, &text);
-    return report_text(clr->inspection->report, buffer_slice(&text));
-}
-
-static uint64_t find_thread(struct clr *clr, pid_t id)
-{
-    const struct clr_offsets *at = &clr->layout.at;
-    uint64_t store = clr_pointer(clr, clr->layout.thread_store, 0);
-    uint64_t link = clr_pointer(clr, store, at->first_thread);
-    for (unsigned i = 0; link && i < THREAD_LIMIT; i++, link = clr_pointer(clr, link, 0)) {
-        uint64_t thread = link - (uint64_t)at->thread_link;
-        if (clr_pointer(clr, thread, at->thread_id) == (uint64_t)id)
-            return thread;
-    }
-    return 0;
-}
-
-static const struct frame *innermost_managed(const struct thread *thread)
+const struct frame *clr_innermost_frame(const struct thread *thread)
 {
     vector_for_each (frame, &thread->frames)
         if (frame->language == LANGUAGE_DOTNET)
             return frame;
     return NULL;
-}
-
-/* A handler that is running has an exception in flight too, and may abort for its own reasons. */
-static bool runtime_aborts(struct clr *clr, const struct stack *stack, const struct thread *thread)
-{
-    size_t abort = stack_find_symbol(stack, 0, stack->frames.count, WORDS("abort"));
-    const struct frame *managed = innermost_managed(thread);
-    return abort + 1 < stack->frames.count &&
-           stack->frames.items[abort + 1].module == clr->coreclr &&
-           !(managed && string_ends_with(managed->function, "Environment.FailFast"));
-}
-
-void clr_read_exception(struct clr *clr, const struct stack *stack, const struct thread *thread)
-{
-    const struct clr_offsets *at = &clr->layout.at;
-    uint64_t own = find_thread(clr, stack->thread->inner_id);
-    if (!clr_pointer(clr, own, at->thread_exception) || !runtime_aborts(clr, stack, thread))
-        return;
-    uint64_t exception = clr_pointer(clr, clr_pointer(clr, own, at->thread_last_thrown), 0);
-    clr->inspection->report->exception = (struct exception){
-        .type = clr_type_name(clr, object_type(clr, exception)),
-        .message = read_string(clr, clr_pointer(clr, exception, at->exception_message)),
-    };
 }
 
 /* The table does not say where it ends. A free entry has its object's lowest bit set. */
@@ -120,7 +70,7 @@ static const struct map_entry *find_awaited(struct clr *clr, const struct stack 
 /* Up to .NET 9, `lock` calls the runtime from the user's method, with no frame of Monitor's. */
 static bool may_be_entering(const struct thread *thread)
 {
-    const struct frame *frame = innermost_managed(thread);
+    const struct frame *frame = clr_innermost_frame(thread);
     return frame && (!string_starts_with(frame->function, "System.Threading.") ||
                      (string_contains(frame->function, ".Monitor.") &&
                       string_contains(frame->function, "Enter")));
@@ -145,7 +95,7 @@ void clr_describe_wait(struct clr *clr, const struct stack *stack, struct thread
     *lock = lock_new(&clr->inspection->report->arena, WAIT_MUTEX, ".NET monitor", monitor->number);
     const struct target_thread *holder = holder_of(clr, monitor->number);
     lock->owner.id = holder ? holder->id : 0;
-    lock->name = clr_type_name(clr, object_type(clr, monitor->index));
+    lock->name = clr_type_name(clr, clr_object_type(clr, monitor->index));
     lock->basis = BASIS_INFERRED;
     lock->timed = wait.timed;
 }

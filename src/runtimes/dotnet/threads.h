@@ -1,9 +1,12 @@
-/* What the runtime knows of a thread: its exception, and the monitor that it waits for. */
+/* What the runtime knows of a thread: the monitor that it waits for. */
 #pragma once
 
 #include "runtimes/dotnet/clr.h"
 
-/* Records the exception that nothing caught, if the runtime is aborting this thread for one. */
-void clr_read_exception(struct clr *clr, const struct stack *stack, const struct thread *thread);
+/* An object's MethodTable. */
+uint64_t clr_object_type(struct clr *clr, uint64_t object);
+
+/* The innermost managed frame, or NULL. */
+const struct frame *clr_innermost_frame(const struct thread *thread);
 
 void clr_describe_wait(struct clr *clr, const struct stack *stack, struct thread *thread);

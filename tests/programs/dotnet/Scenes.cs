@@ -5,6 +5,7 @@ using System.Diagnostics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
+using System.Threading.Tasks;
 
 namespace Shop;
 
@@ -47,6 +48,22 @@ static class Scenes
         return text.Length; // Measure
     }
 
+    static async Task Fetch()
+    {
+        await Task.Yield();
+        throw new Errors.SoldOut("later"); // Fetch
+    }
+
+    static int Nest(int depth)
+    {
+        return Nest(depth + 1) + 1; // Nest
+    }
+
+    static void GiveUp()
+    {
+        Environment.FailFast("no ledger");
+    }
+
     static void Survive()
     {
         try { Measure(null); } catch (NullReferenceException) {}
@@ -79,6 +96,15 @@ static class Scenes
             break;
         case "null":
             Measure(null);
+            break;
+        case "await":
+            Fetch().GetAwaiter().GetResult();
+            break;
+        case "overflow":
+            new Thread(() => Nest(0), 256 << 10).Start();
+            break;
+        case "give-up":
+            GiveUp();
             break;
         case "survive":
             Survive();
