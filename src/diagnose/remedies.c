@@ -89,6 +89,9 @@ const char *say_stack_setting(const struct inquiry *inquiry)
 {
     const struct report *report = inquiry->report;
     bool in_jvm = report_find_runtime(report, "hotspot") || report_find_runtime(report, "openj9");
+    /* A goroutine has a stack of its own, whichever thread runs it. */
+    if (inquiry->top && inquiry->top->language == LANGUAGE_GO)
+        return go_dialect.stack_setting;
     if (!inquiry->thread->id)
         return in_jvm ? hotspot_dialect.stack_setting : "`ulimit -s`";
     /* `java` runs nothing on the first thread. In any other program, the JVM cuts that one down. */

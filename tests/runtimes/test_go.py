@@ -81,6 +81,7 @@ def test_fatal_error(stripped, tmp_path, scene, words, cause):
     _, [report] = run_reports([stripped, scene], tmp_path)
     assert any(words in message["text"] for message in report["messages"])
     assert report["diagnosis"]["cause"] == cause
+    assert cause == "deadlock" or "stack_start" not in failing_thread(report)
 
 
 @pytest.mark.parametrize("scene", ["exit", "recovered"])
@@ -106,6 +107,20 @@ def test_goroutine_that_waits_under_c_keeps_its_c_frames(with_cgo, tmp_path):
             thread.get("state") == "sleep" for thread in goroutines_in(report, "rest")))
     [goroutine] = goroutines_in(report, "rest")
     assert goroutine["task"] and in_order(CROSSINGS, functions(goroutine))
+
+
+def test_threads_that_wait_in_c_have_no_wait_of_gos(with_cgo, tmp_path):
+    def in_call(report, function, call):
+        return [thread for thread in report["threads"] if function in functions(thread)
+                and thread.get("system_call", {}).get("name") == call]
+
+    with running([with_cgo, "joined"], tmp_path) as process:
+        report = report_when(process.pid, lambda report: in_call(report, "bridge_visit", "pause")
+                             and in_call(report, "main.main", "futex"))
+    [visitor] = in_call(report, "bridge_visit", "pause")
+    [joiner] = in_call(report, "main.main", "futex")
+    assert (joiner["name"], joiner["waits_for"]["owner"]) == ("goroutine 1", visitor["id"])
+    assert visitor["name"] == "scenes" and "waits_for" not in visitor
 
 
 def waiting_in(process, function, count):

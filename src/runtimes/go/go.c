@@ -100,16 +100,29 @@ static void add_frames(void *state, struct stack *stack)
     go_add_frames(state, stack);
 }
 
+static bool has_go_frame(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame->language == LANGUAGE_GO)
+            return true;
+    return false;
+}
+
 static void go_describe(void *state, const struct stack *stack, struct thread *thread)
 {
     struct go *go = state;
     if (thread->failing)
         go_read_failure(go, stack);
+    /* Another runtime's thread that has once called Go keeps a goroutine for the next time. */
     uint64_t goroutine = goroutine_of(go, stack);
-    if (!goroutine)
+    if (!goroutine || (!thread->task && !has_go_frame(thread)))
         return;
     thread->name = arena_format(&go->inspection->report->arena, "goroutine %" PRIu64,
                                 go_field(go, goroutine, id));
+    /* A goroutine's stack is a piece of the heap, so the mapping around it does not bound it. */
+    const struct frame *top = thread_top_frame(thread);
+    if (top && top->language == LANGUAGE_GO)
+        thread->stack_start = thread->stack_end = (struct number){0};
     if (thread->task)
         thread->state = goroutine_state(go, goroutine);
     go_describe_wait(go, stack, goroutine, thread);

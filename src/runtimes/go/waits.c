@@ -86,6 +86,8 @@ void go_describe_wait(struct go *go, const struct stack *stack, uint64_t gorouti
                       struct thread *thread)
 {
     note_deferrals(go, stack, thread);
+    if (!thread->task)
+        return; /* its state is the kernel's, and so is its wait */
     array_for_each (reason, reasons) {
         if (!string_starts_with(thread->state, reason->words))
             continue;

@@ -3,6 +3,7 @@ package main
 
 // int bridge_call(int depth);
 // int bridge_crash(void);
+// void bridge_join(void);
 import "C"
 
 import "os"
@@ -18,6 +19,11 @@ func reenter(depth C.int) C.int {
 	return C.bridge_crash() // reenter
 }
 
+//export greet
+func greet() {
+	os.Stdout.WriteString("ready\n")
+}
+
 func enter() {
 	C.bridge_call(1)
 }
@@ -25,4 +31,5 @@ func enter() {
 func init() {
 	scenes["cgo"] = enter
 	scenes["parked"] = enter
+	scenes["joined"] = func() { C.bridge_join() }
 }
