@@ -13,7 +13,7 @@ static bool failed_in_allocator(const struct thread *thread)
             continue;
         if (frame_is_allocator(frame))
             return true;
-        if (frame_owner(frame).role != ROLE_SYSTEM && !frame_is_abort_path(frame))
+        if (!frame_is_system(frame) && !frame_is_abort_path(frame))
             return false;
     }
     return false;

@@ -94,14 +94,14 @@ static void cite_callee(struct inquiry *inquiry)
                      "The fault is inside the allocator (%s), which suggests that the heap was "
                      "damaged earlier.",
                      top->function);
-    else if (frame_owner(top).role == ROLE_SYSTEM)
+    else if (top->role == ROLE_SYSTEM)
         add_evidence(inquiry, "The fault is in %s, to which %s passed the pointer.",
                      label_function(&inquiry->report->arena, called->function ? called : top),
                      inquiry->blamed->function ? inquiry->actor : "its caller");
-    else if (frame_owner(called).role == ROLE_RUNTIME)
+    else if (called->role == ROLE_RUNTIME)
         add_evidence(inquiry, "The fault is inside %s, which %s called: check its arguments.",
                      called->function ? label_function(&inquiry->report->arena, called)
-                                      : frame_owner(called).name,
+                                      : called->package,
                      inquiry->actor);
 }
 

@@ -5,6 +5,7 @@
 #include "diagnose/rules.h"
 #include "diagnose/title.h"
 #include "diagnose/waits/rules.h"
+#include "names/packages.h"
 #include "names/roles.h"
 #include "report/verdict.h"
 
@@ -16,9 +17,11 @@ struct verdict {
 
 /* The most specific first. The last of each list always decides. */
 static const struct verdict snapshot_verdicts[] = {
-    {VERDICT(deadlock)},  {VERDICT(unknown_reader)}, {VERDICT(stuck_handler)}, {VERDICT(stopped)},
-    {VERDICT(safepoint)}, {VERDICT(starvation)},     {VERDICT(ranks)},         {VERDICT(shutdown)},
-    {VERDICT(busy)},      {VERDICT(blocked)},        {VERDICT(unanswered)},    {VERDICT(snapshot)},
+    {VERDICT(deadlock)}, {VERDICT(unknown_reader)}, {VERDICT(stuck_handler)},
+    {VERDICT(stopped)},  {VERDICT(safepoint)},      {VERDICT(starvation)},
+    {VERDICT(ranks)},    {VERDICT(shutdown)},       {VERDICT(busy)},
+    {VERDICT(blocked)},  {VERDICT(unanswered)},     {VERDICT(event_loop)},
+    {VERDICT(snapshot)},
 };
 
 static const struct verdict death_verdicts[] = {
@@ -96,15 +99,17 @@ static const char *name_culprit(const struct inquiry *inquiry)
     if (!frame || report_is_snapshot(inquiry->report) || !stack_shows_culprit(inquiry->report))
         return NULL;
 
-    struct code_owner owner = frame_owner(frame);
     const char *module = path_basename(frame->module);
-    if (owner.name)
-        return owner.name;
+    if (frame_is_platform(frame))
+        return frame->package;
     if (frame_hides_native_code(inquiry, frame) || only_calls_failing_code(inquiry, frame))
         return NULL;
+    if (frame->role == ROLE_LIBRARY && frame->package &&
+        !string_starts_with(module, frame->package))
+        return frame->package;
     if (frame_is_managed(frame))
         return say(inquiry, "%s code", language_title(frame->language));
-    if (string_contains_any(module, ".so", ".dll", ".dylib", ".bundle", ".jnilib", ".node", ".pyd"))
+    if (path_is_shared_library(module))
         return module;
     return module ? "the program" : NULL;
 }

@@ -1,4 +1,7 @@
-/* V8's heap is full. Node.js says so in the same words in a log and in its memory. */
+/* What goes wrong in Node.js alone: V8's heap is full, or the event loop does not turn. */
+#include "base/debug.h"
+#include "diagnose/hangs/activity.h"
+#include "diagnose/hangs/stall.h"
 #include "diagnose/rules.h"
 #include "names/labels.h"
 #include "names/roles.h"
@@ -34,6 +37,7 @@ static uint64_t megabytes_in_use(const struct report *report)
     return megabytes;
 }
 
+/* Node.js says so in the same words in a log and in its memory. */
 bool node_heap_verdict(struct inquiry *inquiry)
 {
     const char *message =
@@ -61,4 +65,33 @@ bool node_heap_verdict(struct inquiry *inquiry)
     return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
                     "The JavaScript heap had no room for an allocation%s.",
                     in_use ? say(inquiry, ", with %" PRIu64 " MB in use", in_use) : "");
+}
+
+/* An idle loop has no JavaScript on its stack. A script that serves nobody may wait as it likes. */
+bool event_loop_verdict(struct inquiry *inquiry)
+{
+    const struct report *report = inquiry->report;
+    const struct thread *thread = report_find_thread(report, report->process.pid);
+    const struct frame *caller = thread ? thread_user_frame(thread) : NULL;
+    if (!caller || caller->language != LANGUAGE_JAVASCRIPT || !report->progress.listening ||
+        !thread_wait(thread)->class || !thread_stays_put(thread))
+        return false;
+
+    bool clients_wait =
+        report->progress.backlog > 0 || process_unanswered_requests(report).count > 0;
+    debug("progress", "a server's event loop waits inside JavaScript, and %s waits for it",
+          clients_wait ? "a client" : "nobody");
+    inquiry_focus(inquiry, thread);
+    inquiry->headline = "Event loop blocked";
+    if (clients_wait)
+        add_evidence(inquiry, "Clients are waiting for it.");
+    add_next_step(inquiry, "Use the asynchronous form of the call at %s, or move it to a Worker.",
+                  label_place(&inquiry->report->arena, thread_own_frame(thread) ?: caller)
+                      ?: inquiry->actor);
+    bool is_long = report->progress.observed_ms >= LONG_WAIT_MS;
+    return conclude(inquiry, CAUSE_BLOCKED,
+                    clients_wait && is_long ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE,
+                    "For all of %s, %s has waited in a synchronous call, and the server can answer "
+                    "nobody until that returns.",
+                    text_duration(report->progress.observed_ms).text, inquiry->actor);
 }

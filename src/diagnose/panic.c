@@ -50,6 +50,8 @@ bool panic_verdict(struct inquiry *inquiry)
             add_next_step(inquiry, "%s at %s.", remedy->step, place);
     if (!inquiry->blamed && place)
         inquiry->report->diagnosis.title = say(inquiry, "Panic at %s", place);
+    else if (place && !inquiry->blamed->function)
+        inquiry->headline = say(inquiry, "Panic at %s", place);
     if (!inquiry->top && string_ends_with(panic->file, ".rs"))
         add_next_step(inquiry, "Set `RUST_BACKTRACE=1` to get the stack with the panic.");
 

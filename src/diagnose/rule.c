@@ -48,7 +48,7 @@ void inquiry_focus(struct inquiry *inquiry, const struct thread *thread)
     inquiry->blamed = report_is_snapshot(inquiry->report) ? waiting_frame(inquiry->thread) : NULL;
     if (!inquiry->blamed)
         inquiry->blamed = thread_blamed_frame(inquiry->thread);
-    if (inquiry->blamed && frame_owner(inquiry->blamed).role == ROLE_RUNTIME &&
+    if (inquiry->blamed && inquiry->blamed->role == ROLE_RUNTIME &&
         report_is_first_hand(inquiry->report))
         inquiry->blamed = blame_native_caller(inquiry->thread, inquiry->blamed);
 
@@ -62,7 +62,8 @@ void inquiry_focus(struct inquiry *inquiry, const struct thread *thread)
         inquiry->actor = label_function(&inquiry->report->arena, frame);
     else if (frame && frame->module)
         inquiry->actor =
-            say(inquiry, "Code in %s", frame_owner(frame).name ?: path_basename(frame->module));
+            say(inquiry, "Code in %s",
+                frame_is_platform(frame) ? frame->package : path_basename(frame->module));
     else
         inquiry->actor = "The process";
 }

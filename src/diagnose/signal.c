@@ -63,6 +63,12 @@ bool killed_verdict(struct inquiry *inquiry)
                     signal->name);
 }
 
+/* In a log, the code may be that of a handler which raised a real fault again. */
+static bool was_raised(const struct inquiry *inquiry)
+{
+    return signal_code_is(inquiry, "SI_TKILL") && report_is_first_hand(inquiry->report);
+}
+
 bool instruction_verdict(struct inquiry *inquiry)
 {
     const char *instruction = inquiry->report->fault.instruction;
@@ -83,6 +89,9 @@ bool instruction_verdict(struct inquiry *inquiry)
                    "EXCEPTION_PRIV_INSTRUCTION"))
         return false;
 
+    if (was_raised(inquiry))
+        return conclude(inquiry, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_LIKELY,
+                        "%s raised SIGILL itself: the CPU refused no instruction.", inquiry->actor);
     if (string_starts_with_any(instruction, "ud", "brk") ||
         find_message(inquiry, MESSAGE_UNKNOWN, WORDS("Unreachable reached"))) {
         add_evidence(
@@ -109,6 +118,10 @@ bool arithmetic_verdict(struct inquiry *inquiry)
         !string_starts_with_any(report->signal.name, "EXCEPTION_INT_", "EXCEPTION_FLT_"))
         return false;
 
+    if (was_raised(inquiry))
+        return conclude(inquiry, CAUSE_ARITHMETIC, CONFIDENCE_LIKELY,
+                        "%s raised SIGFPE itself, as a library does when it refuses a calculation.",
+                        inquiry->actor);
     if (report->fault.instruction)
         add_evidence(inquiry, "The instruction is %s.", report->fault.instruction);
     if (string_starts_with(report->signal.code, "FPE_FLT") ||

@@ -45,7 +45,7 @@ static const char *say_round(const struct inquiry *inquiry, const struct frame *
     AUTO_BUFFER struct buffer names = {0};
     size_t named = 0;
     for (size_t i = period; i-- > 0 && named < MOST_NAMES;)
-        if (frame_owner(&first[i]).role == ROLE_USER || period <= MOST_NAMES)
+        if (!frame_is_platform(&first[i]) || period <= MOST_NAMES)
             buffer_format(&names, "%s%s", named++ ? " → " : "",
                           label_function(&inquiry->report->arena, &first[i]));
     return say(inquiry, "%s", named ? names.data : label_function(&inquiry->report->arena, first));
@@ -105,9 +105,13 @@ static bool conclude_without_rounds(struct inquiry *inquiry, enum confidence con
                                               : "A thread");
     }
     if (!recurring) {
-        add_next_step(inquiry,
-                      "Look for a large local array or alloca in %s, or enlarge the stack with %s.",
-                      inquiry->actor, say_stack_setting(inquiry));
+        if (inquiry->blamed && inquiry->blamed->role == ROLE_LIBRARY)
+            add_next_step(inquiry, "Enlarge the stack with %s.", say_stack_setting(inquiry));
+        else
+            add_next_step(
+                inquiry,
+                "Look for a large local array or alloca in %s, or enlarge the stack with %s.",
+                inquiry->actor, say_stack_setting(inquiry));
         return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
                         inquiry->actor);
     }
@@ -215,6 +219,8 @@ bool smashed_stack_verdict(struct inquiry *inquiry)
 {
     if (!blame_canary(inquiry) && !blame_return_address(inquiry) && !blame_runaway_write(inquiry))
         return false;
+    if (inquiry->blamed && inquiry->blamed->role == ROLE_LIBRARY)
+        return true; /* the user can change only the call, which culprit_advice() names */
     add_next_step(inquiry,
                   "Look for a write past the end of a local array%s. A build with "
                   "`-fsanitize=address` stops at that write.",

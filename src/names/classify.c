@@ -10,6 +10,7 @@
 
 struct classifier {
     struct report *report;
+    bool traced;
     struct map packages; /* by path: its struct package, or NULL if it is in none */
 };
 
@@ -94,8 +95,9 @@ static const char *classify_faulting_frame(struct classifier *classifier,
 {
     const char *reason = classify_frame(classifier, frame, linkage_shown(thread));
     if (frame->role != ROLE_SYSTEM && frame->part && frame->part != PART_WAITING) {
-        debug("frame", "%s is not skipped as %s: it took the fault", frame->function ?: "??",
-              part_name(frame->part));
+        if (classifier->traced)
+            debug("frame", "%s is not skipped as %s: it took the fault", frame->function ?: "??",
+                  part_name(frame->part));
         frame->part = PART_NONE;
     }
     return reason;
@@ -157,7 +159,7 @@ static void classify_thread(struct classifier *classifier, struct thread *thread
                                  ? classify_faulting_frame(classifier, thread, frame)
                                  : classify_frame(classifier, frame, LINKAGE_MAYBE_STATIC);
         reached_user |= frame_is_own(frame);
-        if (!reached_user)
+        if (!reached_user && classifier->traced)
             trace_skipped(thread, frame, reason);
     }
 }
@@ -196,8 +198,6 @@ static bool has_own_code(const struct report *report)
 
 static void adopt_package(struct report *report, const char *package)
 {
-    debug("frame", "%s is taken for the user's own: it is the program, and all code is installed",
-          package);
     vector_for_each (thread, &report->threads)
         vector_for_each (frame, &thread->frames)
             if (frame->role == ROLE_LIBRARY && string_equals(frame->package, package))
@@ -205,22 +205,27 @@ static void adopt_package(struct report *report, const char *package)
 }
 
 /* Where all the code is installed, the package that was started is the user's program. */
-static void find_installed_program(struct report *report)
+static void find_installed_program(const struct classifier *classifier)
 {
+    struct report *report = classifier->report;
     if (has_own_code(report))
         return;
     vector_for_each (thread, &report->threads) {
         const struct frame *entry = installed_entry(thread);
-        if (entry) {
-            adopt_package(report, entry->package);
-            return;
-        }
+        if (!entry)
+            continue;
+        if (classifier->traced)
+            debug("frame",
+                  "%s is taken for the user's own: it is the program, and all code is installed",
+                  entry->package);
+        adopt_package(report, entry->package);
+        return;
     }
 }
 
-void report_classify(struct report *report)
+static void classify(struct report *report, bool traced)
 {
-    struct classifier classifier = {.report = report};
+    struct classifier classifier = {.report = report, .traced = traced};
     vector_for_each (package, &report->packages)
         if (package->path && package->name)
             map_insert_text(&classifier.packages, slice_of(package->path), NULL)->pointer = package;
@@ -231,6 +236,16 @@ void report_classify(struct report *report)
         classify_frame(&classifier, frame, LINKAGE_DYNAMIC);
     vector_for_each (frame, &report->heap.block.freed.frames)
         classify_frame(&classifier, frame, LINKAGE_DYNAMIC);
-    find_installed_program(report);
+    find_installed_program(&classifier);
     map_free(&classifier.packages);
+}
+
+void report_classify(struct report *report)
+{
+    classify(report, false);
+}
+
+void report_classify_traced(struct report *report)
+{
+    classify(report, true);
 }

@@ -12,7 +12,7 @@ static bool is_trampoline(const struct frame *frame)
 /* glibc's trampoline has no dynamic symbol, so logs call it by the symbol before it, or nothing. */
 static bool could_be_trampoline(const struct frame *frame)
 {
-    return module_owner(frame->module).role == ROLE_SYSTEM &&
+    return module_role(frame->module) == ROLE_SYSTEM &&
            (!frame->function ||
             name_matches_any(frame->function, WORDS("*killpg", "*sigaction", "*funlockfile")));
 }

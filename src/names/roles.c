@@ -9,23 +9,25 @@ static struct meaning meaning_of(const struct frame *frame)
     return (struct meaning){.role = frame->role, .part = frame->part, .package = frame->package};
 }
 
-static struct code_owner owner_in_role(enum role role, const char *name)
+static bool role_is_platform(enum role role)
 {
-    if (role == ROLE_SYSTEM || role == ROLE_RUNTIME || role == ROLE_GLUE)
-        return (struct code_owner){role, name};
-    return (struct code_owner){.role = ROLE_USER};
+    return role == ROLE_SYSTEM || role == ROLE_RUNTIME || role == ROLE_GLUE;
 }
 
-struct code_owner module_owner(const char *path)
+enum role module_role(const char *path)
 {
     const struct dialect *dialect = dialect_of_module(path);
-    return dialect ? owner_in_role(dialect->role, dialect->title) : owner_in_role(ROLE_USER, NULL);
+    return dialect && role_is_platform(dialect->role) ? dialect->role : ROLE_USER;
 }
 
-struct code_owner frame_owner(const struct frame *frame)
+bool frame_is_platform(const struct frame *frame)
 {
-    struct meaning meaning = meaning_of(frame);
-    return owner_in_role(meaning.role, meaning.package);
+    return role_is_platform(frame->role);
+}
+
+bool frame_is_system(const struct frame *frame)
+{
+    return meaning_of(frame).role == ROLE_SYSTEM;
 }
 
 enum part frame_part(const struct frame *frame)

@@ -10,6 +10,9 @@
 
 /* The stage after naming: gives every frame its role, part and package, whatever it had before. */
 void report_classify(struct report *report);
+/* The same, with the reasons in `--debug`. A report is classified often, and this is the last time.
+ */
+void report_classify_traced(struct report *report);
 
 /* Of a classified thread. Each passes over the crash handler, and may return NULL. */
 
@@ -29,19 +32,18 @@ const struct frame *thread_library_entry(const struct thread *thread);
 /* Whether a classified frame is one that thread_own_frame() would stop at. */
 bool frame_is_own(const struct frame *frame);
 
+/* Whether it is a system's, a runtime's or glue. Its `package` then names that. */
+bool frame_is_platform(const struct frame *frame);
+
 /* Whether all that the thread does is wait for another to end, like the first one of `java`. */
 bool thread_is_launcher(const struct thread *thread);
 
 /* The rest also serve before the stage, when they judge a frame by the dialects alone. */
 
-/* A system, a runtime or glue. All other code, installed or not, has ROLE_USER and no name. */
-struct code_owner {
-    enum role role;
-    const char *name; /* for a sentence: "libc", "the JVM", "JPype" */
-};
+/* That of a system, a runtime or glue. Any other module, installed or not, has ROLE_USER. */
+enum role module_role(const char *path);
 
-struct code_owner module_owner(const char *path);
-struct code_owner frame_owner(const struct frame *frame);
+bool frame_is_system(const struct frame *frame);
 
 enum part frame_part(const struct frame *frame);
 

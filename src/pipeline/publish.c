@@ -162,7 +162,7 @@ void publish_prepare(const struct settings *settings, struct report *report)
     if (settings->redact)
         report_remove_locals(report);
     stage_enter("diagnose");
-    report_classify(report);
+    report_classify_traced(report);
     diagnose(report);
     stage_enter("fingerprint");
     fingerprint_report(report);

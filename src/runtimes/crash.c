@@ -8,7 +8,7 @@ enum { LONGEST_WAY = 2 * KIB, WAY_WITHOUT_SYMBOL = 160 };
 
 bool module_is_application(const struct target_module *module)
 {
-    return module && !module->generated && module_owner(module->path).role == ROLE_USER;
+    return module && !module->generated && module_role(module->path) == ROLE_USER;
 }
 
 const struct native_frame *crash_application_frame(const struct crash *crash)

@@ -131,3 +131,18 @@ def test_spinning_regular_expression_is_shown(node, folder):
         private = attach_report(process.pid, "--no-locals")
     assert r"/^(\w+\s?)+$/" in text and f"scenes.js:{marked_line(SCENES, 'validate')}" in text
     assert not any("arguments" in frame for frame in private["threads"][0]["frames"])
+
+
+@pytest.mark.parametrize("scene, call, title", [
+    ("blocked", "futex", "Event loop blocked in load"), ("idle", "epoll", "Idle in ")])
+def test_a_server_that_waits_in_javascript_is_not_idle(node, folder, scene, call, title):
+    def has_settled(report):
+        thread = report["threads"][0]
+        return (call in thread.get("system_call", {}).get("name", "")
+                and not any(other["state"] == "running" for other in report["threads"]))
+
+    with running([node, SCENES, scene], folder) as process:
+        report_when(process.pid, has_settled)
+        report = attach_report(process.pid)
+    assert report["diagnosis"]["title"].startswith(title)
+    assert report["kind"] == "dump"

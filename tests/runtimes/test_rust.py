@@ -39,6 +39,7 @@ def assert_panic(report, scene, message):
 def test_stripped_program_gives_message_and_place(aborting, tmp_path, scene, message):
     _, [report] = run_reports([aborting, scene], tmp_path)
     assert_panic(report, scene, message)
+    assert f"panics.rs:{marked_line(SOURCE, scene)}" in report["diagnosis"]["title"]
 
 
 def test_core_file(aborting, tmp_path):

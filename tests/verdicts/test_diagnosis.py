@@ -179,8 +179,16 @@ def test_a_process_that_is_killed_in_a_deadlock_shows_the_cycle():
     assert (diagnosis["cause"], len(diagnosis["cycle"])) == ("killed", 2)
 
 
+@pytest.mark.parametrize("name", ["SIGFPE", "SIGILL"])
+@pytest.mark.parametrize("code, raised", [("SI_TKILL", True), ("SI_KERNEL", False)])
+def test_a_raised_signal_is_not_the_cpus(name, code, raised):
+    [report] = explained(crash(*libc("raise"), "refuse", signal={"name": name, "code": code}))
+    assert (f"refuse raised {name} itself" in report["diagnosis"]["summary"]) == raised
+
+
 @pytest.mark.parametrize("module, culprit", [
     ("/app/server", "the program"), ("/usr/lib/libpng16.so.16", "libpng16.so.16"),
+    ("/venv/site-packages/numpy/core/_umath.so", "numpy"), ("/app/rest.socket", "the program"),
     ("/jdk/lib/server/libjvm.so", "the JVM")])
 def test_whose_code_failed(module, culprit):
     [report] = explained(crash(*libc("memcpy"), frame("f", module)))

@@ -43,6 +43,7 @@ INSTALLED = [
     (source("rust", "/c/registry/src/index/sha-1-0.10.1/src/lib.rs", module="/app/server"),
      "sha-1", "0.10.1"),
     (source("java", "Db.java", module="/app/lib/sqlite-jdbc-3.45.1.jar"), "sqlite-jdbc", "3.45.1"),
+    (source("java", "HikariPool.java", "com.zaxxer.hikari.pool.HikariPool.get"), "HikariCP", None),
     (native("/opt/conda/envs/ml/lib/libhdf5.so.310"), "libhdf5", None),
     (native("/usr/lib/x86_64-linux-gnu/libcurl.so.4"), "libcurl", None),
     (native("/nix/store/abc123-openssl-3.0.13/lib/libssl.so.3"), "openssl", "3.0.13"),
@@ -57,6 +58,8 @@ OWN = [
     source("julia", "/home/ann/.julia/dev/Solver/src/solve.jl"),
     source("java", "Main.java", module="/app/target/shop-1.0.jar"),
     source("java", "Main.java", module="/app/lib/shop-1.0-SNAPSHOT.jar"),
+    source("java", "Dao.java", "com.shop.org.hibernate.Dao.load"),
+    source("java", "Ring.java", "scalable.Ring.add"),
     native("/usr/bin/server"),
     native("/usr/lib/server/worker"),
     native("/app/lib/libcurl.so.4"),
@@ -161,3 +164,25 @@ def test_debug_says_why_a_frame_was_skipped():
     trace = inquest("explain", "--debug", "-", input=lines([abort("work")])).stderr
     assert "raise is skipped: it is system code of libc, by its module" in trace
     assert "work is skipped" not in trace
+
+
+def test_debug_says_it_once_of_a_live_process(tmp_path):
+    trace = inquest("run", "--debug", "--", "sh", "-c", "kill -SEGV $$", cwd=tmp_path).stderr
+    assert trace.count("kill is skipped") == 1
+
+
+OVERFLOW = {"messages": [{"origin": "fatal", "text": "stack overflow"}]}
+SMASHED = {"messages": [{"origin": "fatal", "text": "*** stack smashing detected ***"}]}
+
+
+@pytest.mark.parametrize("said", [OVERFLOW, SMASHED])
+@pytest.mark.parametrize("module, is_named", [("/app/fft.so", True), (f"{SITE}/numpy/fft.so", False)])
+def test_steps_are_in_code_that_the_user_can_change(said, module, is_named):
+    report, = explained(abort(frame("transform", module), source("python", "/app/a.py"), **said))
+    steps = report["diagnosis"]["next_steps"]
+    assert any("local array" in step and "transform" in step for step in steps) == is_named
+
+
+def test_a_goroutines_stack_is_not_the_threads():
+    report, = explained(crash(source("go", "/app/main.go", "main.descend"), **OVERFLOW))
+    assert "debug.SetMaxStack" in report["diagnosis"]["next_steps"][0]

@@ -73,7 +73,7 @@ static bool may_have_called_closure(const struct crash *crash, const struct nati
     if (!caller || caller == crash->top)
         return false;
     const struct target_module *callee = caller[-1].module;
-    return callee ? module_owner(callee->path).role == ROLE_GLUE : caller - 1 == crash->top;
+    return callee ? module_role(callee->path) == ROLE_GLUE : caller - 1 == crash->top;
 }
 
 void callback_examine(const struct crash *crash)

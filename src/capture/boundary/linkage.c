@@ -66,7 +66,7 @@ const module_list *linkage_scope(struct linkage *linkage, const struct target_mo
 
 static bool is_system(const struct target_module *module)
 {
-    return module && module_owner(module->path).role == ROLE_SYSTEM;
+    return module && module_role(module->path) == ROLE_SYSTEM;
 }
 
 static const struct native_frame *end_of_innermost(const struct crash *crash)

@@ -46,10 +46,10 @@ static bool is_deliberate(struct linkage *linkage, const struct binding *binding
 {
     const struct target_module *provider = binding->provider;
     const char *name = binding->slot->name;
-    enum role role = module_owner(meant->path).role;
+    enum role role = module_role(meant->path);
     if (role == ROLE_SYSTEM || (role == ROLE_RUNTIME && is_program(linkage, provider)))
         return true;
-    if (module_owner(provider->path).role == ROLE_SYSTEM)
+    if (module_role(provider->path) == ROLE_SYSTEM)
         return !may_clash_with_system(linkage, binding);
     if (is_program(linkage, provider) && !binding->definition.is_function)
         return true;

@@ -7,7 +7,7 @@ enum { MOST_NAMED = 4 };
 static bool is_vm_frame(const struct frame *frame)
 {
     return frame && !frame_is_managed(frame) && frame->language != LANGUAGE_JIT &&
-           string_equals(frame_owner(frame).name, "the JVM");
+           string_equals(frame->package, "the JVM");
 }
 
 /* The flag that keeps the JIT away from "pkg.Class.method". */
@@ -142,7 +142,7 @@ void generated_code_advice(struct inquiry *inquiry)
 static bool is_third_party(const char *path, const char *jdk)
 {
     return string_contains_any(path, ".so", ".dll", ".dylib", ".jnilib", ".tmp") &&
-           module_owner(path).role != ROLE_SYSTEM && module_owner(path).role != ROLE_RUNTIME &&
+           module_role(path) != ROLE_SYSTEM && module_role(path) != ROLE_RUNTIME &&
            !string_starts_with(path, jdk) &&
            !string_starts_with_any(path, "/lib", "/usr/lib/lib", "/usr/lib/system",
                                    "/usr/lib/swift", "/usr/lib64/", "/usr/lib/x86_64-",

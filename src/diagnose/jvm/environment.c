@@ -17,7 +17,7 @@ static bool is_inside_vm(const struct inquiry *inquiry)
     enum cause cause = inquiry->report->diagnosis.cause;
     return jvm_has_faulted(inquiry) && cause != CAUSE_MAPPED_FILE_FAULT &&
            cause != CAUSE_STACK_OVERFLOW && !jvm_find_frame(inquiry, WORDS("Unsafe_")) &&
-           (!blamed || !blamed->module || frame_owner(blamed).role == ROLE_RUNTIME);
+           (!blamed || !blamed->module || blamed->role == ROLE_RUNTIME);
 }
 
 void emulation_advice(struct inquiry *inquiry)

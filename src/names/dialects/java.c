@@ -49,6 +49,11 @@ static const struct interface hotspot_interface = {
          "`alignedSlice`."}),
 };
 
+#define DEPENDENCY(name, ...)                                                                      \
+    {                                                                                              \
+        LANGUAGE_JAVA, .functions = WORDS(__VA_ARGS__), .role = ROLE_LIBRARY, .package = name      \
+    }
+
 /* What all JVMs share is described here too. */
 DEFINE_DIALECT(hotspot) = {
     .title = "the JVM",
@@ -74,6 +79,20 @@ DEFINE_DIALECT(hotspot) = {
          .role = ROLE_RUNTIME},
         {LANGUAGE_JAVA, .functions = WORDS("java.*", "jdk.*", "sun.*"), .role = ROLE_STANDARD,
          .package = "the JDK"},
+        /* A log names no jars. These packages are their makers' alone, and seldom the program. */
+        DEPENDENCY("Spring", "org.springframework.*"),
+        DEPENDENCY("Tomcat", "org.apache.catalina.*", "org.apache.coyote.*", "org.apache.tomcat.*"),
+        DEPENDENCY("Jetty", "org.eclipse.jetty.*"), DEPENDENCY("Netty", "io.netty.*"),
+        DEPENDENCY("gRPC", "io.grpc.*"), DEPENDENCY("HikariCP", "com.zaxxer.hikari.*"),
+        DEPENDENCY("Hibernate", "org.hibernate.*"), DEPENDENCY("pgJDBC", "org.postgresql.*"),
+        DEPENDENCY("MySQL Connector/J", "com.mysql.*"),
+        DEPENDENCY("Apache Commons", "org.apache.commons.*"),
+        DEPENDENCY("HttpComponents", "org.apache.http.*", "org.apache.hc.*"),
+        DEPENDENCY("OkHttp", "okhttp3.*", "okio.*"),
+        DEPENDENCY("Log4j", "org.apache.log4j.*", "org.apache.logging.*"),
+        DEPENDENCY("Logback", "ch.qos.logback.*"), DEPENDENCY("Jackson", "com.fasterxml.*"),
+        DEPENDENCY("Guava", "com.google.common.*"), DEPENDENCY("JUnit", "org.junit.*"),
+        DEPENDENCY("Kotlin", "kotlin.*", "kotlinx.*"), DEPENDENCY("Scala", "scala.*"),
         {LANGUAGE_JAVA, .functions = WORDS("java.lang.Shutdown.*"), .part = PART_EXIT},
         {LANGUAGE_JAVA,
          .functions = WORDS("*Object.wait*", "*Unsafe.park*", "*Thread.sleep*",

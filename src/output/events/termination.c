@@ -44,7 +44,7 @@ static void add_users_frames(struct buffer *message, const struct thread *thread
 {
     size_t shown = 0;
     vector_for_each (frame, &thread->frames) {
-        if (frame->handler || frame_owner(frame).role != ROLE_USER || ++shown > FRAMES_SHOWN)
+        if (frame->handler || frame_is_platform(frame) || ++shown > FRAMES_SHOWN)
             continue;
         AUTO_BUFFER struct buffer line = {0};
         event_add_frame(&line, frame);

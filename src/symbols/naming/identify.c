@@ -35,7 +35,7 @@ static int support_needed(const struct report *report, const struct candidate *c
     const struct elf_file *file = module_file(candidate->module);
     if (candidate->offered)
         return 0;
-    if (module_owner(file->path).role != ROLE_USER ||
+    if (module_role(file->path) != ROLE_USER ||
         string_starts_with_any(file->path, "/usr/", "/lib", "/bin/", "/sbin/", "/opt/"))
         return SUPPORT_FOR_COMMON_FILE;
     return is_older_than_log(report, file) ? 0 : SUPPORT_FOR_OWN_FILE;

@@ -22,7 +22,7 @@ struct naming {
 
 static bool wants_lines(const struct naming *naming, const struct module_sightings *group)
 {
-    if (naming->everything || module_owner(group->path).role == ROLE_USER)
+    if (naming->everything || module_role(group->path) == ROLE_USER)
         return true;
     const struct signal *signal = &naming->report->signal;
     if (!string_is_any(signal->name, "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE") ||

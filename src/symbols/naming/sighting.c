@@ -44,8 +44,7 @@ static enum address_kind kind_of(const struct frame *frame, const struct frame *
         return ADDRESS_EXACT;
     if (!callee || frame->handler)
         return ADDRESS_EITHER;
-    bool may_be_trampoline =
-        !callee->function && (!callee->module || frame_owner(callee).role == ROLE_SYSTEM);
+    bool may_be_trampoline = !callee->function && (!callee->module || frame_is_system(callee));
     return may_be_trampoline && !interruption_shown ? ADDRESS_EITHER : ADDRESS_RETURN;
 }
 

@@ -5,6 +5,7 @@ const { Worker, isMainThread } = require("worker_threads");
 
 const addon = () => require(`${process.cwd()}/addon.node`);
 const ready = () => fs.writeSync(1, "ready\n");
+const serve = (then) => require("net").createServer().listen(0, "127.0.0.1", then);
 const kept = [];
 
 function inner() {
@@ -36,6 +37,15 @@ const scenes = {
   },
   abort() {
     process.abort();
+  },
+  blocked() {
+    serve(function load() {
+      ready();
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+    });
+  },
+  idle() {
+    serve(ready);
   },
   regexp() {
     validate("short");

@@ -38,7 +38,7 @@ static size_t count_dumper_frames(const frame_list *frames)
                                                            "libj9dmp", "J9PRT", "j9prt", "j9dmp"))
         count++;
     bool has_trampoline = count > 0 && count < frames->count && !frames->items[count].function &&
-                          module_owner(frames->items[count].module).role == ROLE_SYSTEM;
+                          module_role(frames->items[count].module) == ROLE_SYSTEM;
     return count + has_trampoline;
 }
 
