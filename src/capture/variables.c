@@ -14,7 +14,7 @@ enum {
 static bool is_users(const struct native_frame *frame)
 {
     return frame->module && !frame->module->generated &&
-           module_owner(frame->module->path).role == ROLE_USER;
+           module_role(frame->module->path) == ROLE_USER;
 }
 
 static void copy_frame(struct capture *capture, const struct native_frame *frame,

@@ -29,7 +29,7 @@ static bool never_returns(struct reader *reader, const struct effect *call)
 {
     const char *symbol = callee_of(reader->target, &call->destination).symbol;
     struct frame frame = {.function = name_native(&reader->routine->arena, slice_of(symbol))};
-    return frame.function && frame_owner(&frame).role == ROLE_SYSTEM &&
+    return frame.function && frame_is_system(&frame) &&
            (frame_is_abort_path(&frame) || frame_part(&frame) == PART_EXIT);
 }
 
