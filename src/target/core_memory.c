@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 
+#include <unistd.h>
+
 static struct core_memory *memory_of(const struct target *target)
 {
     return (struct core_memory *)target->source;
@@ -39,6 +41,16 @@ static bool read_module(const struct target_module *module, uint64_t address, vo
     return true;
 }
 
+/* A file may end within its last page, of which the rest reads as zeros. */
+static bool read_padded(int file, uint64_t offset, void *buffer, size_t size)
+{
+    off_t end = lseek(file, 0, SEEK_END);
+    if (end < 0 || offset >= (uint64_t)end)
+        return false;
+    memset(buffer, 0, size);
+    return file_read_at(file, buffer, MIN(size, (uint64_t)end - offset), offset);
+}
+
 static bool read_mapped_file(const struct target *target, const struct target_mapping *mapping,
                              uint64_t address, void *buffer, size_t size)
 {
@@ -49,7 +61,7 @@ static bool read_mapped_file(const struct target *target, const struct target_ma
     vector_for_each (place, &places.list) {
         AUTO_CLOSE int file = place_open(place);
         if (file >= 0)
-            return file_read_at(file, buffer, size, mapping->offset + address - mapping->start);
+            return read_padded(file, mapping->offset + address - mapping->start, buffer, size);
     }
     return false;
 }
