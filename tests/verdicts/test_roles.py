@@ -176,7 +176,7 @@ SMASHED = {"messages": [{"origin": "fatal", "text": "*** stack smashing detected
 
 
 @pytest.mark.parametrize("said", [OVERFLOW, SMASHED])
-@pytest.mark.parametrize("module, is_named", [("/app/fft.so", True), (f"{SITE}/numpy/fft.so", False)])
+@pytest.mark.parametrize("module, is_named", [("/app/fft.so", True), (f"{SITE}/fft.so", False)])
 def test_steps_are_in_code_that_the_user_can_change(said, module, is_named):
     report, = explained(abort(frame("transform", module), source("python", "/app/a.py"), **said))
     steps = report["diagnosis"]["next_steps"]
