@@ -10,6 +10,7 @@
 #include "report/json.h"
 #include "supervise/census.h"
 #include "supervise/confine.h"
+#include "supervise/ptrace/blocker.h"
 #include "supervise/subject.h"
 #include "supervise/worker.h"
 #include "target/dumping.h"
@@ -50,6 +51,10 @@ static bool capture_dumping(const struct core_handler *handler, struct module_se
     pid_t pid = handler->pid, thread = proc_live_thread(pid);
     AUTO_CLOSE int memory = file_open(AT_FDCWD, proc_path(thread, "mem").text, O_RDONLY);
     AUTO_CLOSE int maps = file_open(AT_FDCWD, proc_path(thread, "maps").text, O_RDONLY);
+    if (memory < 0) {
+        blocker_explain(thread, error);
+        return false;
+    }
     load_dependencies();
     if (!confine_like_process(thread, error))
         return false;

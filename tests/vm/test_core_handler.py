@@ -131,12 +131,15 @@ def test_a_source_file_is_read_only_if_the_process_could_have(guest):
     assert not quotes("unshare --mount sh -c 'mount -t tmpfs none /srv; exec \"$@\"' sh")
 
 
-def test_a_setuid_program_and_yama_at_its_strictest_are_no_obstacle(guest):
+def test_a_setuid_program_is_read_unless_yama_forbids_it_even_to_root(guest):
     handle_with(guest)
     guest.run("chown daemon /usr/local/bin/faults; chmod u+s /usr/local/bin/faults")
-    guest.run("sysctl fs.suid_dumpable=2 kernel.yama.ptrace_scope=3")
+    guest.run("sysctl fs.suid_dumpable=2 kernel.yama.ptrace_scope=2")
     crash(guest, f"{AS_USER} faults null_read")
     assert stack(only_report(guest))[:3] == NULL_READ
+    guest.run("sysctl kernel.yama.ptrace_scope=3")
+    crash(guest)
+    assert "ptrace_scope" in logged(guest)
 
 
 def test_4_gb_are_no_more_work_than_40_mb(guest):
@@ -156,8 +159,10 @@ def test_a_full_disk_loses_no_report(guest):
     guest.run("""
         for size in 1G 64M 1M 4K; do
             while fallocate --length=$size $(mktemp /srv/full.XXXXXX); do :; done
-        done""")
-    crash(guest)
+        done
+        faults null_read || true
+        while pgrep -f '[h]andle-core' >/dev/null; do sleep 1; done
+        rm /srv/full.*""")
     assert stack(only_report(guest, "/run/inquest/*.json"))[:3] == NULL_READ
     assert "No space left on device" in logged(guest) and "/run/inquest/" in logged(guest)
     assert "null_read" not in logged(guest)
