@@ -10,6 +10,7 @@
 
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 /* The linker's names for the bytes of the library. */
@@ -53,11 +54,17 @@ static bool parse_sizes(struct slice text, uint64_t *smallest, uint64_t *largest
 /* The command reaches the library through the supervisor's descriptor, so no disk is needed. */
 static bool offer_library(struct error *error)
 {
-    library = memfd_create("inquest-guard", MFD_CLOEXEC);
-    if (library < 0 ||
-        !file_write_all(library, slice_between(_binary_libguard_so_start, _binary_libguard_so_end)))
+    struct slice bytes = slice_between(_binary_libguard_so_start, _binary_libguard_so_end);
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < bytes.size)
+        return error_set(error, "the library for --guard-heap is larger than `ulimit -f` allows");
+    if (access("/proc/self", F_OK) < 0)
+        return error_set_errno(error, "--guard-heap needs /proc");
+    AUTO_CLOSE int file = memfd_create("inquest-guard", MFD_CLOEXEC);
+    if (file < 0 || !file_write_all(file, bytes))
         return error_set_errno(error, "cannot prepare the library for --guard-heap");
-    return access("/proc/self", F_OK) == 0 || error_set_errno(error, "--guard-heap needs /proc");
+    library = TAKE_FD(file);
+    return true;
 }
 
 static bool has_interpreter(const struct elf_file *program)

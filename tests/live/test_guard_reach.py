@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support import CACHE, PROGRAMS, compile_program, missing, run_reports
+from support import CACHE, INQUEST, PROGRAMS, compile_program, execute, missing, run_reports
 
 OLD_GLIBC = CACHE / "runtimes" / "sysroot_linux-64-2.17" / "x86_64-conda-linux-gnu" / "sysroot"
 
@@ -51,6 +51,12 @@ def test_a_program_that_cannot_be_guarded_starts_and_is_told_so(tmp_path, build,
     result, reports = run_reports([build(tmp_path / "app")], tmp_path, "--guard-heap")
     assert (result.returncode, result.stdout, reports) == (0, "started\n", [])
     assert result.stderr.count(f"inquest: the heap of app is not guarded: {reason}\n") == 1
+
+
+def test_a_limit_on_the_size_of_files_keeps_no_program_from_starting():
+    result = execute(["prlimit", "--fsize=0", INQUEST, "run", "--guard-heap", "--", "echo", "up"])
+    [warning] = result.stderr.splitlines()
+    assert (result.returncode, result.stdout) == (0, "up\n") and "runs unguarded" in warning
 
 
 def test_a_malloc_inside_the_program_is_noticed(tmp_path):
