@@ -29,7 +29,8 @@ def running(machine, image, scratch, *options):
     """Yields the guest, and qemu, whose standard input is its monitor."""
     ours, theirs = socket.socketpair()
     ours.settimeout(5 * PATIENCE)
-    command = [*machine.qemu.split(), *HARDWARE.split(), *options, "-monitor", "stdio",
+    command = ["setpriv", "--pdeathsig=KILL",  # or it would outlive a test run that is killed
+               *machine.qemu.split(), *HARDWARE.split(), *options, "-monitor", "stdio",
                "-kernel", image / "kernel", "-initrd", image / "initrd",
                "-append", f"console={machine.console} {KERNEL_OPTIONS}",
                "-drive", f"if=virtio,format=raw,cache=unsafe,file={image}/disk",

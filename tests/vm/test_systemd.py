@@ -8,7 +8,9 @@ RUN = "/usr/local/bin/inquest run --save /srv/saved"
 NOTIFY = ["Type=notify", "User=user"]
 
 
-def start(guest, settings, command="service", flags=""):
+def start(guest, settings, command="service", flags="", dumps_core=False):
+    if not dumps_core:  # emulated, systemd-coredump takes longer than all the rest of a test
+        guest.run("echo >/proc/sys/kernel/core_pattern")
     guest.install_program("supervise/service.c")
     lines = ["[Service]", "TimeoutSec=infinity", f"ExecStart={RUN} {flags} -- {command}", *settings]
     guest.add_unit("app.service", "\n".join(lines))
@@ -42,7 +44,7 @@ def test_the_watchdog_is_fed_and_the_socket_arrives(guest):
 
 
 def test_a_crash_after_mainpid_is_a_failure(guest):
-    start(guest, [*NOTIFY, "Restart=on-failure"], "service mainpid")
+    start(guest, [*NOTIFY, "Restart=on-failure"], "service mainpid", dumps_core=True)
     assert_crash_is_reported_and_restarts(guest)
 
 
