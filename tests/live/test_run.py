@@ -249,6 +249,30 @@ def test_timeout_reports_on_the_tree_and_ends_it(tmp_path):
     assert {report["source"]["trigger"] for report in reports} == {"timeout"}
 
 
+@pytest.mark.parametrize("wrapper, status", [([], -signal.SIGSEGV), (IN_A_CHILD, 124)],
+                         ids=["command", "child"])
+def test_what_has_crashed_in_time_does_not_time_out_during_its_report(tmp_path, wrapper, status):
+    flags = ["--timeout=2s", "--observe=1ms", "--delivery-timeout=10m",
+             "--exec=[ -e begun ] || { touch begun; sleep 3; }"]
+    result, reports = run_reports([*wrapper, program("endings"), "fault"], tmp_path, *flags)
+    [report] = [report for report in reports if report["process"]["name"] == "endings"]
+    assert_shows_first_fault(report)
+    assert result.returncode == status
+
+
+def test_a_crash_while_timeout_observes_the_tree_is_reported():
+    flags = ["--format=json", "--timeout=1s", "--observe=10m"]
+    command = [INQUEST, "run", *flags, "--", "sh", "-c", "echo $$; read never"]
+    with started(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        pid = int(run.stdout.readline())
+        wait_for(lambda: children_of(supervisor_of(pid)))
+        os.kill(pid, signal.SIGABRT)
+        said = run.stderr.read()
+        assert run.wait(PATIENCE) == 124
+    reports = parse_reports("\n".join(line for line in said.splitlines() if line.startswith("{")))
+    assert [report["signal"]["name"] for report in reports if "signal" in report] == ["SIGABRT"]
+
+
 def test_timeout_leaves_a_quick_command_alone():
     result = inquest("run", "--timeout=10m", "--", "sh", "-c", "exit 3")
     assert (result.returncode, result.stderr) == (3, "")

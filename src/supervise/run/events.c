@@ -28,7 +28,7 @@ static struct tree_thread *find_or_add(struct supervisor *supervisor, pid_t id)
 /* What --timeout ends is no crash, but one that came before it may still be writing its core. */
 static bool takes_crash_of(const struct supervisor *supervisor, pid_t pid)
 {
-    return supervisor->timeout.phase == TIMEOUT_PENDING ||
+    return supervisor->timeout.phase <= TIMEOUT_EXAMINING ||
            map_find(&supervisor->dumping, (uint64_t)pid);
 }
 

@@ -85,13 +85,30 @@ bool jobs_spare_core(struct supervisor *supervisor, pid_t pid)
     return true;
 }
 
+bool jobs_have_crash_of(const struct supervisor *supervisor, pid_t pid)
+{
+    vector_for_each (job, &supervisor->jobs)
+        if (job->subject.pid == pid && subject_is_dying(&job->subject))
+            return true;
+    return false;
+}
+
+bool jobs_have_occasion(const struct supervisor *supervisor, enum occasion occasion)
+{
+    vector_for_each (job, &supervisor->jobs)
+        if (job->subject.occasion == occasion)
+            return true;
+    return false;
+}
+
 void jobs_add_family(struct supervisor *supervisor, enum occasion occasion)
 {
     AUTO_VECTOR pid_list family = {0};
     jobs_list_family(supervisor, &family);
     vector_for_each (pid, &family) {
         const struct tree_process *process = tree_find_process(&supervisor->tree, *pid);
-        bool skipped = occasion == OCCASION_WATCH && !process;
+        bool skipped =
+            (occasion == OCCASION_WATCH && !process) || jobs_have_crash_of(supervisor, *pid);
         if (!skipped && proc_live_thread(*pid) && !jobs_spare_core(supervisor, *pid))
             jobs_add(supervisor, subject_of(occasion, *pid), 0);
     }
@@ -129,7 +146,10 @@ static void job_release(struct supervisor *supervisor, size_t index)
 static void job_end(struct supervisor *supervisor, size_t index)
 {
     job_release(supervisor, index);
-    subject_free(&supervisor->jobs.items[index].subject);
+    struct subject *subject = &supervisor->jobs.items[index].subject;
+    if (subject->is_command && subject_is_dying(subject))
+        timeout_await_exit(supervisor);
+    subject_free(subject);
     vector_remove(&supervisor->jobs, index, 1);
 }
 

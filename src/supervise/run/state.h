@@ -40,7 +40,8 @@ struct screening {
 
 enum timeout_phase {
     TIMEOUT_PENDING,
-    TIMEOUT_REPORTING,
+    TIMEOUT_EXAMINING, /* the tree runs on, and may still crash */
+    TIMEOUT_REPORTING, /* on what did */
     TIMEOUT_TERMINATING,
     TIMEOUT_KILLING,
     TIMEOUT_AWAITING_CORES,
@@ -152,8 +153,11 @@ bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t threa
 void jobs_list_family(const struct supervisor *supervisor, pid_list *family);
 /* Whether a process is writing a core, which a stop or a SIGKILL would cut short. Says so once. */
 bool jobs_spare_core(struct supervisor *supervisor, pid_t pid);
+/* Whether the crash of a process is on its way to a report. */
+bool jobs_have_crash_of(const struct supervisor *supervisor, pid_t pid);
 /* Queues a snapshot of every process of the tree, and then the verdict on them all. */
 void jobs_add_family(struct supervisor *supervisor, enum occasion occasion);
+bool jobs_have_occasion(const struct supervisor *supervisor, enum occasion occasion);
 /* Starts workers for jobs that wait, and abandons those that are overdue. */
 void jobs_advance(struct supervisor *supervisor);
 /* Answers a message from each worker that has sent one. */
@@ -161,4 +165,6 @@ void jobs_serve(struct supervisor *supervisor);
 /* Returns whether the wait status was that of a job's worker. */
 bool jobs_reap(struct supervisor *supervisor, pid_t pid, int status);
 
+/* Gives a command that has crashed in time a moment more, in which to end with its own status. */
+void timeout_await_exit(struct supervisor *supervisor);
 void timeout_advance(struct supervisor *supervisor);

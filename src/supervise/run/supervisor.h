@@ -8,8 +8,8 @@
  *
  *     caller ── command        supervisor      It becomes the command, which so has the pid, the
  *                                              signals and the exit status that the caller expects.
- *     caller ── relay ── command   supervisor  It stands in for the command; see relay.h. That
- * takes a reason, and launch.c has the list.
+ *     caller ── relay ── command   supervisor  It stands in for the command; see relay.h. The
+ *                                              reasons for that are in launch.c.
  *
  * A parent learns of a traced child's death only once the tracer has, so in both shapes the reports
  * are out before the caller goes on.

@@ -28,18 +28,24 @@ static bool are_cores_written(struct supervisor *supervisor)
     return supervisor->jobs.count == 0;
 }
 
+static bool is_due(const struct supervisor *supervisor)
+{
+    return supervisor->timeout.due && clock_ms_until(supervisor->timeout.due) == 0;
+}
+
 static bool is_phase_over(struct supervisor *supervisor)
 {
-    bool due = supervisor->timeout.due && clock_ms_until(supervisor->timeout.due) == 0;
     bool ended = supervisor->command.phase != COMMAND_RUNNING;
     switch (supervisor->timeout.phase) {
     case TIMEOUT_PENDING:
-        return due;
+        return is_due(supervisor);
+    case TIMEOUT_EXAMINING:
+        return !jobs_have_occasion(supervisor, OCCASION_TIMEOUT);
     case TIMEOUT_REPORTING:
         return supervisor->jobs.count == 0;
     case TIMEOUT_TERMINATING:
     case TIMEOUT_KILLING:
-        return due || (ended && supervisor->tree.processes.count == 0);
+        return is_due(supervisor) || (ended && supervisor->tree.processes.count == 0);
     case TIMEOUT_AWAITING_CORES:
         return are_cores_written(supervisor);
     default:
@@ -47,12 +53,20 @@ static bool is_phase_over(struct supervisor *supervisor)
     }
 }
 
+void timeout_await_exit(struct supervisor *supervisor)
+{
+    if (supervisor->timeout.phase == TIMEOUT_PENDING && supervisor->timeout.due)
+        supervisor->timeout.due = MAX(supervisor->timeout.due, clock_monotonic_ms() + GRACE_MS);
+}
+
 void timeout_advance(struct supervisor *supervisor)
 {
+    if (jobs_have_crash_of(supervisor, supervisor->command.pid))
+        timeout_await_exit(supervisor);
     while (is_phase_over(supervisor)) {
         supervisor->timeout.due = 0;
         switch (++supervisor->timeout.phase) {
-        case TIMEOUT_REPORTING:
+        case TIMEOUT_EXAMINING:
             supervisor->link.shared->timed_out = true;
             jobs_add_family(supervisor, OCCASION_TIMEOUT);
             jobs_advance(supervisor);
