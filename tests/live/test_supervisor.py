@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from processes import (NO_LEAK_CHECK, RELAYED_RUN, RUN, as_user, children_of, finish, needs_root,
-                       playing, program, status_of, supervisor_of, wait_for, wait_for_state)
+from processes import (IN_A_CHILD, NO_LEAK_CHECK, RELAYED_RUN, RUN, as_user, children_of, finish,
+                       needs_root, playing, program, status_of, supervisor_of, wait_for,
+                       wait_for_state)
 from support import (INQUEST, PATIENCE, attach_report, execute, failing_thread, functions,
                      parse_reports, run_reports, started, wait_until_ready)
 
@@ -130,6 +131,14 @@ def test_a_stopped_command_does_not_freeze_its_tree(run):
         os.waitid(os.P_PID, process.pid, os.WSTOPPED)
         print(file=process.stdin, flush=True)
         assert process.stdout.readline() == "forked\n"
+
+
+@SHAPES
+def test_a_crash_under_an_inquest_within_the_tree_is_reported_by_that_alone(tmp_path, run):
+    inner = [*run[:-1], "--format=json", "--", program("endings"), "fault"]
+    result, outer_reports = run_reports([*IN_A_CHILD, *inner], tmp_path)
+    assert (result.returncode, outer_reports) == (128 + signal.SIGSEGV, [])
+    assert first_function(*parse_reports(result.stderr.splitlines()[0])) == "first_fault"
 
 
 def test_a_relay_stands_for_its_command_in_attach():

@@ -12,6 +12,7 @@
 #include "supervise/identity.h"
 #include "supervise/ptrace/stop.h"
 #include "supervise/run/pidfd.h"
+#include "supervise/run/relay.h"
 #include "supervise/run/state.h"
 #include "target/source.h"
 
@@ -148,13 +149,35 @@ static struct tree_thread *find_as_seen_by(const struct tree *tree, pid_t id, pi
     return NULL;
 }
 
+static bool has_name(pid_t pid, const char *name)
+{
+    struct proc_stat stat;
+    return proc_read_stat(pid, &stat) && strcmp(stat.name, name) == 0;
+}
+
+/* An `inquest run` within the tree reports for itself, and its relay only repeats the death. */
+static void yield_to_supervisor(struct supervisor *supervisor, struct tree_process *process)
+{
+    pid_t pid = process->pid;
+    struct proc_stat stat;
+    struct tree_process *parent =
+        proc_read_stat(pid, &stat) ? tree_find_process(&supervisor->tree, stat.parent) : NULL;
+    if (parent && has_name(parent->pid, RELAY_NAME) &&
+        !supervisor_is_command(supervisor, parent->pid))
+        parent->end_seen = true;
+    let_go(supervisor, process, "another inquest takes it over");
+    forget_gone(supervisor, pid);
+}
+
 static void yield_to_tracer(struct supervisor *supervisor, struct tree_thread *tracer, pid_t id)
 {
     tracer->process->is_tracer = true;
     struct tree_thread *target = find_as_seen_by(&supervisor->tree, id, tracer->id);
     if (!target || target->process == tracer->process)
         return;
-    if (target->process->calls_left > 0)
+    if (has_name(tracer->id, SUPERVISOR_NAME))
+        yield_to_supervisor(supervisor, target->process);
+    else if (target->process->calls_left > 0)
         let_go(supervisor, target->process, "the tracer that started it takes it over");
     else
         let_go_aloud(supervisor, target->process, "another tracer wants it");

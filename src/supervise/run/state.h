@@ -18,6 +18,8 @@
 #include "supervise/run/supervisor.h"
 #include "supervise/run/tree.h"
 
+#define SUPERVISOR_NAME "inquest-tracer"
+
 /* One subject on its way to a report. */
 struct job {
     struct subject subject;

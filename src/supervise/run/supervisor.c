@@ -6,6 +6,7 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 /* Two, so that one which stalls holds up no other; few, since each may read a large debug file. */
@@ -187,6 +188,7 @@ void supervisor_main(const struct supervision *supervision, struct link link,
     };
     if (!inbox_open(&supervisor.inbox) || !introduce_self(&link))
         return;
+    prctl(PR_SET_NAME, SUPERVISOR_NAME);
     bool has_proc = proc_ensure_mounted();
     streams_close_inherited();
     supervisor.streams = streams_find(link.socket);
