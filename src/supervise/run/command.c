@@ -64,8 +64,10 @@ static void end_command(struct supervisor *supervisor, int status)
 {
     supervisor->command.phase = COMMAND_ENDED;
     supervisor->command.status = status;
-    if (supervisor->timeout.phase == TIMEOUT_PENDING)
+    if (supervisor->timeout.phase == TIMEOUT_PENDING) {
         supervisor->timeout.due = 0;
+        supervisor->link.shared->ended_in_time = true;
+    }
 }
 
 bool command_keep_zombie(struct supervisor *supervisor, struct notice death)

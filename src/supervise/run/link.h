@@ -36,7 +36,7 @@ struct link {
     int socket;
     struct link_memory {
         struct origin origins[NSIG]; /* of the signal of each number that was last passed on */
-        bool timed_out;
+        bool timed_out, ended_in_time;
     } * shared;
 };
 

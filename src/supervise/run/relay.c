@@ -161,8 +161,9 @@ static bool await_news(struct relay *relay, int64_t deadline)
         {.fd = relay->signals, .events = POLLIN},
         {.fd = relay->supervised ? relay->link->socket : -1, .events = POLLRDHUP},
     };
-    int patience = deadline && !relay->supervised ? clock_ms_until(deadline) : -1;
-    int ready = poll(sources, COUNT_OF(sources), patience);
+    /* A supervisor that exits hangs up a moment before the command's end can be seen. */
+    bool keeps_time = deadline && !relay->supervised && !relay->link->shared->ended_in_time;
+    int ready = poll(sources, COUNT_OF(sources), keeps_time ? clock_ms_until(deadline) : -1);
     if (sources[1].revents)
         relay->supervised = false;
     return ready != 0;
