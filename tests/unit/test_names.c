@@ -92,12 +92,12 @@ TEST(java_names_are_dotted)
 
 TEST(modules_have_owners)
 {
-    assert_int_equal(module_owner("/lib/x86_64-linux-gnu/libc.so.6").role, ROLE_SYSTEM);
-    assert_int_equal(module_owner("C:\\Windows\\KERNELBASE.dll").role, ROLE_SYSTEM);
-    assert_int_equal(module_owner("/usr/bin/python3.11").role, ROLE_RUNTIME);
-    assert_int_equal(module_owner("_ctypes.cpython-311-x86_64-linux-gnu.so").role, ROLE_GLUE);
-    assert_int_equal(module_owner("/app/python_helper.so").role, ROLE_USER);
-    assert_int_equal(module_owner("/usr/lib/libcurl.so.4").role, ROLE_USER);
+    assert_int_equal(module_role("/lib/x86_64-linux-gnu/libc.so.6"), ROLE_SYSTEM);
+    assert_int_equal(module_role("C:\\Windows\\KERNELBASE.dll"), ROLE_SYSTEM);
+    assert_int_equal(module_role("/usr/bin/python3.11"), ROLE_RUNTIME);
+    assert_int_equal(module_role("_ctypes.cpython-311-x86_64-linux-gnu.so"), ROLE_GLUE);
+    assert_int_equal(module_role("/app/python_helper.so"), ROLE_USER);
+    assert_int_equal(module_role("/usr/lib/libcurl.so.4"), ROLE_USER);
 }
 
 TEST(only_the_first_libc_frame_after_a_handler_is_its_trampoline)
@@ -119,6 +119,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(native_names_lose_their_decoration),
+        cmocka_unit_test(cython_and_numba_functions_have_their_users_names),
         cmocka_unit_test(julia_names_are_decoded),
         cmocka_unit_test(java_names_are_dotted),
         cmocka_unit_test(modules_have_owners),
