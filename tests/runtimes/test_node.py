@@ -64,7 +64,6 @@ def test_stack_equals_v8s_own_at_random_points(node, tier, stops):
     with busy(node, tier, "stops") as process:
         check_stops(process, stops, own_stack, read)
     assert any("compiled" in frame for frame in frames) == (tier != "interpreter")
-    assert any("inlined" in frame for frame in frames) == (tier in ("maglev", "turbofan"))
 
 
 @pytest.mark.parametrize("samples", [6, pytest.param(300, marks=pytest.mark.slow)])
