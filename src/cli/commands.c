@@ -15,8 +15,8 @@ const size_t command_count = COUNT_OF(commands);
 const char program_summary[] = "say why a program crashed or froze";
 
 const char program_description[] =
-    "inquest says why a program crashed or froze: what failed, one stack across Python, Java, "
-    "Ruby, Julia and native code, on what input, and what to do next.";
+    "inquest says why a program crashed or froze: what failed, what to do next, and one stack "
+    "across Python, Java, Ruby, Julia, Node.js, .NET, Go, Rust and native code.";
 
 const struct example program_examples[] = {
     {"inquest run -- python3 convert.py", "Run a program, and explain it if it crashes."},

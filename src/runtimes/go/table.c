@@ -1,6 +1,6 @@
 #include "runtimes/go/table.h"
 
-enum { WORD = sizeof(uint64_t), INLINING_LIMIT = 128 };
+enum { WORD = sizeof(uint64_t), INLINING_LIMIT = 128, WRAPPER_LIMIT = 64 };
 
 #define MAGIC UINT32_C(0xfffffff1)
 
@@ -186,8 +186,18 @@ void go_calls_at(const struct go_table *table, const struct go_function *functio
     }
 }
 
-const char *go_first_inlined(const struct go_table *table, const struct go_function *function)
+const char *go_wrapped_name(const struct go_table *table, const struct cpu *cpu,
+                            const struct go_function *wrapper)
 {
     struct inlined_call call;
-    return read_inlined(table, function, 0, &call) ? string_at(table->names, call.name) : NULL;
+    if (read_inlined(table, wrapper, 0, &call))
+        return string_at(table->names, call.name);
+
+    struct cursor code = file_bytes(table, wrapper->entry);
+    struct go_function callee;
+    for (uint64_t size = CALL_WINDOW, entry; size <= MIN(code.size, WRAPPER_LIMIT); size++)
+        if (cpu->follows_call(code.data + size - CALL_WINDOW, wrapper->entry + size, &entry) &&
+            go_function_at(table, entry, &callee) && callee.entry == entry)
+            return callee.name;
+    return NULL;
 }

@@ -44,5 +44,6 @@ int64_t go_frame_size(const struct go_table *table, const struct go_function *fu
 void go_calls_at(const struct go_table *table, const struct go_function *function, uint64_t address,
                  go_call_list *calls);
 
-/* The name of the first function that is inlined into this one, or NULL. */
-const char *go_first_inlined(const struct go_table *table, const struct go_function *function);
+/* The first function that a small one inlines or calls, or NULL. */
+const char *go_wrapped_name(const struct go_table *table, const struct cpu *cpu,
+                            const struct go_function *wrapper);

@@ -32,11 +32,17 @@ static uint64_t callback_sp(struct go *go, const struct stack *stack)
     return sp;
 }
 
-/* A call into C saves the goroutine and its depth; or, if it had not left one, 0 and the old sp. */
-static uint64_t call_sp(struct go *go, uint64_t sp)
+/*
+ * A call into C saves its depth in the goroutine's stack, and then the goroutine. Go 1.20 leaves
+ * room below them for Windows' arguments. A call that was on no goroutine's stack gives 0.
+ */
+static uint64_t call_sp(struct go *go, uint64_t goroutine, uint64_t sp)
 {
-    uint64_t goroutine = go_word(go, sp, WORD), saved = go_word(go, sp, 0);
-    return goroutine ? go_field(go, goroutine, stack_high) - saved : saved;
+    static const uint64_t offsets[] = {0, 40};
+    array_for_each (offset, offsets)
+        if (goroutine && go_word(go, sp, *offset + WORD) == goroutine)
+            return go_field(go, goroutine, stack_high) - go_word(go, sp, *offset);
+    return 0;
 }
 
 /* The stack pointer that the function's frame size goes with; 0 if that is lost. */
@@ -50,7 +56,7 @@ static uint64_t own_sp(struct go *go, const struct stack *stack, const struct go
     if (!function->switches || on_goroutine)
         return frame->sp;
     if (string_equals(function->name, "runtime.asmcgocall") && !frame->interrupted)
-        return call_sp(go, frame->sp);
+        return call_sp(go, goroutine, frame->sp);
     if (string_equals(function->name, "runtime.systemstack"))
         return go_field(go, goroutine, saved_sp);
     return 0;

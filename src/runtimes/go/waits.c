@@ -63,7 +63,8 @@ static uint64_t deferred_unlock(struct go *go, const struct native_frame *frame,
     uint64_t code = go_word(go, closure, 0);
     struct go_function wrapper;
     if (!go_function_at(&go->table, code, &wrapper) || wrapper.entry != code ||
-        !string_equals(go_first_inlined(&go->table, &wrapper), "sync.(*Mutex).Unlock"))
+        !string_equals(go_wrapped_name(&go->table, go->target->cpu, &wrapper),
+                       "sync.(*Mutex).Unlock"))
         return 0;
     return go_word(go, closure, WORD);
 }
