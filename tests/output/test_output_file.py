@@ -61,6 +61,14 @@ def test_an_input_is_never_overwritten(tmp_path, arguments):
     assert log.read_text() == original.read_text()
 
 
+def test_run_does_not_empty_the_commands_script(tmp_path):
+    script = tmp_path / "job.sh"
+    script.write_text("kill -ABRT $$\n")
+    result = inquest("run", "--output", script, "--", "sh", "job.sh", cwd=tmp_path)
+    assert "will not overwrite" in result.stderr and "SIGABRT" in result.stderr
+    assert script.read_text() == "kill -ABRT $$\n"
+
+
 def test_a_report_past_the_limit_is_left_out_whole(tmp_path):
     output = tmp_path / "reports"
     result = explain("--output", output, "--output-limit=4K", "--tee", reports=9)

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/guard_options.h"
 #include "cli/settings.h"
+#include "pipeline/inputs.h"
 #include "pipeline/run_reports.h"
 
 static int64_t timeout_ms, watch_ms;
@@ -20,12 +21,26 @@ static const struct option_group hang_options = {
         },
 };
 
+/* --output would empty the program, or its script, before it starts. */
+static void spare_files_of(char *const *command)
+{
+    AUTO_VECTOR input_list files = {0};
+    for (char *const *word = command; *word; word++)
+        *vector_push(NULL, &files) = (struct input_file){.path = *word};
+    if (!settings.output_path || settings.append || !inputs_include(&files, settings.output_path))
+        return;
+    complain("will not overwrite %s, which the command names; reports will go to standard error",
+             settings.output_path);
+    settings.output_path = NULL;
+}
+
 static int run_main(int count, char **operands)
 {
     if (count == 0)
         return command_usage_error(&run_command, "run what? Give the command after --");
 
     supervisor_reserve_descriptors();
+    spare_files_of(operands);
     struct run_reports reports;
     struct error error;
     if (!settings_check(&error) || !guard_open(operands[0], &error) ||
