@@ -83,6 +83,21 @@ def test_python(python, tmp_path, scene, verdict, expected):
         assert report["diagnosis"]["confidence"] == "likely"
 
 
+@pytest.mark.parametrize("scene", ["periodic_after_main", "timer_after_main", "fed_after_main"])
+def test_scheduled_work_after_main_is_no_hang(python, tmp_path, scene):
+    with running([python, PYTHON_SCENES, scene], tmp_path) as process:
+        report = assert_waits(process.pid, {"main": ("Python thread", "keeper", "keeper")},
+                              among=["main"])
+    assert (report["kind"], verdict_of(report)) == ("dump", None)
+
+
+@pytest.mark.parametrize("scene", ["daemon_timer", "daemon_scheduler"])
+def test_wait_for_a_standard_timer_is_no_hang(python, tmp_path, scene):
+    report = check_scene([python, PYTHON_SCENES, scene], tmp_path, None,
+                         {"main": ("Event", "never", None)})
+    assert report["kind"] == "dump"
+
+
 def core_of(process, folder):
     execute(["gcore", "-o", folder / "core", process.pid])
     [report] = explain_reports(folder / f"core.{process.pid}")
@@ -172,6 +187,13 @@ FREE = ("semaphore", "Stuck$SimplePool.free", None)
 )
 def test_java(stuck_java, tmp_path, scene, verdict, expected):
     check_scene([*stuck_java, scene], tmp_path, verdict, expected)
+
+
+def test_java_main_that_joins_itself_is_no_hang(stuck_java, tmp_path):
+    report = check_scene([*stuck_java, "joins_itself_beside_a_timer"], tmp_path, None,
+                         {"main": ("condition", "java.lang.Thread", None),
+                          "timer": ("condition", "java.util.TaskQueue", None)})
+    assert report["kind"] == "dump"
 
 
 @pytest.fixture(scope="module")

@@ -63,10 +63,31 @@ const struct peer *thread_working_peer(const struct thread *thread)
     return NULL;
 }
 
+/* Python's Timer is the `run` of threading.py that waits, where a plain thread's calls its target.
+ */
+static bool runs_standard_scheduler(const struct thread *thread)
+{
+    const struct frame *callee = NULL;
+    vector_for_each (frame, &thread->frames) {
+        if (!frame_is_managed(frame))
+            continue;
+        if (string_is_any(
+                frame->function, "java.util.TimerThread.mainLoop",
+                "java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue.take") ||
+            string_ends_with(frame->file, "/sched.py"))
+            return true;
+        if (callee && string_ends_with(frame->file, "/threading.py") &&
+            string_equals(frame->function, "run") && string_equals(callee->function, "wait"))
+            return true;
+        callee = frame;
+    }
+    return false;
+}
+
 /* Runtimes keep threads of their own, which wake by timers and never call the program. */
 static bool could_run_program(const struct thread *thread)
 {
-    if (thread_application_frame(thread))
+    if (thread_application_frame(thread) || runs_standard_scheduler(thread))
         return true;
     vector_for_each (frame, &thread->frames)
         if (frame_is_managed(frame))

@@ -43,7 +43,10 @@ static void advise_on_wait(struct inquiry *inquiry, const struct stall *stall)
     const struct thread *thread = stall->root;
     const struct report *report = inquiry->report;
     const struct lock *wait = thread_wait(thread);
-    bool has_peers = thread->system_call.peers.count > 0;
+    bool awaits_other_process = thread->system_call.peers.count > 0 || wait->class == WAIT_CHILD ||
+                                wait->owner_state == OWNER_OTHER_PROCESS ||
+                                (stall->reason == STALL_UNCLEAR && process_wakers(report).peers &&
+                                 thread_waits_within(thread));
     if (thread_communication(thread)) {
         if (!report->job.id && report->process.parent_pid)
             add_next_step(inquiry, "Compare the ranks: `inquest attach --children %" PRId64 "`.",
@@ -54,10 +57,7 @@ static void advise_on_wait(struct inquiry *inquiry, const struct stall *stall)
     } else if (thread->system_call.mutual) {
         add_next_step(inquiry, "Read the child's output to its end, and close its input, before "
                                "waiting for it: in Python, `communicate()` in place of `wait()`.");
-    } else if (has_peers || wait->class == WAIT_CHILD || wait->owner_state == OWNER_OTHER_PROCESS) {
-        advise_on_other_process(inquiry, thread);
-    } else if (stall->reason == STALL_UNCLEAR && process_wakers(report).peers &&
-               thread_waits_within(thread)) {
+    } else if (awaits_other_process) {
         advise_on_other_process(inquiry, thread);
     } else if (stall->reason == STALL_UNCLEAR || thread_waits_for_work(thread)) {
         return;

@@ -3,6 +3,7 @@
  * from main and lets its threads carry on, so that counts only if none of them works or serves.
  */
 #include "base/debug.h"
+#include "diagnose/hangs/activity.h"
 #include "diagnose/wait_graph.h"
 #include "diagnose/waits/rules.h"
 #include "names/labels.h"
@@ -97,11 +98,6 @@ static bool waits_within(const struct thread *thread)
     }
 }
 
-static bool waits_with_limit(const struct thread *thread)
-{
-    return thread->waits_for.kind ? thread->waits_for.timed : thread->system_call.timed;
-}
-
 static const char *find_objection(const struct report *report, const struct shutdown *shutdown)
 {
     if (process_makes_progress(report) || !thread_stays_put(shutdown->obstacle))
@@ -109,7 +105,8 @@ static const char *find_objection(const struct report *report, const struct shut
     if (!waits_within(shutdown->obstacle) || shutdown->obstacle->pid)
         return "something outside could end the wait";
     if (shutdown->in_hook)
-        return waits_with_limit(shutdown->obstacle) || waits_with_limit(shutdown->exiting)
+        return thread_wakes_by_itself(shutdown->obstacle) ||
+                       thread_wakes_by_itself(shutdown->exiting)
                    ? "the hook's wait has a time limit"
                    : NULL;
     if (shutdown->obstacle == shutdown->exiting)
@@ -132,15 +129,46 @@ static struct shutdown find_stuck_shutdown(const struct report *report)
     return objection ? (struct shutdown){0} : shutdown;
 }
 
+static bool only_sleeps(const struct thread *thread)
+{
+    return !thread->waits_for.kind && thread->system_call.timed;
+}
+
+/* A timer may be a periodic job, or feed the thread that waits. One long sleep shows neither. */
+static bool may_run_on_schedule(const struct report *report, const struct shutdown *shutdown)
+{
+    if (shutdown->in_hook || stuck_was_suspected(report))
+        return false;
+    if (only_sleeps(shutdown->obstacle))
+        return shutdown->obstacle->movement.wakeups > 1;
+    return thread_wakes_by_itself(shutdown->obstacle) || process_wakers(report).timers;
+}
+
+static bool conclude_on_schedule(struct inquiry *inquiry, const struct thread *obstacle)
+{
+    debug("rule", "the main thread has finished, but a timer may keep the others at work");
+    inquiry->headline = "Waiting";
+    return conclude(inquiry, CAUSE_BLOCKED, CONFIDENCE_POSSIBLE,
+                    "The main thread has finished, and the process cannot exit until %s does, "
+                    "which is not a daemon. A timer is running, so this may be a scheduled job.",
+                    label_thread(&inquiry->report->arena, inquiry->report, obstacle));
+}
+
 bool shutdown_verdict(struct inquiry *inquiry)
 {
-    const struct thread *obstacle = find_stuck_shutdown(inquiry->report).obstacle;
+    struct shutdown shutdown = find_stuck_shutdown(inquiry->report);
+    const struct thread *obstacle = shutdown.obstacle;
     if (!obstacle)
         return false;
     focus_on_waiter(inquiry, obstacle);
-    if (!obstacle->waits_for.kind && obstacle->system_call.timed)
+    if (may_run_on_schedule(inquiry->report, &shutdown))
+        return conclude_on_schedule(inquiry, obstacle);
+    if (only_sleeps(obstacle)) {
+        add_next_step(inquiry, "A periodic job looks the same between its rounds: `--observe` "
+                               "with three of its periods shows whether it runs.");
         return conclude(inquiry, CAUSE_BLOCKED, CONFIDENCE_LIKELY,
                         "%s sleeps, and no thread is at work.", inquiry->actor);
+    }
     return conclude(inquiry, CAUSE_BLOCKED, CONFIDENCE_LIKELY,
                     "%s waits for %s, and no thread is at work.", inquiry->actor,
                     say_awaited(inquiry, obstacle));
@@ -152,7 +180,7 @@ bool shutdown_root_cause(struct inquiry *inquiry, struct finding *finding)
     if (report->diagnosis.cause != CAUSE_BLOCKED)
         return false;
     struct shutdown shutdown = find_stuck_shutdown(report);
-    if (shutdown.obstacle != inquiry->thread)
+    if (shutdown.obstacle != inquiry->thread || may_run_on_schedule(report, &shutdown))
         return false;
 
     const char *obstacle = label_thread(&report->arena, report, shutdown.obstacle);

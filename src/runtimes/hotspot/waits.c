@@ -148,7 +148,10 @@ static struct lock notification_wait(struct vm *vm, const struct stack *stack,
     uint64_t object = object_from_root(vm, monitor, vm->layout.monitor.object);
     if (stack->thread && !is_inside(thread, "java.lang.Object.wait", 1))
         return initialization_wait(vm, stack, object);
-    if (java_thread_of_object(vm, object) && is_inside(thread, "java.lang.Thread.join", CALL_DEPTH))
+    /* Joining itself is how a server's main thread stays alive, and is no deadlock. */
+    const struct java_thread *joined = java_thread_of_object(vm, object);
+    if (joined && joined->id != thread->id &&
+        is_inside(thread, "java.lang.Thread.join", CALL_DEPTH))
         return join_wait(vm, object);
     return lock_on(vm, WAIT_CONDITION, "condition", object);
 }

@@ -112,6 +112,12 @@ public class Stuck {
         case "scheduling_after_main":
             Executors.newScheduledThreadPool(1).scheduleAtFixedRate(() -> {}, 1, 1, TimeUnit.HOURS);
             return;
+        case "joins_itself_beside_a_timer":
+            new java.util.Timer("timer", true).schedule(new java.util.TimerTask() {
+                public void run() {}
+            }, 3600_000);
+            Thread.currentThread().join();
+            return;
         case "exit_hook":
             Runtime.getRuntime().addShutdownHook(thread("hook", () -> never.await()));
             System.exit(0);

@@ -5,6 +5,7 @@ import contextlib
 import gc
 import os
 import queue
+import sched
 import signal
 import socket
 import sys
@@ -206,6 +207,43 @@ def serving_after_main():
     start("keeper", lambda: never.wait(), daemon=False)
     start("server", lambda: server.accept())
     ready()
+
+
+def periodic_after_main():
+    def tick():
+        while True:
+            time.sleep(0.02)
+
+    start("keeper", tick, daemon=False)
+    ready()
+
+
+def timer_after_main():
+    start("keeper", lambda: never.wait(3600), daemon=False)
+    ready()
+
+
+def fed_after_main():
+    jobs = queue.Queue()
+    start("keeper", lambda: jobs.get(), daemon=False)
+    start("feeder", lambda: jobs.put(time.sleep(3600)))
+    ready()
+
+
+def daemon_timer():
+    timer = threading.Timer(3600, never.set)
+    timer.daemon = True
+    timer.start()
+    ready()
+    never.wait()
+
+
+def daemon_scheduler():
+    scheduler = sched.scheduler()
+    scheduler.enter(3600, 1, never.set)
+    start("scheduler", scheduler.run)
+    ready()
+    never.wait()
 
 
 def exit_hook():
