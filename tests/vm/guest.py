@@ -60,6 +60,10 @@ class Guest:
                             program, PROGRAMS / source, *flags], check=True)
         self.write(f"/usr/local/bin/{program.name}", program.read_bytes(), 0o755)
 
+    def dump_no_cores(self):
+        """Emulated, systemd-coredump takes longer than all the rest of a test."""
+        self.run("echo >/proc/sys/kernel/core_pattern")
+
     def add_unit(self, name, text):
         self.write(f"/etc/systemd/system/{name}", text)
 

@@ -43,6 +43,7 @@ def test_the_page_says_which_recipes_are_not_tested():
 
 
 def test_the_opening_example(guest, app_jar):
+    guest.dump_no_cores()
     guest.write("app.jar", app_jar)
     result = guest.run(recipe("In production"), check=False)
     [report] = guest.reports("/var/crash/*")
@@ -52,6 +53,7 @@ def test_the_opening_example(guest, app_jar):
 
 def test_docker(guest, app_jar):
     """The image has none of inquest's libraries, and borrows the guest's Java."""
+    guest.dump_no_cores()
     static = guest.machine.static_inquest
     guest.write("image/inquest", static.read_bytes() if static.exists() else missing(static), 0o755)
     guest.write("image/app.jar", app_jar)

@@ -9,8 +9,8 @@ NOTIFY = ["Type=notify", "User=user"]
 
 
 def start(guest, settings, command="service", flags="", dumps_core=False):
-    if not dumps_core:  # emulated, systemd-coredump takes longer than all the rest of a test
-        guest.run("echo >/proc/sys/kernel/core_pattern")
+    if not dumps_core:
+        guest.dump_no_cores()
     guest.install_program("supervise/service.c")
     lines = ["[Service]", "TimeoutSec=infinity", f"ExecStart={RUN} {flags} -- {command}", *settings]
     guest.add_unit("app.service", "\n".join(lines))
