@@ -3,6 +3,7 @@
  * failed. A step is a claim like any other, so each is given only where the report supports it.
  */
 #include "base/debug.h"
+#include "diagnose/boundary/rules.h"
 #include "diagnose/hangs/activity.h"
 #include "diagnose/pool.h"
 #include "diagnose/rules.h"
@@ -136,7 +137,10 @@ static const char *name_callee(const struct inquiry *inquiry, const struct frame
     const struct frame *entry = thread_library_entry(inquiry->thread);
     if (entry && entry->package && caller == thread_own_frame(inquiry->thread))
         return entry->package;
-    return inquiry->report->diagnosis.culprit;
+    if (inquiry->report->diagnosis.culprit)
+        return inquiry->report->diagnosis.culprit;
+    const struct frame *carrier = find_carrier(inquiry);
+    return carrier ? carrier->package : NULL;
 }
 
 /* After a bad pointer, the call that passed it is the first place to look. */
@@ -189,7 +193,8 @@ void culprit_advice(struct inquiry *inquiry)
         return;
 
     const struct frame *caller = find_call(inquiry);
-    if (blamed->role == ROLE_RUNTIME && !calls_unsafe(inquiry))
+    if (blamed->role == ROLE_RUNTIME && !calls_unsafe(inquiry) &&
+        (report->diagnosis.culprit || !find_carrier(inquiry)))
         suggest_for_runtime(inquiry);
     else if (caller)
         suggest_call(inquiry, caller);

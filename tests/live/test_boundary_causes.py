@@ -134,6 +134,7 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("java", "readerAtExit", "crash-at-exit", "close_table in libplain.so", slow=True),
     case("python", "after_finalizing", "crash-at-exit", "after it had shut down", debian=True),
     case("python", "crash_while_joined"),
+    case("python", "crash_while_joined_by_exit_handler"),
 
     case("python", "truncated_by_cffi", "truncated-pointer", "ffi.cdef", debian=True),
     case("ruby", "truncated", "truncated-pointer", "Fiddle::TYPE_VOIDP"),
@@ -162,3 +163,13 @@ def test_mistake(runtime, name, root_cause, phrases, prepare, tmp_path):
 ])
 def test_mistake_in_a_core(runtime, name, root_cause, prepare, tmp_path):
     assert_root_cause(from_core([*prepare(tmp_path, runtime), name], tmp_path), root_cause)
+
+
+@pytest.mark.parametrize("name", ["null_string", "null_bytes"])
+def test_bad_pointer_through_an_ffi_leads_to_its_caller(name, prepare, tmp_path):
+    diagnosis = crash_report([*prepare(tmp_path, "python"), name], tmp_path)["diagnosis"]
+    assert diagnosis["confidence"] == "likely"
+    assert "culprit" not in diagnosis
+    steps = " ".join(diagnosis["next_steps"])
+    assert f"Check what {name} passes to " in steps
+    assert "report it there" not in steps

@@ -16,6 +16,14 @@ static bool is_checked_code(const struct inquiry *inquiry, const struct frame *f
            (frame_interface(frame)->deliberate_faults & FAULT_NULL_CHECK);
 }
 
+const struct frame *find_carrier(const struct inquiry *inquiry)
+{
+    const struct frame *frame = inquiry->blamed, *last = vector_last(&inquiry->thread->frames);
+    while (frame < last && frame->role == ROLE_RUNTIME && !frame_is_managed(frame))
+        frame++;
+    return is_glue(frame) ? frame : NULL;
+}
+
 static bool blames_bystander(const struct inquiry *inquiry)
 {
     const struct frame *blamed = inquiry->blamed;
@@ -23,7 +31,7 @@ static bool blames_bystander(const struct inquiry *inquiry)
     if (!blamed || (cause != CAUSE_NULL_DEREFERENCE && cause != CAUSE_BAD_ADDRESS) ||
         !report_is_first_hand(inquiry->report))
         return false;
-    return is_glue(blamed) || is_checked_code(inquiry, blamed) ||
+    return find_carrier(inquiry) || is_checked_code(inquiry, blamed) ||
            (blamed->role == ROLE_RUNTIME && thread_native_frame(inquiry->thread));
 }
 
@@ -34,12 +42,12 @@ void bystander_advice(struct inquiry *inquiry)
         return;
     diagnosis->culprit = NULL;
     diagnosis->confidence = MIN(diagnosis->confidence, CONFIDENCE_LIKELY);
-    const struct frame *blamed = inquiry->blamed;
-    if (is_glue(blamed))
+    const struct frame *blamed = inquiry->blamed, *carrier = find_carrier(inquiry);
+    if (carrier)
         add_first_step(inquiry,
                        "%s only carries the call. Check its declared types against the C "
                        "prototype, and that its arguments are still alive.",
-                       blamed->package ?: "The FFI");
+                       carrier->package ?: "The FFI");
     else if (frame_is_managed(blamed))
         add_first_step(inquiry,
                        "%s code does not fault by itself: look at the native libraries, and at any "

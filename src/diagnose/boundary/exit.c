@@ -50,13 +50,13 @@ static const struct frame *find_teardown(const struct departure *departure)
     return NULL;
 }
 
-/* A runtime begins its exit by joining threads and running the program's own hooks. */
+/* A runtime begins its exit by running the program's own hooks. */
 static bool has_only_begun(const struct departure *departure)
 {
     vector_for_each (frame, &departure->thread->frames)
         if (frame < departure->exit && frame_is_managed(frame))
             return true;
-    return thread_wait(departure->thread)->class == WAIT_THREAD;
+    return false;
 }
 
 static const char *say_thread(const struct inquiry *inquiry, const struct thread *thread)
@@ -138,6 +138,10 @@ static bool blame_teardown(struct inquiry *inquiry, const struct departure *depa
 {
     if (!departure->thread || !may_follow_from_teardown(inquiry))
         return false;
+    if (thread_wait(departure->thread)->class == WAIT_THREAD) {
+        debug("rule", "a thread is exiting, but waits for another to end first");
+        return false;
+    }
     const struct frame *exit = departure->exit, *teardown = find_teardown(departure);
     bool of_runtime = exit->role == ROLE_RUNTIME;
     bool is_inside = inquiry->blamed && teardown && !frame_is_managed(inquiry->blamed) &&

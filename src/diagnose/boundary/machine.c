@@ -62,6 +62,15 @@ static const char *fix_for_starter(const struct inquiry *inquiry)
     return NULL;
 }
 
+/* A crash handler often prints just one frame of a native recursion, so a log rules none out. */
+static bool may_recurse(const struct inquiry *inquiry)
+{
+    const frame_list *frames = &inquiry->thread->frames;
+    size_t index;
+    return !report_is_first_hand(inquiry->report) || frames->count >= DEEP_STACK ||
+           frames_deepest_repetition(frames, &index).times >= FEWEST_ROUNDS;
+}
+
 bool small_stack_root_cause(struct inquiry *inquiry, struct finding *finding)
 {
     const struct thread *thread = inquiry->thread;
@@ -71,9 +80,7 @@ bool small_stack_root_cause(struct inquiry *inquiry, struct finding *finding)
     struct number pointer = thread_stack_pointer(thread);
     uint64_t size = thread->stack_end.value - thread->stack_start.value;
     uint64_t needed = pointer.known ? thread->stack_end.value - pointer.value : size;
-    size_t index;
-    bool recurses = frames_deepest_repetition(&thread->frames, &index).times >= FEWEST_ROUNDS ||
-                    thread->frames.count >= DEEP_STACK;
+    bool recurses = may_recurse(inquiry);
     if (size > (recurses ? TINY_STACK : USUAL_STACK / 2) || needed > USUAL_STACK) {
         debug("rule", "a stack of the usual size is not shown to be enough");
         return false;

@@ -22,6 +22,9 @@ root_cause_rule truncated_pointer_root_cause, small_stack_root_cause,
 /* These mention what is amiss, but is not shown to have caused the crash. */
 advice_rule overwritten_advice, symbol_clash_advice;
 
+/* The frame of an FFI that failed, or that called the runtime's function that did; or NULL. */
+const struct frame *find_carrier(const struct inquiry *inquiry); /* bystanders.c */
+
 /* The rest, in common.c, is what the rules share. */
 
 /* A call from native code into a runtime, in which a thread still is. */

@@ -96,6 +96,18 @@ def reader_at_exit():
     plain.start_reader()
 
 
+def crash_while_joined_by_exit_handler():
+    plain.start_writer()
+
+
+def null_string():
+    ctypes.string_at(0)
+
+
+def null_bytes():
+    ctypes.string_at(8, 4)
+
+
 def crash_while_joined():
     def work():
         while threading.main_thread().is_alive():

@@ -2,9 +2,11 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 typedef float vector __attribute__((vector_size(16)));
@@ -121,4 +123,38 @@ void start_reader(void)
     table = calloc(1, sizeof *table);
     atexit(close_table);
     pthread_create(&reader, NULL, keep_reading, NULL);
+}
+
+static pthread_t writer;
+static volatile int stopping;
+
+static int is_joined(void)
+{
+    char path[64];
+    long call = -1;
+    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", getpid());
+    FILE *file = fopen(path, "r");
+    int found = fscanf(file, "%ld", &call);
+    fclose(file);
+    return found == 1 && call == SYS_futex;
+}
+
+static void *write_when_joined(void *unused)
+{
+    while (!stopping || !is_joined())
+        usleep(1000);
+    *table = 1;
+    return unused;
+}
+
+static void join_writer(void)
+{
+    stopping = 1;
+    pthread_join(writer, NULL);
+}
+
+void start_writer(void)
+{
+    atexit(join_writer);
+    pthread_create(&writer, NULL, write_when_joined, NULL);
 }
