@@ -106,6 +106,7 @@ void next_time_advice(struct inquiry *inquiry)
     const char *where = say_on_linux(inquiry);
     if (report_is_first_hand(report) || report->diagnosis.cause == CAUSE_GPU_KERNEL_EXCEPTION ||
         report->diagnosis.cause == CAUSE_COLLECTIVE_TIMEOUT || report->defect.type ||
+        string_equals(report->process.os, "android") ||
         step_mentions(&report->diagnosis, "`inquest run"))
         return;
 

@@ -20,6 +20,18 @@ static const struct fatal_error {
      "used a map while another goroutine was writing to it",
      "Guard the map with a `sync.Mutex` wherever it is used. A build with `-race` shows the other "
      "goroutine's access too."},
+    {WORDS("runtime/cgo: pthread_create failed: Operation not permitted"), CAUSE_ABORT,
+     CONFIDENCE_CERTAIN, "Thread refused", "was not permitted to start a thread",
+     "Check the seccomp profile: an old container engine forbids the `clone3` that glibc 2.34 "
+     "uses."},
+    {WORDS("runtime/cgo: pthread_create failed"), CAUSE_ABORT, CONFIDENCE_CERTAIN, "Thread refused",
+     "could not start a thread",
+     "Check `ulimit -u`, `ulimit -v` and the control group's `pids.max`, and how many goroutines "
+     "are blocked in C or in system calls."},
+    {WORDS("exceeds maximum supported size"), CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+     "Impossible allocation", "asked for a larger block than the allocator can ever give",
+     "Check how the size is computed: it may be negative, have overflowed, or come unchecked from "
+     "the input."},
     {WORDS("System.AccessViolationException"), CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
      "Access violation",
      "touched memory that is not the program's, at an address that .NET does "

@@ -109,7 +109,8 @@ static const char *say_end(const struct inquiry *inquiry, const struct rank_outc
 }
 
 /* Returns a sentence on the rank that is to blame, or "". */
-static const char *explain_absence(struct inquiry *inquiry, struct roll_call *roll)
+static const char *explain_absence(struct inquiry *inquiry, const struct rank_outcome *usual,
+                                   struct roll_call *roll)
 {
     const struct rank_outcome *failed = ranks_first_failure(&inquiry->report->ranks);
     /* The watchdog aborts every rank, also one that is only late. */
@@ -117,6 +118,13 @@ static const char *explain_absence(struct inquiry *inquiry, struct roll_call *ro
         add_next_step(inquiry, "Read what rank %" PRIu64 " printed last.", failed->number.value);
         return say(inquiry, " Rank %" PRIu64 " failed first: it %s.", failed->number.value,
                    say_end(inquiry, failed));
+    }
+    if (roll->odd && roll->odd->last_enqueued.known && usual->last_enqueued.known &&
+        !string_equals(roll->odd->group, usual->group)) {
+        debug("rule",
+              "the ranks wait in different process groups, whose collectives need not match");
+        return say(inquiry, " In another process group, rank %" PRIu64 " waited in %s.",
+                   roll->odd->number.value, say_collective(inquiry, &roll->odd->timed_out));
     }
     if (roll->odd) {
         add_next_step(inquiry,
@@ -147,7 +155,7 @@ bool collective_timeout_verdict(struct inquiry *inquiry)
 
     const struct collective *collective = &usual->timed_out;
     struct roll_call roll = call_roll(report, usual);
-    const char *absence = explain_absence(inquiry, &roll);
+    const char *absence = explain_absence(inquiry, usual, &roll);
     if (usual->last_enqueued.known && usual->last_completed.known)
         add_evidence(inquiry,
                      "Rank %" PRIu64 " had started collectives up to number %" PRIu64
@@ -163,9 +171,10 @@ bool collective_timeout_verdict(struct inquiry *inquiry)
     inquiry->blamed = inquiry->top = NULL;
     report->diagnosis.title = say(inquiry, "Collective timeout in %s", collective->name ?: "NCCL");
     return conclude(
-        inquiry, CAUSE_COLLECTIVE_TIMEOUT, CONFIDENCE_CERTAIN, "%s timed out on %s%s.%s",
+        inquiry, CAUSE_COLLECTIVE_TIMEOUT, CONFIDENCE_CERTAIN, "%s timed out on %s%s%s.%s",
         say_collective(inquiry, &(struct collective){collective->name, collective->sequence}),
         say_ranks(inquiry, &roll.waited),
+        usual->group ? say(inquiry, " of process group %s", usual->group) : "",
         collective->timeout_ms.known
             ? say(inquiry, " after %s", text_duration((int64_t)collective->timeout_ms.value).text)
             : "",

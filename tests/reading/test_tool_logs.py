@@ -22,7 +22,7 @@ SAMPLES = {
     "valgrind-one-block-twice": {
         "diagnosis.cause": "use-after-free", "heap.block.freed.frames.1.function": "drop"},
     "go-panic-in-recovery": {
-        "panic.message": "first", "stack": ["main.main.func2", "panic", "main.main"]},
+        "panic.message": "first", "stack": ["panic", "main.main"]},
     "go-cgo-sigsegv": {
         "signal.address": "0x10", "threads.0.registers.rip": "0x47e652", "threads.1.task": True,
         "threads.0.frames.2.line": 11, "threads.1.state": "force gc (idle)"},

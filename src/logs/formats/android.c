@@ -77,7 +77,7 @@ static bool read_signal(struct report *report, struct slice line)
     if (!pattern_find(line, signal_line, &match))
         return false;
     signal->name = log_signal_name(NULL, (int64_t)match.number[0]);
-    if (pattern_find_any(line, WORDS(", code %d ", "(code=%d)"), &match))
+    if (pattern_find_any(line, WORDS(", code %d", "(code=%d)"), &match))
         signal->code = log_signal_code_name(NULL, signal->name, (int64_t)match.number[0]);
     if (pattern_find(line, " from pid %d,", &match))
         signal->sender_pid = (int64_t)match.number[0];

@@ -63,7 +63,12 @@ DEFINE_LAYOUT_FORMAT(gfortran, .name = "fortran", .patience = 4,
 static void finish_intel(struct report *report, struct thread *thread)
 {
     name_procedures(report, thread);
-    log_mark_handler(thread);
+    /* The table cuts short the name of macOS's library, and leaves out that of its trampoline. */
+    if (report->signal.name && thread->frames.count > 1 &&
+        string_starts_with(thread->frames.items[1].module, "libsystem_platfor"))
+        log_mark_handler_through(thread, 1);
+    else
+        log_mark_handler(thread);
 }
 
 /* The table cuts the names of images and routines short. */

@@ -66,7 +66,16 @@ static void read_quoted_message(struct log_reader *reader, struct report *report
     set_place(report, slice_between(match.text[1].data, match.text[2].data + match.text[2].size));
 }
 
-/* Since then the place comes first. Nothing ends the message, so only an assertion's goes on. */
+/* Nothing ends a message, so it goes on only after a colon, or with an assertion's operands. */
+static bool is_more_of_message(struct slice message, const struct log_line *line)
+{
+    if (slice_starts_with_any(line->text, WORDS("stack backtrace", "note: run")))
+        return false;
+    return message.size == 0 || slice_starts_with_any(line->text, WORDS("left: ", "right: ")) ||
+           (slice_ends_with(message, ":") && !line->opens);
+}
+
+/* Since then the place comes first. */
 static void read_placed_message(struct log_reader *reader, struct report *report, struct slice text)
 {
     AUTO_BUFFER struct buffer message = {0};
@@ -76,9 +85,7 @@ static void read_placed_message(struct log_reader *reader, struct report *report
         buffer_add_slice(&message, match.text[3]);
     }
     for (const struct log_line *line; (line = log_next(reader));) {
-        if (message.size > 0
-                ? !slice_starts_with_any(line->text, WORDS("left: ", "right: "))
-                : slice_starts_with_any(line->text, WORDS("stack backtrace", "note: run"))) {
+        if (!is_more_of_message(buffer_slice(&message), line)) {
             log_unread(reader);
             break;
         }

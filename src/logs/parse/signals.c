@@ -91,6 +91,10 @@ static const char *signal_named(struct slice word)
 
 const char *log_signal_mentioned(struct slice text)
 {
+    /* "process killed (SIGTERM)" does not mean SIGKILL. */
+    const char *named = signal_named(slice_before(slice_after(text, " ("), ")"));
+    if (named)
+        return named;
     while (text.size > 0) {
         struct slice from_word = text, word = slice_take_while(&text, char_is_word);
         const char *name = NULL;

@@ -23,10 +23,12 @@ DEFINE_DIALECT(dotnet) = {
     .rules = RULES(
         {LANGUAGE_DOTNET, .functions = WORDS("System.*", "Microsoft.*", "Internal.*", "Interop.*"),
          .role = ROLE_STANDARD, .package = "the .NET libraries"},
-        {LANGUAGE_DOTNET, .functions = WORDS("System.Environment.FailFast"), .part = PART_ABORT},
         {LANGUAGE_DOTNET,
          .functions = WORDS("System.Threading.*Wait*", "System.Threading.Thread.Sleep*"),
-         .part = PART_WAITING}),
+         .part = PART_WAITING},
+        {LANGUAGE_DOTNET,
+         .functions = WORDS("System.Environment.FailFast", "System.Diagnostics.Debug*.Fail*"),
+         .part = PART_ABORT}),
     .settings = WORDS("DOTNET_GCHeapHardLimit", "DOTNET_gcServer", "DOTNET_TieredCompilation"),
     .stack_setting = "the `maxStackSize` of the Thread's constructor",
 };

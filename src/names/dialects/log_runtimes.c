@@ -19,7 +19,9 @@ DEFINE_DIALECT(fortran) = {
     .title = "the Fortran runtime",
     .role = ROLE_SYSTEM,
     .modules = WORDS("libgfortran*", "libifcore*"),
-    .functions = WORDS("_gfortran*", "for__*", "tbk_trace_stack*"),
+    .functions = WORDS("_gfortran*", "for__*", "for_open*", "for_close*", "for_read_seq*",
+                       "for_write_seq*", "for_read_int_*", "for_write_int_*", "for_alloc*",
+                       "for_dealloc*", "for_emit_diagnos*", "tbk_trace_stack*"),
     .sources = WORDS("*/libgfortran/*"),
     .parts = {[PART_HANDLER] = WORDS("for__signal_handl*", "_gfortrani_backtrace_handler")},
 };

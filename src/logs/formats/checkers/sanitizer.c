@@ -134,14 +134,29 @@ static const char *locate_header(struct slice line)
     return NULL;
 }
 
-/* "src/a.c:35:26: runtime error: ". Go has those words too, and they may follow a clock. */
+/* The headers of C++'s library have no extension. */
+static bool could_be_instrumented(struct slice file)
+{
+    struct slice name = slice_from(file, slice_find_last(file, "/") + 1);
+    size_t dot = slice_find_last(name, ".");
+    if (dot == SLICE_NOT_FOUND)
+        return char_is_letter(slice_at(name, name.size - 1));
+    return slice_is_any(slice_from(name, dot + 1),
+                        WORDS("c", "cc", "cpp", "cxx", "c++", "C", "cu", "cuh", "m", "mm", "h",
+                              "hh", "hpp", "hxx", "H", "tcc", "ipp", "tpp", "txx", "inc", "inl",
+                              "def", "y", "yy", "l", "ll", "re", "rl", "xs", "pyx", "f", "F", "f90",
+                              "F90"));
+}
+
+/* "src/a.c:35:26: runtime error: ". Interpreters have those words too, and they may follow a clock.
+ */
 static const char *locate_undefined_behaviour(struct slice line)
 {
     struct match match;
     if (!pattern_match(line, "%S:%d:%d: runtime error: ", &match))
         return NULL;
     struct slice file = match.text[0];
-    if (!char_is_letter(slice_at(file, file.size - 1)) || slice_ends_with(file, ".go"))
+    if (!could_be_instrumented(file))
         return NULL;
     return native_frame_path_start(line, file.data + file.size);
 }

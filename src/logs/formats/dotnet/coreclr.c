@@ -14,6 +14,7 @@ static const char *const headers[] = {
     "Process is terminat%w due to StackOverflowException",
     "Unhandled %w: System.AccessViolationException",
     "Unhandled exception. System.AccessViolationException",
+    "Exception Info: System.AccessViolationException", /* Windows' event log */
     NULL,
 };
 
@@ -27,7 +28,7 @@ static void read_reason(struct report *report, struct slice text)
     struct match match;
     if (slice_skip(&text, "Unhandled "))
         text = slice_after(text, " ");
-    else if (!slice_skip(&text, "Fatal error."))
+    else if (!slice_skip(&text, "Fatal error.") && !slice_skip(&text, "Exception Info:"))
         slice_skip(&text, "Process terminated.");
     if (pattern_match(text, "0x%x%$", &match))
         report->signal.name = log_windows_exception_name(match.number[0]);

@@ -108,16 +108,20 @@ static bool read_reason(struct traceback *traceback, const struct log_line *line
     struct slice text = line->text;
     slice_skip(&text, "\\t");
     if (slice_skip(&text, "panic: ")) {
-        if (report->panic.message)
+        text = slice_before(text, " [recovered");
+        if (!report->panic.message)
+            report->panic.message = report_text(report, text);
+        else if (!slice_is(text, report->panic.message))
             log_add_message(report, MESSAGE_FATAL, line->text);
-        else
-            report->panic.message = report_text(report, slice_before(text, " [recovered"));
     } else if (slice_skip(&text, "fatal error: ")) {
         log_add_message(report, MESSAGE_FATAL, text);
         if (slice_contains_any(text, WORDS("out of memory", "cannot allocate memory")))
             report->kind = KIND_OUT_OF_MEMORY;
     } else if (!read_signal(report, text)) {
-        return false;
+        if (!string_ends_with(report->panic.message, ":") || line->opens)
+            return false;
+        report->panic.message = arena_format(&report->arena, "%s %.*s", report->panic.message,
+                                             SLICE_ARGUMENTS(slice_before(text, " [recovered")));
     }
     traceback->announced = true;
     return true;
@@ -130,11 +134,13 @@ static void read_explanation(struct log_reader *reader, struct report *report)
     const struct log_line *line;
     for (size_t distance = 1;
          distance <= LINES_OF_A_REASON && (line = log_before(reader, distance)) &&
-         slice_starts_with_any(line->text, WORDS("runtime: ", "unexpected fault"));
+         slice_starts_with_any(line->text, WORDS("runtime: ", "runtime/cgo: ", "unexpected fault"));
          distance++) {
         struct match match;
         if (pattern_find(line->text, "cannot allocate %d-byte block", &match))
             report->surroundings.memory.requested = KNOWN(match.number[0]);
+        else if (slice_starts_with(line->text, "runtime/cgo: "))
+            log_add_message(report, MESSAGE_FATAL, line->text);
         else if (!slice_contains_any(line->text, WORDS("sp=0x", "unexpected fault")))
             log_add_message(report, MESSAGE_NEARBY, line->text);
         log_keep(reader, line);
@@ -241,12 +247,44 @@ static struct thread *find_failing(const struct report *report)
     return first->task ? NULL : first;
 }
 
+static bool is_panic(const struct frame *frame)
+{
+    return string_is_any(frame->function, "panic", "runtime.gopanic");
+}
+
 static const struct frame *find_panic(const struct thread *thread)
 {
     vector_for_each (frame, &thread->frames)
-        if (string_is_any(frame->function, "panic", "runtime.gopanic"))
+        if (is_panic(frame))
             return frame;
     return NULL;
+}
+
+/* Deferred calls run on top of the first panic, and often raise it again. It is the cause. */
+static void mark_deferred_calls(const struct report *report, struct thread *thread)
+{
+    if (report->signal.name && !string_starts_with(report->panic.message, "runtime error: "))
+        return;
+    size_t count = 0;
+    for (size_t i = 0; i < thread->frames.count; i++)
+        if (is_panic(&thread->frames.items[i]))
+            count = i;
+    for (size_t i = 0; i < count; i++)
+        thread->frames.items[i].handler = true;
+}
+
+/* `go test` panics on a timer's goroutine to show where the others are. */
+static bool read_test_timeout(struct report *report)
+{
+    struct slice limit = slice_of(report->panic.message);
+    if (!slice_skip(&limit, "test timed out after "))
+        return false;
+    log_add_detail(report, "timeout", limit);
+    report->panic = (struct panic){0};
+    report->kind = KIND_HANG;
+    report->source.trigger = "timeout";
+    report->source.suspected = true;
+    return true;
 }
 
 /* net/http and many servers recover from a panic, and log the stack with debug.Stack(). */
@@ -265,8 +303,10 @@ static bool is_logged_by_program(const struct traceback *traceback, struct slice
 }
 
 /* Without a stack, the words are anybody's: "fatal error: zlib.h: No such file". */
-static bool is_unmistakable(const struct report *report)
+static bool is_unmistakable(const struct report *report, struct slice lead)
 {
+    if (lead.size == 0 && string_starts_with(report->panic.message, "runtime error: "))
+        return true;
     const char *message = report->messages.count > 0 ? report->messages.items[0].text : NULL;
     return report->signal.address.known || report->signal.code ||
            string_starts_with_any(message, "all goroutines are", "concurrent map",
@@ -286,7 +326,7 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
     }
     report_add_runtime(report, "go", SLICE(""));
     if (report->threads.count == 0)
-        return is_unmistakable(report);
+        return is_unmistakable(report, opening->prefix);
     if (is_logged_by_program(&traceback, opening->prefix)) {
         debug("logs",
               "the stack at line %ju is no incident: the program logged it itself, and went on",
@@ -294,6 +334,8 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
         return false;
     }
 
+    if (read_test_timeout(report))
+        return true;
     read_explanation(reader, report);
     struct thread *failing = find_failing(report);
     if (!traceback.announced && !(failing && find_panic(failing)))
@@ -301,6 +343,8 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
     if (failing && report->kind != KIND_DUMP) {
         failing->failing = true;
         failing->registers = traceback.registers;
+        if (report->panic.message)
+            mark_deferred_calls(report, failing);
     }
     return traceback.announced || report->threads.items[0].frames.count > 0;
 }

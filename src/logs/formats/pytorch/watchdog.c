@@ -52,6 +52,13 @@ static struct number find_number(struct slice text, const char *const *patterns)
     return found ? KNOWN(match.number[0]) : (struct number){0};
 }
 
+/* What a rank has queued behind the collective that hangs times out too, in any order. */
+static bool is_oldest(const struct rank_outcome *rank, struct number sequence)
+{
+    return !rank_timed_out(rank) ||
+           (sequence.known && sequence.value < rank->timed_out.sequence.value);
+}
+
 /* "WorkNCCL(SeqNum=9204, OpType=ALLREDUCE, NumelIn=524288, NumelOut=524288, Timeout(ms)=600000)" */
 static bool read_timeouts(struct report *report, struct slice line)
 {
@@ -60,11 +67,12 @@ static bool read_timeouts(struct report *report, struct slice line)
     for (; pattern_find(match.rest, timeout, &match); found = true) {
         struct rank_outcome *rank = rank_of(report, match.number[0]);
         struct slice work = slice_before(match.rest, " ran for");
-        if (!rank || rank_timed_out(rank) || !pattern_find(work, "OpType=%w,", &name))
+        struct number sequence = find_number(work, WORDS("SeqNum=%d,"));
+        if (!rank || !pattern_find(work, "OpType=%w,", &name) || !is_oldest(rank, sequence))
             continue;
         rank->timed_out = (struct collective){
             .name = report_text(report, name.text[0]),
-            .sequence = find_number(work, WORDS("SeqNum=%d,")),
+            .sequence = sequence,
             .elements = find_number(work, WORDS("NumelIn=%d,")),
             .timeout_ms = find_number(work, WORDS("Timeout(ms)=%d)")),
         };
