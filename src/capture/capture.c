@@ -51,10 +51,9 @@ static void describe_thread(struct capture *capture, struct stack *stack, size_t
     tests_record(capture, stack, thread);
 }
 
-static void add_task(struct inspection *inspection, uint64_t task,
-                     const struct registers *registers)
+static void add_task(struct workspace *workspace, uint64_t task, const struct registers *registers)
 {
-    struct capture *capture = (struct capture *)inspection;
+    struct capture *capture = (struct capture *)workspace;
     AUTO(stack_free) struct stack stack = {.task = task};
     if (registers)
         walk_stack(capture, &stack, registers);
@@ -119,8 +118,8 @@ static void walk_thread(struct capture *capture, const struct target_thread *thr
 static void add_threads(struct capture *capture, const stack_list *stacks,
                         const struct origin *origin)
 {
-    capture->inspection.stacks = stacks->items;
-    capture->inspection.stack_count = stacks->count;
+    capture->workspace.stacks = stacks->items;
+    capture->workspace.stack_count = stacks->count;
     vector_for_each (stack, stacks)
         add_thread(capture, stack, origin);
 }
@@ -190,13 +189,13 @@ struct capture *capture_prepare(struct target *target, struct report *report,
     stage_enter("prepare");
     struct capture *capture = heap_new(struct capture);
     *capture = (struct capture){
-        .inspection = {target, report, !options->no_locals, .add_task = add_task},
+        .workspace = {target, report, !options->no_locals, .add_task = add_task},
         .target = target,
         .report = report,
         .options = *options,
     };
     for (size_t i = 0; i < runtime_count; i++) {
-        void *state = runtime_table[i]->detect(&capture->inspection);
+        void *state = runtime_table[i]->detect(&capture->workspace);
         if (state)
             vector_append(&capture->arena, &capture->runtimes,
                           ((struct active_runtime){runtime_names[i], runtime_table[i], state}));

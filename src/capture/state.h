@@ -12,7 +12,7 @@ struct active_runtime {
 };
 
 struct capture {
-    struct inspection inspection; /* first, so that add_task finds the capture */
+    struct workspace workspace; /* first, so that add_task finds the capture */
     struct target *target;
     struct report *report;
     struct capture_options options;

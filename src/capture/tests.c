@@ -52,7 +52,7 @@ static bool read_test(struct reading *reading, struct thread *thread)
         .suite = read_text(reading, runner->suite),
         .name = read_text(reading, runner->name),
     };
-    if (reading->capture->inspection.locals)
+    if (reading->capture->workspace.locals)
         thread->test.parameters = read_text(reading, runner->parameters);
     return true;
 }

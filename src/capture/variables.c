@@ -36,7 +36,7 @@ void variables_keep(struct capture *capture, const struct stack *stack, bool fai
     size_t count = stack->registers.count;
     while (count > 0 && !is_users(&stack->frames.items[count - 1]))
         count--;
-    if (!failing && (!capture->inspection.locals || capture->arena.total > MOST_KEPT_BYTES))
+    if (!failing && (!capture->workspace.locals || capture->arena.total > MOST_KEPT_BYTES))
         return;
 
     activations->items = arena_array(&capture->arena, count + 1, sizeof *activations->items);
@@ -89,7 +89,7 @@ void variables_record(struct capture *capture)
         activation_list *activations = &capture->activations.items[i];
         vector_for_each (activation, activations)
             activation->may_have_moved = may_have_moved(capture, thread);
-        if (capture->inspection.locals)
+        if (capture->workspace.locals)
             variables_add_arguments(info, activations, report, thread);
         if (thread->failing && !thread->stack_damaged)
             trace_pointer(capture, info, activations, thread);

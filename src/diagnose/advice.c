@@ -3,43 +3,43 @@
 
 enum { MOST_NEARBY_LINES = 2, NEARLY_SPENT_PERCENT = 90 };
 
-static bool is_cited(const struct inquiry *inquiry, const char *text)
+static bool is_cited(const struct judgement *judgement, const char *text)
 {
-    const struct diagnosis *diagnosis = &inquiry->report->diagnosis;
-    const char *needle = say_without_full_stop(inquiry, text);
+    const struct diagnosis *diagnosis = &judgement->report->diagnosis;
+    const char *needle = say_without_full_stop(judgement, text);
     vector_for_each (sentence, &diagnosis->evidence)
         if (string_contains(*sentence, needle))
             return true;
     return string_contains(diagnosis->summary, needle);
 }
 
-void context_advice(struct inquiry *inquiry)
+void context_advice(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     if (report->diagnosis.cause == CAUSE_UNCAUGHT_EXCEPTION ||
         report->diagnosis.cause == CAUSE_COLLECTIVE_TIMEOUT ||
         report->diagnosis.cause == CAUSE_GPU_KERNEL_EXCEPTION)
         return;
     size_t cited = 0;
     vector_for_each (message, &report->messages)
-        if (message->text && cited++ < MOST_NEARBY_LINES && !is_cited(inquiry, message->text))
-            add_evidence(inquiry, "%s: %s",
+        if (message->text && cited++ < MOST_NEARBY_LINES && !is_cited(judgement, message->text))
+            add_evidence(judgement, "%s: %s",
                          message->origin == MESSAGE_NEARBY ? "Just before" : "It said",
                          message->text);
 }
 
-void limits_advice(struct inquiry *inquiry)
+void limits_advice(struct judgement *judgement)
 {
-    vector_for_each (limit, &inquiry->report->surroundings.limits) {
+    vector_for_each (limit, &judgement->report->surroundings.limits) {
         uint64_t most = limit->limit.value;
         if (!limit->name || !limit->used.known || most == 0 ||
             (double)limit->used.value * 100 < (double)most * NEARLY_SPENT_PERCENT)
             continue;
         if (string_contains_any(limit->name, "space", "/dev/shm", "memory"))
-            add_evidence(inquiry, "The limit on %s was nearly spent: %s of %s.", limit->name,
+            add_evidence(judgement, "The limit on %s was nearly spent: %s of %s.", limit->name,
                          text_size(limit->used.value).text, text_size(most).text);
         else
-            add_evidence(inquiry, "The limit on %s was nearly spent: %" PRIu64 " of %" PRIu64 ".",
+            add_evidence(judgement, "The limit on %s was nearly spent: %" PRIu64 " of %" PRIu64 ".",
                          limit->name, limit->used.value, most);
     }
 }
@@ -75,19 +75,19 @@ static bool is_source(const struct report *report, const struct dump *dump)
 }
 
 /* A first-hand report holds what the dump would have, so only a log's reader misses it. */
-void dumps_advice(struct inquiry *inquiry)
+void dumps_advice(struct judgement *judgement)
 {
-    if (report_is_first_hand(inquiry->report))
+    if (report_is_first_hand(judgement->report))
         return;
-    vector_for_each (dump, &inquiry->report->surroundings.dumps) {
+    vector_for_each (dump, &judgement->report->surroundings.dumps) {
         const char *remedy = remedy_for_lost_dump(dump->failure);
         if (dump->failure)
-            add_next_step(inquiry, "No %s dump was written: %s.%s%s", dump->kind ?: "crash",
-                          say_without_full_stop(inquiry, dump->failure), remedy ? " " : "",
+            add_next_step(judgement, "No %s dump was written: %s.%s%s", dump->kind ?: "crash",
+                          say_without_full_stop(judgement, dump->failure), remedy ? " " : "",
                           remedy ?: "");
-        else if (dump->path && has_stacks(dump) && !is_source(inquiry->report, dump) &&
-                 inquiry->thread->frames.count < 2)
-            add_next_step(inquiry, "There is more in `inquest explain %s`.", dump->path);
+        else if (dump->path && has_stacks(dump) && !is_source(judgement->report, dump) &&
+                 judgement->thread->frames.count < 2)
+            add_next_step(judgement, "There is more in `inquest explain %s`.", dump->path);
     }
 }
 
@@ -100,10 +100,10 @@ static bool step_mentions(const struct diagnosis *diagnosis, const char *words)
 }
 
 /* What a log cannot tell, inquest can the next time. */
-void next_time_advice(struct inquiry *inquiry)
+void next_time_advice(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
-    const char *where = say_on_linux(inquiry);
+    const struct report *report = judgement->report;
+    const char *where = say_on_linux(judgement);
     if (report_is_first_hand(report) || report->diagnosis.cause == CAUSE_GPU_KERNEL_EXCEPTION ||
         report->diagnosis.cause == CAUSE_COLLECTIVE_TIMEOUT || report->defect.type ||
         string_equals(report->process.os, "android") ||
@@ -111,13 +111,13 @@ void next_time_advice(struct inquiry *inquiry)
         return;
 
     if (!report_is_snapshot(report))
-        add_next_step(inquiry, "To learn %s the next time, start it as %s%s.",
+        add_next_step(judgement, "To learn %s the next time, start it as %s%s.",
                       input_may_matter(report) ? "the input, the exact fault and the whole stack"
                                                : "the state of its disk and memory",
-                      say_run_line(inquiry, NULL), where);
+                      say_run_line(judgement, NULL), where);
     else if (report->diagnosis.cause != CAUSE_DEADLOCK)
         add_next_step(
-            inquiry,
+            judgement,
             "If it hangs, `inquest attach %s` shows who holds each lock, native ones too%s.",
-            report->process.pid ? say(inquiry, "%" PRId64, report->process.pid) : "PID", where);
+            report->process.pid ? say(judgement, "%" PRId64, report->process.pid) : "PID", where);
 }

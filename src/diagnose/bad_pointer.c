@@ -12,312 +12,314 @@ enum {
     SMALLEST_VECTOR = 16,
 };
 
-static bool is_bad_jump(const struct inquiry *inquiry, uint64_t address)
+static bool is_bad_jump(const struct judgement *judgement, uint64_t address)
 {
-    struct number counter = thread_program_counter(inquiry->thread);
-    return inquiry->report->fault.access == ACCESS_EXECUTE ||
+    struct number counter = thread_program_counter(judgement->thread);
+    return judgement->report->fault.access == ACCESS_EXECUTE ||
            (counter.known && counter.value == address);
 }
 
 /* "read 8 bytes", "wrote" or "accessed memory". */
-static const char *say_access(const struct inquiry *inquiry)
+static const char *say_access(const struct judgement *judgement)
 {
-    const struct fault *fault = &inquiry->report->fault;
+    const struct fault *fault = &judgement->report->fault;
     if (fault->access != ACCESS_READ && fault->access != ACCESS_WRITE)
         return "accessed memory";
     const char *verb = fault->access == ACCESS_READ ? "read" : "wrote";
     /* The width of the vectors that strlen uses is nothing that its caller chose. */
-    return fault->size > 0 && (!inquiry->blamed || inquiry->blamed == inquiry->top)
-               ? say(inquiry, "%s %s", verb, text_count((uint64_t)fault->size, "byte").text)
+    return fault->size > 0 && (!judgement->blamed || judgement->blamed == judgement->top)
+               ? say(judgement, "%s %s", verb, text_count((uint64_t)fault->size, "byte").text)
                : verb;
 }
 
-static void cite_instruction(struct inquiry *inquiry)
+static void cite_instruction(struct judgement *judgement)
 {
-    const struct fault *fault = &inquiry->report->fault;
+    const struct fault *fault = &judgement->report->fault;
     if (fault->instruction && fault->base_register && fault->base_value.known)
-        add_evidence(inquiry, "The instruction is %s, and %s is %#" PRIx64 ".", fault->instruction,
-                     fault->base_register, fault->base_value.value);
+        add_evidence(judgement, "The instruction is %s, and %s is %#" PRIx64 ".",
+                     fault->instruction, fault->base_register, fault->base_value.value);
     else if (fault->instruction)
-        add_evidence(inquiry, "The instruction is %s.", fault->instruction);
+        add_evidence(judgement, "The instruction is %s.", fault->instruction);
 }
 
-static void cite_garbage(struct inquiry *inquiry, uint64_t pointer)
+static void cite_garbage(struct judgement *judgement, uint64_t pointer)
 {
     enum { ADDRESS_BITS = 48, SIGNATURE_BITS = 7 };
     uint64_t high_bits = pointer >> ADDRESS_BITS;
-    const char *garbage = describe_garbage(inquiry, pointer);
-    if (string_equals(inquiry->report->process.arch, "aarch64") && !garbage && high_bits &&
+    const char *garbage = describe_garbage(judgement, pointer);
+    if (string_equals(judgement->report->process.arch, "aarch64") && !garbage && high_bits &&
         high_bits < 1U << SIGNATURE_BITS)
-        add_evidence(inquiry,
+        add_evidence(judgement,
                      "Only the bits of a pointer-authentication signature are wrong in it: code "
                      "that switches stacks may have been built without support for that.");
     if (garbage)
-        add_evidence(inquiry,
+        add_evidence(judgement,
                      "The pointer %#" PRIx64 " is %s: it was overwritten, freed or never set.",
                      pointer, garbage);
 }
 
-static void cite_mapping(struct inquiry *inquiry, uint64_t address)
+static void cite_mapping(struct judgement *judgement, uint64_t address)
 {
-    const struct fault *fault = &inquiry->report->fault;
+    const struct fault *fault = &judgement->report->fault;
     const struct mapping *mapping = &fault->mapping;
-    const char *what = mapping->path ? say_path(inquiry, mapping->path) : "anonymous memory";
+    const char *what = mapping->path ? say_path(judgement, mapping->path) : "anonymous memory";
     if (string_starts_with(mapping->permissions, "---"))
-        add_evidence(inquiry,
+        add_evidence(judgement,
                      "The address lies in %s that allows no access: a guard page, or space that is "
                      "only reserved.",
-                     mapping->path ? say(inquiry, "a part of %s", what) : "memory");
+                     mapping->path ? say(judgement, "a part of %s", what) : "memory");
     else if (mapping->permissions)
-        add_evidence(inquiry, "The address lies in %s, mapped %s%s.", what, mapping->permissions,
+        add_evidence(judgement, "The address lies in %s, mapped %s%s.", what, mapping->permissions,
                      fault->access == ACCESS_WRITE && !strchr(mapping->permissions, 'w')
                          ? ", which is read-only"
                          : "");
     else if (fault->unmapped && !address_is_noncanonical(address))
-        add_evidence(inquiry, "Nothing is mapped there.");
+        add_evidence(judgement, "Nothing is mapped there.");
 
     if (address % SMALLEST_PAGE == 0 && fault->access != ACCESS_EXECUTE &&
         !address_is_noncanonical(address))
-        add_evidence(inquiry, "The address is the first byte of a page, as when a loop or a copy "
-                              "runs off the end of a buffer.");
+        add_evidence(judgement, "The address is the first byte of a page, as when a loop or a copy "
+                                "runs off the end of a buffer.");
 }
 
 /* A fault in strlen or memcpy is its caller's doing. */
-static void cite_callee(struct inquiry *inquiry)
+static void cite_callee(struct judgement *judgement)
 {
-    const struct frame *top = inquiry->top;
-    if (!top || !inquiry->blamed || top >= inquiry->blamed || !top->function)
+    const struct frame *top = judgement->top;
+    if (!top || !judgement->blamed || top >= judgement->blamed || !top->function)
         return;
-    const struct frame *called = inquiry->blamed - 1;
+    const struct frame *called = judgement->blamed - 1;
     if (frame_is_allocator(top))
-        add_evidence(inquiry,
+        add_evidence(judgement,
                      "The fault is inside the allocator (%s), which suggests that the heap was "
                      "damaged earlier.",
                      top->function);
     else if (top->role == ROLE_SYSTEM)
-        add_evidence(inquiry, "The fault is in %s, to which %s passed the pointer.",
-                     label_function(&inquiry->report->arena, called->function ? called : top),
-                     inquiry->blamed->function ? inquiry->actor : "its caller");
+        add_evidence(judgement, "The fault is in %s, to which %s passed the pointer.",
+                     label_function(&judgement->report->arena, called->function ? called : top),
+                     judgement->blamed->function ? judgement->actor : "its caller");
     else if (called->role == ROLE_RUNTIME)
-        add_evidence(inquiry, "The fault is inside %s, which %s called: check its arguments.",
-                     called->function ? label_function(&inquiry->report->arena, called)
+        add_evidence(judgement, "The fault is inside %s, which %s called: check its arguments.",
+                     called->function ? label_function(&judgement->report->arena, called)
                                       : called->package,
-                     inquiry->actor);
+                     judgement->actor);
 }
 
-static void suggest_guard(struct inquiry *inquiry)
+static void suggest_guard(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     if (string_equals(report->process.os, "linux") &&
-        report->heap.allocator_type != ALLOCATOR_GUARD && guard_would_apply(inquiry))
-        add_next_step(inquiry,
+        report->heap.allocator_type != ALLOCATOR_GUARD && guard_would_apply(judgement))
+        add_next_step(judgement,
                       "If the pointer came from freed or overrun memory, %s stops at that access.",
-                      say_run_line(inquiry, "--guard-heap"));
+                      say_run_line(judgement, "--guard-heap"));
 }
 
 /*
  * Whether the address has a shape that tells where the pointer came from, and it is not the heap.
  */
-static bool cite_origin(struct inquiry *inquiry, uint64_t pointer)
+static bool cite_origin(struct judgement *judgement, uint64_t pointer)
 {
-    const struct fault *fault = &inquiry->report->fault;
+    const struct fault *fault = &judgement->report->fault;
     if (pointer == UINT64_MAX)
-        add_next_step(inquiry,
+        add_next_step(judgement,
                       "The pointer is -1, which mmap, shmat and iconv_open return when they "
                       "fail: check for that result.");
     else if (fault->unmapped && fault->access != ACCESS_EXECUTE &&
-             (int64_t)pointer == (int32_t)pointer && !describe_garbage(inquiry, pointer))
-        add_next_step(inquiry,
+             (int64_t)pointer == (int32_t)pointer && !describe_garbage(judgement, pointer))
+        add_next_step(judgement,
                       "The pointer fits in 32 bits. Look for an integer that is used as a pointer, "
                       "or a pointer that passed through an int, as one does when a prototype or "
                       "ctypes's `restype` or `argtypes` is missing.");
     else if (fault->access == ACCESS_WRITE &&
              string_starts_with_any(fault->mapping.permissions, "r--", "r-x") &&
              fault->mapping.path)
-        add_next_step(inquiry, "Look for a write to a string literal, a constant, or a file that "
-                               "was mapped for reading.");
+        add_next_step(judgement, "Look for a write to a string literal, a constant, or a file that "
+                                 "was mapped for reading.");
     else
         return false;
     return true;
 }
 
-static bool conclude_null(struct inquiry *inquiry, uint64_t address, enum confidence confidence)
+static bool conclude_null(struct judgement *judgement, uint64_t address, enum confidence confidence)
 {
-    if (is_bad_jump(inquiry, address))
-        return conclude(inquiry, CAUSE_NULL_DEREFERENCE, confidence,
-                        "%s called a null function pointer.", inquiry->actor);
-    const char *offset = address ? say(inquiry, ", at offset %#" PRIx64, address) : "";
-    return conclude(inquiry, CAUSE_NULL_DEREFERENCE, confidence, "%s %s through a null pointer%s.",
-                    inquiry->actor, say_access(inquiry), offset);
+    if (is_bad_jump(judgement, address))
+        return conclude(judgement, CAUSE_NULL_DEREFERENCE, confidence,
+                        "%s called a null function pointer.", judgement->actor);
+    const char *offset = address ? say(judgement, ", at offset %#" PRIx64, address) : "";
+    return conclude(judgement, CAUSE_NULL_DEREFERENCE, confidence,
+                    "%s %s through a null pointer%s.", judgement->actor, say_access(judgement),
+                    offset);
 }
 
-static bool conclude_wild(struct inquiry *inquiry, uint64_t address)
+static bool conclude_wild(struct judgement *judgement, uint64_t address)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     uint64_t pointer = report->fault.base_value.known ? report->fault.base_value.value : address;
-    cite_garbage(inquiry, pointer);
+    cite_garbage(judgement, pointer);
     if (report->signal.address.known && report->signal.address.value != address)
-        add_evidence(inquiry,
+        add_evidence(judgement,
                      "The system reported address %#" PRIx64
                      ", as it does when a pointer is not a possible address at all.",
                      report->signal.address.value);
-    cite_mapping(inquiry, address);
-    if (!cite_origin(inquiry, address - pointer < NULL_PAGE_END ? pointer : address))
-        suggest_guard(inquiry);
+    cite_mapping(judgement, address);
+    if (!cite_origin(judgement, address - pointer < NULL_PAGE_END ? pointer : address))
+        suggest_guard(judgement);
 
-    if (is_bad_jump(inquiry, address))
-        return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_CERTAIN,
-                        "%s jumped to %#" PRIx64 ", where there is no code.", inquiry->actor,
+    if (is_bad_jump(judgement, address))
+        return conclude(judgement, CAUSE_BAD_ADDRESS, CONFIDENCE_CERTAIN,
+                        "%s jumped to %#" PRIx64 ", where there is no code.", judgement->actor,
                         address);
-    return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_CERTAIN,
-                    "%s %s at the bad address %#" PRIx64 ".", inquiry->actor, say_access(inquiry),
-                    address);
+    return conclude(judgement, CAUSE_BAD_ADDRESS, CONFIDENCE_CERTAIN,
+                    "%s %s at the bad address %#" PRIx64 ".", judgement->actor,
+                    say_access(judgement), address);
 }
 
 /*
  * Without the instruction, an impossible pointer counts only as the first argument of a function
  * that has just been entered. Any other register may hold a hash or a stack canary.
  */
-static bool blame_first_argument(struct inquiry *inquiry)
+static bool blame_first_argument(struct judgement *judgement)
 {
-    const char *name = fault_first_argument(inquiry->report, inquiry->thread);
+    const char *name = fault_first_argument(judgement->report, judgement->thread);
     if (!name)
         return false;
-    struct number argument = thread_register(inquiry->thread, name);
-    const struct frame *top = inquiry->top;
+    struct number argument = thread_register(judgement->thread, name);
+    const struct frame *top = judgement->top;
     if (!top || !top->symbol_offset.known || top->symbol_offset.value > FUNCTION_ENTRY_SIZE ||
         !address_is_noncanonical(argument.value))
         return false;
 
-    add_evidence(inquiry, "The fault is %s into %s, whose first argument, %s, is %#" PRIx64 ".",
+    add_evidence(judgement, "The fault is %s into %s, whose first argument, %s, is %#" PRIx64 ".",
                  text_count(top->symbol_offset.value, "byte").text,
-                 label_function(&inquiry->report->arena, top), name, argument.value);
-    add_evidence(inquiry, "No address can have that value, and for such a pointer the system "
-                          "reports address 0: this is no null pointer.");
-    cite_garbage(inquiry, argument.value);
-    add_next_step(inquiry,
+                 label_function(&judgement->report->arena, top), name, argument.value);
+    add_evidence(judgement, "No address can have that value, and for such a pointer the system "
+                            "reports address 0: this is no null pointer.");
+    cite_garbage(judgement, argument.value);
+    add_next_step(judgement,
                   "Check what reaches %s: the object was freed, never initialised, or is not of "
                   "the type expected.",
-                  inquiry->actor);
-    return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
-                    "%s used %#" PRIx64 " as a pointer.", inquiry->actor, argument.value);
+                  judgement->actor);
+    return conclude(judgement, CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
+                    "%s used %#" PRIx64 " as a pointer.", judgement->actor, argument.value);
 }
 
-static bool is_protection_fault(const struct inquiry *inquiry)
+static bool is_protection_fault(const struct judgement *judgement)
 {
-    return signal_code_is(inquiry, "SI_KERNEL", "EXC_I386_GPFLT") ||
-           (signal_is(inquiry, "EXCEPTION_ACCESS_VIOLATION") &&
-            inquiry->report->signal.address.value == UINT64_MAX &&
-            !inquiry->report->fault.address.known);
+    return signal_code_is(judgement, "SI_KERNEL", "EXC_I386_GPFLT") ||
+           (signal_is(judgement, "EXCEPTION_ACCESS_VIOLATION") &&
+            judgement->report->signal.address.value == UINT64_MAX &&
+            !judgement->report->fault.address.known);
 }
 
-static bool conclude_protection_fault(struct inquiry *inquiry)
+static bool conclude_protection_fault(struct judgement *judgement)
 {
-    add_evidence(inquiry,
+    add_evidence(judgement,
                  "This is a general-protection fault, for which the system gives no address.");
-    suggest_guard(inquiry);
-    return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
+    suggest_guard(judgement);
+    return conclude(judgement, CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
                     "%s used a pointer that is not a possible address, or not aligned as the "
                     "instruction needs.",
-                    inquiry->actor);
+                    judgement->actor);
 }
 
 /* Aligned vector instructions fault on a valid address that is not a multiple of their size. */
-bool is_misaligned_access(const struct inquiry *inquiry)
+bool is_misaligned_access(const struct judgement *judgement)
 {
-    const struct fault *fault = &inquiry->report->fault;
-    uint64_t address = fault_address(inquiry).value;
-    bool refused = signal_code_is(inquiry, "BUS_ADRALN") ||
-                   (is_protection_fault(inquiry) && fault->size >= SMALLEST_VECTOR &&
+    const struct fault *fault = &judgement->report->fault;
+    uint64_t address = fault_address(judgement).value;
+    bool refused = signal_code_is(judgement, "BUS_ADRALN") ||
+                   (is_protection_fault(judgement) && fault->size >= SMALLEST_VECTOR &&
                     address % (uint64_t)fault->size);
     return refused && !address_is_noncanonical(address) && address >= NULL_PAGE_END;
 }
 
-static bool blame_alignment(struct inquiry *inquiry, uint64_t address)
+static bool blame_alignment(struct judgement *judgement, uint64_t address)
 {
-    if (!is_misaligned_access(inquiry))
+    if (!is_misaligned_access(judgement))
         return false;
-    inquiry->headline = "Misaligned access";
-    return conclude(inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
+    judgement->headline = "Misaligned access";
+    return conclude(judgement, CAUSE_BAD_ADDRESS, CONFIDENCE_LIKELY,
                     "%s %s at %#" PRIx64 ", which is not aligned as the instruction needs.",
-                    inquiry->actor, say_access(inquiry), address);
+                    judgement->actor, say_access(judgement), address);
 }
 
 /* What a debugger's backtrace can show without a fault address. */
-static bool judge_by_frames(struct inquiry *inquiry)
+static bool judge_by_frames(struct judgement *judgement)
 {
-    const struct frame *top = inquiry->top;
+    const struct frame *top = judgement->top;
     if (top && top->address.known && top->address.value < NULL_PAGE_END && !top->function &&
         !top->module)
-        return conclude(inquiry, CAUSE_NULL_DEREFERENCE, CONFIDENCE_LIKELY,
-                        "%s called a null function pointer.", inquiry->actor);
+        return conclude(judgement, CAUSE_NULL_DEREFERENCE, CONFIDENCE_LIKELY,
+                        "%s called a null function pointer.", judgement->actor);
     if (top && string_equals(pairs_get(&top->arguments, "this"), "0x0"))
-        return conclude(inquiry, CAUSE_NULL_DEREFERENCE, CONFIDENCE_LIKELY,
+        return conclude(judgement, CAUSE_NULL_DEREFERENCE, CONFIDENCE_LIKELY,
                         "%s was called on a null object.",
-                        label_function(&inquiry->report->arena, top));
+                        label_function(&judgement->report->arena, top));
     return false;
 }
 
 /* Some libraries abort by writing through a null pointer. */
-static bool blame_failed_check(struct inquiry *inquiry)
+static bool blame_failed_check(struct judgement *judgement)
 {
-    const char *message =
-        find_message(inquiry, MESSAGE_UNKNOWN, WORDS("Assert", "assert", "ASSERT", "Check failed"));
+    const char *message = find_message(judgement, MESSAGE_UNKNOWN,
+                                       WORDS("Assert", "assert", "ASSERT", "Check failed"));
     return message &&
-           conclude(inquiry, CAUSE_ASSERTION, CONFIDENCE_LIKELY,
+           conclude(judgement, CAUSE_ASSERTION, CONFIDENCE_LIKELY,
                     "%s faulted at address 0, probably on purpose, after a check failed: %s",
-                    inquiry->actor, message);
+                    judgement->actor, message);
 }
 
 /* Text in a register hints at a general-protection fault, but need not be the pointer. */
-static bool doubt_for_text(struct inquiry *inquiry)
+static bool doubt_for_text(struct judgement *judgement)
 {
-    const struct frame *top = inquiry->top;
-    if (!top || (top == inquiry->blamed && !frame_hides_native_code(inquiry, top) &&
+    const struct frame *top = judgement->top;
+    if (!top || (top == judgement->blamed && !frame_hides_native_code(judgement, top) &&
                  !frame_is_allocator(top) && !string_contains_any(top->function, "alloc", "free")))
         return false;
-    vector_for_each (known, &inquiry->thread->registers) {
-        const char *garbage =
-            address_is_noncanonical(known->value) ? describe_garbage(inquiry, known->value) : NULL;
+    vector_for_each (known, &judgement->thread->registers) {
+        const char *garbage = address_is_noncanonical(known->value)
+                                  ? describe_garbage(judgement, known->value)
+                                  : NULL;
         if (string_starts_with(garbage, "the text") && fault_register_is_scratch(known->name)) {
-            add_evidence(inquiry,
+            add_evidence(judgement,
                          "%s holds %s, and for a pointer like that the system reports address 0.",
                          known->name, garbage);
-            suggest_guard(inquiry);
+            suggest_guard(judgement);
             return conclude(
-                inquiry, CAUSE_BAD_ADDRESS, CONFIDENCE_POSSIBLE,
+                judgement, CAUSE_BAD_ADDRESS, CONFIDENCE_POSSIBLE,
                 "%s used either a null pointer, or one that had been overwritten with text.",
-                inquiry->actor);
+                judgement->actor);
         }
     }
     return false;
 }
 
 /* A log may give address 0 and no code, which leaves a general-protection fault open. */
-static bool zero_is_doubtful(const struct inquiry *inquiry)
+static bool zero_is_doubtful(const struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
-    return !report->fault.address.known && !is_bad_jump(inquiry, 0) &&
+    const struct report *report = judgement->report;
+    return !report->fault.address.known && !is_bad_jump(judgement, 0) &&
            (!report->signal.code || string_equals(report->process.os, "macos"));
 }
 
-bool bad_pointer_verdict(struct inquiry *inquiry)
+bool bad_pointer_verdict(struct judgement *judgement)
 {
-    if (!is_memory_fault(inquiry) || signal_code_is(inquiry, "SI_USER", "SI_TKILL"))
+    if (!is_memory_fault(judgement) || signal_code_is(judgement, "SI_USER", "SI_TKILL"))
         return false;
-    pointer_explain(inquiry);
-    cite_instruction(inquiry);
-    cite_callee(inquiry);
+    pointer_explain(judgement);
+    cite_instruction(judgement);
+    cite_callee(judgement);
 
-    struct number address = fault_address(inquiry);
-    if (is_protection_fault(inquiry) && !inquiry->report->fault.address.known)
-        return blame_first_argument(inquiry) || conclude_protection_fault(inquiry);
+    struct number address = fault_address(judgement);
+    if (is_protection_fault(judgement) && !judgement->report->fault.address.known)
+        return blame_first_argument(judgement) || conclude_protection_fault(judgement);
     if (!address.known)
-        return judge_by_frames(inquiry);
-    if (address.value == 0 && zero_is_doubtful(inquiry))
-        return blame_first_argument(inquiry) || blame_failed_check(inquiry) ||
-               doubt_for_text(inquiry) || conclude_null(inquiry, 0, CONFIDENCE_LIKELY);
+        return judge_by_frames(judgement);
+    if (address.value == 0 && zero_is_doubtful(judgement))
+        return blame_first_argument(judgement) || blame_failed_check(judgement) ||
+               doubt_for_text(judgement) || conclude_null(judgement, 0, CONFIDENCE_LIKELY);
     if (address.value < NULL_PAGE_END)
-        return conclude_null(inquiry, address.value, CONFIDENCE_CERTAIN);
-    return blame_alignment(inquiry, address.value) || conclude_wild(inquiry, address.value);
+        return conclude_null(judgement, address.value, CONFIDENCE_CERTAIN);
+    return blame_alignment(judgement, address.value) || conclude_wild(judgement, address.value);
 }

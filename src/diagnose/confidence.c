@@ -7,30 +7,31 @@
 #include "diagnose/rules.h"
 #include "names/labels.h"
 
-void rely_on(struct inquiry *inquiry, enum basis basis, const char *fact)
+void rely_on(struct judgement *judgement, enum basis basis, const char *fact)
 {
-    if (basis != BASIS_READ && !inquiry->inferred)
-        inquiry->inferred = fact;
+    if (basis != BASIS_READ && !judgement->inferred)
+        judgement->inferred = fact;
 }
 
-void confidence_settle(struct inquiry *inquiry)
+void confidence_settle(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     struct diagnosis *diagnosis = &report->diagnosis;
     vector_for_each (link, &diagnosis->cycle)
         if (link->lock.basis != BASIS_READ)
             rely_on(
-                inquiry, link->lock.basis,
-                say(inquiry,
+                judgement, link->lock.basis,
+                say(judgement,
                     lock_can_be_held(&link->lock) ? "who holds %s" : "who must end the wait for %s",
                     label_lock(&report->arena, &link->lock)));
     if (diagnosis->frame && diagnosis->frame->found_by == FOUND_BY_SCAN)
-        rely_on(inquiry, BASIS_INFERRED,
-                say(inquiry, "the frame of %s", label_function(&report->arena, diagnosis->frame)));
+        rely_on(
+            judgement, BASIS_INFERRED,
+            say(judgement, "the frame of %s", label_function(&report->arena, diagnosis->frame)));
 
-    if (!inquiry->inferred || diagnosis->confidence != CONFIDENCE_CERTAIN)
+    if (!judgement->inferred || diagnosis->confidence != CONFIDENCE_CERTAIN)
         return;
     debug("rule", "the verdict is likely and not certain: it rests on an inferred fact");
     diagnosis->confidence = CONFIDENCE_LIKELY;
-    add_evidence(inquiry, "This is inferred, and was not read: %s.", inquiry->inferred);
+    add_evidence(judgement, "This is inferred, and was not read: %s.", judgement->inferred);
 }

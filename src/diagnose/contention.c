@@ -18,9 +18,9 @@ static int compare_lengths(const void *left, const void *right)
     return COMPARE(b->length, a->length) ?: COMPARE(a->holder, b->holder);
 }
 
-void contention_advice(struct inquiry *inquiry)
+void contention_advice(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     if (!report_is_snapshot(report) || report->diagnosis.cause == CAUSE_DEADLOCK ||
         report->threads.count < 2)
         return;
@@ -45,9 +45,9 @@ void contention_advice(struct inquiry *inquiry)
         const struct thread *holder = &report->threads.items[queues[i].holder];
         const struct frame *frame = thread_user_frame(holder) ?: thread_top_frame(holder);
         const char *where =
-            frame ? say(inquiry, ", which is in %s", label_function(&report->arena, frame)) : "";
+            frame ? say(judgement, ", which is in %s", label_function(&report->arena, frame)) : "";
         add_evidence(
-            inquiry, "%s %s on %s behind %s%s.", text_count(queues[i].length, "thread").text,
+            judgement, "%s %s on %s behind %s%s.", text_count(queues[i].length, "thread").text,
             queues[i].length == 1 ? "waits" : "wait", label_lock(&report->arena, queues[i].lock),
             label_thread(&report->arena, report, holder), where);
     }

@@ -55,12 +55,12 @@ static advice_rule *const advice[] = {
     context_advice, limits_advice,     next_time_advice,     dumps_advice,
 };
 
-static void reach_verdict(struct inquiry *inquiry)
+static void reach_verdict(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     const struct verdict *first = report_is_snapshot(report) ? snapshot_verdicts : death_verdicts;
     const struct verdict *verdict = first;
-    while (!verdict->rule(inquiry))
+    while (!verdict->rule(judgement))
         verdict++;
     debug("rule", "%s decides, after %td that did not apply: %s, %s", verdict->name,
           verdict - first, cause_name(report->diagnosis.cause),
@@ -85,30 +85,30 @@ static bool stack_shows_culprit(const struct report *report)
 }
 
 /* The nearest managed frame may be far from the mistake, and be what catches it. */
-static bool only_calls_failing_code(const struct inquiry *inquiry, const struct frame *frame)
+static bool only_calls_failing_code(const struct judgement *judgement, const struct frame *frame)
 {
-    const struct frame *top = inquiry->top;
+    const struct frame *top = judgement->top;
     return frame_is_managed(frame) && top && !frame_is_managed(top) &&
            top->language != LANGUAGE_JIT &&
-           inquiry->report->diagnosis.cause != CAUSE_STACK_OVERFLOW;
+           judgement->report->diagnosis.cause != CAUSE_STACK_OVERFLOW;
 }
 
-static const char *name_culprit(const struct inquiry *inquiry)
+static const char *name_culprit(const struct judgement *judgement)
 {
-    const struct frame *frame = inquiry->blamed;
-    if (!frame || report_is_snapshot(inquiry->report) || !stack_shows_culprit(inquiry->report))
+    const struct frame *frame = judgement->blamed;
+    if (!frame || report_is_snapshot(judgement->report) || !stack_shows_culprit(judgement->report))
         return NULL;
 
     const char *module = path_basename(frame->module);
     if (frame_is_platform(frame))
         return frame->package;
-    if (frame_hides_native_code(inquiry, frame) || only_calls_failing_code(inquiry, frame))
+    if (frame_hides_native_code(judgement, frame) || only_calls_failing_code(judgement, frame))
         return NULL;
     if (frame->role == ROLE_LIBRARY && frame->package &&
         !string_starts_with(module, frame->package))
         return frame->package;
     if (frame_is_managed(frame))
-        return say(inquiry, "%s code", language_title(frame->language));
+        return say(judgement, "%s code", language_title(frame->language));
     if (path_is_shared_library(module))
         return module;
     return module ? "the program" : NULL;
@@ -119,20 +119,20 @@ void diagnose(struct report *report)
     struct diagnosis *diagnosis = &report->diagnosis;
     report_forget_diagnosis(report);
 
-    struct inquiry inquiry = {.report = report};
+    struct judgement judgement = {.report = report};
     const struct thread *only = report->threads.count == 1 ? report->threads.items : NULL;
-    inquiry_focus(&inquiry, report_failing_thread(report) ?: only);
-    reach_verdict(&inquiry);
-    struct finding finding = root_cause_find(&inquiry);
-    diagnosis->culprit = name_culprit(&inquiry);
+    judgement_focus(&judgement, report_failing_thread(report) ?: only);
+    reach_verdict(&judgement);
+    struct finding finding = root_cause_find(&judgement);
+    diagnosis->culprit = name_culprit(&judgement);
     if (!finding.root_cause)
-        bystander_advice(&inquiry);
+        bystander_advice(&judgement);
     array_for_each (rule, advice)
-        (*rule)(&inquiry);
-    root_cause_lead(&inquiry, &finding);
+        (*rule)(&judgement);
+    root_cause_lead(&judgement, &finding);
 
-    diagnosis->thread = inquiry.thread->id;
-    give_title(&inquiry);
-    confidence_settle(&inquiry);
+    diagnosis->thread = judgement.thread->id;
+    give_title(&judgement);
+    confidence_settle(&judgement);
     report_derive_from_diagnosis(report);
 }

@@ -55,42 +55,42 @@ static const struct fatal_error {
     {WORDS("Guru Meditation: "), CAUSE_ABORT, CONFIDENCE_CERTAIN, NULL, "gave up", NULL},
 };
 
-static bool conclude_all_asleep(struct inquiry *inquiry)
+static bool conclude_all_asleep(struct judgement *judgement)
 {
     enum { MOST_CITED = 4 };
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     size_t cited = 0;
     vector_for_each (thread, &report->threads) {
         const struct frame *frame = thread_user_frame(thread);
         if (!frame || !thread->state || cited == MOST_CITED)
             continue;
         if (cited++ == 0)
-            inquiry_focus(inquiry, thread);
+            judgement_focus(judgement, thread);
         const char *place = label_place(&report->arena, frame);
-        add_evidence(inquiry, "%s%s%s is in %s.", label_function(&report->arena, frame),
+        add_evidence(judgement, "%s%s%s is in %s.", label_function(&report->arena, frame),
                      place ? " at " : "", place ?: "", thread->state);
     }
-    add_next_step(inquiry, "For each of these waits, find the send, close or unlock that should "
-                           "have ended it, and what keeps that from running.");
-    return conclude(inquiry, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN,
+    add_next_step(judgement, "For each of these waits, find the send, close or unlock that should "
+                             "have ended it, and what keeps that from running.");
+    return conclude(judgement, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN,
                     "Every goroutine waits, so none is left to wake another.");
 }
 
-bool fatal_error_verdict(struct inquiry *inquiry)
+bool fatal_error_verdict(struct judgement *judgement)
 {
-    if (find_message(inquiry, MESSAGE_FATAL, WORDS("all goroutines are asleep")))
-        return conclude_all_asleep(inquiry);
+    if (find_message(judgement, MESSAGE_FATAL, WORDS("all goroutines are asleep")))
+        return conclude_all_asleep(judgement);
 
     array_for_each (error, fatal_errors) {
-        const char *message = find_message(inquiry, MESSAGE_FATAL, error->words);
+        const char *message = find_message(judgement, MESSAGE_FATAL, error->words);
         /* The rule for a bad pointer knows more, where there is an address. */
-        if (!message || (error->cause == CAUSE_BAD_ADDRESS && fault_address(inquiry).known))
+        if (!message || (error->cause == CAUSE_BAD_ADDRESS && fault_address(judgement).known))
             continue;
-        inquiry->headline = error->headline;
-        add_evidence(inquiry, "It said: %s", message);
+        judgement->headline = error->headline;
+        add_evidence(judgement, "It said: %s", message);
         if (error->step)
-            add_next_step(inquiry, "%s", error->step);
-        return conclude(inquiry, error->cause, error->confidence, "%s %s.", inquiry->actor,
+            add_next_step(judgement, "%s", error->step);
+        return conclude(judgement, error->cause, error->confidence, "%s %s.", judgement->actor,
                         error->deed);
     }
     return false;

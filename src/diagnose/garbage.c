@@ -46,7 +46,7 @@ static const char *describe_poison(uint64_t word)
     return NULL;
 }
 
-static const char *describe_text(const struct inquiry *inquiry, uint64_t word)
+static const char *describe_text(const struct judgement *judgement, uint64_t word)
 {
     char bytes[sizeof word];
     memcpy(bytes, &word, sizeof word);
@@ -58,11 +58,11 @@ static const char *describe_text(const struct inquiry *inquiry, uint64_t word)
     bool padded = text.size == sizeof word || word >> (8 * text.size) == 0;
     if (text.size < SHORTEST_TEXT || ordinary || !padded)
         return NULL;
-    return say(inquiry, "the text \"%.*s\"", SLICE_ARGUMENTS(text));
+    return say(judgement, "the text \"%.*s\"", SLICE_ARGUMENTS(text));
 }
 
 /* Doubles of everyday size have exponents that no pointer and no small integer has. */
-static const char *describe_double(const struct inquiry *inquiry, uint64_t word)
+static const char *describe_double(const struct judgement *judgement, uint64_t word)
 {
     double value;
     memcpy(&value, &word, sizeof value);
@@ -72,10 +72,10 @@ static const char *describe_double(const struct inquiry *inquiry, uint64_t word)
     char digits[32];
     snprintf(digits, sizeof digits, "%.6g", value);
     bool round = strtod(digits, NULL) == value;
-    return say(inquiry, round ? "the double %s" : "perhaps a double, near %s", digits);
+    return say(judgement, round ? "the double %s" : "perhaps a double, near %s", digits);
 }
 
-const char *describe_garbage(const struct inquiry *inquiry, uint64_t word)
+const char *describe_garbage(const struct judgement *judgement, uint64_t word)
 {
-    return describe_poison(word) ?: describe_text(inquiry, word) ?: describe_double(inquiry, word);
+    return describe_poison(word) ?: describe_text(judgement, word) ?: describe_double(judgement, word);
 }

@@ -7,4 +7,4 @@
 bool address_is_noncanonical(uint64_t address);
 
 /* `the text "learning"`, "the double 0.1", "jemalloc's filler for freed memory"; or NULL. */
-const char *describe_garbage(const struct inquiry *inquiry, uint64_t word);
+const char *describe_garbage(const struct judgement *judgement, uint64_t word);

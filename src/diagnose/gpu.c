@@ -75,9 +75,9 @@ static const struct failure {
     {"", "failed", NULL},
 };
 
-static const struct xid *find_xid(const struct inquiry *inquiry, uint64_t *number)
+static const struct xid *find_xid(const struct judgement *judgement, uint64_t *number)
 {
-    struct slice text = slice_of(find_message(inquiry, MESSAGE_FATAL, WORDS("NVRM: Xid")));
+    struct slice text = slice_of(find_message(judgement, MESSAGE_FATAL, WORDS("NVRM: Xid")));
     if (!slice_skip_past(&text, "): ") || !slice_take_decimal(&text, number))
         return NULL;
     array_for_each (xid, xids)
@@ -86,120 +86,122 @@ static const struct xid *find_xid(const struct inquiry *inquiry, uint64_t *numbe
     return NULL;
 }
 
-static void suggest_blocking_launches(struct inquiry *inquiry, const char *setting)
+static void suggest_blocking_launches(struct judgement *judgement, const char *setting)
 {
-    add_next_step(inquiry,
+    add_next_step(judgement,
                   "Run it with `%s`, so that the error comes from the launch that caused it.",
                   setting);
 }
 
 /* How to learn what the log does not say: which kernel failed, or which call launched it. */
-static void advise_on_next_run(struct inquiry *inquiry)
+static void advise_on_next_run(struct judgement *judgement)
 {
-    bool has_kernel = inquiry->top != NULL;
-    if (find_message(inquiry, MESSAGE_FATAL, WORDS("HIP error", "fault by GPU node"))) {
-        suggest_blocking_launches(inquiry, "AMD_SERIALIZE_KERNEL=3");
+    bool has_kernel = judgement->top != NULL;
+    if (find_message(judgement, MESSAGE_FATAL, WORDS("HIP error", "fault by GPU node"))) {
+        suggest_blocking_launches(judgement, "AMD_SERIALIZE_KERNEL=3");
         return;
     }
-    if (!find_message(inquiry, MESSAGE_FATAL,
+    if (!find_message(judgement, MESSAGE_FATAL,
                       WORDS("kernel execution", "KernelException", "(code "))) {
-        if (!has_kernel && !find_message(inquiry, MESSAGE_FATAL, WORDS("CUDBG_EXCEPTION")))
+        if (!has_kernel && !find_message(judgement, MESSAGE_FATAL, WORDS("CUDBG_EXCEPTION")))
             add_next_step(
-                inquiry,
+                judgement,
                 "Set `CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1` and `CUDA_COREDUMP_SHOW_PROGRESS=1`: "
                 "the driver then names the kernel, without slowing the program.");
-        suggest_blocking_launches(inquiry, "CUDA_LAUNCH_BLOCKING=1");
+        suggest_blocking_launches(judgement, "CUDA_LAUNCH_BLOCKING=1");
     } else if (!has_kernel) {
-        add_next_step(inquiry, "Run `julia -g2` to get the kernel's own stack, and put "
-                               "`CUDA.@sync` before each launch to find the one that fails.");
+        add_next_step(judgement, "Run `julia -g2` to get the kernel's own stack, and put "
+                                 "`CUDA.@sync` before each launch to find the one that fails.");
     }
     if (!has_kernel)
-        add_next_step(inquiry,
+        add_next_step(judgement,
                       "`compute-sanitizer` gives the kernel and the line of a bad access.");
 }
 
 /* A checker keeps the host's stack from the launch. Any other is from long after. */
-static void cite_host(struct inquiry *inquiry)
+static void cite_host(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const struct thread *host = vector_last(&report->threads);
     if (host && host->on_gpu)
         return;
     const struct frame *launcher = host ? thread_user_frame(host) : NULL;
     if (!report->defect.checker)
-        add_evidence(inquiry, "Kernels run asynchronously: the host's stack shows only where it "
-                              "next synchronised with the GPU, not which kernel failed.");
+        add_evidence(judgement, "Kernels run asynchronously: the host's stack shows only where it "
+                                "next synchronised with the GPU, not which kernel failed.");
     else if (launcher)
-        add_evidence(inquiry, "It was launched by %s.", label_function(&report->arena, launcher));
+        add_evidence(judgement, "It was launched by %s.", label_function(&report->arena, launcher));
 }
 
-static void advise_on_true_place(struct inquiry *inquiry)
+static void advise_on_true_place(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
-    const struct frame *frame = inquiry->blamed ?: inquiry->top;
-    cite_host(inquiry);
+    struct report *report = judgement->report;
+    const struct frame *frame = judgement->blamed ?: judgement->top;
+    cite_host(judgement);
     vector_for_each (dump, &report->surroundings.dumps)
         if (dump->path)
-            add_next_step(inquiry, "Open the GPU's core dump: `cuda-gdb -ex 'target cudacore %s'`.",
+            add_next_step(judgement,
+                          "Open the GPU's core dump: `cuda-gdb -ex 'target cudacore %s'`.",
                           dump->path);
     if (!report->defect.checker || !frame)
-        advise_on_next_run(inquiry);
+        advise_on_next_run(judgement);
     else if (frame->line && frame->file)
-        add_next_step(inquiry, "Check the indices and the sizes that reach %s.",
+        add_next_step(judgement, "Check the indices and the sizes that reach %s.",
                       label_place(&report->arena, frame));
     else
-        add_next_step(inquiry, "Build the kernel with `-lineinfo` to get the line.");
+        add_next_step(judgement, "Build the kernel with `-lineinfo` to get the line.");
 }
 
 /* The kernel is the outermost frame on the GPU. */
-static const char *say_kernel(const struct inquiry *inquiry)
+static const char *say_kernel(const struct judgement *judgement)
 {
-    const struct frame *kernel = vector_last(&inquiry->thread->frames);
-    if (!inquiry->thread->on_gpu || !kernel || !kernel->function)
+    const struct frame *kernel = vector_last(&judgement->thread->frames);
+    if (!judgement->thread->on_gpu || !kernel || !kernel->function)
         return "A GPU kernel";
-    return say(inquiry, "The GPU kernel %s", label_function(&inquiry->report->arena, kernel));
+    return say(judgement, "The GPU kernel %s", label_function(&judgement->report->arena, kernel));
 }
 
-static bool conclude_out_of_gpu_memory(struct inquiry *inquiry)
+static bool conclude_out_of_gpu_memory(struct judgement *judgement)
 {
-    inquiry->headline = "Out of GPU memory";
-    add_next_step(inquiry,
+    judgement->headline = "Out of GPU memory";
+    add_next_step(judgement,
                   "See with `nvidia-smi` what else uses the GPU, or work in smaller batches.");
-    return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN, "The GPU's memory ran out.");
+    return conclude(judgement, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+                    "The GPU's memory ran out.");
 }
 
-bool gpu_verdict(struct inquiry *inquiry)
+bool gpu_verdict(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     if (report_source(report) != SOURCE_GPU_LOG)
         return false;
     if (report->kind == KIND_OUT_OF_MEMORY)
-        return conclude_out_of_gpu_memory(inquiry);
+        return conclude_out_of_gpu_memory(judgement);
     vector_for_each (message, &report->messages)
         if (message->origin == MESSAGE_FATAL && report->diagnosis.evidence.count < 3)
-            add_evidence(inquiry, "It said: %s", message->text);
+            add_evidence(judgement, "It said: %s", message->text);
     /* The host's frames are not to blame, so the title names none of them. */
-    if (!inquiry->thread->on_gpu)
-        inquiry->blamed = inquiry->top = NULL;
+    if (!judgement->thread->on_gpu)
+        judgement->blamed = judgement->top = NULL;
 
     uint64_t number = 0;
-    const struct xid *xid = find_xid(inquiry, &number);
+    const struct xid *xid = find_xid(judgement, &number);
     const struct failure *failure = failures;
-    while (*failure->words && !find_message(inquiry, MESSAGE_FATAL, WORDS(failure->words)))
+    while (*failure->words && !find_message(judgement, MESSAGE_FATAL, WORDS(failure->words)))
         failure++;
     const char *step = failure->step;
     if (number)
         step = xid ? xid->step : "Look the number up in NVIDIA's catalogue of Xid errors.";
     if (step)
-        add_next_step(inquiry, "%s", step);
+        add_next_step(judgement, "%s", step);
     else
-        advise_on_true_place(inquiry);
+        advise_on_true_place(judgement);
 
     if (!number)
-        return conclude(inquiry, CAUSE_GPU_KERNEL_EXCEPTION, CONFIDENCE_CERTAIN, "%s %s.",
-                        say_kernel(inquiry), failure->meaning);
-    inquiry->headline = say(inquiry, "GPU error Xid %" PRIu64, number);
-    return conclude(inquiry, CAUSE_GPU_KERNEL_EXCEPTION,
+        return conclude(judgement, CAUSE_GPU_KERNEL_EXCEPTION, CONFIDENCE_CERTAIN, "%s %s.",
+                        say_kernel(judgement), failure->meaning);
+    judgement->headline = say(judgement, "GPU error Xid %" PRIu64, number);
+    return conclude(judgement, CAUSE_GPU_KERNEL_EXCEPTION,
                     step ? CONFIDENCE_POSSIBLE : CONFIDENCE_CERTAIN,
                     "The NVIDIA driver reported Xid %" PRIu64 "%s%s.", number, xid ? ": " : "",
                     xid ? xid->meaning : "");

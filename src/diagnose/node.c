@@ -38,39 +38,39 @@ static uint64_t megabytes_in_use(const struct report *report)
 }
 
 /* Node.js says so in the same words in a log and in its memory. */
-bool node_heap_verdict(struct inquiry *inquiry)
+bool node_heap_verdict(struct judgement *judgement)
 {
     const char *message =
-        find_message(inquiry, MESSAGE_FATAL, WORDS("JavaScript heap out of memory"));
+        find_message(judgement, MESSAGE_FATAL, WORDS("JavaScript heap out of memory"));
     if (!message)
         return false;
 
-    uint64_t limit = heap_limit(inquiry->report), in_use = megabytes_in_use(inquiry->report);
-    add_evidence(inquiry, "The process said: %s", message);
-    const struct frame *frame = thread_user_frame(inquiry->thread);
+    uint64_t limit = heap_limit(judgement->report), in_use = megabytes_in_use(judgement->report);
+    add_evidence(judgement, "The process said: %s", message);
+    const struct frame *frame = thread_user_frame(judgement->thread);
     if (frame && frame->language == LANGUAGE_JAVASCRIPT) {
-        inquiry->blamed = frame;
-        add_next_step(inquiry, "See whether %s, which was allocating, keeps what it makes.",
-                      label_function(&inquiry->report->arena, frame));
+        judgement->blamed = frame;
+        add_next_step(judgement, "See whether %s, which was allocating, keeps what it makes.",
+                      label_function(&judgement->report->arena, frame));
     }
-    add_next_step(inquiry, "Run with `--heapsnapshot-near-heap-limit=1` to see what fills the "
-                           "heap, or raise `--max-old-space-size` if the program needs more.");
+    add_next_step(judgement, "Run with `--heapsnapshot-near-heap-limit=1` to see what fills the "
+                             "heap, or raise `--max-old-space-size` if the program needs more.");
 
-    inquiry->headline = "JavaScript heap out of memory";
+    judgement->headline = "JavaScript heap out of memory";
     /* One array or table that grows past V8's largest ends the same way, well below any limit. */
     if (limit && (!in_use || in_use >= limit / 2))
-        return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+        return conclude(judgement, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
                         "The JavaScript heap ran out of room under its limit of %" PRIu64 " MB.",
                         limit);
-    return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+    return conclude(judgement, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
                     "The JavaScript heap had no room for an allocation%s.",
-                    in_use ? say(inquiry, ", with %" PRIu64 " MB in use", in_use) : "");
+                    in_use ? say(judgement, ", with %" PRIu64 " MB in use", in_use) : "");
 }
 
 /* An idle loop has no JavaScript on its stack. A script that serves nobody may wait as it likes. */
-bool event_loop_verdict(struct inquiry *inquiry)
+bool event_loop_verdict(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     const struct thread *thread = report_find_thread(report, report->process.pid);
     const struct frame *caller = thread ? thread_user_frame(thread) : NULL;
     if (!caller || caller->language != LANGUAGE_JAVASCRIPT || !report->progress.listening ||
@@ -81,17 +81,17 @@ bool event_loop_verdict(struct inquiry *inquiry)
         report->progress.backlog > 0 || process_unanswered_requests(report).count > 0;
     debug("progress", "a server's event loop waits inside JavaScript, and %s waits for it",
           clients_wait ? "a client" : "nobody");
-    inquiry_focus(inquiry, thread);
-    inquiry->headline = "Event loop blocked";
+    judgement_focus(judgement, thread);
+    judgement->headline = "Event loop blocked";
     if (clients_wait)
-        add_evidence(inquiry, "Clients are waiting for it.");
-    add_next_step(inquiry, "Use the asynchronous form of the call at %s, or move it to a Worker.",
-                  label_place(&inquiry->report->arena, thread_own_frame(thread) ?: caller)
-                      ?: inquiry->actor);
+        add_evidence(judgement, "Clients are waiting for it.");
+    add_next_step(judgement, "Use the asynchronous form of the call at %s, or move it to a Worker.",
+                  label_place(&judgement->report->arena, thread_own_frame(thread) ?: caller)
+                      ?: judgement->actor);
     bool is_long = report->progress.observed_ms >= LONG_WAIT_MS;
-    return conclude(inquiry, CAUSE_BLOCKED,
+    return conclude(judgement, CAUSE_BLOCKED,
                     clients_wait && is_long ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE,
                     "For all of %s, %s has waited in a synchronous call, and the server can answer "
                     "nobody until that returns.",
-                    text_duration(report->progress.observed_ms).text, inquiry->actor);
+                    text_duration(report->progress.observed_ms).text, judgement->actor);
 }

@@ -35,19 +35,19 @@ static bool thread_mentions(const struct thread *thread, const char *path)
     return false;
 }
 
-static bool others_run_own_code(const struct inquiry *inquiry)
+static bool others_run_own_code(const struct judgement *judgement)
 {
-    vector_for_each (thread, &inquiry->report->threads)
-        if (thread != inquiry->thread && thread_own_frame(thread))
+    vector_for_each (thread, &judgement->report->threads)
+        if (thread != judgement->thread && thread_own_frame(thread))
             return true;
     return false;
 }
 
 /* Files belong to the process, so of several, the last one opened may be another thread's. */
-static const char *likely_input(const struct inquiry *inquiry)
+static const char *likely_input(const struct judgement *judgement)
 {
     AUTO_ARENA struct arena arena = {0};
-    input_list inputs = report_likely_inputs(&arena, inquiry->report);
+    input_list inputs = report_likely_inputs(&arena, judgement->report);
     const char *latest = NULL;
     const char *mentioned = NULL;
     size_t count = 0;
@@ -56,23 +56,23 @@ static const char *likely_input(const struct inquiry *inquiry)
             continue;
         count++;
         latest = (*file)->path;
-        if (thread_mentions(inquiry->thread, latest))
+        if (thread_mentions(judgement->thread, latest))
             mentioned = latest;
     }
-    if (mentioned || count <= 1 || !others_run_own_code(inquiry))
+    if (mentioned || count <= 1 || !others_run_own_code(judgement))
         return mentioned ?: latest;
     debug("advice", "no open file is named: any of the %zu may be another thread's", count);
     return NULL;
 }
 
-static void suggest_argument(struct inquiry *inquiry)
+static void suggest_argument(struct judgement *judgement)
 {
-    vector_for_each (frame, &inquiry->thread->frames) {
+    vector_for_each (frame, &judgement->thread->frames) {
         if (frame->role != ROLE_USER || !frame_is_managed(frame) || !frame->function)
             continue;
         vector_for_each (argument, &frame->arguments) {
             if (names_a_file(argument->value)) {
-                add_first_step(inquiry, "Try the input that %s was given on its own: %s=%s",
+                add_first_step(judgement, "Try the input that %s was given on its own: %s=%s",
                                frame->function, argument->name, argument->value);
                 return;
             }
@@ -87,22 +87,22 @@ bool input_may_matter(const struct report *report)
            cause != CAUSE_MAPPED_FILE_FAULT && cause != CAUSE_ILLEGAL_INSTRUCTION;
 }
 
-void input_advice(struct inquiry *inquiry)
+void input_advice(struct judgement *judgement)
 {
-    if (!input_may_matter(inquiry->report))
+    if (!input_may_matter(judgement->report))
         return;
-    const char *input = likely_input(inquiry);
+    const char *input = likely_input(judgement);
     if (input)
-        add_first_step(inquiry, "Try the input that was open at the time on its own: %s",
-                       say_path(inquiry, input));
+        add_first_step(judgement, "Try the input that was open at the time on its own: %s",
+                       say_path(judgement, input));
     else
-        suggest_argument(inquiry);
+        suggest_argument(judgement);
 }
 
 /* Whether a caller can bring it about by what it passes. */
-static bool arguments_may_matter(const struct inquiry *inquiry)
+static bool arguments_may_matter(const struct judgement *judgement)
 {
-    switch (inquiry->report->diagnosis.cause) {
+    switch (judgement->report->diagnosis.cause) {
     case CAUSE_NULL_DEREFERENCE:
     case CAUSE_BAD_ADDRESS:
     case CAUSE_STACK_CORRUPTION:
@@ -114,17 +114,17 @@ static bool arguments_may_matter(const struct inquiry *inquiry)
     case CAUSE_BUFFER_OVERFLOW:
         return true;
     case CAUSE_UNKNOWN:
-        return is_memory_fault(inquiry);
+        return is_memory_fault(judgement);
     default:
         return false;
     }
 }
 
 /* The user's call of the code that failed: from another language, if that code is theirs too. */
-static const struct frame *find_call(const struct inquiry *inquiry)
+static const struct frame *find_call(const struct judgement *judgement)
 {
-    const struct frame *blamed = inquiry->blamed;
-    vector_for_each (frame, &inquiry->thread->frames)
+    const struct frame *blamed = judgement->blamed;
+    vector_for_each (frame, &judgement->thread->frames)
         if (frame > blamed && frame->role == ROLE_USER && frame->line && !frame->native_method &&
             (blamed->role != ROLE_USER || frame_is_managed(frame)))
             return frame;
@@ -132,144 +132,145 @@ static const struct frame *find_call(const struct inquiry *inquiry)
 }
 
 /* The library that `caller` called, which may have handed the work on to another. */
-static const char *name_callee(const struct inquiry *inquiry, const struct frame *caller)
+static const char *name_callee(const struct judgement *judgement, const struct frame *caller)
 {
-    const struct frame *entry = thread_library_entry(inquiry->thread);
-    if (entry && entry->package && caller == thread_own_frame(inquiry->thread))
+    const struct frame *entry = thread_library_entry(judgement->thread);
+    if (entry && entry->package && caller == thread_own_frame(judgement->thread))
         return entry->package;
-    if (inquiry->report->diagnosis.culprit)
-        return inquiry->report->diagnosis.culprit;
-    const struct frame *carrier = find_carrier(inquiry);
+    if (judgement->report->diagnosis.culprit)
+        return judgement->report->diagnosis.culprit;
+    const struct frame *carrier = find_carrier(judgement);
     return carrier ? carrier->package : NULL;
 }
 
 /* After a bad pointer, the call that passed it is the first place to look. */
-static void suggest_call(struct inquiry *inquiry, const struct frame *caller)
+static void suggest_call(struct judgement *judgement, const struct frame *caller)
 {
-    struct arena *arena = &inquiry->report->arena;
-    const char *callee = name_callee(inquiry, caller);
+    struct arena *arena = &judgement->report->arena;
+    const char *callee = name_callee(judgement, caller);
     if (!callee)
         return;
     const char *step =
-        say(inquiry, "Check what %s passes to %s at %s.", label_function(arena, caller), callee,
+        say(judgement, "Check what %s passes to %s at %s.", label_function(arena, caller), callee,
             label_place(arena, caller) ?: "that call");
-    if (is_memory_fault(inquiry))
-        add_first_step(inquiry, "%s", step);
+    if (is_memory_fault(judgement))
+        add_first_step(judgement, "%s", step);
     else
-        add_next_step(inquiry, "%s", step);
+        add_next_step(judgement, "%s", step);
 }
 
 /* Java's Unsafe goes to whatever address it is given, so a fault there is not the JVM's doing. */
-static bool calls_unsafe(const struct inquiry *inquiry)
+static bool calls_unsafe(const struct judgement *judgement)
 {
-    vector_for_each (frame, &inquiry->thread->frames)
+    vector_for_each (frame, &judgement->thread->frames)
         if (frame_is_managed(frame))
             return string_contains_any(frame->function, "Unsafe.get", "Unsafe.put", "Unsafe.copy",
                                        "Unsafe.set");
     return false;
 }
 
-static void suggest_for_runtime(struct inquiry *inquiry)
+static void suggest_for_runtime(struct judgement *judgement)
 {
-    const struct diagnosis *diagnosis = &inquiry->report->diagnosis;
-    if (diagnosis->culprit && is_memory_fault(inquiry) && diagnosis->next_steps.count < 2)
-        add_next_step(inquiry,
+    const struct diagnosis *diagnosis = &judgement->report->diagnosis;
+    if (diagnosis->culprit && is_memory_fault(judgement) && diagnosis->next_steps.count < 2)
+        add_next_step(judgement,
                       "The fault is inside %s. Suspect native libraries that damage its memory "
                       "first; then try its latest release, and report it there.",
                       diagnosis->culprit);
 }
 
-void culprit_advice(struct inquiry *inquiry)
+void culprit_advice(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
-    const struct frame *blamed = inquiry->blamed;
-    if (!blamed || report_is_snapshot(report) || !arguments_may_matter(inquiry) ||
+    struct report *report = judgement->report;
+    const struct frame *blamed = judgement->blamed;
+    if (!blamed || report_is_snapshot(report) || !arguments_may_matter(judgement) ||
         pointer_has_origin(report))
         return;
-    if (blamed->language == LANGUAGE_JULIA && is_memory_fault(inquiry))
-        add_first_step(inquiry, "Julia code faults only through `@inbounds` or an `unsafe_` "
-                                "function: `julia --check-bounds=yes` finds the first kind.");
+    if (blamed->language == LANGUAGE_JULIA && is_memory_fault(judgement))
+        add_first_step(judgement, "Julia code faults only through `@inbounds` or an `unsafe_` "
+                                  "function: `julia --check-bounds=yes` finds the first kind.");
     if (frame_is_managed(blamed) && blamed->role != ROLE_LIBRARY)
         return;
 
-    const struct frame *caller = find_call(inquiry);
-    if (blamed->role == ROLE_RUNTIME && !calls_unsafe(inquiry) &&
-        (report->diagnosis.culprit || !find_carrier(inquiry)))
-        suggest_for_runtime(inquiry);
+    const struct frame *caller = find_call(judgement);
+    if (blamed->role == ROLE_RUNTIME && !calls_unsafe(judgement) &&
+        (report->diagnosis.culprit || !find_carrier(judgement)))
+        suggest_for_runtime(judgement);
     else if (caller)
-        suggest_call(inquiry, caller);
+        suggest_call(judgement, caller);
     else if (report->diagnosis.cause == CAUSE_NULL_DEREFERENCE && blamed->role == ROLE_USER &&
              blamed->line)
-        add_next_step(inquiry, "Find out why the pointer used at %s is null.",
+        add_next_step(judgement, "Find out why the pointer used at %s is null.",
                       label_place(&report->arena, blamed));
     else
         debug("advice", "no place to look is given: no frame of the user's has a line");
 }
 
 /* "count_by_user at daily.py:23 is in a call of aggregate, of pyarrow 25.0.0" */
-static const char *say_call(const struct inquiry *inquiry, const struct frame *caller,
+static const char *say_call(const struct judgement *judgement, const struct frame *caller,
                             const struct frame *callee)
 {
-    struct arena *arena = &inquiry->report->arena;
+    struct arena *arena = &judgement->report->arena;
     const char *place = label_place(arena, caller);
     const char *who =
-        say(inquiry, "%s%s%s", label_function(arena, caller), place ? " at " : "", place ?: "");
+        say(judgement, "%s%s%s", label_function(arena, caller), place ? " at " : "", place ?: "");
     if (!callee)
-        return say(inquiry, "%s waits for it", who);
+        return say(judgement, "%s waits for it", who);
     const char *owner = label_package(arena, callee);
     if (!owner && path_is_shared_library(callee->module))
         owner = path_basename(callee->module);
-    return say(inquiry, "%s is in a call of %s%s%s", who, label_function(arena, callee),
+    return say(judgement, "%s is in a call of %s%s%s", who, label_function(arena, callee),
                owner ? ", of " : "", owner ?: "");
 }
 
-static const char *say_worker(const struct inquiry *inquiry, const struct client *client)
+static const char *say_worker(const struct judgement *judgement, const struct client *client)
 {
     if (client->pool)
-        return say(inquiry, "This thread is a worker of %s", client->pool);
-    return thread_own_frame(inquiry->thread) ? "This thread is a library's own"
-                                             : "This thread runs only library code";
+        return say(judgement, "This thread is a worker of %s", client->pool);
+    return thread_own_frame(judgement->thread) ? "This thread is a library's own"
+                                               : "This thread runs only library code";
 }
 
 /* A pool's thread does what another thread has asked of the pool. */
-static void name_client(struct inquiry *inquiry)
+static void name_client(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     struct diagnosis *diagnosis = &report->diagnosis;
-    struct client client = pool_find_client(report, inquiry->thread);
+    struct client client = pool_find_client(report, judgement->thread);
     if (!client.thread)
         return;
     diagnosis->client = client.thread;
     diagnosis->client_thread = client.thread->id;
-    inquiry->behalf = client.caller;
+    judgement->behalf = client.caller;
     *vector_insert(&report->arena, &diagnosis->evidence, 0) =
-        say(inquiry, "%s. In %s, %s.", say_worker(inquiry, &client),
+        say(judgement, "%s. In %s, %s.", say_worker(judgement, &client),
             label_thread(&report->arena, report, client.thread),
-            say_call(inquiry, client.caller, client.callee));
+            say_call(judgement, client.caller, client.callee));
 
     const struct frame *callee = client.callee;
     const char *place = label_place(&report->arena, client.caller);
-    if (arguments_may_matter(inquiry) && callee && place && !pointer_has_origin(report))
-        add_first_step(inquiry, "Check what %s passes to %s at %s.",
+    if (arguments_may_matter(judgement) && callee && place && !pointer_has_origin(report))
+        add_first_step(judgement, "Check what %s passes to %s at %s.",
                        label_function(&report->arena, client.caller),
                        callee->package ?: label_function(&report->arena, callee), place);
 }
 
-void library_advice(struct inquiry *inquiry)
+void library_advice(struct judgement *judgement)
 {
-    const struct frame *entry = thread_library_entry(inquiry->thread);
-    if (!report_is_snapshot(inquiry->report))
-        name_client(inquiry);
-    else if (entry && entry->package && !thread_communication(inquiry->thread))
-        add_evidence(inquiry, "%s.", say_call(inquiry, thread_own_frame(inquiry->thread), entry));
+    const struct frame *entry = thread_library_entry(judgement->thread);
+    if (!report_is_snapshot(judgement->report))
+        name_client(judgement);
+    else if (entry && entry->package && !thread_communication(judgement->thread))
+        add_evidence(judgement, "%s.",
+                     say_call(judgement, thread_own_frame(judgement->thread), entry));
 }
 
-void test_advice(struct inquiry *inquiry)
+void test_advice(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     string_list words = report_test_command(&report->arena, report);
     AUTO_BUFFER struct buffer command = {0};
     text_add_command(&command, &words);
     if (command.size > 0 && !strchr(command.data, '`') && report->diagnosis.cause != CAUSE_UNKNOWN)
-        add_next_step(inquiry, "To run only this test: `%s`", command.data);
+        add_next_step(judgement, "To run only this test: `%s`", command.data);
 }

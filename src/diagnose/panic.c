@@ -25,40 +25,40 @@ static const struct {
 };
 
 /* A panic inside Rust's standard library says less than the user's call of it. */
-static const char *say_place(const struct inquiry *inquiry)
+static const char *say_place(const struct judgement *judgement)
 {
-    const struct panic *panic = &inquiry->report->panic;
+    const struct panic *panic = &judgement->report->panic;
     struct frame place = {.file = panic->file, .line = panic->line};
-    bool use_stack =
-        inquiry->blamed && inquiry->blamed->line && (!place.file || frame_is_library_code(&place));
-    return label_place(&inquiry->report->arena, use_stack ? inquiry->blamed : &place);
+    bool use_stack = judgement->blamed && judgement->blamed->line &&
+                     (!place.file || frame_is_library_code(&place));
+    return label_place(&judgement->report->arena, use_stack ? judgement->blamed : &place);
 }
 
-bool panic_verdict(struct inquiry *inquiry)
+bool panic_verdict(struct judgement *judgement)
 {
-    const struct panic *panic = &inquiry->report->panic;
+    const struct panic *panic = &judgement->report->panic;
     if (!panic_is_known(panic))
         return false;
-    if (is_memory_fault(inquiry) || signal_is(inquiry, "SIGFPE")) {
+    if (is_memory_fault(judgement) || signal_is(judgement, "SIGFPE")) {
         debug("rule", "the panic only reports a fault, which is the cause");
         return false;
     }
 
-    const char *place = say_place(inquiry);
+    const char *place = say_place(judgement);
     array_for_each (remedy, remedies)
         if (place && string_contains(panic->message, remedy->words))
-            add_next_step(inquiry, "%s at %s.", remedy->step, place);
-    if (!inquiry->blamed && place)
-        inquiry->report->diagnosis.title = say(inquiry, "Panic at %s", place);
-    else if (place && !inquiry->blamed->function)
-        inquiry->headline = say(inquiry, "Panic at %s", place);
-    if (!inquiry->top && string_ends_with(panic->file, ".rs"))
-        add_next_step(inquiry, "Set `RUST_BACKTRACE=1` to get the stack with the panic.");
+            add_next_step(judgement, "%s at %s.", remedy->step, place);
+    if (!judgement->blamed && place)
+        judgement->report->diagnosis.title = say(judgement, "Panic at %s", place);
+    else if (place && !judgement->blamed->function)
+        judgement->headline = say(judgement, "Panic at %s", place);
+    if (!judgement->top && string_ends_with(panic->file, ".rs"))
+        add_next_step(judgement, "Set `RUST_BACKTRACE=1` to get the stack with the panic.");
 
-    const char *actor = inquiry->actor;
-    if (!inquiry->blamed && inquiry->thread->name)
-        actor = say(inquiry, "Thread \"%s\"", inquiry->thread->name);
-    return conclude(inquiry, CAUSE_PANIC, CONFIDENCE_CERTAIN, "%s panicked%s%s%s%s.", actor,
+    const char *actor = judgement->actor;
+    if (!judgement->blamed && judgement->thread->name)
+        actor = say(judgement, "Thread \"%s\"", judgement->thread->name);
+    return conclude(judgement, CAUSE_PANIC, CONFIDENCE_CERTAIN, "%s panicked%s%s%s%s.", actor,
                     place ? " at " : "", place ?: "", panic->message ? ": " : "",
-                    say_without_full_stop(inquiry, panic->message));
+                    say_without_full_stop(judgement, panic->message));
 }

@@ -2,10 +2,10 @@
 #include "diagnose/rules.h"
 #include "names/labels.h"
 
-static bool is_null(const struct inquiry *inquiry)
+static bool is_null(const struct judgement *judgement)
 {
-    struct number value = inquiry->report->fault.pointer.value;
-    return value.known ? value.value == 0 : fault_address(inquiry).value < NULL_PAGE_END;
+    struct number value = judgement->report->fault.pointer.value;
+    return value.known ? value.value == 0 : fault_address(judgement).value < NULL_PAGE_END;
 }
 
 /* The step at which the pointer came into the user's code, if it is known and was not passed in. */
@@ -25,100 +25,103 @@ bool pointer_has_origin(const struct report *report)
 }
 
 /* " at invoice.c:27", or "". */
-static const char *say_place(const struct inquiry *inquiry, const struct pointer_step *step)
+static const char *say_place(const struct judgement *judgement, const struct pointer_step *step)
 {
     struct frame frame = {.file = step->file, .line = step->line};
-    return step->file ? say(inquiry, " at %s", label_place(&inquiry->report->arena, &frame)) : "";
+    return step->file ? say(judgement, " at %s", label_place(&judgement->report->arena, &frame))
+                      : "";
 }
 
-static const char *say_function(const struct inquiry *inquiry, const char *function)
+static const char *say_function(const struct judgement *judgement, const char *function)
 {
-    return label_function(&inquiry->report->arena, &(struct frame){.function = function});
+    return label_function(&judgement->report->arena, &(struct frame){.function = function});
 }
 
-static const char *say_subject(const struct inquiry *inquiry)
+static const char *say_subject(const struct judgement *judgement)
 {
-    const struct bad_pointer *pointer = &inquiry->report->fault.pointer;
+    const struct bad_pointer *pointer = &judgement->report->fault.pointer;
     if (!pointer->name)
         return "The pointer";
     if (!pointer->function ||
-        (inquiry->blamed && string_equals(pointer->function, inquiry->blamed->function)))
-        return say(inquiry, "`%s`", pointer->name);
-    return say(inquiry, "`%s` in %s", pointer->name, say_function(inquiry, pointer->function));
+        (judgement->blamed && string_equals(pointer->function, judgement->blamed->function)))
+        return say(judgement, "`%s`", pointer->name);
+    return say(judgement, "`%s` in %s", pointer->name, say_function(judgement, pointer->function));
 }
 
-static void cite_name(struct inquiry *inquiry)
+static void cite_name(struct judgement *judgement)
 {
-    const struct bad_pointer *pointer = &inquiry->report->fault.pointer;
-    const char *subject = say_subject(inquiry);
-    const char *field = pointer->field
-                            ? say(inquiry, ", and the access was to its field `%s`", pointer->field)
-                            : "";
-    uint64_t value = pointer->value.value, distance = fault_address(inquiry).value - value;
+    const struct bad_pointer *pointer = &judgement->report->fault.pointer;
+    const char *subject = say_subject(judgement);
+    const char *field =
+        pointer->field ? say(judgement, ", and the access was to its field `%s`", pointer->field)
+                       : "";
+    uint64_t value = pointer->value.value, distance = fault_address(judgement).value - value;
     bool is_before = (int64_t)distance < 0;
     if (!pointer->name && !pointer->field)
         return;
-    if (is_null(inquiry))
-        add_evidence(inquiry, "%s is null%s.", subject, field);
+    if (is_null(judgement))
+        add_evidence(judgement, "%s is null%s.", subject, field);
     else if (!pointer->value.known)
-        add_evidence(inquiry, "%s, with an index, gave the address%s.", subject, field);
-    else if (!pointer->readable || inquiry->report->fault.access == ACCESS_EXECUTE || distance == 0)
-        add_evidence(inquiry, "%s is %#" PRIx64 "%s.", subject, value, field);
+        add_evidence(judgement, "%s, with an index, gave the address%s.", subject, field);
+    else if (!pointer->readable || judgement->report->fault.access == ACCESS_EXECUTE ||
+             distance == 0)
+        add_evidence(judgement, "%s is %#" PRIx64 "%s.", subject, value, field);
     else
-        add_evidence(inquiry, "%s points at valid memory, but the access was %s %s it%s.", subject,
-                     text_size(is_before ? -distance : distance).text,
+        add_evidence(judgement, "%s points at valid memory, but the access was %s %s it%s.",
+                     subject, text_size(is_before ? -distance : distance).text,
                      is_before ? "before" : "past", field);
 }
 
-static const char *say_origin(const struct inquiry *inquiry, const struct pointer_step *step)
+static const char *say_origin(const struct judgement *judgement, const struct pointer_step *step)
 {
     if (step->provenance == PROVENANCE_RESULT)
-        return say(inquiry, "got it from %s",
-                   step->source ? say_function(inquiry, step->source) : "a call through a pointer");
+        return say(judgement, "got it from %s",
+                   step->source ? say_function(judgement, step->source)
+                                : "a call through a pointer");
     if (step->provenance == PROVENANCE_MEMORY)
-        return say(inquiry, "read it from `%s`", step->source);
-    return is_null(inquiry) ? "set it to null" : "has it as a constant";
+        return say(judgement, "read it from `%s`", step->source);
+    return is_null(judgement) ? "set it to null" : "has it as a constant";
 }
 
-static void cite_trail(struct inquiry *inquiry)
+static void cite_trail(struct judgement *judgement)
 {
-    const struct bad_pointer *pointer = &inquiry->report->fault.pointer;
+    const struct bad_pointer *pointer = &judgement->report->fault.pointer;
     const struct pointer_step *last = vector_last(&pointer->trail), *origin = origin_of(pointer);
     const char *hedge = pointer->basis == BASIS_READ ? "" : ", it seems,";
     bool passed = pointer->trail.count > 1;
     if (origin && (passed || !origin->source || !string_equals(origin->source, pointer->name)))
-        add_evidence(inquiry, "%s%s %s%s%s.", say_function(inquiry, origin->function), hedge,
-                     say_origin(inquiry, origin), say_place(inquiry, origin),
+        add_evidence(judgement, "%s%s %s%s%s.", say_function(judgement, origin->function), hedge,
+                     say_origin(judgement, origin), say_place(judgement, origin),
                      passed ? ", and passed it down" : "");
     else if (passed && last->function)
-        add_evidence(inquiry, "%s%s passed it down%s.", say_function(inquiry, last->function),
-                     hedge, say_place(inquiry, last));
+        add_evidence(judgement, "%s%s passed it down%s.", say_function(judgement, last->function),
+                     hedge, say_place(judgement, last));
 }
 
-static void suggest_check(struct inquiry *inquiry, const struct pointer_step *origin)
+static void suggest_check(struct judgement *judgement, const struct pointer_step *origin)
 {
-    const char *place = say_place(inquiry, origin);
+    const char *place = say_place(judgement, origin);
     if (origin->provenance == PROVENANCE_RESULT)
-        add_next_step(inquiry, "Handle a null result of %s%s, or find out why it gave one.",
-                      origin->source ? say_function(inquiry, origin->source) : "the call", place);
+        add_next_step(judgement, "Handle a null result of %s%s, or find out why it gave one.",
+                      origin->source ? say_function(judgement, origin->source) : "the call", place);
     else if (origin->provenance == PROVENANCE_MEMORY)
-        add_next_step(inquiry,
+        add_next_step(judgement,
                       "Find what should have set `%s` before %s read it%s, or what cleared it.",
-                      origin->source, say_function(inquiry, origin->function), place);
+                      origin->source, say_function(judgement, origin->function), place);
     else
-        add_next_step(inquiry,
+        add_next_step(judgement,
                       "Look at the null that %s gives it%s: nothing replaces that on this path.",
-                      say_function(inquiry, origin->function), place);
+                      say_function(judgement, origin->function), place);
 }
 
-void pointer_explain(struct inquiry *inquiry)
+void pointer_explain(struct judgement *judgement)
 {
-    const struct bad_pointer *pointer = &inquiry->report->fault.pointer;
+    const struct bad_pointer *pointer = &judgement->report->fault.pointer;
     if (!pointer->basis)
         return;
-    cite_name(inquiry);
-    if (!pointer->readable || inquiry->report->fault.access == ACCESS_WRITE)
-        cite_trail(inquiry);
-    if (is_null(inquiry) && origin_of(pointer))
-        suggest_check(inquiry, origin_of(pointer));
+    cite_name(judgement);
+    if (!pointer->readable || judgement->report->fault.access == ACCESS_WRITE)
+        cite_trail(judgement);
+    if (is_null(judgement) && origin_of(pointer))
+        suggest_check(judgement, origin_of(pointer));
 }

@@ -6,10 +6,10 @@
 enum { MOST_RANKS_SOUGHT = 2 * RANK_OUTCOME_LIMIT };
 
 /* "rank 5", "ranks 0-4,6,7" */
-static const char *say_ranks(const struct inquiry *inquiry, address_list *numbers)
+static const char *say_ranks(const struct judgement *judgement, address_list *numbers)
 {
-    return say(inquiry, "rank%s %s", numbers->count == 1 ? "" : "s",
-               ranges_format(&inquiry->report->arena, numbers));
+    return say(judgement, "rank%s %s", numbers->count == 1 ? "" : "s",
+               ranges_format(&judgement->report->arena, numbers));
 }
 
 /* Only in these must every rank pass the same number of elements. */
@@ -51,15 +51,15 @@ static const struct rank_outcome *find_usual(const rank_outcomes *ranks)
 }
 
 /* "ALLREDUCE number 9204 of 524,288 elements" */
-static const char *say_collective(const struct inquiry *inquiry,
+static const char *say_collective(const struct judgement *judgement,
                                   const struct collective *collective)
 {
     const char *text = collective->name ?: "a collective";
     if (collective->sequence.known)
-        text = say(inquiry, "%s number %" PRIu64, text, collective->sequence.value);
+        text = say(judgement, "%s number %" PRIu64, text, collective->sequence.value);
     if (collective->elements.known)
-        text =
-            say(inquiry, "%s, of %s", text, text_count(collective->elements.value, "element").text);
+        text = say(judgement, "%s, of %s", text,
+                   text_count(collective->elements.value, "element").text);
     return text;
 }
 
@@ -102,94 +102,95 @@ static struct roll_call call_roll(struct report *report, const struct rank_outco
     return roll;
 }
 
-static const char *say_end(const struct inquiry *inquiry, const struct rank_outcome *rank)
+static const char *say_end(const struct judgement *judgement, const struct rank_outcome *rank)
 {
-    return rank->signal ? say(inquiry, "was killed by %s", rank->signal)
-                        : say(inquiry, "exited with status %" PRIu64, rank->exit_status.value);
+    return rank->signal ? say(judgement, "was killed by %s", rank->signal)
+                        : say(judgement, "exited with status %" PRIu64, rank->exit_status.value);
 }
 
 /* Returns a sentence on the rank that is to blame, or "". */
-static const char *explain_absence(struct inquiry *inquiry, const struct rank_outcome *usual,
+static const char *explain_absence(struct judgement *judgement, const struct rank_outcome *usual,
                                    struct roll_call *roll)
 {
-    const struct rank_outcome *failed = ranks_first_failure(&inquiry->report->ranks);
+    const struct rank_outcome *failed = ranks_first_failure(&judgement->report->ranks);
     /* The watchdog aborts every rank, also one that is only late. */
     if (failed && !rank_timed_out(failed) && !string_equals(failed->signal, "SIGABRT")) {
-        add_next_step(inquiry, "Read what rank %" PRIu64 " printed last.", failed->number.value);
-        return say(inquiry, " Rank %" PRIu64 " failed first: it %s.", failed->number.value,
-                   say_end(inquiry, failed));
+        add_next_step(judgement, "Read what rank %" PRIu64 " printed last.", failed->number.value);
+        return say(judgement, " Rank %" PRIu64 " failed first: it %s.", failed->number.value,
+                   say_end(judgement, failed));
     }
     if (roll->odd && roll->odd->last_enqueued.known && usual->last_enqueued.known &&
         !string_equals(roll->odd->group, usual->group)) {
         debug("rule",
               "the ranks wait in different process groups, whose collectives need not match");
-        return say(inquiry, " In another process group, rank %" PRIu64 " waited in %s.",
-                   roll->odd->number.value, say_collective(inquiry, &roll->odd->timed_out));
+        return say(judgement, " In another process group, rank %" PRIu64 " waited in %s.",
+                   roll->odd->number.value, say_collective(judgement, &roll->odd->timed_out));
     }
     if (roll->odd) {
-        add_next_step(inquiry,
+        add_next_step(judgement,
                       "Find the branch or the batch on which these ranks part: all must call "
                       "the same collectives in the same order, with the same sizes.");
-        return say(inquiry, " Rank %" PRIu64 " waited in %s instead.", roll->odd->number.value,
-                   say_collective(inquiry, &roll->odd->timed_out));
+        return say(judgement, " Rank %" PRIu64 " waited in %s instead.", roll->odd->number.value,
+                   say_collective(judgement, &roll->odd->timed_out));
     }
     address_list *absent = roll->late.count > 0 ? &roll->late : &roll->silent;
     if (absent->count == 0)
         return "";
-    const char *ranks = say_ranks(inquiry, absent);
-    add_next_step(inquiry,
+    const char *ranks = say_ranks(judgement, absent);
+    add_next_step(judgement,
                   "Find what kept %s: a save or an evaluation that the others skip, a slow "
                   "input, or fewer batches.",
                   ranks);
     if (absent == &roll->late)
-        return say(inquiry, " It was never started by %s.", ranks);
-    return say(inquiry, " The log has no timeout from %s, which may never have arrived.", ranks);
+        return say(judgement, " It was never started by %s.", ranks);
+    return say(judgement, " The log has no timeout from %s, which may never have arrived.", ranks);
 }
 
-bool collective_timeout_verdict(struct inquiry *inquiry)
+bool collective_timeout_verdict(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const struct rank_outcome *usual = find_usual(&report->ranks);
     if (!usual)
         return false;
 
     const struct collective *collective = &usual->timed_out;
     struct roll_call roll = call_roll(report, usual);
-    const char *absence = explain_absence(inquiry, usual, &roll);
+    const char *absence = explain_absence(judgement, usual, &roll);
     if (usual->last_enqueued.known && usual->last_completed.known)
-        add_evidence(inquiry,
+        add_evidence(judgement,
                      "Rank %" PRIu64 " had started collectives up to number %" PRIu64
                      ", and completed up to %" PRIu64 ".",
                      usual->number.value, usual->last_enqueued.value, usual->last_completed.value);
-    if (inquiry->top)
-        add_evidence(inquiry,
+    if (judgement->top)
+        add_evidence(judgement,
                      "The stack is the watchdog's, and does not show the call that waited.");
-    add_next_step(inquiry,
+    add_next_step(judgement,
                   "While it hangs, `inquest attach --children` on the launcher shows where "
                   "each rank is. `TORCH_NCCL_TRACE_BUFFER_SIZE=2000` makes PyTorch record that.");
 
-    inquiry->blamed = inquiry->top = NULL;
-    report->diagnosis.title = say(inquiry, "Collective timeout in %s", collective->name ?: "NCCL");
+    judgement->blamed = judgement->top = NULL;
+    report->diagnosis.title =
+        say(judgement, "Collective timeout in %s", collective->name ?: "NCCL");
     return conclude(
-        inquiry, CAUSE_COLLECTIVE_TIMEOUT, CONFIDENCE_CERTAIN, "%s timed out on %s%s%s.%s",
-        say_collective(inquiry, &(struct collective){collective->name, collective->sequence}),
-        say_ranks(inquiry, &roll.waited),
-        usual->group ? say(inquiry, " of process group %s", usual->group) : "",
+        judgement, CAUSE_COLLECTIVE_TIMEOUT, CONFIDENCE_CERTAIN, "%s timed out on %s%s%s.%s",
+        say_collective(judgement, &(struct collective){collective->name, collective->sequence}),
+        say_ranks(judgement, &roll.waited),
+        usual->group ? say(judgement, " of process group %s", usual->group) : "",
         collective->timeout_ms.known
-            ? say(inquiry, " after %s", text_duration((int64_t)collective->timeout_ms.value).text)
+            ? say(judgement, " after %s", text_duration((int64_t)collective->timeout_ms.value).text)
             : "",
         absence);
 }
 
-void first_failure_advice(struct inquiry *inquiry)
+void first_failure_advice(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     const struct rank_outcome *failed = ranks_first_failure(&report->ranks);
     if (!failed || report->diagnosis.cause == CAUSE_COLLECTIVE_TIMEOUT)
         return;
-    add_evidence(inquiry, "The launcher saw rank %" PRIu64 " fail first: it %s.",
-                 failed->number.value, say_end(inquiry, failed));
-    if (!inquiry->top && is_memory_fault(inquiry))
-        add_next_step(inquiry,
+    add_evidence(judgement, "The launcher saw rank %" PRIu64 " fail first: it %s.",
+                 failed->number.value, say_end(judgement, failed));
+    if (!judgement->top && is_memory_fault(judgement))
+        add_next_step(judgement,
                       "Set `PYTHONFAULTHANDLER=1` to get the Python stack of such a crash.");
 }

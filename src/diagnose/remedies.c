@@ -17,13 +17,13 @@ static bool rules_out_guard(const char *module)
     return ruled_out;
 }
 
-bool guard_would_apply(const struct inquiry *inquiry)
+bool guard_would_apply(const struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     if (report->heap.allocator_type == ALLOCATOR_OTHER)
         return false;
     bool has_libc = false;
-    vector_for_each (frame, &inquiry->thread->frames) {
+    vector_for_each (frame, &judgement->thread->frames) {
         if (rules_out_guard(frame->module))
             return false;
         has_libc |= name_matches_any(path_basename(frame->module), GUARDED_LIBC);
@@ -74,28 +74,28 @@ static const char *setting_of_first_runtime(const struct report *report)
 }
 
 /* Whoever started a thread chose the size of its stack. */
-static const char *setting_of_thread(const struct inquiry *inquiry)
+static const char *setting_of_thread(const struct judgement *judgement)
 {
-    const struct frame *first = thread_first_frame(inquiry->thread);
+    const struct frame *first = thread_first_frame(judgement->thread);
     if (!first)
-        return setting_of_first_runtime(inquiry->report);
+        return setting_of_first_runtime(judgement->report);
     const struct dialect *dialect = dialect_of_frame(first);
     debug("advice", "the thread's stack was sized by %s",
           dialect ? dialect->title : "its own code");
     return dialect ? dialect->stack_setting : NULL;
 }
 
-const char *say_stack_setting(const struct inquiry *inquiry)
+const char *say_stack_setting(const struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     bool in_jvm = report_find_runtime(report, "hotspot") || report_find_runtime(report, "openj9");
     /* A goroutine has a stack of its own, whichever thread runs it. */
-    if (inquiry->top && inquiry->top->language == LANGUAGE_GO)
+    if (judgement->top && judgement->top->language == LANGUAGE_GO)
         return go_dialect.stack_setting;
-    if (!inquiry->thread->id)
+    if (!judgement->thread->id)
         return in_jvm ? hotspot_dialect.stack_setting : "`ulimit -s`";
     /* `java` runs nothing on the first thread. In any other program, the JVM cuts that one down. */
-    if (inquiry->thread->id == report->process.pid)
+    if (judgement->thread->id == report->process.pid)
         return in_jvm ? "both `ulimit -s` and the JVM's `-Xss`" : "`ulimit -s`";
-    return setting_of_thread(inquiry) ?: "`pthread_attr_setstacksize`";
+    return setting_of_thread(judgement) ?: "`pthread_attr_setstacksize`";
 }

@@ -5,7 +5,7 @@
 
 /* False where --guard-heap could not guard the heap: it needs glibc's malloc, linked dynamically.
  */
-bool guard_would_apply(const struct inquiry *inquiry);
+bool guard_would_apply(const struct judgement *judgement);
 
 /* The setting that gives the failing thread a larger stack, in its backquotes. */
-const char *say_stack_setting(const struct inquiry *inquiry);
+const char *say_stack_setting(const struct judgement *judgement);

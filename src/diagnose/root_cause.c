@@ -33,28 +33,28 @@ static root_cause_rule *const rules[] = {
     shutdown_root_cause,
 };
 
-struct finding root_cause_find(struct inquiry *inquiry)
+struct finding root_cause_find(struct judgement *judgement)
 {
-    string_list *evidence = &inquiry->report->diagnosis.evidence;
+    string_list *evidence = &judgement->report->diagnosis.evidence;
     size_t of_symptom = evidence->count;
     array_for_each (rule, rules) {
         struct finding finding = {0};
-        if (!(*rule)(inquiry, &finding))
+        if (!(*rule)(judgement, &finding))
             continue;
         debug("rule", "the root cause is %s", root_cause_name(finding.root_cause));
-        if (inquiry->report->kind == KIND_CRASH)
+        if (judgement->report->kind == KIND_CRASH)
             vector_remove(evidence, 0, of_symptom);
         return finding;
     }
     debug("rule", "no rule found evidence of a root cause");
-    overwritten_advice(inquiry);
-    symbol_clash_advice(inquiry);
+    overwritten_advice(judgement);
+    symbol_clash_advice(judgement);
     return (struct finding){0};
 }
 
-void root_cause_lead(struct inquiry *inquiry, const struct finding *finding)
+void root_cause_lead(struct judgement *judgement, const struct finding *finding)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     struct diagnosis *diagnosis = &report->diagnosis;
     if (!finding->root_cause)
         return;
@@ -63,13 +63,13 @@ void root_cause_lead(struct inquiry *inquiry, const struct finding *finding)
     diagnosis->confidence = finding->confidence;
     diagnosis->summary = finding->summary;
     diagnosis->title = finding->title;
-    inquiry->headline = finding->headline;
+    judgement->headline = finding->headline;
     if (report->kind == KIND_CRASH)
         diagnosis->culprit = finding->culprit;
     if (report->kind == KIND_CRASH && report_is_first_hand(report))
         diagnosis->next_steps.count = 0;
     if (finding->fallback)
-        add_first_step(inquiry, "%s", finding->fallback);
+        add_first_step(judgement, "%s", finding->fallback);
     if (finding->fix)
-        add_first_step(inquiry, "%s", finding->fix);
+        add_first_step(judgement, "%s", finding->fix);
 }

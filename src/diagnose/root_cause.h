@@ -22,19 +22,19 @@ struct finding {
 };
 
 /*
- * Returns true if it has filled in the finding. Only then may it add evidence, turn the inquiry to
- * another thread or frame, or drop next steps that treated the symptom.
+ * Returns true if it has filled in the finding. Only then may it add evidence, turn the judgement
+ * to another thread or frame, or drop next steps that treated the symptom.
  */
-typedef bool root_cause_rule(struct inquiry *inquiry, struct finding *finding);
+typedef bool root_cause_rule(struct judgement *judgement, struct finding *finding);
 
 root_cause_rule lock_upgrade_root_cause;                 /* rwlock.c */
 root_cause_rule dead_worker_root_cause, fork_root_cause; /* hangs/processes.c */
 
 /* Its `root_cause` is ROOT_CAUSE_NONE if no rule finds one. */
-struct finding root_cause_find(struct inquiry *inquiry);
+struct finding root_cause_find(struct judgement *judgement);
 
 /*
  * Puts the finding at the head of the diagnosis. The symptom becomes the first evidence. Of a
  * crash, the other readings of the symptom and the blame that went with them are dropped.
  */
-void root_cause_lead(struct inquiry *inquiry, const struct finding *finding);
+void root_cause_lead(struct judgement *judgement, const struct finding *finding);

@@ -26,7 +26,7 @@ verdict_rule fatal_error_verdict;        /* fatal_error.c */
 verdict_rule gpu_verdict;                /* gpu.c */
 
 /* The last step: lowers a confidence that the facts under the headline do not bear out. */
-void confidence_settle(struct inquiry *inquiry); /* confidence.c */
+void confidence_settle(struct judgement *judgement); /* confidence.c */
 
 /* For a deadlock that began with heap corruption. */
 advice_rule heap_explain_damage; /* heap.c */
@@ -39,7 +39,7 @@ advice_rule contention_advice;                                         /* conten
 advice_rule input_advice, culprit_advice, library_advice, test_advice; /* own_code.c */
 advice_rule context_advice, limits_advice, dumps_advice, next_time_advice; /* advice.c */
 
-bool is_misaligned_access(const struct inquiry *inquiry); /* bad_pointer.c */
+bool is_misaligned_access(const struct judgement *judgement); /* bad_pointer.c */
 
 /* Whether another input might have gone well, as opposed to another machine or moment. */
 bool input_may_matter(const struct report *report); /* own_code.c */

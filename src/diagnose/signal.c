@@ -1,19 +1,19 @@
 /* Verdicts that follow from the signal itself. */
 #include "diagnose/rules.h"
 
-static bool sent_by_another_process(const struct inquiry *inquiry)
+static bool sent_by_another_process(const struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     return report->signal.sender_pid && report->signal.sender_pid != report->process.pid;
 }
 
-static bool never_a_fault(const struct inquiry *inquiry)
+static bool never_a_fault(const struct judgement *judgement)
 {
-    return signal_number(inquiry->report->signal.name) && !is_memory_fault(inquiry) &&
-           !signal_is(inquiry, "SIGABRT", "SIGILL", "SIGFPE", "SIGTRAP");
+    return signal_number(judgement->report->signal.name) && !is_memory_fault(judgement) &&
+           !signal_is(judgement, "SIGABRT", "SIGILL", "SIGFPE", "SIGTRAP");
 }
 
-static void explain_signal(struct inquiry *inquiry)
+static void explain_signal(struct judgement *judgement)
 {
     static const struct {
         const char *signal, *step;
@@ -31,133 +31,135 @@ static void explain_signal(struct inquiry *inquiry)
         {"SIGPIPE", "It wrote to a pipe or socket whose reader had gone."},
     };
     array_for_each (row, steps)
-        if (signal_is(inquiry, row->signal))
-            add_next_step(inquiry, "%s", row->step);
+        if (signal_is(judgement, row->signal))
+            add_next_step(judgement, "%s", row->step);
 }
 
-bool killed_verdict(struct inquiry *inquiry)
+bool killed_verdict(struct judgement *judgement)
 {
-    const struct signal *signal = &inquiry->report->signal;
-    bool sent = sent_by_another_process(inquiry);
+    const struct signal *signal = &judgement->report->signal;
+    bool sent = sent_by_another_process(judgement);
     /* A process that raises a signal itself uses tkill, so SI_USER points outside. */
-    bool seems_sent =
-        signal_code_is(inquiry, "SI_USER") && !signal->sender_pid && !signal_is(inquiry, "SIGABRT");
-    if (!signal->name || (!sent && !seems_sent && !never_a_fault(inquiry)))
+    bool seems_sent = signal_code_is(judgement, "SI_USER") && !signal->sender_pid &&
+                      !signal_is(judgement, "SIGABRT");
+    if (!signal->name || (!sent && !seems_sent && !never_a_fault(judgement)))
         return false;
 
-    inquiry->headline = say(inquiry, "Killed by %s", signal->name);
+    judgement->headline = say(judgement, "Killed by %s", signal->name);
     if (!sent) {
-        explain_signal(inquiry);
-        return conclude(inquiry, CAUSE_KILLED,
-                        never_a_fault(inquiry) ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
+        explain_signal(judgement);
+        return conclude(judgement, CAUSE_KILLED,
+                        never_a_fault(judgement) ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
                         "The process was sent %s; it made no fault of its own.", signal->name);
     }
-    const char *sender = say(inquiry, "%" PRId64, signal->sender_pid);
+    const char *sender = say(judgement, "%" PRId64, signal->sender_pid);
     if (signal->sender_command)
-        sender = say(inquiry, "%s (%s)", sender, signal->sender_command);
-    add_next_step(inquiry,
+        sender = say(judgement, "%s (%s)", sender, signal->sender_command);
+    add_next_step(judgement,
                   "Find out why process %s sent it. The stack shows only what was interrupted.",
                   sender);
-    return conclude(inquiry, CAUSE_KILLED, CONFIDENCE_CERTAIN,
+    return conclude(judgement, CAUSE_KILLED, CONFIDENCE_CERTAIN,
                     "Process %s sent %s; the program made no fault of its own.", sender,
                     signal->name);
 }
 
 /* In a log, the code may be that of a handler which raised a real fault again. */
-static bool was_raised(const struct inquiry *inquiry)
+static bool was_raised(const struct judgement *judgement)
 {
-    return signal_code_is(inquiry, "SI_TKILL") && report_is_first_hand(inquiry->report);
+    return signal_code_is(judgement, "SI_TKILL") && report_is_first_hand(judgement->report);
 }
 
-bool instruction_verdict(struct inquiry *inquiry)
+bool instruction_verdict(struct judgement *judgement)
 {
-    const char *instruction = inquiry->report->fault.instruction;
-    if (signal_is(inquiry, "SIGTRAP", "EXCEPTION_BREAKPOINT", "EXC_BREAKPOINT")) {
-        inquiry->headline = "Trap";
-        return conclude(inquiry, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_LIKELY,
+    const char *instruction = judgement->report->fault.instruction;
+    if (signal_is(judgement, "SIGTRAP", "EXCEPTION_BREAKPOINT", "EXC_BREAKPOINT")) {
+        judgement->headline = "Trap";
+        return conclude(judgement, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_LIKELY,
                         "%s ran a breakpoint instruction with no debugger there: code puts one "
                         "where a check has failed.",
-                        inquiry->actor);
+                        judgement->actor);
     }
-    if (signal_is(inquiry, "SIGSEGV") && signal_code_is(inquiry, "SI_KERNEL") &&
+    if (signal_is(judgement, "SIGSEGV") && signal_code_is(judgement, "SI_KERNEL") &&
         slice_is_any(slice_before(slice_of(instruction), " "),
                      WORDS("hlt", "cli", "sti", "in", "out", "rdmsr", "wrmsr", "rdpmc")))
-        return conclude(inquiry, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_CERTAIN,
-                        "%s ran an instruction that only the kernel may: %s.", inquiry->actor,
+        return conclude(judgement, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_CERTAIN,
+                        "%s ran an instruction that only the kernel may: %s.", judgement->actor,
                         instruction);
-    if (!signal_is(inquiry, "SIGILL", "EXC_BAD_INSTRUCTION", "EXCEPTION_ILLEGAL_INSTRUCTION",
+    if (!signal_is(judgement, "SIGILL", "EXC_BAD_INSTRUCTION", "EXCEPTION_ILLEGAL_INSTRUCTION",
                    "EXCEPTION_PRIV_INSTRUCTION"))
         return false;
 
-    if (was_raised(inquiry))
-        return conclude(inquiry, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_LIKELY,
-                        "%s raised SIGILL itself: the CPU refused no instruction.", inquiry->actor);
+    if (was_raised(judgement))
+        return conclude(judgement, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_LIKELY,
+                        "%s raised SIGILL itself: the CPU refused no instruction.",
+                        judgement->actor);
     if (string_starts_with_any(instruction, "ud", "brk") ||
-        find_message(inquiry, MESSAGE_UNKNOWN, WORDS("Unreachable reached"))) {
+        find_message(judgement, MESSAGE_UNKNOWN, WORDS("Unreachable reached"))) {
         add_evidence(
-            inquiry,
+            judgement,
             "Compilers put such a trap at __builtin_trap, and where only undefined behaviour can "
             "lead, such as past the end of a function that returns no value.");
-        return conclude(inquiry, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_CERTAIN,
-                        "%s reached a deliberate trap (%s).", inquiry->actor,
+        return conclude(judgement, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_CERTAIN,
+                        "%s reached a deliberate trap (%s).", judgement->actor,
                         instruction ?: "unreachable code");
     }
-    if (inquiry->report->process.cpu)
-        add_evidence(inquiry, "The CPU is %s.", inquiry->report->process.cpu);
-    add_next_step(inquiry, "Check whether the code was built for a newer CPU than this one "
-                           "(`-march=native`, AVX-512), and use a build for this one.");
-    return conclude(inquiry, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_CERTAIN,
-                    "%s ran an instruction that this CPU does not accept%s%s.", inquiry->actor,
+    if (judgement->report->process.cpu)
+        add_evidence(judgement, "The CPU is %s.", judgement->report->process.cpu);
+    add_next_step(judgement, "Check whether the code was built for a newer CPU than this one "
+                             "(`-march=native`, AVX-512), and use a build for this one.");
+    return conclude(judgement, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_CERTAIN,
+                    "%s ran an instruction that this CPU does not accept%s%s.", judgement->actor,
                     instruction ? ": " : "", instruction ?: "");
 }
 
-bool arithmetic_verdict(struct inquiry *inquiry)
+bool arithmetic_verdict(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
-    if (!signal_is(inquiry, "SIGFPE", "EXC_ARITHMETIC") &&
+    const struct report *report = judgement->report;
+    if (!signal_is(judgement, "SIGFPE", "EXC_ARITHMETIC") &&
         !string_starts_with_any(report->signal.name, "EXCEPTION_INT_", "EXCEPTION_FLT_"))
         return false;
 
-    if (was_raised(inquiry))
-        return conclude(inquiry, CAUSE_ARITHMETIC, CONFIDENCE_LIKELY,
+    if (was_raised(judgement))
+        return conclude(judgement, CAUSE_ARITHMETIC, CONFIDENCE_LIKELY,
                         "%s raised SIGFPE itself, as a library does when it refuses a calculation.",
-                        inquiry->actor);
+                        judgement->actor);
     if (report->fault.instruction)
-        add_evidence(inquiry, "The instruction is %s.", report->fault.instruction);
+        add_evidence(judgement, "The instruction is %s.", report->fault.instruction);
     if (string_starts_with(report->signal.code, "FPE_FLT") ||
         string_starts_with(report->signal.name, "EXCEPTION_FLT_")) {
-        add_next_step(inquiry, "Floating-point traps are off unless something turns them on: look "
-                               "for `feenableexcept` or `-ffpe-trap`.");
-        return conclude(inquiry, CAUSE_ARITHMETIC, CONFIDENCE_CERTAIN,
-                        "A floating-point operation in %s trapped.", inquiry->actor);
+        add_next_step(judgement,
+                      "Floating-point traps are off unless something turns them on: look "
+                      "for `feenableexcept` or `-ffpe-trap`.");
+        return conclude(judgement, CAUSE_ARITHMETIC, CONFIDENCE_CERTAIN,
+                        "A floating-point operation in %s trapped.", judgement->actor);
     }
     if (report->fault.divisor.value != 0) {
-        inquiry->headline = "Division overflow";
+        judgement->headline = "Division overflow";
         return conclude(
-            inquiry, CAUSE_ARITHMETIC, CONFIDENCE_CERTAIN,
+            judgement, CAUSE_ARITHMETIC, CONFIDENCE_CERTAIN,
             "%s made a division whose result does not fit, such as the smallest integer by -1.",
-            inquiry->actor);
+            judgement->actor);
     }
-    inquiry->headline = "Division by zero";
+    judgement->headline = "Division by zero";
     bool sure = report->fault.divisor.known || report->signal.code;
-    return conclude(inquiry, CAUSE_ARITHMETIC, sure ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
-                    "%s divided an integer by zero.", inquiry->actor);
+    return conclude(judgement, CAUSE_ARITHMETIC, sure ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
+                    "%s divided an integer by zero.", judgement->actor);
 }
 
-bool unknown_verdict(struct inquiry *inquiry)
+bool unknown_verdict(struct judgement *judgement)
 {
-    const char *signal = inquiry->report->signal.name;
-    if (is_memory_fault(inquiry)) {
-        inquiry->headline = signal_is(inquiry, "SIGBUS") ? "Bus error" : "Segmentation fault";
+    const char *signal = judgement->report->signal.name;
+    if (is_memory_fault(judgement)) {
+        judgement->headline = signal_is(judgement, "SIGBUS") ? "Bus error" : "Segmentation fault";
         return conclude(
-            inquiry, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
-            signal_code_is(inquiry, "SI_TKILL", "SI_USER")
+            judgement, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
+            signal_code_is(judgement, "SI_TKILL", "SI_USER")
                 ? "%s raised the signal itself; no instruction faulted."
                 : "%s made an invalid access to memory, at an address that was not recorded.",
-            inquiry->actor);
+            judgement->actor);
     }
-    inquiry->headline = signal ?: "Crash";
-    return conclude(inquiry, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
+    judgement->headline = signal ?: "Crash";
+    return conclude(judgement, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
                     "The process died%s%s, and nothing shows why.", signal ? " of " : "",
                     signal ?: "");
 }

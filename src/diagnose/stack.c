@@ -17,12 +17,12 @@ enum {
     RUNAWAY_ROUNDS = 900,
 };
 
-static bool address_is_at_stack_end(const struct inquiry *inquiry, uint64_t address)
+static bool address_is_at_stack_end(const struct judgement *judgement, uint64_t address)
 {
-    const struct thread *thread = inquiry->thread;
+    const struct thread *thread = judgement->thread;
     struct number pointer = thread_stack_pointer(thread);
     if (!pointer.known || address < NULL_PAGE_END ||
-        inquiry->report->fault.access == ACCESS_EXECUTE || address_is_noncanonical(address))
+        judgement->report->fault.access == ACCESS_EXECUTE || address_is_noncanonical(address))
         return false;
     /* A large frame has taken the stack pointer right across the guard pages. */
     if (pointer.value < thread->stack_start.value && address >= pointer.value &&
@@ -38,7 +38,7 @@ static bool address_is_at_stack_end(const struct inquiry *inquiry, uint64_t addr
            address + GUARD_ZONE - thread->stack_start.value < LONGEST_PROBE;
 }
 
-static const char *say_round(const struct inquiry *inquiry, const struct frame *first,
+static const char *say_round(const struct judgement *judgement, const struct frame *first,
                              size_t period)
 {
     enum { MOST_NAMES = 4 };
@@ -47,8 +47,9 @@ static const char *say_round(const struct inquiry *inquiry, const struct frame *
     for (size_t i = period; i-- > 0 && named < MOST_NAMES;)
         if (!frame_is_platform(&first[i]) || period <= MOST_NAMES)
             buffer_format(&names, "%s%s", named++ ? " → " : "",
-                          label_function(&inquiry->report->arena, &first[i]));
-    return say(inquiry, "%s", named ? names.data : label_function(&inquiry->report->arena, first));
+                          label_function(&judgement->report->arena, &first[i]));
+    return say(judgement, "%s",
+               named ? names.data : label_function(&judgement->report->arena, first));
 }
 
 /*
@@ -72,161 +73,165 @@ static const struct frame *find_irregular_recursion(const frame_list *frames)
     return commonest;
 }
 
-static void cite_stack_size(struct inquiry *inquiry)
+static void cite_stack_size(struct judgement *judgement)
 {
-    const struct thread *thread = inquiry->thread;
+    const struct thread *thread = judgement->thread;
     struct number pointer = thread_stack_pointer(thread);
     if (pointer.known && pointer.value + LARGEST_FRAME < thread->stack_start.value)
-        add_evidence(inquiry, "The stack would have had to grow to %s.",
+        add_evidence(judgement, "The stack would have had to grow to %s.",
                      text_size(thread->stack_end.value - pointer.value).text);
     else if (thread->stack_start.known && thread->stack_end.value > thread->stack_start.value)
-        add_evidence(inquiry, "The thread's stack is %s.",
+        add_evidence(judgement, "The thread's stack is %s.",
                      text_size(thread->stack_end.value - thread->stack_start.value).text);
 }
 
-static void suggest_limit_on_depth(struct inquiry *inquiry)
+static void suggest_limit_on_depth(struct judgement *judgement)
 {
-    add_next_step(inquiry,
+    add_next_step(judgement,
                   "Limit the depth of this recursion. If that depth is legitimate, enlarge the "
                   "stack with %s.",
-                  say_stack_setting(inquiry));
+                  say_stack_setting(judgement));
 }
 
-static bool conclude_without_rounds(struct inquiry *inquiry, enum confidence confidence)
+static bool conclude_without_rounds(struct judgement *judgement, enum confidence confidence)
 {
-    const struct frame *recurring = find_irregular_recursion(&inquiry->thread->frames);
-    if (!inquiry->top) {
-        add_next_step(inquiry,
+    const struct frame *recurring = find_irregular_recursion(&judgement->thread->frames);
+    if (!judgement->top) {
+        add_next_step(judgement,
                       "Look for a recursion without end or a large local array, or enlarge the "
                       "stack with %s.",
-                      say_stack_setting(inquiry));
-        return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
-                        inquiry->thread->name ? say(inquiry, "Thread \"%s\"", inquiry->thread->name)
-                                              : "A thread");
+                      say_stack_setting(judgement));
+        return conclude(judgement, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
+                        judgement->thread->name
+                            ? say(judgement, "Thread \"%s\"", judgement->thread->name)
+                            : "A thread");
     }
     if (!recurring) {
-        if (inquiry->blamed && inquiry->blamed->role == ROLE_LIBRARY)
-            add_next_step(inquiry, "Enlarge the stack with %s.", say_stack_setting(inquiry));
+        if (judgement->blamed && judgement->blamed->role == ROLE_LIBRARY)
+            add_next_step(judgement, "Enlarge the stack with %s.", say_stack_setting(judgement));
         else
             add_next_step(
-                inquiry,
+                judgement,
                 "Look for a large local array or alloca in %s, or enlarge the stack with %s.",
-                inquiry->actor, say_stack_setting(inquiry));
-        return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
-                        inquiry->actor);
+                judgement->actor, say_stack_setting(judgement));
+        return conclude(judgement, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
+                        judgement->actor);
     }
-    inquiry->blamed = recurring;
-    suggest_limit_on_depth(inquiry);
-    return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence,
+    judgement->blamed = recurring;
+    suggest_limit_on_depth(judgement);
+    return conclude(judgement, CAUSE_STACK_OVERFLOW, confidence,
                     "The stack ran out in a deep recursion through %s.",
-                    label_function(&inquiry->report->arena, recurring));
+                    label_function(&judgement->report->arena, recurring));
 }
 
-bool stack_overflow_verdict(struct inquiry *inquiry)
+bool stack_overflow_verdict(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
-    struct number address = fault_address(inquiry);
-    bool announced = signal_is(inquiry, "EXCEPTION_STACK_OVERFLOW") ||
-                     find_message(inquiry, MESSAGE_FATAL,
+    const struct report *report = judgement->report;
+    struct number address = fault_address(judgement);
+    bool announced = signal_is(judgement, "EXCEPTION_STACK_OVERFLOW") ||
+                     find_message(judgement, MESSAGE_FATAL,
                                   WORDS("stack overflow", "Stack overflow", "overflowed its stack",
                                         "Sanitizer: stack-overflow"));
     bool in_guard =
         slice_contains_ignoring_case(slice_of(report->fault.mapping.path), "stack guard");
-    if (!announced && !in_guard && !is_memory_fault(inquiry))
+    if (!announced && !in_guard && !is_memory_fault(judgement))
         return false;
 
     size_t index = 0;
-    struct repetition deepest = frames_deepest_repetition(&inquiry->thread->frames, &index);
+    struct repetition deepest = frames_deepest_repetition(&judgement->thread->frames, &index);
     bool deep = deepest.times >= DEEP_RECURSION / (int64_t)MAX(deepest.period, 1U) &&
                 deepest.times >= FEWEST_ROUNDS;
-    bool at_end = in_guard || (address.known && address_is_at_stack_end(inquiry, address.value));
+    bool at_end = in_guard || (address.known && address_is_at_stack_end(judgement, address.value));
     bool nothing_against =
         !address.known || (address.value >= NULL_PAGE_END && deepest.times > RUNAWAY_ROUNDS &&
-                           !thread_stack_pointer(inquiry->thread).known);
+                           !thread_stack_pointer(judgement->thread).known);
     if (!announced && !at_end && !(deep && nothing_against))
         return false;
 
     if (at_end && address.known)
-        add_evidence(inquiry, "The fault address %#" PRIx64 " lies just past the end of the stack.",
+        add_evidence(judgement,
+                     "The fault address %#" PRIx64 " lies just past the end of the stack.",
                      address.value);
-    cite_stack_size(inquiry);
+    cite_stack_size(judgement);
     enum confidence confidence =
-        announced || in_guard || (at_end && (deep || inquiry->thread->stack_start.known))
+        announced || in_guard || (at_end && (deep || judgement->thread->stack_start.known))
             ? CONFIDENCE_CERTAIN
             : CONFIDENCE_LIKELY;
     if (!deep)
-        return conclude_without_rounds(inquiry, confidence);
+        return conclude_without_rounds(judgement, confidence);
 
-    struct thread round = {.frames = {&inquiry->thread->frames.items[index], deepest.period}};
-    inquiry->blamed = thread_user_frame(&round) ?: round.frames.items;
-    suggest_limit_on_depth(inquiry);
-    return conclude(inquiry, CAUSE_STACK_OVERFLOW, confidence, "The stack ran out after %s of %s.",
+    struct thread round = {.frames = {&judgement->thread->frames.items[index], deepest.period}};
+    judgement->blamed = thread_user_frame(&round) ?: round.frames.items;
+    suggest_limit_on_depth(judgement);
+    return conclude(judgement, CAUSE_STACK_OVERFLOW, confidence,
+                    "The stack ran out after %s of %s.",
                     text_count((uint64_t)deepest.times, "round").text,
-                    say_round(inquiry, round.frames.items, deepest.period));
+                    say_round(judgement, round.frames.items, deepest.period));
 }
 
-static bool blame_canary(struct inquiry *inquiry)
+static bool blame_canary(struct judgement *judgement)
 {
     const char *message =
-        find_message(inquiry, MESSAGE_FATAL,
+        find_message(judgement, MESSAGE_FATAL,
                      WORDS("stack smashing detected", "stack buffer overflow", "stack-buffer-"));
-    if (!message && !find_frame(inquiry, WORDS("__stack_chk_fail", "__stack_chk_fail_local")) &&
-        !signal_is(inquiry, "STATUS_STACK_BUFFER_OVERRUN"))
+    if (!message && !find_frame(judgement, WORDS("__stack_chk_fail", "__stack_chk_fail_local")) &&
+        !signal_is(judgement, "STATUS_STACK_BUFFER_OVERRUN"))
         return false;
     if (message)
-        add_evidence(inquiry, "The stack protector said: %s", message);
-    return conclude(inquiry, CAUSE_STACK_CORRUPTION, CONFIDENCE_CERTAIN,
+        add_evidence(judgement, "The stack protector said: %s", message);
+    return conclude(judgement, CAUSE_STACK_CORRUPTION, CONFIDENCE_CERTAIN,
                     "%s found its stack frame overwritten when it was about to return.",
-                    inquiry->actor);
+                    judgement->actor);
 }
 
-static bool blame_return_address(struct inquiry *inquiry)
+static bool blame_return_address(struct judgement *judgement)
 {
-    const struct fault *fault = &inquiry->report->fault;
+    const struct fault *fault = &judgement->report->fault;
     bool returning = string_starts_with_any(fault->instruction, "ret", "repz ret", "rep ret");
-    if (!is_memory_fault(inquiry) ||
-        (!returning && !(inquiry->thread->stack_damaged && fault->access == ACCESS_EXECUTE)))
+    if (!is_memory_fault(judgement) ||
+        (!returning && !(judgement->thread->stack_damaged && fault->access == ACCESS_EXECUTE)))
         return false;
 
     if (fault->address.known) {
-        const char *garbage = describe_garbage(inquiry, fault->address.value);
-        add_evidence(inquiry, "The return address is %#" PRIx64 "%s%s.", fault->address.value,
+        const char *garbage = describe_garbage(judgement, fault->address.value);
+        add_evidence(judgement, "The return address is %#" PRIx64 "%s%s.", fault->address.value,
                      garbage ? ", which is " : "", garbage ?: "");
     }
     if (!returning)
         return conclude(
-            inquiry, CAUSE_STACK_CORRUPTION, CONFIDENCE_LIKELY,
+            judgement, CAUSE_STACK_CORRUPTION, CONFIDENCE_LIKELY,
             "A function returned to an address that had been overwritten on the stack.");
-    return conclude(inquiry, CAUSE_STACK_CORRUPTION, CONFIDENCE_CERTAIN,
+    return conclude(judgement, CAUSE_STACK_CORRUPTION, CONFIDENCE_CERTAIN,
                     "%s tried to return, but its return address had been overwritten.",
-                    inquiry->actor);
+                    judgement->actor);
 }
 
-static bool blame_runaway_write(struct inquiry *inquiry)
+static bool blame_runaway_write(struct judgement *judgement)
 {
-    const struct thread *thread = inquiry->thread;
-    struct number address = fault_address(inquiry);
-    if (!is_memory_fault(inquiry) || inquiry->report->fault.access != ACCESS_WRITE ||
+    const struct thread *thread = judgement->thread;
+    struct number address = fault_address(judgement);
+    if (!is_memory_fault(judgement) || judgement->report->fault.access != ACCESS_WRITE ||
         !address.known || !thread->stack_end.known ||
         address.value - thread->stack_end.value >= SHORT_PROBE || !thread->stack_damaged)
         return false;
-    return conclude(inquiry, CAUSE_STACK_CORRUPTION, CONFIDENCE_CERTAIN,
+    return conclude(judgement, CAUSE_STACK_CORRUPTION, CONFIDENCE_CERTAIN,
                     "%s wrote past a local buffer, all the way to the top of the stack.",
-                    inquiry->actor);
+                    judgement->actor);
 }
 
-bool smashed_stack_verdict(struct inquiry *inquiry)
+bool smashed_stack_verdict(struct judgement *judgement)
 {
-    if (!blame_canary(inquiry) && !blame_return_address(inquiry) && !blame_runaway_write(inquiry))
+    if (!blame_canary(judgement) && !blame_return_address(judgement) &&
+        !blame_runaway_write(judgement))
         return false;
-    if (inquiry->blamed && inquiry->blamed->role == ROLE_LIBRARY)
+    if (judgement->blamed && judgement->blamed->role == ROLE_LIBRARY)
         return true; /* the user can change only the call, which culprit_advice() names */
-    add_next_step(inquiry,
+    add_next_step(judgement,
                   "Look for a write past the end of a local array%s. A build with "
                   "`-fsanitize=address` stops at that write.",
-                  inquiry->blamed && inquiry->blamed->function &&
-                          inquiry->blamed->found_by != FOUND_BY_SCAN
-                      ? say(inquiry, " of %s", inquiry->actor)
+                  judgement->blamed && judgement->blamed->function &&
+                          judgement->blamed->found_by != FOUND_BY_SCAN
+                      ? say(judgement, " of %s", judgement->actor)
                       : "");
     return true;
 }

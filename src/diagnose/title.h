@@ -4,4 +4,4 @@
 #include "diagnose/rule.h"
 
 /* Sets the diagnosis's title and the frame that it names, unless a rule has given one. */
-void give_title(struct inquiry *inquiry);
+void give_title(struct judgement *judgement);

@@ -11,7 +11,7 @@
 #include "supervise/census.h"
 #include "supervise/confine.h"
 #include "supervise/ptrace/blocker.h"
-#include "supervise/subject.h"
+#include "supervise/trigger.h"
 #include "supervise/worker.h"
 #include "target/dumping.h"
 #include "target/live.h"

@@ -15,8 +15,8 @@
 
 #include <sys/wait.h>
 
-struct examination {
-    const struct subject *subject;
+struct inspection {
+    const struct trigger *trigger;
     struct report *report;
     struct target *target;
     struct capture *capture;
@@ -26,37 +26,37 @@ struct examination {
 
 static void take_crash(const held_threads *threads, void *context)
 {
-    struct examination *examination = context;
-    const struct subject *subject = examination->subject;
-    observe_load_threads(examination->target, threads);
+    struct inspection *inspection = context;
+    const struct trigger *trigger = inspection->trigger;
+    observe_load_threads(inspection->target, threads);
     struct death death = {
-        .signals = subject->signals.items,
-        .signal_count = subject->signals.count,
-        .signal = WIFSIGNALED(subject->status) ? WTERMSIG(subject->status) : 0,
+        .signals = trigger->signals.items,
+        .signal_count = trigger->signals.count,
+        .signal = WIFSIGNALED(trigger->status) ? WTERMSIG(trigger->status) : 0,
     };
-    examination->crashed = capture_crash(examination->capture, &death);
+    inspection->crashed = capture_crash(inspection->capture, &death);
 }
 
 static void take_snapshot(const held_threads *threads, void *context)
 {
-    struct examination *examination = context;
-    unstopped_begin(&examination->unstopped, threads);
-    observe_load_threads(examination->target, threads);
-    capture_snapshot(examination->capture);
-    unstopped_end(&examination->unstopped);
+    struct inspection *inspection = context;
+    unstopped_begin(&inspection->unstopped, threads);
+    observe_load_threads(inspection->target, threads);
+    capture_snapshot(inspection->capture);
+    unstopped_end(&inspection->unstopped);
 
-    examination->suspended = threads->count > 0 && threads->items[0].suspended;
+    inspection->suspended = threads->count > 0 && threads->items[0].suspended;
 }
 
-static enum inspection_result examine_dying(struct examination *examination,
+static enum inspection_result inspect_dying(struct inspection *inspection,
                                             const struct holder *holder, struct error *error)
 {
-    if (!hold_while(holder, &(struct stop_request){0}, take_crash, examination, error))
+    if (!hold_while(holder, &(struct stop_request){0}, take_crash, inspection, error))
         return INSPECTION_FAILED;
-    if (!examination->crashed)
+    if (!inspection->crashed)
         return INSPECTION_NO_CRASH;
-    capture_finish(examination->capture);
-    javacore_add_frames(examination->report, examination->target->proc_id);
+    capture_finish(inspection->capture);
+    javacore_add_frames(inspection->report, inspection->target->proc_id);
     return INSPECTION_DONE;
 }
 
@@ -73,13 +73,13 @@ static void record_suspension(struct report *report)
 }
 
 /* A supervisor knows more than the zombies show: the children that were waited for, and when. */
-static void record_casualties(const struct subject *subject, struct report *report)
+static void record_casualties(const struct trigger *trigger, struct report *report)
 {
-    if (!subject->casualties)
+    if (!trigger->casualties)
         return;
     report->process.dead_children.count = 0;
-    vector_for_each (casualty, subject->casualties)
-        if (casualty->parent == subject->pid)
+    vector_for_each (casualty, trigger->casualties)
+        if (casualty->parent == trigger->pid)
             *vector_push(&report->arena, &report->process.dead_children) = (struct child_death){
                 .pid = casualty->pid,
                 .name = report_text(report, slice_of(casualty->name)),
@@ -88,75 +88,75 @@ static void record_casualties(const struct subject *subject, struct report *repo
             };
 }
 
-static void take_snapshot_without_stop(struct examination *examination)
+static void take_snapshot_without_stop(struct inspection *inspection)
 {
     AUTO_ARENA struct arena scratch = {0};
     AUTO_VECTOR held_threads threads = {0};
-    number_list ids = proc_list(&scratch, "/proc/%d/task", examination->subject->pid);
+    number_list ids = proc_list(&scratch, "/proc/%d/task", inspection->trigger->pid);
     vector_for_each (id, &ids)
         vector_push(NULL, &threads)->id = *id;
-    take_snapshot(&threads, examination);
+    take_snapshot(&threads, inspection);
 }
 
 /* A cycle needs no second look, and a process that a signal has stopped would show nothing in it.
  */
-static bool needs_watching(const struct examination *examination)
+static bool needs_watching(const struct inspection *inspection)
 {
-    struct report *report = examination->report;
+    struct report *report = inspection->report;
     report_classify(report);
     diagnose(report);
     bool deadlocked = report->diagnosis.cycle.count > 0;
     report_forget_diagnosis(report);
-    return !deadlocked && !examination->suspended && examination->subject->detail.observe_ms > 0;
+    return !deadlocked && !inspection->suspended && inspection->trigger->detail.observe_ms > 0;
 }
 
-static enum inspection_result examine_running(struct examination *examination,
+static enum inspection_result inspect_running(struct inspection *inspection,
                                               const struct holder *holder, struct error *error)
 {
     static const char *const triggers[] = {
-        [OCCASION_TIMEOUT] = "timeout", [OCCASION_WATCH] = "watch", [OCCASION_REQUEST] = "attach"};
-    const struct subject *subject = examination->subject;
-    bool stops = !subject->detail.without_stop;
-    struct stop_request all = {.gently = subject->occasion == OCCASION_WATCH};
+        [TRIGGER_TIMEOUT] = "timeout", [TRIGGER_WATCH] = "watch", [TRIGGER_REQUEST] = "attach"};
+    const struct trigger *trigger = inspection->trigger;
+    bool stops = !trigger->detail.without_stop;
+    struct stop_request all = {.gently = trigger->kind == TRIGGER_WATCH};
     if (!stops)
-        take_snapshot_without_stop(examination);
-    else if (!hold_while(holder, &all, take_snapshot, examination, error))
+        take_snapshot_without_stop(inspection);
+    else if (!hold_while(holder, &all, take_snapshot, inspection, error))
         return INSPECTION_FAILED;
-    capture_finish(examination->capture);
+    capture_finish(inspection->capture);
 
-    struct report *report = examination->report;
-    report->source.trigger = triggers[subject->occasion];
-    report->source.suspected = subject->occasion == OCCASION_TIMEOUT;
-    record_casualties(subject, report);
-    unstopped_record(&examination->unstopped, report);
-    if (examination->suspended)
+    struct report *report = inspection->report;
+    report->source.trigger = triggers[trigger->kind];
+    report->source.suspected = trigger->kind == TRIGGER_TIMEOUT;
+    record_casualties(trigger, report);
+    unstopped_record(&inspection->unstopped, report);
+    if (inspection->suspended)
         record_suspension(report);
-    if (needs_watching(examination))
-        observe(examination->capture, examination->target, stops && !all.gently ? holder : NULL,
-                subject->detail.observe_ms);
+    if (needs_watching(inspection))
+        observe(inspection->capture, inspection->target, stops && !all.gently ? holder : NULL,
+                trigger->detail.observe_ms);
     return INSPECTION_DONE;
 }
 
-/* A worker ends after one report, so what the examination holds is left for its exit to free. */
-enum inspection_result inspect(const struct subject *subject, const struct holder *holder,
+/* A worker ends after one report, so what the inspection holds is left for its exit to free. */
+enum inspection_result inspect(const struct trigger *trigger, const struct holder *holder,
                                struct module_set *modules, struct report *report,
                                struct error *error)
 {
     stage_enter("target");
-    pid_t thread = proc_live_thread(subject->pid) ?: subject->pid;
+    pid_t thread = proc_live_thread(trigger->pid) ?: trigger->pid;
     AUTO_IDENTITY bool borrowed = identity_borrow(thread);
-    struct examination examination = {.subject = subject, .report = report};
-    examination.target =
-        live_open(modules, subject->pid, thread, holder->memory, holder->maps, error);
-    if (!examination.target) {
+    struct inspection inspection = {.trigger = trigger, .report = report};
+    inspection.target =
+        live_open(modules, trigger->pid, thread, holder->memory, holder->maps, error);
+    if (!inspection.target) {
         if (holder->supervisor < 0 && (blocker_denies_reading(thread) || !proc_is_alive(thread)))
-            blocker_explain(subject->pid, error);
+            blocker_explain(trigger->pid, error);
         return INSPECTION_FAILED;
     }
 
-    struct capture_options options = {.no_locals = subject->detail.no_locals,
-                                      .full = subject->detail.full};
-    examination.capture = capture_prepare(examination.target, report, &options);
-    return subject_is_dying(subject) ? examine_dying(&examination, holder, error)
-                                     : examine_running(&examination, holder, error);
+    struct capture_options options = {.no_locals = trigger->detail.no_locals,
+                                      .full = trigger->detail.full};
+    inspection.capture = capture_prepare(inspection.target, report, &options);
+    return trigger_is_death(trigger) ? inspect_dying(&inspection, holder, error)
+                                     : inspect_running(&inspection, holder, error);
 }

@@ -6,7 +6,7 @@
 
 #include "report/report.h"
 #include "supervise/hold.h"
-#include "supervise/subject.h"
+#include "supervise/trigger.h"
 
 enum inspection_result {
     INSPECTION_FAILED,
@@ -15,9 +15,9 @@ enum inspection_result {
 };
 
 /*
- * Fills the report with the subject's crash if it is dying, or else with a snapshot. Freeing the
+ * Fills the report with the crash if the trigger is a death, or else with a snapshot. Freeing the
  * modules writes the symbol cache, so do that once the report is out.
  */
-enum inspection_result inspect(const struct subject *subject, const struct holder *holder,
+enum inspection_result inspect(const struct trigger *trigger, const struct holder *holder,
                                struct module_set *modules, struct report *report,
                                struct error *error);

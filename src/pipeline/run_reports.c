@@ -20,21 +20,21 @@ bool run_reports_open(struct run_reports *run, const struct settings *settings, 
     return publish_open(&run->publisher, settings, STDERR_FILENO, error);
 }
 
-static int fatal_signal(const struct subject *subject)
+static int fatal_signal(const struct trigger *trigger)
 {
-    return WIFSIGNALED(subject->status) ? WTERMSIG(subject->status) : 0;
+    return WIFSIGNALED(trigger->status) ? WTERMSIG(trigger->status) : 0;
 }
 
 /* This is done before any worker starts, since the OOM killer may take that next. */
-static bool find_oom_kill(const struct run_reports *run, struct subject *subject)
+static bool find_oom_kill(const struct run_reports *run, struct trigger *trigger)
 {
     AUTO_REPORT struct report *report = report_new(KIND_CRASH, "live");
-    surroundings_capture_oom(report, proc_live_thread(subject->pid), &run->oom_baseline);
+    surroundings_capture_oom(report, proc_live_thread(trigger->pid), &run->oom_baseline);
     if (report->surroundings.memory.oom_killed) {
-        struct memory *memory = subject->findings = heap_new(struct memory);
+        struct memory *memory = trigger->findings = heap_new(struct memory);
         *memory = report->surroundings.memory;
     }
-    return subject->findings;
+    return trigger->findings;
 }
 
 static bool catches(pid_t thread, int signal)
@@ -52,29 +52,29 @@ bool run_wants_exit(pid_t thread, int status)
     return false;
 }
 
-bool run_wants_death(void *context, struct subject *subject)
+bool run_wants_death(void *context, struct trigger *trigger)
 {
-    switch (fatal_signal(subject)) {
+    switch (fatal_signal(trigger)) {
     case SIGTERM:
     case SIGINT:
     case SIGHUP:
     case SIGPIPE:
         return false;
     case SIGKILL: /* it names no sender, and parents kill their children routinely */
-        return find_oom_kill(context, subject) || subject->is_command;
+        return find_oom_kill(context, trigger) || trigger->is_command;
     default:
-        return signal_is_fault(fatal_signal(subject)) || subject->is_command ||
-               !subject->killed_by_kin;
+        return signal_is_fault(fatal_signal(trigger)) || trigger->is_command ||
+               !trigger->killed_by_kin;
     }
 }
 
-static struct report *new_crash_report(const struct subject *subject)
+static struct report *new_crash_report(const struct trigger *trigger)
 {
     struct report *report = report_new(KIND_CRASH, "live");
-    if (subject->findings)
-        report->surroundings.memory = *(const struct memory *)subject->findings;
-    if (subject->occasion == OCCASION_DEATH)
-        report->process.exit_status = KNOWN((uint64_t)status_as_in_shell(subject->status));
+    if (trigger->findings)
+        report->surroundings.memory = *(const struct memory *)trigger->findings;
+    if (trigger->kind == TRIGGER_DEATH)
+        report->process.exit_status = KNOWN((uint64_t)status_as_in_shell(trigger->status));
     return report;
 }
 
@@ -83,11 +83,11 @@ static enum outcome publish(struct publisher *publisher, struct report *report)
     return publish_report(publisher, report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
-static void describe_signal(struct report *report, const struct subject *subject)
+static void describe_signal(struct report *report, const struct trigger *trigger)
 {
-    int number = fatal_signal(subject);
+    int number = fatal_signal(trigger);
     report->signal.name = signal_name(number);
-    vector_for_each (signal, &subject->signals) {
+    vector_for_each (signal, &trigger->signals) {
         const siginfo_t *info = &signal->info;
         if (info->si_signo != number)
             continue;
@@ -100,16 +100,16 @@ static void describe_signal(struct report *report, const struct subject *subject
 }
 
 /* Only what the supervisor knew: nothing here reads the process. */
-static void describe_briefly(struct report *report, const struct subject *subject, const char *why)
+static void describe_briefly(struct report *report, const struct trigger *trigger, const char *why)
 {
     report->time = clock_format(&report->arena, clock_epoch_ms());
-    report->process.pid = subject->pid;
+    report->process.pid = trigger->pid;
     report->process.os = "linux";
     report->process.arch = cpu_native()->name;
-    struct slice line = buffer_slice(&subject->command_line);
+    struct slice line = buffer_slice(&trigger->command_line);
     for (struct slice word; slice_take_field(&line, '\0', &word);)
         vector_append(&report->arena, &report->process.command, arena_slice(&report->arena, word));
-    describe_signal(report, subject);
+    describe_signal(report, trigger);
     report_add_note(report, "This report has no stacks: %s.", why);
 }
 
@@ -133,95 +133,95 @@ static bool has_raised_without_abort(const struct report *report)
  * A launcher such as timeout or npm passes on its child's fate by sending itself the same signal.
  * abort() looks alike, but never uses kill().
  */
-static bool is_mere_echo(const struct subject *subject, const struct report *report)
+static bool is_mere_echo(const struct trigger *trigger, const struct report *report)
 {
-    if (!subject->echoes_child)
+    if (!trigger->echoes_child)
         return false;
-    const siginfo_t *info = &subject->signals.items[0].info;
+    const siginfo_t *info = &trigger->signals.items[0].info;
     bool is_echo =
         info->si_signo != SIGABRT || info->si_code == SI_USER || has_raised_without_abort(report);
-    debug("run", "process %d sent itself the signal that killed its child: %s", subject->pid,
+    debug("run", "process %d sent itself the signal that killed its child: %s", trigger->pid,
           is_echo ? "it only passes that on" : "it may have called abort(), so it is reported");
     return is_echo;
 }
 
-static enum outcome examine_death(struct publisher *publisher, const struct subject *subject,
+static enum outcome examine_death(struct publisher *publisher, const struct trigger *trigger,
                                   const struct holder *holder)
 {
-    AUTO_REPORT struct report *report = new_crash_report(subject);
+    AUTO_REPORT struct report *report = new_crash_report(trigger);
     AUTO_MODULE_SET struct module_set *modules = module_set_new(&publisher->settings->symbols);
     struct error error;
     enum inspection_result result =
-        subject->unseen ? INSPECTION_FAILED : inspect(subject, holder, modules, report, &error);
-    if (result == INSPECTION_NO_CRASH || (result == INSPECTION_FAILED && !fatal_signal(subject)) ||
-        is_mere_echo(subject, report))
+        trigger->unseen ? INSPECTION_FAILED : inspect(trigger, holder, modules, report, &error);
+    if (result == INSPECTION_NO_CRASH || (result == INSPECTION_FAILED && !fatal_signal(trigger)) ||
+        is_mere_echo(trigger, report))
         return OUTCOME_NOTHING;
     if (result == INSPECTION_FAILED)
-        describe_briefly(report, subject, subject->unseen ?: error.message);
+        describe_briefly(report, trigger, trigger->unseen ?: error.message);
     else if (report->surroundings.memory.oom_killed)
         report_add_note(report, "The kernel takes back the memory of a process that it has killed "
                                 "for lack of it, so stacks may be cut short.");
     return publish(publisher, report);
 }
 
-static enum outcome examine_at_timeout(struct run_reports *run, const struct subject *subject,
+static enum outcome examine_at_timeout(struct run_reports *run, const struct trigger *trigger,
                                        const struct holder *holder)
 {
     AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
     AUTO_MODULE_SET struct module_set *modules = module_set_new(&run->publisher.settings->symbols);
     struct error error;
-    if (inspect(subject, holder, modules, report, &error) != INSPECTION_DONE) {
-        if (proc_live_thread(subject->pid))
-            complain("process %d could not be examined: %s", subject->pid, error.message);
+    if (inspect(trigger, holder, modules, report, &error) != INSPECTION_DONE) {
+        if (proc_live_thread(trigger->pid))
+            complain("process %d could not be examined: %s", trigger->pid, error.message);
         return OUTCOME_FAILED;
     }
     gathering_add(run->at_timeout, &run->publisher, report);
     return OUTCOME_REPORTED;
 }
 
-static enum outcome answer_request(const struct publisher *publisher, const struct subject *subject,
+static enum outcome answer_request(const struct publisher *publisher, const struct trigger *trigger,
                                    const struct holder *holder)
 {
     AUTO_MODULE_SET struct module_set *modules = module_set_new(&publisher->settings->symbols);
     AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
     struct error error;
-    if (inspect(subject, holder, modules, report, &error) != INSPECTION_DONE) {
-        request_refuse(subject->client, error.message);
+    if (inspect(trigger, holder, modules, report, &error) != INSPECTION_DONE) {
+        request_refuse(trigger->client, error.message);
         return OUTCOME_FAILED;
     }
     AUTO_BUFFER struct buffer json = {0};
     report_write_json(&json, report);
-    return file_write_all(subject->client, buffer_slice(&json)) ? OUTCOME_REPORTED : OUTCOME_FAILED;
+    return file_write_all(trigger->client, buffer_slice(&json)) ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
-enum outcome run_examine(void *context, const struct subject *subject, const struct holder *holder)
+enum outcome run_examine(void *context, const struct trigger *trigger, const struct holder *holder)
 {
     struct run_reports *run = context;
-    switch (subject->occasion) {
-    case OCCASION_REQUEST:
-        return answer_request(&run->publisher, subject, holder);
-    case OCCASION_TIMEOUT:
-        return examine_at_timeout(run, subject, holder);
-    case OCCASION_WATCH:
-        return watch_examine(&run->watch, &run->publisher, subject, holder);
+    switch (trigger->kind) {
+    case TRIGGER_REQUEST:
+        return answer_request(&run->publisher, trigger, holder);
+    case TRIGGER_TIMEOUT:
+        return examine_at_timeout(run, trigger, holder);
+    case TRIGGER_WATCH:
+        return watch_examine(&run->watch, &run->publisher, trigger, holder);
     default:
-        return examine_death(&run->publisher, subject, holder);
+        return examine_death(&run->publisher, trigger, holder);
     }
 }
 
-enum outcome run_conclude(void *context, enum occasion occasion)
+enum outcome run_conclude(void *context, enum trigger_kind kind)
 {
     struct run_reports *run = context;
-    if (occasion == OCCASION_WATCH)
+    if (kind == TRIGGER_WATCH)
         return watch_conclude(&run->watch, &run->publisher);
     AUTO(report_list_free) report_list reports = gathering_take(run->at_timeout);
     return gathering_publish(&run->publisher, &reports) ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
-enum outcome run_summarize(void *context, const struct subject *subject, const char *failure)
+enum outcome run_summarize(void *context, const struct trigger *trigger, const char *failure)
 {
     struct publisher *publisher = &((struct run_reports *)context)->publisher;
-    AUTO_REPORT struct report *report = new_crash_report(subject);
-    describe_briefly(report, subject, failure);
+    AUTO_REPORT struct report *report = new_crash_report(trigger);
+    describe_briefly(report, trigger, failure);
     return publish(publisher, report);
 }

@@ -22,7 +22,7 @@ bool run_reports_open(struct run_reports *run, const struct settings *settings,
                       struct error *error);
 
 bool run_wants_exit(pid_t thread, int status);
-bool run_wants_death(void *context, struct subject *subject);
-enum outcome run_examine(void *context, const struct subject *subject, const struct holder *holder);
-enum outcome run_conclude(void *context, enum occasion occasion);
-enum outcome run_summarize(void *context, const struct subject *subject, const char *failure);
+bool run_wants_death(void *context, struct trigger *trigger);
+enum outcome run_examine(void *context, const struct trigger *trigger, const struct holder *holder);
+enum outcome run_conclude(void *context, enum trigger_kind kind);
+enum outcome run_summarize(void *context, const struct trigger *trigger, const char *failure);

@@ -41,13 +41,13 @@ static void publish_once(const struct watch *watch, struct publisher *publisher,
     publish_report(publisher, report);
 }
 
-static struct report *take_snapshot(struct subject subject, const struct holder *holder,
+static struct report *take_snapshot(struct trigger trigger, const struct holder *holder,
                                     struct module_set *modules, bool without_stop)
 {
     AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
     struct error error;
-    subject.detail.without_stop = without_stop;
-    if (inspect(&subject, holder, modules, report, &error) != INSPECTION_DONE)
+    trigger.detail.without_stop = without_stop;
+    if (inspect(&trigger, holder, modules, report, &error) != INSPECTION_DONE)
         return NULL;
     diagnose(report);
     return TAKE(report);
@@ -65,17 +65,17 @@ static bool may_be_deadlocked(const struct report *report)
 }
 
 enum outcome watch_examine(const struct watch *watch, struct publisher *publisher,
-                           const struct subject *subject, const struct holder *holder)
+                           const struct trigger *trigger, const struct holder *holder)
 {
-    if (was_reported(watch, subject->pid))
+    if (was_reported(watch, trigger->pid))
         return OUTCOME_NOTHING;
     AUTO_MODULE_SET struct module_set *modules = module_set_new(&publisher->settings->symbols);
-    AUTO_REPORT struct report *report = take_snapshot(*subject, holder, modules, true);
+    AUTO_REPORT struct report *report = take_snapshot(*trigger, holder, modules, true);
     if (report && may_be_deadlocked(report)) {
         debug("watch", "process %d is stopped for a closer look: it may be deadlocked",
-              subject->pid);
+              trigger->pid);
         report_free(report);
-        report = take_snapshot(*subject, holder, modules, false);
+        report = take_snapshot(*trigger, holder, modules, false);
     }
     if (!report)
         return OUTCOME_FAILED;

@@ -6,7 +6,7 @@
 
 #include "pipeline/publish.h"
 #include "supervise/hold.h"
-#include "supervise/subject.h"
+#include "supervise/trigger.h"
 #include "supervise/worker.h"
 
 struct watch {
@@ -19,5 +19,5 @@ struct watch watch_open(void);
 
 /* These run in workers: the first for each process, and then the second. */
 enum outcome watch_examine(const struct watch *watch, struct publisher *publisher,
-                           const struct subject *subject, const struct holder *holder);
+                           const struct trigger *trigger, const struct holder *holder);
 enum outcome watch_conclude(const struct watch *watch, struct publisher *publisher);

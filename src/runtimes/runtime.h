@@ -66,7 +66,7 @@ size_t stack_find_symbol(const struct stack *stack, size_t first, size_t limit,
                          const char *const *parts);
 
 /* What runtimes work on. It outlives their state, so they may keep the pointer. */
-struct inspection {
+struct workspace {
     struct target *target;
     struct report *report;
     bool locals; /* the values of arguments may be read */
@@ -80,8 +80,7 @@ struct inspection {
      * thread. `registers` are those of a call that has not returned; with NULL it has only the
      * frames that are attached to it. For use in `list_tasks`.
      */
-    void (*add_task)(struct inspection *inspection, uint64_t task,
-                     const struct registers *registers);
+    void (*add_task)(struct workspace *workspace, uint64_t task, const struct registers *registers);
 };
 
 struct crash;
@@ -92,7 +91,7 @@ struct runtime {
      * report, and a note if its frames cannot be read. The process may still be running and has no
      * threads yet: read only what does not change, such as symbols and layouts.
      */
-    void *(*detect)(struct inspection *inspection);
+    void *(*detect)(struct workspace *workspace);
 
     /* The process has stopped: drop what was read at an earlier stop, and read the thread list. */
     void (*begin)(void *state);

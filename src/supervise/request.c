@@ -71,14 +71,14 @@ int request_accept(int listener)
     return -1;
 }
 
-bool request_receive(int client, struct subject *subject)
+bool request_receive(int client, struct trigger *trigger)
 {
     struct request request;
     if (recv(client, &request, sizeof request, 0) != sizeof request)
         return false;
-    *subject = subject_of(OCCASION_REQUEST, request.pid);
-    subject->detail = (struct detail){request.no_locals, request.full, request.observe_ms};
-    subject->client = client;
+    *trigger = trigger_of(TRIGGER_REQUEST, request.pid);
+    trigger->detail = (struct detail){request.no_locals, request.full, request.observe_ms};
+    trigger->client = client;
     return true;
 }
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "supervise/subject.h"
+#include "supervise/trigger.h"
 
 /* The supervisor's side. */
 
@@ -15,8 +15,8 @@
 int request_listen(void);
 int request_accept(int listener);
 
-/* It does not wait. The subject takes over the connection. */
-bool request_receive(int client, struct subject *subject);
+/* It does not wait. The trigger takes over the connection. */
+bool request_receive(int client, struct trigger *trigger);
 void request_refuse(int client, const char *reason);
 
 /* The asker's side. */

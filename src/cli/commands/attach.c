@@ -59,11 +59,11 @@ static struct report *read_answer(int supervisor, struct error *error)
 
 static struct report *take_snapshot(pid_t pid, struct module_set *modules, struct error *error)
 {
-    struct subject subject = subject_of(OCCASION_REQUEST, pid);
-    subject.detail = wanted_detail();
+    struct trigger trigger = trigger_of(TRIGGER_REQUEST, pid);
+    trigger.detail = wanted_detail();
     struct holder holder = holder_alone(pid);
     AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
-    return inspect(&subject, &holder, modules, report, error) == INSPECTION_DONE ? TAKE(report)
+    return inspect(&trigger, &holder, modules, report, error) == INSPECTION_DONE ? TAKE(report)
                                                                                  : NULL;
 }
 

@@ -7,23 +7,23 @@
 enum { POINTER_ALIGNMENT = 8 };
 
 /* Whether `caller` entered an FFI as C enters a closure, and no managed code has run since. */
-static bool fails_on_way_in(const struct inquiry *inquiry, const struct frame *caller)
+static bool fails_on_way_in(const struct judgement *judgement, const struct frame *caller)
 {
-    if (caller == inquiry->top || caller[-1].role != ROLE_GLUE ||
+    if (caller == judgement->top || caller[-1].role != ROLE_GLUE ||
         !frame_interface(caller - 1)->calls_out)
         return false;
-    for (const struct frame *frame = inquiry->top; frame < caller; frame++)
+    for (const struct frame *frame = judgement->top; frame < caller; frame++)
         if (frame_is_managed(frame) ||
             name_matches_any(frame->function, frame_interface(frame)->calls_out))
             return false;
     /* An argument of the wrong type faults in the strlen or memcpy that converts it. */
-    return inquiry->top->role != ROLE_SYSTEM;
+    return judgement->top->role != ROLE_SYSTEM;
 }
 
 /* An FFI that is loaded, and that has a fix: the one that made the call, or else any. */
-static const struct dialect *find_ffi(const struct inquiry *inquiry, bool must_unmap)
+static const struct dialect *find_ffi(const struct judgement *judgement, bool must_unmap)
 {
-    vector_for_each (module, &inquiry->report->modules) {
+    vector_for_each (module, &judgement->report->modules) {
         const struct dialect *dialect = dialect_of_module(module->path);
         if (dialect && dialect->role == ROLE_GLUE &&
             dialect_fix(dialect, ROOT_CAUSE_COLLECTED_CALLBACK) &&
@@ -34,46 +34,47 @@ static const struct dialect *find_ffi(const struct inquiry *inquiry, bool must_u
 }
 
 /* Such an address lies between the libraries, where mmap puts things. */
-static bool jumps_to_unmapped_page(const struct inquiry *inquiry, const struct frame *caller)
+static bool jumps_to_unmapped_page(const struct judgement *judgement, const struct frame *caller)
 {
-    const struct fault *fault = &inquiry->report->fault;
+    const struct fault *fault = &judgement->report->fault;
     enum { REGION_BITS = 36 };
-    return fault->access == ACCESS_EXECUTE && caller == inquiry->top + 1 && !fault->mapping.path &&
-           fault->address.value % POINTER_ALIGNMENT == 0 && caller->address.value >> REGION_BITS &&
+    return fault->access == ACCESS_EXECUTE && caller == judgement->top + 1 &&
+           !fault->mapping.path && fault->address.value % POINTER_ALIGNMENT == 0 &&
+           caller->address.value >> REGION_BITS &&
            (fault->address.value >> REGION_BITS) - (caller->address.value >> REGION_BITS) + 1 <= 2;
 }
 
-bool collected_callback_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool collected_callback_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    const struct kept_pointer *callback = &inquiry->report->boundary.callback;
-    const struct frame *caller = thread_native_frame(inquiry->thread);
-    const struct dialect *ffi = find_complaint(inquiry, ROOT_CAUSE_COLLECTED_CALLBACK);
-    if (!is_own_crash(inquiry) || inquiry->report->diagnosis.cause == CAUSE_STACK_OVERFLOW)
+    const struct kept_pointer *callback = &judgement->report->boundary.callback;
+    const struct frame *caller = thread_native_frame(judgement->thread);
+    const struct dialect *ffi = find_complaint(judgement, ROOT_CAUSE_COLLECTED_CALLBACK);
+    if (!is_own_crash(judgement) || judgement->report->diagnosis.cause == CAUSE_STACK_OVERFLOW)
         return false;
-    if (!ffi && caller && jumps_to_unmapped_page(inquiry, caller))
-        ffi = find_ffi(inquiry, true);
-    bool has_symptom = caller && is_memory_fault(inquiry) && fails_on_way_in(inquiry, caller);
+    if (!ffi && caller && jumps_to_unmapped_page(judgement, caller))
+        ffi = find_ffi(judgement, true);
+    bool has_symptom = caller && is_memory_fault(judgement) && fails_on_way_in(judgement, caller);
     if (has_symptom && callback->value.known && !callback->freed &&
-        !frame_interface(inquiry->top)->calls_out) {
+        !frame_interface(judgement->top)->calls_out) {
         debug("rule", "the callback is not free memory, and libffi could read its description");
         return false;
     }
     if (!ffi && !callback->freed && !has_symptom)
         return false;
 
-    const char *code = say_code(inquiry, caller, "Native code");
+    const char *code = say_code(judgement, caller, "Native code");
     const char *fix = dialect_fix(ffi, ROOT_CAUSE_COLLECTED_CALLBACK)
-                          ?: fix_for_caller(inquiry, ROOT_CAUSE_COLLECTED_CALLBACK, NULL)
-                          ?: dialect_fix(find_ffi(inquiry, false), ROOT_CAUSE_COLLECTED_CALLBACK);
+                          ?: fix_for_caller(judgement, ROOT_CAUSE_COLLECTED_CALLBACK, NULL)
+                          ?: dialect_fix(find_ffi(judgement, false), ROOT_CAUSE_COLLECTED_CALLBACK);
     if (callback->freed)
-        add_evidence(inquiry, "The callback's code, at %#" PRIx64 ", is free memory.",
+        add_evidence(judgement, "The callback's code, at %#" PRIx64 ", is free memory.",
                      callback->value.value);
     *finding = (struct finding){
         .root_cause = ROOT_CAUSE_COLLECTED_CALLBACK,
         .confidence = callback->freed && has_symptom ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
-        .title = say(inquiry, "%s called a callback that had been garbage-collected",
+        .title = say(judgement, "%s called a callback that had been garbage-collected",
                      frame_file_name(caller) ?: "Native code"),
-        .summary = say(inquiry,
+        .summary = say(judgement,
                        "%s called the callback%s%s that it was given earlier. Nothing else had a "
                        "reference to that, and a pointer in C does not keep it alive.",
                        code, callback->variable ? " " : "", callback->variable ?: ""),

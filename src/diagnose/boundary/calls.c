@@ -45,12 +45,12 @@ static bool unlocked_itself(const struct thread *thread, const struct runtime_ca
     return call->runs_managed_code || (unlocking && unlocking <= call->entry);
 }
 
-static struct offence find_offence(const struct inquiry *inquiry, const struct thread *thread)
+static struct offence find_offence(const struct judgement *judgement, const struct thread *thread)
 {
     struct runtime_call call = find_runtime_call(thread);
     if (!call.runtime)
         return (struct offence){0};
-    struct thread_clearance fact = find_clearance(inquiry, thread, call.runtime);
+    struct thread_clearance fact = find_clearance(judgement, thread, call.runtime);
     enum clearance clearance = fact.clearance ?: clearance_by_stack(thread, &call);
     bool offends = clearance == CLEARANCE_BORROWING ||
                    (clearance == CLEARANCE_FOREIGN && !outer_managed_frame(thread, &call)) ||
@@ -59,73 +59,75 @@ static struct offence find_offence(const struct inquiry *inquiry, const struct t
           call.runtime->title, offends ? "forbidden" : "not shown to be forbidden");
     if (!offends)
         return (struct offence){0};
-    bool proved = thread == inquiry->thread && fact.clearance && clearance != CLEARANCE_BORROWING &&
-                  (clearance == CLEARANCE_FOREIGN || inquiry->top->role == ROLE_RUNTIME);
+    bool proved = thread == judgement->thread && fact.clearance &&
+                  clearance != CLEARANCE_BORROWING &&
+                  (clearance == CLEARANCE_FOREIGN || judgement->top->role == ROLE_RUNTIME);
     return (struct offence){thread, call, clearance, fact.lender, proved};
 }
 
 /* The thread that breaks the rule damages the runtime for the others. */
-static struct offence find_in_other_threads(const struct inquiry *inquiry)
+static struct offence find_in_other_threads(const struct judgement *judgement)
 {
-    const struct frame *failed = thread_blamed_frame(inquiry->thread);
+    const struct frame *failed = thread_blamed_frame(judgement->thread);
     if (!failed || failed->role != ROLE_RUNTIME)
         return (struct offence){0};
-    vector_for_each (thread, &inquiry->report->threads) {
-        if (thread == inquiry->thread || thread->activity != ACTIVITY_RUNNING)
+    vector_for_each (thread, &judgement->report->threads) {
+        if (thread == judgement->thread || thread->activity != ACTIVITY_RUNNING)
             continue;
-        struct offence offence = find_offence(inquiry, thread);
+        struct offence offence = find_offence(judgement, thread);
         if (offence.thread && offence.call.runtime == dialect_of_frame(failed))
             return offence;
     }
     return (struct offence){0};
 }
 
-static struct offence find_in_last_words(const struct inquiry *inquiry)
+static struct offence find_in_last_words(const struct judgement *judgement)
 {
-    const struct dialect *unlocked = find_complaint(inquiry, ROOT_CAUSE_LOCK_NOT_HELD);
-    const struct dialect *runtime = unlocked ?: find_complaint(inquiry, ROOT_CAUSE_WRONG_THREAD);
+    const struct dialect *unlocked = find_complaint(judgement, ROOT_CAUSE_LOCK_NOT_HELD);
+    const struct dialect *runtime = unlocked ?: find_complaint(judgement, ROOT_CAUSE_WRONG_THREAD);
     if (!runtime)
         return (struct offence){0};
     return (struct offence){
-        .thread = inquiry->thread,
-        .call = {.runtime = runtime, .caller = thread_native_frame(inquiry->thread)},
+        .thread = judgement->thread,
+        .call = {.runtime = runtime, .caller = thread_native_frame(judgement->thread)},
         .clearance = unlocked ? CLEARANCE_UNLOCKED : CLEARANCE_FOREIGN,
         .proved = true,
     };
 }
 
-static const char *say_breach(const struct inquiry *inquiry, const struct offence *offence)
+static const char *say_breach(const struct judgement *judgement, const struct offence *offence)
 {
     const struct dialect *runtime = offence->call.runtime;
     if (offence->clearance == CLEARANCE_UNLOCKED)
-        return say(inquiry, "without holding %s", dialect_interface(runtime)->lock ?: "its lock");
+        return say(judgement, "without holding %s", dialect_interface(runtime)->lock ?: "its lock");
     if (offence->clearance == CLEARANCE_BORROWING)
         return "with another thread's environment";
-    return say(inquiry, "on a thread that is not attached to %s", runtime->title);
+    return say(judgement, "on a thread that is not attached to %s", runtime->title);
 }
 
-static void cite_threads(struct inquiry *inquiry, const struct offence *offence)
+static void cite_threads(struct judgement *judgement, const struct offence *offence)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const struct thread *lender =
         offence->lender ? report_find_thread(report, offence->lender) : NULL;
     if (lender)
-        add_evidence(inquiry, "It uses the environment pointer of %s, which it kept in a variable.",
+        add_evidence(judgement,
+                     "It uses the environment pointer of %s, which it kept in a variable.",
                      label_thread(&report->arena, report, lender));
-    if (offence->thread != inquiry->thread)
-        add_evidence(inquiry, "That call is in %s, which was running at the time of the crash.",
+    if (offence->thread != judgement->thread)
+        add_evidence(judgement, "That call is in %s, which was running at the time of the crash.",
                      label_thread(&report->arena, report, offence->thread));
 }
 
-bool forbidden_call_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool forbidden_call_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    if (!is_own_crash(inquiry))
+    if (!is_own_crash(judgement))
         return false;
-    struct offence offence = find_offence(inquiry, inquiry->thread);
+    struct offence offence = find_offence(judgement, judgement->thread);
     if (!offence.thread)
-        offence = find_in_last_words(inquiry);
+        offence = find_in_last_words(judgement);
     if (!offence.thread)
-        offence = find_in_other_threads(inquiry);
+        offence = find_in_other_threads(judgement);
     if (!offence.thread)
         return false;
 
@@ -134,20 +136,20 @@ bool forbidden_call_root_cause(struct inquiry *inquiry, struct finding *finding)
                                                                          : ROOT_CAUSE_WRONG_THREAD;
     const char *interface = dialect_interface(call->runtime)->title;
     const char *callee = call->entry && call->entry->function
-                             ? label_function(&inquiry->report->arena, call->entry)
+                             ? label_function(&judgement->report->arena, call->entry)
                              : interface;
-    const char *breach = say_breach(inquiry, &offence);
-    cite_threads(inquiry, &offence);
+    const char *breach = say_breach(judgement, &offence);
+    cite_threads(judgement, &offence);
     *finding = (struct finding){
         .root_cause = root_cause,
         .confidence = offence.proved ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
-        .title = say(inquiry, "%s called %s %s", frame_file_name(call->caller) ?: "Native code",
+        .title = say(judgement, "%s called %s %s", frame_file_name(call->caller) ?: "Native code",
                      interface, breach),
-        .summary = say(inquiry, "%s called %s %s.", say_code(inquiry, call->caller, "Native code"),
-                       callee, breach),
+        .summary = say(judgement, "%s called %s %s.",
+                       say_code(judgement, call->caller, "Native code"), callee, breach),
         .fix = dialect_fix(call->runtime, root_cause),
         .fallback = root_cause == ROOT_CAUSE_LOCK_NOT_HELD
-                        ? fix_for_caller(inquiry, root_cause, NULL)
+                        ? fix_for_caller(judgement, root_cause, NULL)
                         : NULL,
         .culprit = frame_file_name(call->caller),
     };

@@ -67,26 +67,26 @@ struct runtime_call find_runtime_call(const struct thread *thread)
     return is_restricted(&call) ? call : (struct runtime_call){0};
 }
 
-struct thread_clearance find_clearance(const struct inquiry *inquiry, const struct thread *thread,
-                                       const struct dialect *runtime)
+struct thread_clearance find_clearance(const struct judgement *judgement,
+                                       const struct thread *thread, const struct dialect *runtime)
 {
-    vector_for_each (known, &inquiry->report->boundary.clearances)
+    vector_for_each (known, &judgement->report->boundary.clearances)
         if (known->thread == thread->id && dialect_find(known->runtime) == runtime)
             return *known;
     return (struct thread_clearance){0};
 }
 
-bool is_own_crash(const struct inquiry *inquiry)
+bool is_own_crash(const struct judgement *judgement)
 {
-    enum cause cause = inquiry->report->diagnosis.cause;
-    return inquiry->report->kind == KIND_CRASH && cause != CAUSE_KILLED &&
+    enum cause cause = judgement->report->diagnosis.cause;
+    return judgement->report->kind == KIND_CRASH && cause != CAUSE_KILLED &&
            cause != CAUSE_OUT_OF_MEMORY && cause != CAUSE_GPU_KERNEL_EXCEPTION &&
            cause != CAUSE_DEADLOCK;
 }
 
-const struct dialect *find_complaint(const struct inquiry *inquiry, enum root_cause root_cause)
+const struct dialect *find_complaint(const struct judgement *judgement, enum root_cause root_cause)
 {
-    vector_for_each (message, &inquiry->report->messages) {
+    vector_for_each (message, &judgement->report->messages) {
         const struct dialect *dialect = dialect_complaining(message->text, root_cause);
         if (dialect)
             return dialect;
@@ -99,21 +99,21 @@ const char *frame_file_name(const struct frame *frame)
     return frame ? path_basename(frame->module) : NULL;
 }
 
-const char *say_code(const struct inquiry *inquiry, const struct frame *frame,
+const char *say_code(const struct judgement *judgement, const struct frame *frame,
                      const char *otherwise)
 {
     if (!frame || !frame->function)
         return frame_file_name(frame) ?: otherwise;
-    const char *function = label_function(&inquiry->report->arena, frame);
+    const char *function = label_function(&judgement->report->arena, frame);
     return frame->module && !frame_is_managed(frame)
-               ? say(inquiry, "%s in %s", function, frame_file_name(frame))
+               ? say(judgement, "%s in %s", function, frame_file_name(frame))
                : function;
 }
 
-const char *fix_for_caller(const struct inquiry *inquiry, enum root_cause root_cause,
+const char *fix_for_caller(const struct judgement *judgement, enum root_cause root_cause,
                            const char *in_c)
 {
-    vector_for_each (frame, &inquiry->thread->frames) {
+    vector_for_each (frame, &judgement->thread->frames) {
         const char *fix = frame->handler ? NULL : dialect_fix(dialect_of_frame(frame), root_cause);
         if (fix)
             return fix;

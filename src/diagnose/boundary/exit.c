@@ -28,12 +28,12 @@ static bool is_in_handler(const struct thread *thread, const struct frame *exit)
 }
 
 /* The JVM has one thread call exit() for another, and the former is further on. */
-static struct departure find_departure(const struct inquiry *inquiry)
+static struct departure find_departure(const struct judgement *judgement)
 {
     struct departure departure = {0};
-    vector_for_each (thread, &inquiry->report->threads) {
+    vector_for_each (thread, &judgement->report->threads) {
         const struct frame *exit = find_exit(thread);
-        if (!exit || thread == inquiry->thread || thread->pid || is_in_handler(thread, exit))
+        if (!exit || thread == judgement->thread || thread->pid || is_in_handler(thread, exit))
             continue;
         if (!departure.exit || exit->role == ROLE_SYSTEM)
             departure = (struct departure){thread, exit};
@@ -59,38 +59,38 @@ static bool has_only_begun(const struct departure *departure)
     return false;
 }
 
-static const char *say_thread(const struct inquiry *inquiry, const struct thread *thread)
+static const char *say_thread(const struct judgement *judgement, const struct thread *thread)
 {
-    if (thread->id == inquiry->report->process.pid)
+    if (thread->id == judgement->report->process.pid)
         return "the main thread";
-    return label_thread(&inquiry->report->arena, inquiry->report, thread);
+    return label_thread(&judgement->report->arena, judgement->report, thread);
 }
 
-static bool blame_forced_end(struct inquiry *inquiry, const struct departure *departure,
+static bool blame_forced_end(struct judgement *judgement, const struct departure *departure,
                              struct finding *finding)
 {
-    const struct frame *caller = thread_native_frame(inquiry->thread), *ending = NULL;
-    vector_for_each (frame, &inquiry->thread->frames)
+    const struct frame *caller = thread_native_frame(judgement->thread), *ending = NULL;
+    vector_for_each (frame, &judgement->thread->frames)
         if (caller && frame < caller && !frame->handler &&
             name_matches_any(frame->function, frame_interface(frame)->thread_exits))
             ending = frame;
-    if (!ending || !signal_is(inquiry, "SIGABRT"))
+    if (!ending || !signal_is(judgement, "SIGABRT"))
         return false;
 
     const struct dialect *runtime = dialect_of_frame(ending);
     if (departure->thread)
-        add_evidence(inquiry, "Meanwhile %s was in %s.", say_thread(inquiry, departure->thread),
+        add_evidence(judgement, "Meanwhile %s was in %s.", say_thread(judgement, departure->thread),
                      departure->exit->function);
     *finding = (struct finding){
         .root_cause = ROOT_CAUSE_CRASH_AT_EXIT,
         .confidence = departure->thread ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
-        .title = say(inquiry, "A daemon thread was in %s while %s was shutting down",
+        .title = say(judgement, "A daemon thread was in %s while %s was shutting down",
                      frame_file_name(caller) ?: "native code", runtime->title),
-        .summary = say(inquiry,
+        .summary = say(judgement,
                        "%s asked for %s after finalization had begun, so %s ended its thread with "
                        "pthread_exit. That cannot unwind through a destructor, `noexcept` or "
                        "`catch (...)`.",
-                       say_code(inquiry, caller, NULL),
+                       say_code(judgement, caller, NULL),
                        dialect_interface(runtime)->lock ?: "the runtime", runtime->title),
         .fix = dialect_fix(runtime, ROOT_CAUSE_CRASH_AT_EXIT),
         .culprit = frame_file_name(caller),
@@ -98,25 +98,25 @@ static bool blame_forced_end(struct inquiry *inquiry, const struct departure *de
     return true;
 }
 
-static bool blame_late_call(struct inquiry *inquiry, const struct departure *departure,
+static bool blame_late_call(struct judgement *judgement, const struct departure *departure,
                             struct finding *finding)
 {
-    struct runtime_call call = find_runtime_call(inquiry->thread);
-    const struct frame *own_exit = find_exit(inquiry->thread);
+    struct runtime_call call = find_runtime_call(judgement->thread);
+    const struct frame *own_exit = find_exit(judgement->thread);
     if (!call.runtime || (!own_exit && !departure->thread) ||
-        find_clearance(inquiry, inquiry->thread, call.runtime).clearance != CLEARANCE_STOPPED)
+        find_clearance(judgement, judgement->thread, call.runtime).clearance != CLEARANCE_STOPPED)
         return false;
 
-    const char *caller = say_code(inquiry, call.caller, "Native code");
+    const char *caller = say_code(judgement, call.caller, "Native code");
     *finding = (struct finding){
         .root_cause = ROOT_CAUSE_CRASH_AT_EXIT,
         .confidence = CONFIDENCE_CERTAIN,
-        .title = say(inquiry, "%s called %s after it had shut down", caller, call.runtime->title),
-        .summary = say(inquiry, "%s was finalized, and %s was exiting, when %s called %s.",
+        .title = say(judgement, "%s called %s after it had shut down", caller, call.runtime->title),
+        .summary = say(judgement, "%s was finalized, and %s was exiting, when %s called %s.",
                        call.runtime->title,
-                       say_thread(inquiry, own_exit ? inquiry->thread : departure->thread), caller,
-                       call.entry->function ?: "it"),
-        .fix = own_exit ? say(inquiry,
+                       say_thread(judgement, own_exit ? judgement->thread : departure->thread),
+                       caller, call.entry->function ?: "it"),
+        .fix = own_exit ? say(judgement,
                               "Release %s's objects before it shuts down, or never: a static "
                               "destructor or an `atexit` handler runs too late.",
                               call.runtime->title)
@@ -126,17 +126,17 @@ static bool blame_late_call(struct inquiry *inquiry, const struct departure *dep
     return true;
 }
 
-static bool may_follow_from_teardown(const struct inquiry *inquiry)
+static bool may_follow_from_teardown(const struct judgement *judgement)
 {
-    enum cause cause = inquiry->report->diagnosis.cause;
+    enum cause cause = judgement->report->diagnosis.cause;
     return cause != CAUSE_STACK_OVERFLOW && cause != CAUSE_STACK_CORRUPTION &&
            cause != CAUSE_MAPPED_FILE_FAULT && cause != CAUSE_ILLEGAL_INSTRUCTION;
 }
 
-static bool blame_teardown(struct inquiry *inquiry, const struct departure *departure,
+static bool blame_teardown(struct judgement *judgement, const struct departure *departure,
                            struct finding *finding)
 {
-    if (!departure->thread || !may_follow_from_teardown(inquiry))
+    if (!departure->thread || !may_follow_from_teardown(judgement))
         return false;
     if (thread_wait(departure->thread)->class == WAIT_THREAD) {
         debug("rule", "a thread is exiting, but waits for another to end first");
@@ -144,29 +144,29 @@ static bool blame_teardown(struct inquiry *inquiry, const struct departure *depa
     }
     const struct frame *exit = departure->exit, *teardown = find_teardown(departure);
     bool of_runtime = exit->role == ROLE_RUNTIME;
-    bool is_inside = inquiry->blamed && teardown && !frame_is_managed(inquiry->blamed) &&
-                     string_equals(inquiry->blamed->module, teardown->module);
-    struct runtime_call call = find_runtime_call(inquiry->thread);
+    bool is_inside = judgement->blamed && teardown && !frame_is_managed(judgement->blamed) &&
+                     string_equals(judgement->blamed->module, teardown->module);
+    struct runtime_call call = find_runtime_call(judgement->thread);
     if (of_runtime && !is_inside &&
         (has_only_begun(departure) || call.runtime != dialect_of_frame(exit))) {
         debug("rule", "a thread is in %s, but has torn down nothing that failed", exit->function);
         return false;
     }
 
-    const char *leaver = say_thread(inquiry, departure->thread);
-    const char *work = of_runtime ? say(inquiry, "shutting %s down", exit->package)
+    const char *leaver = say_thread(judgement, departure->thread);
+    const char *work = of_runtime ? say(judgement, "shutting %s down", exit->package)
                                   : "running static destructors and exit handlers";
     *finding = (struct finding){
         .root_cause = ROOT_CAUSE_CRASH_AT_EXIT,
         .confidence = CONFIDENCE_LIKELY,
-        .title = say(inquiry, "%s was still running while %s was exiting",
-                     say_code(inquiry, inquiry->blamed, "A thread"), leaver),
-        .summary = say(inquiry,
+        .title = say(judgement, "%s was still running while %s was exiting",
+                     say_code(judgement, judgement->blamed, "A thread"), leaver),
+        .summary = say(judgement,
                        "At the time of the crash %s was in %s, %s%s%s. That tears down what other "
                        "threads still use.",
                        leaver, exit->function, work, teardown ? ", and had come to " : "",
-                       teardown ? say_code(inquiry, teardown, NULL) : ""),
-        .fix = fix_for_caller(inquiry, ROOT_CAUSE_CRASH_AT_EXIT,
+                       teardown ? say_code(judgement, teardown, NULL) : ""),
+        .fix = fix_for_caller(judgement, ROOT_CAUSE_CRASH_AT_EXIT,
                               "Stop this thread and join it before the process exits."),
         .fallback = "If it cannot be stopped, never destroy what it uses, or leave by `_exit`, "
                     "which runs no destructors.",
@@ -175,12 +175,12 @@ static bool blame_teardown(struct inquiry *inquiry, const struct departure *depa
     return true;
 }
 
-bool exit_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool exit_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    if (!is_own_crash(inquiry))
+    if (!is_own_crash(judgement))
         return false;
-    struct departure departure = find_departure(inquiry);
-    return blame_forced_end(inquiry, &departure, finding) ||
-           blame_late_call(inquiry, &departure, finding) ||
-           blame_teardown(inquiry, &departure, finding);
+    struct departure departure = find_departure(judgement);
+    return blame_forced_end(judgement, &departure, finding) ||
+           blame_late_call(judgement, &departure, finding) ||
+           blame_teardown(judgement, &departure, finding);
 }

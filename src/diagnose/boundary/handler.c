@@ -6,10 +6,10 @@
 enum { MOST_NAMED = 4 };
 
 /* Generated code without a name belongs to whoever called it. */
-static const struct frame *faulting_code(const struct inquiry *inquiry)
+static const struct frame *faulting_code(const struct judgement *judgement)
 {
-    const struct frame *frame = inquiry->top;
-    while (frame->language == LANGUAGE_JIT && frame < vector_last(&inquiry->thread->frames))
+    const struct frame *frame = judgement->top;
+    while (frame->language == LANGUAGE_JIT && frame < vector_last(&judgement->thread->frames))
         frame++;
     return frame;
 }
@@ -22,20 +22,20 @@ static bool runs_managed_code(const struct thread *thread)
     return false;
 }
 
-static enum deliberate_fault classify_fault(const struct inquiry *inquiry)
+static enum deliberate_fault classify_fault(const struct judgement *judgement)
 {
-    bool generated = inquiry->top->language == LANGUAGE_JIT ||
-                     (frame_is_managed(inquiry->top) && inquiry->top->address.known &&
-                      !inquiry->top->native_method);
-    enum cause cause = inquiry->report->diagnosis.cause;
+    bool generated = judgement->top->language == LANGUAGE_JIT ||
+                     (frame_is_managed(judgement->top) && judgement->top->address.known &&
+                      !judgement->top->native_method);
+    enum cause cause = judgement->report->diagnosis.cause;
     if (cause == CAUSE_STACK_OVERFLOW && generated)
         return FAULT_MANAGED_OVERFLOW;
     if (cause == CAUSE_STACK_OVERFLOW)
-        return runs_managed_code(inquiry->thread) ? FAULT_RUNTIME_OVERFLOW : 0;
+        return runs_managed_code(judgement->thread) ? FAULT_RUNTIME_OVERFLOW : 0;
     if (generated && cause == CAUSE_NULL_DEREFERENCE)
-        return inquiry->report->fault.access != ACCESS_EXECUTE ? FAULT_NULL_CHECK : 0;
+        return judgement->report->fault.access != ACCESS_EXECUTE ? FAULT_NULL_CHECK : 0;
     if (generated && cause == CAUSE_BAD_ADDRESS)
-        return string_starts_with(inquiry->report->fault.mapping.permissions, "---")
+        return string_starts_with(judgement->report->fault.mapping.permissions, "---")
                    ? FAULT_PROTECTED_PAGE
                    : 0;
     return generated && cause == CAUSE_ARITHMETIC ? FAULT_DIVISION : 0;
@@ -60,11 +60,12 @@ struct delivery {
     bool reached_runtime;        /* with the fault's own context, and not by a second signal */
 };
 
-static struct delivery follow_delivery(const struct inquiry *inquiry, const struct dialect *runtime)
+static struct delivery follow_delivery(const struct judgement *judgement,
+                                       const struct dialect *runtime)
 {
     struct delivery delivery = {0};
-    for (const struct frame *frame = inquiry->top; frame-- > inquiry->thread->frames.items;) {
-        if ((frame->trampoline || frame->part == PART_TRAMPOLINE) && frame + 1 < inquiry->top)
+    for (const struct frame *frame = judgement->top; frame-- > judgement->thread->frames.items;) {
+        if ((frame->trampoline || frame->part == PART_TRAMPOLINE) && frame + 1 < judgement->top)
             break;
         delivery.reached_runtime |= dialect_of_frame(frame) == runtime;
         if (!delivery.handler && frame->role != ROLE_SYSTEM && frame->module)
@@ -74,79 +75,80 @@ static struct delivery follow_delivery(const struct inquiry *inquiry, const stru
 }
 
 /* Some handlers hand a real crash back to the system, so that no frame of theirs is left. */
-static bool is_missed(const struct inquiry *inquiry, const struct interface *interface,
+static bool is_missed(const struct judgement *judgement, const struct interface *interface,
                       enum deliberate_fault fault)
 {
-    const struct boundary *boundary = &inquiry->report->boundary;
-    if (!report_is_first_hand(inquiry->report))
+    const struct boundary *boundary = &judgement->report->boundary;
+    if (!report_is_first_hand(judgement->report))
         return false;
     bool overflow = fault == FAULT_MANAGED_OVERFLOW || fault == FAULT_RUNTIME_OVERFLOW;
     return boundary->returned_handler || (interface->handler_stays && !overflow) ||
            (overflow && boundary->signal_users.count > 0);
 }
 
-static const char *say_suspects(const struct inquiry *inquiry)
+static const char *say_suspects(const struct judgement *judgement)
 {
     AUTO_ARENA struct arena scratch = {0};
     AUTO_BUFFER struct buffer list = {0};
     string_list names = {0};
-    vector_for_each (path, &inquiry->report->boundary.signal_users)
+    vector_for_each (path, &judgement->report->boundary.signal_users)
         vector_append(&scratch, &names, path_basename(*path));
     text_add_list(&list, &names, MOST_NAMED);
-    return say(inquiry, "%s", buffer_string(&list));
+    return say(judgement, "%s", buffer_string(&list));
 }
 
-static const char *find_installer(struct inquiry *inquiry, const struct frame *handler)
+static const char *find_installer(struct judgement *judgement, const struct frame *handler)
 {
-    const struct boundary *boundary = &inquiry->report->boundary;
+    const struct boundary *boundary = &judgement->report->boundary;
     if (handler)
         return handler->role == ROLE_RUNTIME ? handler->package : frame_file_name(handler);
     if (boundary->returned_handler) {
-        add_evidence(inquiry, "That handler has returned; it left its address on the stack.");
+        add_evidence(judgement, "That handler has returned; it left its address on the stack.");
         return path_basename(boundary->returned_handler);
     }
     if (boundary->signal_users.count > 0)
-        add_evidence(inquiry, "Of the libraries that are loaded, %s can set signal handlers.",
-                     say_suspects(inquiry));
+        add_evidence(judgement, "Of the libraries that are loaded, %s can set signal handlers.",
+                     say_suspects(judgement));
     return boundary->signal_users.count == 1 ? path_basename(boundary->signal_users.items[0])
                                              : NULL;
 }
 
-bool replaced_handler_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool replaced_handler_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    if (!is_own_crash(inquiry) || !inquiry->top)
+    if (!is_own_crash(judgement) || !judgement->top)
         return false;
-    const struct dialect *runtime = dialect_of_frame(faulting_code(inquiry));
+    const struct dialect *runtime = dialect_of_frame(faulting_code(judgement));
     const struct interface *interface = dialect_interface(runtime);
-    enum deliberate_fault fault = classify_fault(inquiry);
+    enum deliberate_fault fault = classify_fault(judgement);
     if (!(interface->deliberate_faults & fault))
         return false;
-    struct delivery delivery = follow_delivery(inquiry, runtime);
-    if (delivery.reached_runtime || (!delivery.handler && !is_missed(inquiry, interface, fault))) {
+    struct delivery delivery = follow_delivery(judgement, runtime);
+    if (delivery.reached_runtime ||
+        (!delivery.handler && !is_missed(judgement, interface, fault))) {
         debug("rule", "nothing shows that the fault was kept from the runtime's handler");
         return false;
     }
 
-    const char *signal = inquiry->report->signal.name ?: "signal";
-    const char *installer = find_installer(inquiry, delivery.handler);
+    const char *signal = judgement->report->signal.name ?: "signal";
+    const char *installer = find_installer(judgement, delivery.handler);
     const char *fix = delivery.handler ? dialect_fix(dialect_of_frame(delivery.handler),
                                                      ROOT_CAUSE_REPLACED_HANDLER)
                                        : NULL;
     *finding = (struct finding){
         .root_cause = ROOT_CAUSE_REPLACED_HANDLER,
         .confidence = delivery.handler ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
-        .title = say(inquiry, "%s replaced %s's %s handler", installer ?: "Native code",
+        .title = say(judgement, "%s replaced %s's %s handler", installer ?: "Native code",
                      runtime->title, signal),
-        .summary = say(inquiry,
+        .summary = say(judgement,
                        "This is a fault that %s takes on purpose, %s. It was fatal because it "
                        "went to %s, and not to %s's handler.",
                        runtime->title, say_purpose(fault),
-                       delivery.handler || inquiry->report->boundary.returned_handler
-                           ? say(inquiry, "a handler that %s installed", installer)
+                       delivery.handler || judgement->report->boundary.returned_handler
+                           ? say(judgement, "a handler that %s installed", installer)
                            : "the default action",
                        runtime->title),
         .fix = fix
-                   ?: say(inquiry,
+                   ?: say(judgement,
                           "Keep %s from changing the %s handler, or have it chain: call the "
                           "handler that `sigaction` returned, with the same three arguments.",
                           installer ?: "native code", signal),

@@ -28,148 +28,151 @@ static bool are_copies(const char *one, const char *other)
 }
 
 /* Two files of one name need their folders. */
-static const char *say_file(const struct inquiry *inquiry, const char *path, const char *other)
+static const char *say_file(const struct judgement *judgement, const char *path, const char *other)
 {
-    return string_equals(path_basename(path), path_basename(other)) ? say_path(inquiry, path)
+    return string_equals(path_basename(path), path_basename(other)) ? say_path(judgement, path)
                                                                     : path_basename(path);
 }
 
-static const char *say_why_symbol_won(const struct inquiry *inquiry, const struct mislink *symbol,
-                                      const char *chosen)
+static const char *say_why_symbol_won(const struct judgement *judgement,
+                                      const struct mislink *symbol, const char *chosen)
 {
     switch (symbol->precedence) {
     case PRECEDENCE_PRELOAD:
-        return say(inquiry, "LD_PRELOAD puts %s first", chosen);
+        return say(judgement, "LD_PRELOAD puts %s first", chosen);
     case PRECEDENCE_PROGRAM:
         return "the program's own symbols come first";
     case PRECEDENCE_LINK_ORDER:
-        return say(inquiry, "%s comes first among the libraries of %s", chosen,
+        return say(judgement, "%s comes first among the libraries of %s", chosen,
                    path_basename(symbol->chosen_by) ?: "the program");
     default:
-        return say(inquiry, "%s was loaded first and globally", chosen);
+        return say(judgement, "%s was loaded first and globally", chosen);
     }
 }
 
-static const char *say_clash_fix(const struct inquiry *inquiry, const struct mislink *symbol,
+static const char *say_clash_fix(const struct judgement *judgement, const struct mislink *symbol,
                                  const char *chosen)
 {
     const char *user = path_basename(symbol->user);
     const char *relink =
         string_equals(symbol->user, symbol->meant)
-            ? say(inquiry, "link %s with `-Wl,-Bsymbolic` or `-fvisibility=hidden`", user)
-            : say(inquiry, "load %s with RTLD_DEEPBIND", user);
+            ? say(judgement, "link %s with `-Wl,-Bsymbolic` or `-fvisibility=hidden`", user)
+            : say(judgement, "load %s with RTLD_DEEPBIND", user);
     if (symbol->precedence == PRECEDENCE_PRELOAD)
-        return say(inquiry, "Take %s out of LD_PRELOAD, or %s.", chosen, relink);
+        return say(judgement, "Take %s out of LD_PRELOAD, or %s.", chosen, relink);
     if (symbol->precedence == PRECEDENCE_LOADED_FIRST)
-        return say(inquiry, "Load %s without RTLD_GLOBAL, or %s.", chosen, relink);
-    return say(inquiry, "Rename or hide one of the two, or %s.", relink);
+        return say(judgement, "Load %s without RTLD_GLOBAL, or %s.", chosen, relink);
+    return say(judgement, "Rename or hide one of the two, or %s.", relink);
 }
 
-bool symbol_clash_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool symbol_clash_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    const struct mislink *symbol = &inquiry->report->boundary.symbol;
-    if (!is_own_crash(inquiry) || !is_whole(symbol) || !symbol->involvement ||
+    const struct mislink *symbol = &judgement->report->boundary.symbol;
+    if (!is_own_crash(judgement) || !is_whole(symbol) || !symbol->involvement ||
         (symbol->weak && symbol->involvement != INVOLVEMENT_CALL))
         return false;
 
-    const char *name = name_native(&inquiry->report->arena, slice_of(symbol->name)) ?: symbol->name;
-    const char *chosen = say_file(inquiry, symbol->chosen, symbol->meant);
-    const char *meant = say_file(inquiry, symbol->meant, symbol->chosen);
-    const char *user = say_file(inquiry, symbol->user, symbol->chosen);
+    const char *name =
+        name_native(&judgement->report->arena, slice_of(symbol->name)) ?: symbol->name;
+    const char *chosen = say_file(judgement, symbol->chosen, symbol->meant);
+    const char *meant = say_file(judgement, symbol->meant, symbol->chosen);
+    const char *user = say_file(judgement, symbol->user, symbol->chosen);
     bool copies = are_copies(symbol->chosen, symbol->meant);
     bool proved = symbol->involvement == INVOLVEMENT_CALL && symbol->basis == BASIS_READ &&
                   !symbol->weak && string_equals(symbol->user, symbol->meant) &&
                   symbol->precedence != PRECEDENCE_PRELOAD;
     if (symbol->other_symbols > 0)
-        add_evidence(inquiry, "So did %s.",
+        add_evidence(judgement, "So did %s.",
                      text_count((uint64_t)symbol->other_symbols, "other symbol").text);
     *finding = (struct finding){
         .root_cause = copies ? ROOT_CAUSE_DUPLICATE_LIBRARY : ROOT_CAUSE_SYMBOL_CLASH,
         .confidence = proved ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
-        .title = say(inquiry, "%s's %s %s went to %s", user,
+        .title = say(judgement, "%s's %s %s went to %s", user,
                      symbol->involvement == INVOLVEMENT_CALL ? "call to" : "use of", name, chosen),
-        .summary = say(inquiry, "%s and %s%s both define %s. It was bound to the former: %s.",
+        .summary = say(judgement, "%s and %s%s both define %s. It was bound to the former: %s.",
                        chosen, meant, copies ? " are two copies of one library, and" : "", name,
-                       say_why_symbol_won(inquiry, symbol, chosen)),
-        .fix = say_clash_fix(inquiry, symbol, chosen),
+                       say_why_symbol_won(judgement, symbol, chosen)),
+        .fix = say_clash_fix(judgement, symbol, chosen),
         .fallback =
             copies ? "Better, build all that uses this library against one version of it." : NULL,
     };
     return true;
 }
 
-void symbol_clash_advice(struct inquiry *inquiry)
+void symbol_clash_advice(struct judgement *judgement)
 {
-    const struct mislink *symbol = &inquiry->report->boundary.symbol;
+    const struct mislink *symbol = &judgement->report->boundary.symbol;
     if (is_whole(symbol) && !symbol->weak)
-        add_evidence(inquiry,
+        add_evidence(judgement,
                      "%s's %s is bound to %s, and not to the one in %s. This stack does not show "
                      "that it matters, but an earlier call may have gone there.",
                      path_basename(symbol->user), symbol->name, path_basename(symbol->chosen),
                      path_basename(symbol->meant));
 }
 
-static const char *say_why_file_won(const struct inquiry *inquiry, const struct mislink *library)
+static const char *say_why_file_won(const struct judgement *judgement,
+                                    const struct mislink *library)
 {
     if (library->precedence == PRECEDENCE_PRELOAD)
         return "LD_PRELOAD names it";
     if (library->precedence == PRECEDENCE_LIBRARY_PATH)
-        return say(inquiry, "LD_LIBRARY_PATH has %s", library->chosen_by ?: "its folder");
+        return say(judgement, "LD_LIBRARY_PATH has %s", library->chosen_by ?: "its folder");
     if (library->chosen_by)
-        return say(inquiry, "it had been loaded already, for %s",
+        return say(judgement, "it had been loaded already, for %s",
                    path_basename(library->chosen_by));
     return "a library of that name had been loaded already";
 }
 
-static const char *say_place_fix(const struct inquiry *inquiry, const struct mislink *library)
+static const char *say_place_fix(const struct judgement *judgement, const struct mislink *library)
 {
     const char *user = path_basename(library->user);
     if (library->precedence == PRECEDENCE_PRELOAD)
-        return say(inquiry, "Take %s out of LD_PRELOAD.", library->name);
+        return say(judgement, "Take %s out of LD_PRELOAD.", library->name);
     if (library->precedence == PRECEDENCE_LIBRARY_PATH)
-        return say(inquiry,
+        return say(judgement,
                    "Take %s out of LD_LIBRARY_PATH, or link %s with `-Wl,--disable-new-dtags` so "
                    "that its own path comes first.",
                    library->chosen_by ?: "that folder", user);
-    return say(inquiry, "Use one version of %s for all, or give %s's copy a soname of its own.",
+    return say(judgement, "Use one version of %s for all, or give %s's copy a soname of its own.",
                library->name, user);
 }
 
-bool wrong_library_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool wrong_library_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    const struct mislink *library = &inquiry->report->boundary.library;
-    if (!is_own_crash(inquiry) || !is_whole(library) || !library->involvement)
+    const struct mislink *library = &judgement->report->boundary.library;
+    if (!is_own_crash(judgement) || !is_whole(library) || !library->involvement)
         return false;
     const char *user = path_basename(library->user);
     *finding = (struct finding){
         .root_cause = ROOT_CAUSE_WRONG_LIBRARY,
         .confidence = CONFIDENCE_LIKELY,
-        .title = say(inquiry, "%s got the wrong %s", user, library->name),
-        .summary = say(inquiry, "%s comes with %s. The loader took another build, %s, because %s.",
-                       user, say_path(inquiry, library->meant), say_path(inquiry, library->chosen),
-                       say_why_file_won(inquiry, library)),
-        .fix = say_place_fix(inquiry, library),
+        .title = say(judgement, "%s got the wrong %s", user, library->name),
+        .summary =
+            say(judgement, "%s comes with %s. The loader took another build, %s, because %s.", user,
+                say_path(judgement, library->meant), say_path(judgement, library->chosen),
+                say_why_file_won(judgement, library)),
+        .fix = say_place_fix(judgement, library),
     };
     return true;
 }
 
-static string_list find_copies(const struct inquiry *inquiry, const struct dialect *dialect)
+static string_list find_copies(const struct judgement *judgement, const struct dialect *dialect)
 {
     string_list copies = {0};
-    vector_for_each (module, &inquiry->report->modules)
+    vector_for_each (module, &judgement->report->modules)
         if (name_matches_any(path_basename(module->path), dialect_interface(dialect)->sole_copies))
-            vector_append(&inquiry->report->arena, &copies, say_path(inquiry, module->path));
+            vector_append(&judgement->report->arena, &copies, say_path(judgement, module->path));
     return copies;
 }
 
-bool second_copy_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool second_copy_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    const struct frame *failed = thread_blamed_frame(inquiry->thread);
-    const struct dialect *complainer = find_complaint(inquiry, ROOT_CAUSE_DUPLICATE_LIBRARY);
+    const struct frame *failed = thread_blamed_frame(judgement->thread);
+    const struct dialect *complainer = find_complaint(judgement, ROOT_CAUSE_DUPLICATE_LIBRARY);
     const struct dialect *dialect = complainer ?: failed ? dialect_of_frame(failed) : NULL;
-    if (!is_own_crash(inquiry) || !dialect)
+    if (!is_own_crash(judgement) || !dialect)
         return false;
-    string_list copies = find_copies(inquiry, dialect);
+    string_list copies = find_copies(judgement, dialect);
     if (!complainer && (copies.count < 2 || !name_matches_any(frame_file_name(failed),
                                                               dialect->interface->sole_copies)))
         return false;
@@ -179,10 +182,11 @@ bool second_copy_root_cause(struct inquiry *inquiry, struct finding *finding)
     *finding = (struct finding){
         .root_cause = ROOT_CAUSE_DUPLICATE_LIBRARY,
         .confidence = complainer ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
-        .title = say(inquiry, "Two copies of %s are loaded", dialect->title),
-        .summary = say(inquiry, "%s can be in a process only once, and here it is there twice%s%s.",
-                       dialect->title, copies.count > 1 ? ": as " : "",
-                       copies.count > 1 ? buffer_string(&files) : ""),
+        .title = say(judgement, "Two copies of %s are loaded", dialect->title),
+        .summary =
+            say(judgement, "%s can be in a process only once, and here it is there twice%s%s.",
+                dialect->title, copies.count > 1 ? ": as " : "",
+                copies.count > 1 ? buffer_string(&files) : ""),
         .fix = dialect_fix(dialect, ROOT_CAUSE_DUPLICATE_LIBRARY),
     };
     return true;

@@ -23,7 +23,7 @@ root_cause_rule truncated_pointer_root_cause, small_stack_root_cause,
 advice_rule overwritten_advice, symbol_clash_advice;
 
 /* The frame of an FFI that failed, or that called the runtime's function that did; or NULL. */
-const struct frame *find_carrier(const struct inquiry *inquiry); /* bystanders.c */
+const struct frame *find_carrier(const struct judgement *judgement); /* bystanders.c */
 
 /* The rest, in common.c, is what the rules share. */
 
@@ -37,8 +37,8 @@ struct runtime_call {
 
 struct runtime_call find_runtime_call(const struct thread *thread);
 /* The report's fact of that thread and runtime; all zeroes if it has none. */
-struct thread_clearance find_clearance(const struct inquiry *inquiry, const struct thread *thread,
-                                       const struct dialect *runtime);
+struct thread_clearance find_clearance(const struct judgement *judgement,
+                                       const struct thread *thread, const struct dialect *runtime);
 
 /* Whether it is native code of the user's or of a library's. */
 bool frame_is_native_application(const struct frame *frame);
@@ -49,17 +49,17 @@ const struct frame *thread_find_function(const struct thread *thread, const stru
                                          const char *const *patterns);
 
 /* Whether the process died of its own doing, and not of a signal or a shortage. */
-bool is_own_crash(const struct inquiry *inquiry);
+bool is_own_crash(const struct judgement *judgement);
 
 /* The runtime that has said that this is the root cause, or NULL. */
-const struct dialect *find_complaint(const struct inquiry *inquiry, enum root_cause root_cause);
+const struct dialect *find_complaint(const struct judgement *judgement, enum root_cause root_cause);
 
 /* "parse_row in libcsv.so", or "libcsv.so" for a nameless frame, or `otherwise` for NULL. */
-const char *say_code(const struct inquiry *inquiry, const struct frame *frame,
+const char *say_code(const struct judgement *judgement, const struct frame *frame,
                      const char *otherwise);
 /* The file's name of a frame that may be NULL; or NULL. */
 const char *frame_file_name(const struct frame *frame);
 
 /* The fix in the terms of the nearest FFI or runtime on the failing stack, or else `in_c`. */
-const char *fix_for_caller(const struct inquiry *inquiry, enum root_cause root_cause,
+const char *fix_for_caller(const struct judgement *judgement, enum root_cause root_cause,
                            const char *in_c);

@@ -186,35 +186,36 @@ static bool waits_to_be_woken(const struct system_call *call)
            class == WAIT_COLLECTIVE || class == WAIT_ONCE;
 }
 
-const char *say_wait(const struct inquiry *inquiry, const struct thread *thread)
+const char *say_wait(const struct judgement *judgement, const struct thread *thread)
 {
-    struct arena *arena = &inquiry->report->arena;
+    struct arena *arena = &judgement->report->arena;
     const struct lock *lock = &thread->waits_for;
     const struct system_call *call = &thread->system_call;
     const struct frame *communication = thread_communication(thread);
     if (communication)
-        return say(inquiry, "waits in %s for other ranks", communication_name(communication));
+        return say(judgement, "waits in %s for other ranks", communication_name(communication));
     if (lock->kind) {
-        const char *owner = lock->owner_state == OWNER_OTHER_PROCESS && lock->owner.id
-                                ? say(inquiry, ", which process %" PRId64 " holds", lock->owner.id)
-                                : "";
-        return say(inquiry, "waits for %s%s", label_lock(arena, lock), owner);
+        const char *owner =
+            lock->owner_state == OWNER_OTHER_PROCESS && lock->owner.id
+                ? say(judgement, ", which process %" PRId64 " holds", lock->owner.id)
+                : "";
+        return say(judgement, "waits for %s%s", label_lock(arena, lock), owner);
     }
     if (thread_motion(thread) == MOTION_SPINNING && thread_stays_put(thread))
-        return say(inquiry, "spins in %s", label_wait_call(arena, thread) ?: "a wait");
+        return say(judgement, "spins in %s", label_wait_call(arena, thread) ?: "a wait");
     if (!call->name)
         return NULL;
     if (call->wait.class == WAIT_SLEEP)
         return "sleeps";
     if (waits_to_be_woken(call))
-        return say(inquiry, "waits in %s for another %s to wake it", label_wait_call(arena, thread),
-                   call->wait.key ? "process" : "thread");
-    return say(inquiry, "%s in %s%s%s", thread_waits_for_work(thread) ? "waits" : "is blocked",
+        return say(judgement, "waits in %s for another %s to wake it",
+                   label_wait_call(arena, thread), call->wait.key ? "process" : "thread");
+    return say(judgement, "%s in %s%s%s", thread_waits_for_work(thread) ? "waits" : "is blocked",
                call->name, call->object ? " on " : "", call->object ?: "");
 }
 
-const char *say_peer(const struct inquiry *inquiry, const struct peer *peer)
+const char *say_peer(const struct judgement *judgement, const struct peer *peer)
 {
-    return peer->name ? say(inquiry, "process %" PRId64 " (%s)", peer->pid, peer->name)
-                      : say(inquiry, "process %" PRId64, peer->pid);
+    return peer->name ? say(judgement, "process %" PRId64 " (%s)", peer->pid, peer->name)
+                      : say(judgement, "process %" PRId64, peer->pid);
 }

@@ -42,6 +42,6 @@ const char *thread_home(struct arena *arena, const struct thread *thread);
 /* What the user's code called in order to wait: Queue.get, pthread_cond_wait, read. */
 const char *label_wait_call(struct arena *arena, const struct thread *thread);
 /* "waits for pthread mutex m", "is blocked in read on pipe 7"; NULL if it is in no wait. */
-const char *say_wait(const struct inquiry *inquiry, const struct thread *thread);
+const char *say_wait(const struct judgement *judgement, const struct thread *thread);
 /* "process 12 (cat)" */
-const char *say_peer(const struct inquiry *inquiry, const struct peer *peer);
+const char *say_peer(const struct judgement *judgement, const struct peer *peer);

@@ -66,22 +66,22 @@ static bool loops_endlessly(const struct report *report, const struct thread *th
     return !sign;
 }
 
-static bool conclude_endless_fault(struct inquiry *inquiry, const char *function)
+static bool conclude_endless_fault(struct judgement *judgement, const char *function)
 {
-    inquiry->headline = "Endless fault";
-    add_next_step(inquiry,
+    judgement->headline = "Endless fault";
+    add_next_step(judgement,
                   "Mend the null pointer in %s, and make the handler of SIGSEGV end the "
                   "process: when it returns, the instruction runs again.",
                   function);
     return conclude(
-        inquiry, CAUSE_BUSY_LOOP, CONFIDENCE_LIKELY,
+        judgement, CAUSE_BUSY_LOOP, CONFIDENCE_LIKELY,
         "This hang is really a crash. %s faults again and again at %s, through a null pointer.",
-        function, inquiry->report->fault.instruction);
+        function, judgement->report->fault.instruction);
 }
 
-bool busy_verdict(struct inquiry *inquiry)
+bool busy_verdict(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const struct thread *busiest = NULL;
     vector_for_each (thread, &report->threads)
         if (loops_endlessly(report, thread) &&
@@ -90,21 +90,21 @@ bool busy_verdict(struct inquiry *inquiry)
     if (!busiest)
         return false;
 
-    inquiry_focus(inquiry, busiest);
-    inquiry->blamed = loop_frame(busiest);
-    const char *function = label_function(&report->arena, inquiry->blamed);
+    judgement_focus(judgement, busiest);
+    judgement->blamed = loop_frame(busiest);
+    const char *function = label_function(&report->arena, judgement->blamed);
     if (report->fault.instruction && !report->signal.name)
-        return conclude_endless_fault(inquiry, function);
+        return conclude_endless_fault(judgement, function);
     if (busiest->samples.cpu_percent > 0)
-        add_evidence(inquiry, "It used %" PRId64 "%% of a CPU meanwhile%s.",
+        add_evidence(judgement, "It used %" PRId64 "%% of a CPU meanwhile%s.",
                      busiest->samples.cpu_percent,
                      busiest->movement.watched ? ", and read and wrote nothing" : "");
-    add_next_step(inquiry,
+    add_next_step(judgement,
                   "Check the condition that should end the loop in %s. Long work can look the "
                   "same%s.",
                   function,
                   busiest->movement.watched ? ": `--observe 30s` watches for longer" : "");
-    return conclude(inquiry, CAUSE_BUSY_LOOP, CONFIDENCE_LIKELY,
+    return conclude(judgement, CAUSE_BUSY_LOOP, CONFIDENCE_LIKELY,
                     "In all %s, %s was running inside %s.",
                     text_count((uint64_t)busiest->samples.taken, "sample").text,
                     label_thread(&report->arena, report, busiest), function);

@@ -7,9 +7,9 @@
 #include "names/roles.h"
 
 /* A cycle through a pipe is no matter of the order of locks. */
-void pipe_cycle_advice(struct inquiry *inquiry)
+void pipe_cycle_advice(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const struct diagnosis *diagnosis = &report->diagnosis;
     const struct cycle_link *pipe = NULL, *child = NULL;
     vector_for_each (link, &diagnosis->cycle) {
@@ -22,50 +22,51 @@ void pipe_cycle_advice(struct inquiry *inquiry)
         return;
     const struct thread *blocked = &report->threads.items[pipe->thread_index];
     if (!child) {
-        add_next_step(inquiry, "Let one side %s first, or use a thread for each direction.",
+        add_next_step(judgement, "Let one side %s first, or use a thread for each direction.",
                       blocked->system_call.sending ? "read" : "write and flush");
         return;
     }
     const char *who = label_thread(&report->arena, report, blocked);
-    inquiry_focus(inquiry, &report->threads.items[child->thread_index]);
+    judgement_focus(judgement, &report->threads.items[child->thread_index]);
     if (blocked->system_call.sending) {
-        inquiry->headline = "Deadlock on a full pipe";
-        add_first_step(inquiry, "Read the pipe or the queue to its end before waiting for the "
-                                "child: in Python, `communicate()`, or `get()` before `join()`.");
-        conclude(inquiry, CAUSE_DEADLOCK, diagnosis->confidence,
+        judgement->headline = "Deadlock on a full pipe";
+        add_first_step(judgement, "Read the pipe or the queue to its end before waiting for the "
+                                  "child: in Python, `communicate()`, or `get()` before `join()`.");
+        conclude(judgement, CAUSE_DEADLOCK, diagnosis->confidence,
                  "%s waits for a child, but %s has filled a pipe that nobody reads.",
-                 inquiry->actor, who);
+                 judgement->actor, who);
     } else {
-        inquiry->headline = "Deadlock on an open pipe";
-        add_first_step(inquiry, "Close every copy of the pipe's writing end before waiting for "
-                                "the child, which reads until then.");
-        conclude(inquiry, CAUSE_DEADLOCK, diagnosis->confidence,
+        judgement->headline = "Deadlock on an open pipe";
+        add_first_step(judgement, "Close every copy of the pipe's writing end before waiting for "
+                                  "the child, which reads until then.");
+        conclude(judgement, CAUSE_DEADLOCK, diagnosis->confidence,
                  "%s waits for a child, but %s waits for input on a pipe that nobody writes to.",
-                 inquiry->actor, who);
+                 judgement->actor, who);
     }
 }
 
-void job_advice(struct inquiry *inquiry)
+void job_advice(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     if (report->job.lead_pid && report->diagnosis.cause != CAUSE_UNKNOWN)
-        add_evidence(inquiry, "The report on process %" PRId64 " has the verdict on the whole job.",
+        add_evidence(judgement,
+                     "The report on process %" PRId64 " has the verdict on the whole job.",
                      report->job.lead_pid);
 }
 
-static bool waits_still(const struct inquiry *inquiry)
+static bool waits_still(const struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     return report->diagnosis.cause == CAUSE_BLOCKED && report->progress.observed_ms &&
-           !process_makes_progress(report) && !thread_waits_for_work(inquiry->thread);
+           !process_makes_progress(report) && !thread_waits_for_work(judgement->thread);
 }
 
 /* Whether it is a wait by which results come from workers. */
-static bool awaits_workers(const struct inquiry *inquiry)
+static bool awaits_workers(const struct judgement *judgement)
 {
-    const struct thread *thread = inquiry->thread;
+    const struct thread *thread = judgement->thread;
     const struct lock *wait = thread_wait(thread);
-    struct wakers wakers = process_wakers(inquiry->report);
+    struct wakers wakers = process_wakers(judgement->report);
     if (wakers.working_peers || wait->class == WAIT_CHILD || wait->owner.id)
         return wait->class == WAIT_PIPE && !wakers.working_peers;
     if (wait->class == WAIT_PIPE || string_starts_with(thread->system_call.wait.key, "memory:"))
@@ -103,11 +104,11 @@ static bool waits_for_pool(const struct thread *thread)
 }
 
 /* Python's Pool starts its workers before its threads, so a younger worker is a replacement. */
-static int64_t find_replacement(const struct inquiry *inquiry)
+static int64_t find_replacement(const struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     const struct thread *handler = find_pool_thread(report, "_handle_results");
-    if (!handler || !report->job.peers_stuck || !waits_for_pool(inquiry->thread))
+    if (!handler || !report->job.peers_stuck || !waits_for_pool(judgement->thread))
         return 0;
     vector_for_each (member, &report->job.members)
         if (member->parent_pid == report->process.pid && member->last_pid > handler->id)
@@ -115,13 +116,13 @@ static int64_t find_replacement(const struct inquiry *inquiry)
     return 0;
 }
 
-bool dead_worker_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool dead_worker_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    struct report *report = inquiry->report;
-    if (!waits_still(inquiry) || !awaits_workers(inquiry))
+    struct report *report = judgement->report;
+    if (!waits_still(judgement) || !awaits_workers(judgement))
         return false;
     const struct child_death *death = find_violent_death(report);
-    int64_t replacement = find_replacement(inquiry);
+    int64_t replacement = find_replacement(judgement);
     debug("rule", "it awaits workers: %s was seen to die, and %s was replaced",
           death ? "one" : "none", replacement ? "one" : "none");
     if (!death && !replacement)
@@ -129,18 +130,18 @@ bool dead_worker_root_cause(struct inquiry *inquiry, struct finding *finding)
 
     const char *fate = "A worker died, and the pool replaced it";
     if (death)
-        fate = say(inquiry, "Worker %" PRId64 " was killed by %s%s", death->pid, death->signal,
+        fate = say(judgement, "Worker %" PRId64 " was killed by %s%s", death->pid, death->signal,
                    death->ago_ms.known
-                       ? say(inquiry, " %s ago", text_duration((int64_t)death->ago_ms.value).text)
+                       ? say(judgement, " %s ago", text_duration((int64_t)death->ago_ms.value).text)
                        : "");
     else
-        add_evidence(inquiry,
+        add_evidence(judgement,
                      "All workers are idle, and worker %" PRId64 " is younger than the pool.",
                      replacement);
     report->diagnosis.secondary = false;
     report->diagnosis.next_steps.count = 0;
-    add_next_step(inquiry,
-                  waits_for_pool(inquiry->thread)
+    add_next_step(judgement,
+                  waits_for_pool(judgement->thread)
                       ? "Use `concurrent.futures.ProcessPoolExecutor`, which raises an "
                         "error when a worker dies."
                       : "Have the parent notice a child's end while it waits for results.");
@@ -154,8 +155,8 @@ bool dead_worker_root_cause(struct inquiry *inquiry, struct finding *finding)
         .root_cause = ROOT_CAUSE_DEAD_WORKER,
         .confidence = CONFIDENCE_LIKELY,
         .headline = "Waiting for a dead worker",
-        .summary = say(inquiry, "%s. Its work is lost, and %s waits for the result.", fate,
-                       inquiry->actor),
+        .summary = say(judgement, "%s. Its work is lost, and %s waits for the result.", fate,
+                       judgement->actor),
         .fix = fix,
     };
     return true;
@@ -170,14 +171,14 @@ static bool parent_has_thread_in(const struct report *report, const char *home)
 }
 
 /* GNU OpenMP waits only for threads of its own, which it believes that it still has. */
-bool fork_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool fork_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    struct report *report = inquiry->report;
-    const struct thread *thread = inquiry->thread;
+    struct report *report = judgement->report;
+    const struct thread *thread = judgement->thread;
     size_t threads = 0;
     vector_for_each (each, &report->threads)
         threads += !each->task && !each->pid;
-    if (!report->process.forked || threads != 1 || !waits_still(inquiry) ||
+    if (!report->process.forked || threads != 1 || !waits_still(judgement) ||
         !thread_waits_within(thread) || thread_wakes_by_itself(thread) ||
         thread_wait(thread)->class == WAIT_PIPE)
         return false;
@@ -191,20 +192,20 @@ bool fork_root_cause(struct inquiry *inquiry, struct finding *finding)
         return false;
 
     if (seen_in_parent)
-        add_evidence(inquiry, "The parent, process %" PRId64 ", still has a thread in %s.",
-                     report->process.parent_pid, say_path(inquiry, home));
+        add_evidence(judgement, "The parent, process %" PRId64 ", still has a thread in %s.",
+                     report->process.parent_pid, say_path(judgement, home));
     if (thread_own_frame(thread))
-        inquiry->blamed = thread_own_frame(thread);
+        judgement->blamed = thread_own_frame(thread);
     report->diagnosis.next_steps.count = 0;
     *finding = (struct finding){
         .root_cause = ROOT_CAUSE_FORK_AFTER_THREADS,
         .confidence = CONFIDENCE_LIKELY,
         .headline = "Thread lost in a fork",
-        .summary = say(inquiry,
+        .summary = say(judgement,
                        "This process was forked, and waits for %s that stayed in the parent: a "
                        "fork copies only the thread that calls it.",
                        is_openmp ? "OpenMP's threads" : "a thread"),
-        .fix = say(inquiry,
+        .fix = say(judgement,
                    "Start the child afresh (in Python, with the `spawn` start method), or fork "
                    "before %s.",
                    is_openmp ? "the first parallel region" : "that thread is started"),

@@ -34,25 +34,26 @@ static struct others survey_others(const struct job_summary *job)
 }
 
 /* "Rank 5 is", "Ranks 4,5 are" */
-static const char *say_ranks_are(const struct inquiry *inquiry, const char *ranks, int64_t count)
+static const char *say_ranks_are(const struct judgement *judgement, const char *ranks,
+                                 int64_t count)
 {
-    return say(inquiry, count == 1 ? "Rank %s is" : "Ranks %s are", ranks);
+    return say(judgement, count == 1 ? "Rank %s is" : "Ranks %s are", ranks);
 }
 
-static const char *say_others_are(const struct inquiry *inquiry, const struct others *others)
+static const char *say_others_are(const struct judgement *judgement, const struct others *others)
 {
     if (others->most->count == 1)
-        return say(inquiry, "rank %s is", others->most->ranks);
-    return say(inquiry,
+        return say(judgement, "rank %s is", others->most->ranks);
+    return say(judgement,
                others->most->count == others->count ? "the other %" PRId64 " are"
                                                     : "%" PRId64 " others are",
                others->most->count);
 }
 
-static const char *say_place(const struct inquiry *inquiry, const struct job_member *member)
+static const char *say_place(const struct judgement *judgement, const struct job_member *member)
 {
     if (member->function && member->place)
-        return say(inquiry, "%s at %s", member->function, member->place);
+        return say(judgement, "%s at %s", member->function, member->place);
     return member->function ?: member->place ?: "its code";
 }
 
@@ -62,76 +63,76 @@ static bool has_waited_long(const struct report *report)
 }
 
 /* The innermost line from which both came is not known, but the odd one's caller is near it. */
-static void advise_on_branch(struct inquiry *inquiry, const struct job_member *lead)
+static void advise_on_branch(struct judgement *judgement, const struct job_member *lead)
 {
-    const struct frame *own = thread_own_frame(inquiry->thread), *caller = NULL;
-    vector_for_each (frame, &inquiry->thread->frames)
+    const struct frame *own = thread_own_frame(judgement->thread), *caller = NULL;
+    vector_for_each (frame, &judgement->thread->frames)
         if (own && frame > own && !caller && frame_is_own(frame) && frame->line)
             caller = frame;
-    const char *from = caller ? label_place(&inquiry->report->arena, caller) : NULL;
-    add_next_step(inquiry,
+    const char *from = caller ? label_place(&judgement->report->arena, caller) : NULL;
+    add_next_step(judgement,
                   "Find why %s %s alone came to %s%s%s. Every rank must make the same collective "
                   "calls in the same order.",
                   lead->count == 1 ? "rank" : "ranks", lead->ranks, lead->function ?: "that call",
                   from ? " from " : "", from ?: "");
 }
 
-static bool conclude_mismatch(struct inquiry *inquiry, const struct others *others)
+static bool conclude_mismatch(struct judgement *judgement, const struct others *others)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const struct job_member *lead = report->job.members.items, *most = others->most;
     bool same_call = string_equals(lead->call, most->call);
-    report->diagnosis.title =
-        say(inquiry, "%s in %s while %s in %s", say_ranks_are(inquiry, lead->ranks, lead->count),
-            same_call ? say_place(inquiry, lead) : lead->call, say_others_are(inquiry, others),
-            same_call ? say_place(inquiry, most) : most->call);
-    advise_on_branch(inquiry, lead);
+    report->diagnosis.title = say(
+        judgement, "%s in %s while %s in %s", say_ranks_are(judgement, lead->ranks, lead->count),
+        same_call ? say_place(judgement, lead) : lead->call, say_others_are(judgement, others),
+        same_call ? say_place(judgement, most) : most->call);
+    advise_on_branch(judgement, lead);
     /* One call may rightly be made from two places, and a rank that sleeps may yet join in. */
     bool settled = (!same_call && !others->any_outside) || has_waited_long(report);
-    return conclude(inquiry, CAUSE_BLOCKED, settled ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE,
+    return conclude(judgement, CAUSE_BLOCKED, settled ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE,
                     "The ranks wait for each other in different calls, and none has moved.");
 }
 
-static bool conclude_missing(struct inquiry *inquiry)
+static bool conclude_missing(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const struct job_summary *job = &report->job;
     const struct rank *rank = &report->process.rank;
     bool saw_all_hosts = job->hosts > 1 || rank->local_size == rank->size;
-    report->diagnosis.title = say(inquiry, "%s missing while the others are in %s",
-                                  say_ranks_are(inquiry, job->missing_ranks, job->missing_count),
+    report->diagnosis.title = say(judgement, "%s missing while the others are in %s",
+                                  say_ranks_are(judgement, job->missing_ranks, job->missing_count),
                                   job->members.items->call);
     if (saw_all_hosts)
-        add_next_step(inquiry, "Look in the launcher's log for how %s %s ended, or never began.",
+        add_next_step(judgement, "Look in the launcher's log for how %s %s ended, or never began.",
                       job->missing_count == 1 ? "rank" : "ranks", job->missing_ranks);
     else
-        add_next_step(inquiry, "If the job spans hosts, save the reports of each with `--save`, "
-                               "and give them all to `inquest group`.");
-    return conclude(inquiry, CAUSE_BLOCKED,
+        add_next_step(judgement, "If the job spans hosts, save the reports of each with `--save`, "
+                                 "and give them all to `inquest group`.");
+    return conclude(judgement, CAUSE_BLOCKED,
                     saw_all_hosts || stuck_was_suspected(report) ? CONFIDENCE_LIKELY
                                                                  : CONFIDENCE_POSSIBLE,
                     "Of %" PRId64 " ranks, only %" PRId64 " have a report, and those wait.",
                     rank->size, job_count_ranks(job));
 }
 
-static bool conclude_all_alike(struct inquiry *inquiry)
+static bool conclude_all_alike(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const struct job_member *lead = report->job.members.items;
     bool settled = has_waited_long(report);
     report->diagnosis.title =
-        say(inquiry, "All %" PRId64 " ranks are in %s", lead->count, lead->call);
+        say(judgement, "All %" PRId64 " ranks are in %s", lead->count, lead->call);
     if (settled)
-        add_next_step(inquiry, "Check that all ranks pass it the same group and sizes, and then "
-                               "the network between them.");
-    return conclude(inquiry, CAUSE_BLOCKED, settled ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE,
-                    "Each look found every rank in %s%s.", say_place(inquiry, lead),
+        add_next_step(judgement, "Check that all ranks pass it the same group and sizes, and then "
+                                 "the network between them.");
+    return conclude(judgement, CAUSE_BLOCKED, settled ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE,
+                    "Each look found every rank in %s%s.", say_place(judgement, lead),
                     settled ? "" : ", as it also would in a job that mostly communicates");
 }
 
-bool ranks_verdict(struct inquiry *inquiry)
+bool ranks_verdict(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     const struct thread *thread = process_communicating_thread(report);
     if (!leads_ranks(report) || !thread || !report->job.members.items->call)
         return false;
@@ -140,42 +141,42 @@ bool ranks_verdict(struct inquiry *inquiry)
         debug("rule", "the ranks are not stuck: one of them is at work");
         return false;
     }
-    inquiry_focus(inquiry, thread);
+    judgement_focus(judgement, thread);
     if (others.most)
-        return conclude_mismatch(inquiry, &others);
+        return conclude_mismatch(judgement, &others);
     if (report->job.missing_ranks)
-        return conclude_missing(inquiry);
-    return others.count == 0 && conclude_all_alike(inquiry);
+        return conclude_missing(judgement);
+    return others.count == 0 && conclude_all_alike(judgement);
 }
 
 /* For a rank that has crashed, is stuck for a reason of its own, or is elsewhere. */
-void ranks_advice(struct inquiry *inquiry)
+void ranks_advice(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const struct job_summary *job = &report->job;
     if (!leads_ranks(report))
         return;
     const struct job_member *lead = job->members.items;
     struct others others = survey_others(job);
     if (job->missing_ranks && (others.most || lead->state != MEMBER_COMMUNICATING))
-        add_evidence(inquiry, "%s missing: there is no report.",
-                     say_ranks_are(inquiry, job->missing_ranks, job->missing_count));
+        add_evidence(judgement, "%s missing: there is no report.",
+                     say_ranks_are(judgement, job->missing_ranks, job->missing_count));
     if (lead->state == MEMBER_COMMUNICATING)
         return;
 
-    const char *ranks = say(inquiry, lead->count == 1 ? "Rank %s" : "Ranks %s", lead->ranks);
+    const char *ranks = say(judgement, lead->count == 1 ? "Rank %s" : "Ranks %s", lead->ranks);
     if (others.most)
-        add_evidence(inquiry, "Meanwhile %s in %s, called from %s.",
-                     say_others_are(inquiry, &others), others.most->call,
-                     say_place(inquiry, others.most));
+        add_evidence(judgement, "Meanwhile %s in %s, called from %s.",
+                     say_others_are(judgement, &others), others.most->call,
+                     say_place(judgement, others.most));
     struct diagnosis *diagnosis = &report->diagnosis;
     if (others.most && lead->state != MEMBER_WORKING && diagnosis->cause == CAUSE_UNKNOWN &&
         report_is_snapshot(report)) {
-        inquiry->headline = "Not in the collective";
-        conclude(inquiry, CAUSE_BLOCKED,
+        judgement->headline = "Not in the collective";
+        conclude(judgement, CAUSE_BLOCKED,
                  has_waited_long(report) ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE, "%s %s.",
-                 inquiry->actor, say_wait(inquiry, inquiry->thread) ?: "does not move");
+                 judgement->actor, say_wait(judgement, judgement->thread) ?: "does not move");
     }
     if (others.most || diagnosis->cause != CAUSE_UNKNOWN)
-        inquiry->title_prefix = ranks;
+        judgement->title_prefix = ranks;
 }

@@ -13,9 +13,9 @@ static bool is_stuck(const struct thread *thread)
            (thread->waits_for.kind || (!thread->daemon && !frame_is_waiting(top)));
 }
 
-void successive_dumps_advice(struct inquiry *inquiry)
+void successive_dumps_advice(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const struct thread *first = NULL;
     size_t count = 0;
     vector_for_each (thread, &report->threads) {
@@ -26,11 +26,11 @@ void successive_dumps_advice(struct inquiry *inquiry)
     }
     if (!first || report->diagnosis.cause == CAUSE_DEADLOCK)
         return;
-    add_evidence(inquiry, "In %s in a row, %s had the same stack, in %s%s.",
+    add_evidence(judgement, "In %s in a row, %s had the same stack, in %s%s.",
                  text_count((uint64_t)first->samples.taken, "dump").text,
                  label_thread(&report->arena, report, first),
                  label_function(&report->arena, thread_user_frame(first)),
-                 count > 1 ? say(inquiry, "; %s did not move either",
+                 count > 1 ? say(judgement, "; %s did not move either",
                                  text_count(count - 1, "other thread").text)
                            : "");
 }

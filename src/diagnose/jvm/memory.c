@@ -33,9 +33,9 @@ static const struct java_shortage {
      "Find what holds the memory in a heap dump, or raise `-Xmx` if it is all needed."},
 };
 
-bool java_memory_verdict(struct inquiry *inquiry)
+bool java_memory_verdict(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     const char *detail = report->exception.message;
     if (report->kind != KIND_OUT_OF_MEMORY || !report->exception.type)
         return false;
@@ -43,76 +43,76 @@ bool java_memory_verdict(struct inquiry *inquiry)
     while (!string_contains(detail ?: "", shortage->words))
         shortage++;
 
-    struct number limit = jvm_heap_limit(inquiry);
+    struct number limit = jvm_heap_limit(judgement);
     if (!*shortage->words && limit.known)
-        add_evidence(inquiry, "The heap may grow to %s.", text_size(limit.value).text);
-    if (jvm_option(inquiry, "-XX:+CrashOnOutOfMemoryError"))
-        add_evidence(inquiry,
+        add_evidence(judgement, "The heap may grow to %s.", text_size(limit.value).text);
+    if (jvm_option(judgement, "-XX:+CrashOnOutOfMemoryError"))
+        add_evidence(judgement,
                      "The JVM then crashed on purpose, as `-XX:+CrashOnOutOfMemoryError` asks.");
-    add_next_step(inquiry, "%s", shortage->step);
+    add_next_step(judgement, "%s", shortage->step);
     vector_for_each (dump, &report->surroundings.dumps) {
         if (dump->path && dump->type == DUMP_HEAP) {
-            add_next_step(inquiry, "A heap dump is at %s.", dump->path);
+            add_next_step(judgement, "A heap dump is at %s.", dump->path);
             break;
         }
     }
-    inquiry->headline = detail ? shortage->headline : "OutOfMemoryError";
+    judgement->headline = detail ? shortage->headline : "OutOfMemoryError";
     if (!detail)
-        return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+        return conclude(judgement, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
                         "The JVM threw an OutOfMemoryError; this log does not say of which kind.");
-    return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN, "%s (OutOfMemoryError: %s).",
-                    shortage->summary, detail);
+    return conclude(judgement, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+                    "%s (OutOfMemoryError: %s).", shortage->summary, detail);
 }
 
 /*
  * Each of these looks for one reason why the system refused. If the log shows it, it adds the
  * evidence and the remedy, and returns the reason as the end of a sentence.
  */
-typedef const char *shortage_rule(struct inquiry *inquiry);
+typedef const char *shortage_rule(struct judgement *judgement);
 
 static bool is_nearly(uint64_t used, uint64_t limit)
 {
     return limit > 0 && (double)used * 100 >= (double)limit * NEARLY_PERCENT;
 }
 
-static struct limit find_limit(const struct inquiry *inquiry, const char *name)
+static struct limit find_limit(const struct judgement *judgement, const char *name)
 {
-    vector_for_each (limit, &inquiry->report->surroundings.limits)
+    vector_for_each (limit, &judgement->report->surroundings.limits)
         if (string_equals(limit->name, name))
             return *limit;
     return (struct limit){0};
 }
 
-static uint64_t requested(const struct inquiry *inquiry)
+static uint64_t requested(const struct judgement *judgement)
 {
-    return inquiry->report->surroundings.memory.requested.value;
+    return judgement->report->surroundings.memory.requested.value;
 }
 
-static bool wanted_thread(const struct inquiry *inquiry)
+static bool wanted_thread(const struct judgement *judgement)
 {
-    return find_message(inquiry, MESSAGE_FATAL,
+    return find_message(judgement, MESSAGE_FATAL,
                         WORDS("Cannot create", "create thread", "create new native thread"));
 }
 
-static bool is_starting(const struct inquiry *inquiry)
+static bool is_starting(const struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     return string_contains(report->jvm.state, "not fully initialized") ||
-           jvm_find_frame(inquiry, WORDS("Threads::create_vm")) ||
+           jvm_find_frame(judgement, WORDS("Threads::create_vm")) ||
            (report->process.uptime_ms.known && report->process.uptime_ms.value < START_UP_MS);
 }
 
-static const char *mapping_limit(struct inquiry *inquiry)
+static const char *mapping_limit(struct judgement *judgement)
 {
-    struct limit limit = find_limit(inquiry, "mappings");
+    struct limit limit = find_limit(judgement, "mappings");
     if (!is_nearly(limit.used.value, limit.limit.value))
         return NULL;
-    add_next_step(inquiry,
+    add_next_step(judgement,
                   "Raise `vm.max_map_count`, and check for leaked threads or mapped files.");
     return "the process has as many memory mappings as Linux allows";
 }
 
-static const char *task_limit(struct inquiry *inquiry)
+static const char *task_limit(struct judgement *judgement)
 {
     static const struct {
         const char *name, *remedy;
@@ -121,183 +121,185 @@ static const char *task_limit(struct inquiry *inquiry)
         {"threads", "`ulimit -u`"},
     };
     array_for_each (row, limits) {
-        struct limit limit = find_limit(inquiry, row->name);
+        struct limit limit = find_limit(judgement, row->name);
         if (is_nearly(limit.used.value, limit.limit.value)) {
-            add_next_step(inquiry, "Use fewer threads, or raise %s.", row->remedy);
+            add_next_step(judgement, "Use fewer threads, or raise %s.", row->remedy);
             return "the limit on threads was reached";
         }
     }
     return NULL;
 }
 
-static const char *address_space_limit(struct inquiry *inquiry)
+static const char *address_space_limit(struct judgement *judgement)
 {
-    struct limit limit = find_limit(inquiry, "address space");
+    struct limit limit = find_limit(judgement, "address space");
     if (!limit.limit.known ||
         (limit.used.known &&
-         !is_nearly(limit.used.value + requested(inquiry) + LOW_MEMORY, limit.limit.value)))
+         !is_nearly(limit.used.value + requested(judgement) + LOW_MEMORY, limit.limit.value)))
         return NULL;
-    add_evidence(inquiry, "`ulimit -v` is %s, and counts all that the JVM reserves, used or not.",
+    add_evidence(judgement, "`ulimit -v` is %s, and counts all that the JVM reserves, used or not.",
                  text_size(limit.limit.value).text);
     add_next_step(
-        inquiry, "Lift `ulimit -v` (or the scheduler's limit on virtual memory), or lower `-Xmx`.");
+        judgement,
+        "Lift `ulimit -v` (or the scheduler's limit on virtual memory), or lower `-Xmx`.");
     return "the limit on its address space was probably reached";
 }
 
-static const char *huge_first_request(struct inquiry *inquiry)
+static const char *huge_first_request(struct judgement *judgement)
 {
-    const struct memory *memory = &inquiry->report->surroundings.memory;
-    const char *option = jvm_option(inquiry, "-Xms");
-    if (!is_starting(inquiry) || !memory->available.known ||
-        requested(inquiry) < MAX(LOW_MEMORY, memory->available.value + memory->swap_free.value))
+    const struct memory *memory = &judgement->report->surroundings.memory;
+    const char *option = jvm_option(judgement, "-Xms");
+    if (!is_starting(judgement) || !memory->available.known ||
+        requested(judgement) < MAX(LOW_MEMORY, memory->available.value + memory->swap_free.value))
         return NULL;
-    add_evidence(inquiry, "The machine had %s available of %s.",
+    add_evidence(judgement, "The machine had %s available of %s.",
                  text_size(memory->available.value).text, text_size(memory->total.value).text);
-    add_next_step(inquiry, "Lower `%s`, which the JVM commits at once, or free memory first.",
+    add_next_step(judgement, "Lower `%s`, which the JVM commits at once, or free memory first.",
                   option ?: "-Xms");
     return "the initial heap does not fit into the machine";
 }
 
-static const char *container_limit(struct inquiry *inquiry)
+static const char *container_limit(struct judgement *judgement)
 {
-    const struct memory *memory = &inquiry->report->surroundings.memory;
+    const struct memory *memory = &judgement->report->surroundings.memory;
     if (!memory->usage.known ||
-        !is_nearly(memory->usage.value + requested(inquiry), memory->limit.value))
+        !is_nearly(memory->usage.value + requested(judgement), memory->limit.value))
         return NULL;
-    add_evidence(inquiry, "The container was using %s of %s.", text_size(memory->usage.value).text,
-                 text_size(memory->limit.value).text);
+    add_evidence(judgement, "The container was using %s of %s.",
+                 text_size(memory->usage.value).text, text_size(memory->limit.value).text);
     add_next_step(
-        inquiry,
+        judgement,
         "Raise the container's memory limit, or lower `-Xmx`: the JVM needs room beside its heap.");
     return "the container reached its memory limit";
 }
 
-static const char *page_file(struct inquiry *inquiry)
+static const char *page_file(struct judgement *judgement)
 {
-    struct number left = inquiry->report->jvm.machine.page_file_free;
-    if (!left.known || left.value > requested(inquiry) + LOW_MEMORY)
+    struct number left = judgement->report->jvm.machine.page_file_free;
+    if (!left.known || left.value > requested(judgement) + LOW_MEMORY)
         return NULL;
-    add_evidence(inquiry, "Windows could commit only %s more, in RAM and page file together.",
+    add_evidence(judgement, "Windows could commit only %s more, in RAM and page file together.",
                  text_size(left.value).text);
     add_next_step(
-        inquiry,
+        judgement,
         "Enlarge the page file or let Windows manage it, or find what else has committed memory.");
     return "Windows had reached its commit limit";
 }
 
-static const char *physical_memory(struct inquiry *inquiry)
+static const char *physical_memory(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     const struct memory *memory = &report->surroundings.memory;
     if (!memory->available.known || report->jvm.machine.page_file_free.known ||
         memory->available.value + memory->swap_free.value >
-            requested(inquiry) + MAX(LOW_MEMORY, memory->total.value / 100))
+            requested(judgement) + MAX(LOW_MEMORY, memory->total.value / 100))
         return NULL;
-    add_evidence(inquiry, "Only %s of %s was available, and %s.",
+    add_evidence(judgement, "Only %s of %s was available, and %s.",
                  text_size(memory->available.value).text, text_size(memory->total.value).text,
                  memory->swap_total.value
-                     ? say(inquiry, "%s of swap", text_size(memory->swap_free.value).text)
+                     ? say(judgement, "%s of swap", text_size(memory->swap_free.value).text)
                      : "there is no swap");
 
-    struct number share = memory->resident.known ? memory->resident : jvm_heap_limit(inquiry);
+    struct number share = memory->resident.known ? memory->resident : jvm_heap_limit(judgement);
     if (!share.known) {
-        add_next_step(inquiry, "Lower `-Xmx`, stop other processes, or add memory.");
+        add_next_step(judgement, "Lower `-Xmx`, stop other processes, or add memory.");
         return "the machine had run out";
     }
-    add_evidence(inquiry,
+    add_evidence(judgement,
                  memory->resident.known ? "The JVM had %s resident."
                                         : "The JVM's heap may grow to %s.",
                  text_size(share.value).text);
     if ((double)share.value * 100 < (double)memory->total.value * MOSTLY_PERCENT) {
         add_next_step(
-            inquiry, "Find what else uses the machine's memory%s.",
+            judgement, "Find what else uses the machine's memory%s.",
             memory->resident.known
                 ? ""
                 : ", or what the JVM uses beside its heap (`-XX:NativeMemoryTracking=summary`)");
         return memory->resident.known ? "other processes had taken the machine's memory"
                                       : "the machine had run out, though not through the Java heap";
     }
-    add_next_step(inquiry, "Lower `-Xmx` or add memory. If the process is much larger than its "
-                           "heap, `-XX:NativeMemoryTracking=summary` shows where.");
+    add_next_step(judgement, "Lower `-Xmx` or add memory. If the process is much larger than its "
+                             "heap, `-XX:NativeMemoryTracking=summary` shows where.");
     return "the JVM itself had filled the machine";
 }
 
 /* Only under vm.overcommit_memory=2 does the commit limit bind, and then nothing can exceed it. */
-static const char *strict_overcommit(struct inquiry *inquiry)
+static const char *strict_overcommit(struct judgement *judgement)
 {
-    const struct jvm_machine *machine = &inquiry->report->jvm.machine;
+    const struct jvm_machine *machine = &judgement->report->jvm.machine;
     if (!machine->committed.known || machine->committed.value > machine->commit_limit.value ||
-        machine->committed.value + requested(inquiry) + LOW_MEMORY < machine->commit_limit.value)
+        machine->committed.value + requested(judgement) + LOW_MEMORY < machine->commit_limit.value)
         return NULL;
-    add_evidence(inquiry, "Linux had promised %s, against a commit limit of %s.",
+    add_evidence(judgement, "Linux had promised %s, against a commit limit of %s.",
                  text_size(machine->committed.value).text,
                  text_size(machine->commit_limit.value).text);
     add_next_step(
-        inquiry,
+        judgement,
         "If `vm.overcommit_memory` is 2, raise `vm.overcommit_ratio`, add swap, or set it to 0.");
     return "Linux had probably reached its commit limit, with memory still free";
 }
 
-static const char *thread_leak(struct inquiry *inquiry)
+static const char *thread_leak(struct judgement *judgement)
 {
-    size_t count = inquiry->report->threads.count;
+    size_t count = judgement->report->threads.count;
     if (count < MANY_THREADS)
         return NULL;
-    add_next_step(inquiry, "Find what starts threads without end; `--full` lists their names.");
-    return say(inquiry, "it had started %s", text_count(count, "thread").text);
+    add_next_step(judgement, "Find what starts threads without end; `--full` lists their names.");
+    return say(judgement, "it had started %s", text_count(count, "thread").text);
 }
 
-static const char *small_address_space(struct inquiry *inquiry)
+static const char *small_address_space(struct judgement *judgement)
 {
-    if (!jvm_is_32_bit(inquiry))
+    if (!jvm_is_32_bit(judgement))
         return NULL;
-    struct number heap = jvm_heap_limit(inquiry);
+    struct number heap = jvm_heap_limit(judgement);
     if (heap.known)
-        add_evidence(inquiry,
+        add_evidence(judgement,
                      "The heap takes %s of the 2 to 4 GiB that such a process can address.",
                      text_size(heap.value).text);
-    add_next_step(inquiry,
+    add_next_step(judgement,
                   "Use a 64-bit JVM, or lower `-Xmx` to leave room for native memory and threads.");
     return "this 32-bit process had probably used up its addresses";
 }
 
 /* Old seccomp profiles answer clone3 with EPERM, on which glibc 2.34 and later give up. */
-static const char *first_thread_refused(struct inquiry *inquiry)
+static const char *first_thread_refused(struct judgement *judgement)
 {
-    if (!wanted_thread(inquiry) || find_limit(inquiry, "container tasks").used.value != 1)
+    if (!wanted_thread(judgement) || find_limit(judgement, "container tasks").used.value != 1)
         return NULL;
-    add_evidence(inquiry, "The container had one task: not even a second thread could start.");
-    add_next_step(inquiry, "Update Docker (20.10.10 or later) and libseccomp: older ones forbid "
-                           "the clone3 call with which a new glibc starts threads.");
+    add_evidence(judgement, "The container had one task: not even a second thread could start.");
+    add_next_step(judgement, "Update Docker (20.10.10 or later) and libseccomp: older ones forbid "
+                             "the clone3 call with which a new glibc starts threads.");
     return "the container probably forbids the system call; memory was not short";
 }
 
-static const char *thread_refused(struct inquiry *inquiry)
+static const char *thread_refused(struct judgement *judgement)
 {
-    if (!wanted_thread(inquiry))
+    if (!wanted_thread(judgement))
         return NULL;
-    struct number limit = find_limit(inquiry, "threads").limit;
+    struct number limit = find_limit(judgement, "threads").limit;
     if (limit.known)
-        add_evidence(inquiry,
+        add_evidence(judgement,
                      "`ulimit -u` is %" PRIu64 ", for all of the user's processes together.",
                      limit.value);
-    add_next_step(inquiry, "Count the user's threads (`ps -eLf`), and compare with `ulimit -u` and "
-                           "the container's limit on tasks.");
+    add_next_step(judgement,
+                  "Count the user's threads (`ps -eLf`), and compare with `ulimit -u` and "
+                  "the container's limit on tasks.");
     return "a limit on threads was probably reached";
 }
 
 /* The C heap grows upwards from the program, until it meets a Java heap that was placed low. */
-static const char *low_java_heap(struct inquiry *inquiry)
+static const char *low_java_heap(struct judgement *judgement)
 {
-    const struct report *report = inquiry->report;
+    const struct report *report = judgement->report;
     if (!string_is_any(report->jvm.compressed_oops, "32-bit", "Zero based") ||
         !report->surroundings.memory.available.known ||
         !(string_equals(report->process.os, "solaris") ||
-          find_message(inquiry, MESSAGE_FATAL, WORDS("malloc"))))
+          find_message(judgement, MESSAGE_FATAL, WORDS("malloc"))))
         return NULL;
-    add_evidence(inquiry, "With compressed oops (%s), the Java heap begins at %#" PRIx64 ".",
+    add_evidence(judgement, "With compressed oops (%s), the Java heap begins at %#" PRIx64 ".",
                  report->jvm.compressed_oops, report->jvm.heap_address.value);
-    add_next_step(inquiry, "Move the Java heap up with `-XX:HeapBaseMinAddress=32g`.");
+    add_next_step(judgement, "Move the Java heap up with `-XX:HeapBaseMinAddress=32g`.");
     return "the Java heap, at a low address, may leave the C heap no room to grow";
 }
 
@@ -309,41 +311,42 @@ static shortage_rule *const shortages[] = {
     low_java_heap,
 };
 
-static void cite_huge_pages(struct inquiry *inquiry)
+static void cite_huge_pages(struct judgement *judgement)
 {
-    const struct jvm_machine *machine = &inquiry->report->jvm.machine;
+    const struct jvm_machine *machine = &judgement->report->jvm.machine;
     uint64_t idle = machine->huge_pages_free.value * machine->huge_page_size.value;
-    if (idle >= LOW_MEMORY && !jvm_option(inquiry, "-XX:+UseLargePages"))
+    if (idle >= LOW_MEMORY && !jvm_option(judgement, "-XX:+UseLargePages"))
         add_evidence(
-            inquiry,
+            judgement,
             "%s is set aside as huge pages, which this JVM does not use (`vm.nr_hugepages`).",
             text_size(idle).text);
 }
 
-bool native_memory_verdict(struct inquiry *inquiry)
+bool native_memory_verdict(struct judgement *judgement)
 {
-    const struct memory *memory = &inquiry->report->surroundings.memory;
-    if (inquiry->report->kind != KIND_OUT_OF_MEMORY || memory->oom_killed)
+    const struct memory *memory = &judgement->report->surroundings.memory;
+    if (judgement->report->kind != KIND_OUT_OF_MEMORY || memory->oom_killed)
         return false;
-    inquiry->headline = wanted_thread(inquiry) ? "Cannot create a thread" : "Out of native memory";
+    judgement->headline =
+        wanted_thread(judgement) ? "Cannot create a thread" : "Out of native memory";
     const char *failure = "get memory from the system";
-    if (wanted_thread(inquiry))
+    if (wanted_thread(judgement))
         failure = "start a thread";
     else if (memory->requested.known)
-        failure = say(inquiry, "get %s from the system", text_size(memory->requested.value).text);
-    cite_huge_pages(inquiry);
+        failure = say(judgement, "get %s from the system", text_size(memory->requested.value).text);
+    cite_huge_pages(judgement);
     array_for_each (shortage, shortages) {
-        const char *reason = (*shortage)(inquiry);
+        const char *reason = (*shortage)(judgement);
         if (reason)
-            return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+            return conclude(judgement, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
                             "The JVM could not %s: %s.", failure, reason);
     }
 
     if (memory->available.known)
-        add_evidence(inquiry, "By the time of the log, the machine had %s available.",
+        add_evidence(judgement, "By the time of the log, the machine had %s available.",
                      text_size(memory->available.value).text);
-    add_next_step(inquiry, "This is not the Java heap, so a larger `-Xmx` makes it worse. Check "
-                           "the machine's free memory, the container's limit and `ulimit -a`.");
-    return conclude(inquiry, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+    add_next_step(judgement, "This is not the Java heap, so a larger `-Xmx` makes it worse. Check "
+                             "the machine's free memory, the container's limit and `ulimit -a`.");
+    return conclude(judgement, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
                     "The JVM could not %s; the log does not show why.", failure);
 }

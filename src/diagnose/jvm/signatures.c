@@ -66,23 +66,23 @@ static const struct signature {
      "This is C2's escape analysis, which `-XX:-DoEscapeAnalysis` turns off."},
 };
 
-static bool fits(const struct inquiry *inquiry, const struct signature *signature)
+static bool fits(const struct judgement *judgement, const struct signature *signature)
 {
 
-    struct java_release release = jvm_release(inquiry), fixed = signature->fixed_in;
-    if (!jvm_find_top_frame(inquiry, WORDS(signature->function)))
+    struct java_release release = jvm_release(judgement), fixed = signature->fixed_in;
+    if (!jvm_find_top_frame(judgement, WORDS(signature->function)))
         return false;
     if (fixed.feature && (release.feature != fixed.feature || release.update >= fixed.update))
         return false;
-    return !signature->also || jvm_find_frame(inquiry, WORDS(signature->also)) ||
-           jvm_option(inquiry, say(inquiry, "-XX:+%s", signature->also));
+    return !signature->also || jvm_find_frame(judgement, WORDS(signature->also)) ||
+           jvm_option(judgement, say(judgement, "-XX:+%s", signature->also));
 }
 
-void signature_advice(struct inquiry *inquiry)
+void signature_advice(struct judgement *judgement)
 {
     array_for_each (signature, signatures) {
-        if (jvm_has_faulted(inquiry) && fits(inquiry, signature)) {
-            add_next_step(inquiry, "%s", signature->step);
+        if (jvm_has_faulted(judgement) && fits(judgement, signature)) {
+            add_next_step(judgement, "%s", signature->step);
             return;
         }
     }

@@ -9,10 +9,10 @@ static const struct thread *thread_of_link(const struct report *report, size_t l
     return &report->threads.items[cycle->items[link % cycle->count].thread_index];
 }
 
-bool reentry_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool reentry_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    struct report *report = inquiry->report;
-    const struct lock *lock = &inquiry->thread->waits_for;
+    struct report *report = judgement->report;
+    const struct lock *lock = &judgement->thread->waits_for;
     if (report->diagnosis.cycle.count != 1 || !lock->reentry || !lock->reentered_by)
         return false;
 
@@ -24,9 +24,10 @@ bool reentry_root_cause(struct inquiry *inquiry, struct finding *finding)
         .confidence = CONFIDENCE_CERTAIN,
         .headline =
             finalizer ? "Lock re-entered by a finalizer" : "Lock re-entered by a signal handler",
-        .summary = say(inquiry, "The %s %s ran while its thread held %s, and needs that lock too.",
-                       finalizer ? "finalizer" : "signal handler", lock->reentered_by, name),
-        .fix = say(inquiry,
+        .summary =
+            say(judgement, "The %s %s ran while its thread held %s, and needs that lock too.",
+                finalizer ? "finalizer" : "signal handler", lock->reentered_by, name),
+        .fix = say(judgement,
                    "Take no lock under %s, which can run between any two statements: note the work "
                    "there, and do it later. Or make %s reentrant, if what it guards may be seen "
                    "half changed.",
@@ -35,49 +36,49 @@ bool reentry_root_cause(struct inquiry *inquiry, struct finding *finding)
     return true;
 }
 
-static struct finding explain_blocked_loop(struct inquiry *inquiry)
+static struct finding explain_blocked_loop(struct judgement *judgement)
 {
     return (struct finding){
         .root_cause = ROOT_CAUSE_EVENT_LOOP_BLOCKED,
         .confidence = CONFIDENCE_CERTAIN,
         .headline = "Event loop blocked on its own work",
-        .summary = say(inquiry,
+        .summary = say(judgement,
                        "%s blocks the event loop's thread until a future is done, and only that "
                        "loop can complete it.",
-                       inquiry->actor),
-        .fix = say(inquiry,
+                       judgement->actor),
+        .fix = say(judgement,
                    "In %s, await the work and do not block for its result; or run %s on another "
                    "thread.",
-                   inquiry->actor, inquiry->actor),
+                   judgement->actor, judgement->actor),
     };
 }
 
-static struct finding explain_suspended_holder(struct inquiry *inquiry, const struct thread *task,
-                                               const struct lock *lock)
+static struct finding explain_suspended_holder(struct judgement *judgement,
+                                               const struct thread *task, const struct lock *lock)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const char *name = label_lock(&report->arena, lock);
-    const char *resumer = label_thread(&report->arena, report, inquiry->thread);
-    focus_on_waiter(inquiry, task);
+    const char *resumer = label_thread(&report->arena, report, judgement->thread);
+    focus_on_waiter(judgement, task);
     return (struct finding){
         .root_cause = ROOT_CAUSE_SUSPENDED_HOLDER,
         .confidence = CONFIDENCE_CERTAIN,
         .headline = "Lock held by a suspended task",
-        .summary = say(inquiry,
+        .summary = say(judgement,
                        "%s was suspended while it held %s. Only %s can resume it, and that is "
                        "blocked until the lock is free.",
-                       inquiry->actor, name, resumer),
-        .fix = say(inquiry,
+                       judgement->actor, name, resumer),
+        .fix = say(judgement,
                    "Release %s before %s yields or awaits, or use a lock that suspends a task and "
                    "not its thread.",
-                   name, inquiry->actor),
+                   name, judgement->actor),
     };
 }
 
 /* A task's own link says that it needs its turn, and the one before says what is wanted of it. */
-bool turn_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool turn_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     const typeof(report->diagnosis.cycle) *cycle = &report->diagnosis.cycle;
     for (size_t i = 0; i < cycle->count; i++) {
         const struct lock *wanted = &cycle->items[(i + cycle->count - 1) % cycle->count].lock;
@@ -85,10 +86,10 @@ bool turn_root_cause(struct inquiry *inquiry, struct finding *finding)
         if (cycle->items[i].lock.class != WAIT_TURN || (!for_future && !lock_can_be_held(wanted)))
             continue;
         report->diagnosis.next_steps.count = 0;
-        focus_on_waiter(inquiry, thread_of_link(report, i + 1));
+        focus_on_waiter(judgement, thread_of_link(report, i + 1));
         *finding = for_future
-                       ? explain_blocked_loop(inquiry)
-                       : explain_suspended_holder(inquiry, thread_of_link(report, i), wanted);
+                       ? explain_blocked_loop(judgement)
+                       : explain_suspended_holder(judgement, thread_of_link(report, i), wanted);
         return true;
     }
     return false;
@@ -113,9 +114,9 @@ static bool is_stuck(const struct thread *thread)
 }
 
 /* The constructor may wait on a condition, which has no owner and so closes no cycle. */
-bool loader_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool loader_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     if (!report_is_snapshot(report) || report->diagnosis.confidence < CONFIDENCE_LIKELY)
         return false;
     vector_for_each (waiter, &report->threads) {
@@ -124,22 +125,22 @@ bool loader_root_cause(struct inquiry *inquiry, struct finding *finding)
         const struct thread *holder = report_find_thread(report, waiter->waits_for.owner.id);
         const struct frame *constructor = holder ? find_loaders_callee(holder) : NULL;
         if (!constructor || !is_stuck(holder) ||
-            (inquiry->thread != holder && inquiry->thread != waiter))
+            (judgement->thread != holder && judgement->thread != waiter))
             return false;
 
         const char *name = label_function(&report->arena, constructor);
-        focus_on_waiter(inquiry, holder);
+        focus_on_waiter(judgement, holder);
         report->diagnosis.next_steps.count = 0;
         *finding = (struct finding){
             .root_cause = ROOT_CAUSE_LOADER_LOCK,
             .confidence = report->diagnosis.confidence,
             .headline = "Wait under the dynamic loader's lock",
             .summary =
-                say(inquiry,
+                say(judgement,
                     "The loader holds its lock while it runs %s, which waits for %s; and %s "
                     "needs that lock.",
-                    name, say_awaited(inquiry, holder), say_thread_and_place(inquiry, waiter)),
-            .fix = say(inquiry,
+                    name, say_awaited(judgement, holder), say_thread_and_place(judgement, waiter)),
+            .fix = say(judgement,
                        "Move the wait out of %s, into a function that is called once the library "
                        "is loaded: a constructor or destructor must not wait for another thread.",
                        name),

@@ -158,109 +158,109 @@ static const char *noun_of(const struct thread *thread)
     return thread->task ? "task" : "thread";
 }
 
-bool starvation_verdict(struct inquiry *inquiry)
+bool starvation_verdict(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     AUTO(pools_free) struct pools pools = pools_read(report);
     const struct pool *pool = choose_starved(&pools);
     if (!pool)
         return false;
 
-    focus_on_waiter(inquiry, root_of(&pools, pool->holders.items[0]));
+    focus_on_waiter(judgement, root_of(&pools, pool->holders.items[0]));
     const char *name = label_lock(&report->arena, pool->lock);
     if (pool->inferred)
-        rely_on(inquiry, BASIS_INFERRED, say(inquiry, "who holds %s", name));
+        rely_on(judgement, BASIS_INFERRED, say(judgement, "who holds %s", name));
     bool for_ever = lasts_for_ever(&pools, pool);
-    return conclude(inquiry, for_ever ? CAUSE_DEADLOCK : CAUSE_BLOCKED,
+    return conclude(judgement, for_ever ? CAUSE_DEADLOCK : CAUSE_BLOCKED,
                     for_ever ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY, "%s %s for %s%s.",
-                    text_count(pool->waiters, noun_of(inquiry->thread)).text,
+                    text_count(pool->waiters, noun_of(judgement->thread)).text,
                     pool->waiters == 1 ? "waits" : "wait", name,
-                    inquiry->thread->waits_for.timed ? ", with a time limit" : "");
+                    judgement->thread->waits_for.timed ? ", with a time limit" : "");
 }
 
-static struct finding explain_executor(struct inquiry *inquiry, const struct pool *pool,
+static struct finding explain_executor(struct judgement *judgement, const struct pool *pool,
                                        const struct lock *wanted)
 {
-    struct arena *arena = &inquiry->report->arena;
+    struct arena *arena = &judgement->report->arena;
     const char *name = label_lock(arena, pool->lock);
-    const char *who = pool->holders.count == 1 ? say(inquiry, "The only worker of %s", name)
-                                               : say(inquiry, "Each of the %zu workers of %s",
+    const char *who = pool->holders.count == 1 ? say(judgement, "The only worker of %s", name)
+                                               : say(judgement, "Each of the %zu workers of %s",
                                                      pool->holders.count, name);
     if (pool->lock->queued > 0)
-        add_evidence(inquiry, "Its queue holds %s, and no worker is free to start any.",
+        add_evidence(judgement, "Its queue holds %s, and no worker is free to start any.",
                      text_count((uint64_t)pool->lock->queued, "job").text);
     return (struct finding){
         .root_cause = ROOT_CAUSE_POOL_STARVATION,
         .headline = "Executor starved",
         .summary =
             string_equals(wanted->id, pool->lock->id)
-                ? say(inquiry, "%s waits for a job that is queued in that same executor.", who)
-                : say(inquiry, "%s waits for %s, whose holders wait in turn.", who,
+                ? say(judgement, "%s waits for a job that is queued in that same executor.", who)
+                : say(judgement, "%s waits for %s, whose holders wait in turn.", who,
                       label_lock(arena, wanted)),
-        .fix = say(inquiry,
+        .fix = say(judgement,
                    "In %s, do not wait for a job of the executor that it runs on: call the job "
                    "directly, or give it to a second executor. More workers only put the hang off.",
-                   inquiry->actor),
+                   judgement->actor),
     };
 }
 
-static struct finding explain_pool(struct inquiry *inquiry, const struct pool *pool,
+static struct finding explain_pool(struct judgement *judgement, const struct pool *pool,
                                    const struct lock *wanted)
 {
-    struct arena *arena = &inquiry->report->arena;
+    struct arena *arena = &judgement->report->arena;
     const char *thing = pool->lock->class == WAIT_POOL ? "connection" : "permit";
-    const struct thread *holder = &inquiry->report->threads.items[pool->holders.items[0]];
+    const struct thread *holder = &judgement->report->threads.items[pool->holders.items[0]];
     bool same = string_equals(wanted->id, pool->lock->id);
     return (struct finding){
         .root_cause = ROOT_CAUSE_POOL_EXHAUSTED,
         .headline = pool->lock->class == WAIT_POOL ? "Pool exhausted" : "Semaphore exhausted",
         .summary =
-            say(inquiry, "%s is used up: %s %s held, each by a %s that cannot go on without %s.",
+            say(judgement, "%s is used up: %s %s held, each by a %s that cannot go on without %s.",
                 label_lock(arena, pool->lock), text_count(pool->holders.count, thing).text,
                 pool->holders.count == 1 ? "is" : "are", noun_of(holder),
                 same ? "another" : label_lock(arena, wanted)),
-        .fix = say(inquiry,
+        .fix = say(judgement,
                    "Let %s use the %s that is already held, or give that back first. A larger "
                    "limit only puts the hang off.",
-                   inquiry->actor, thing),
+                   judgement->actor, thing),
     };
 }
 
-static struct finding explain_carriers(struct inquiry *inquiry, const struct pool *pool)
+static struct finding explain_carriers(struct judgement *judgement, const struct pool *pool)
 {
-    const char *task = say_thread_and_place(inquiry, inquiry->thread);
-    focus_on_waiter(inquiry, &inquiry->report->threads.items[pool->holders.items[0]]);
+    const char *task = say_thread_and_place(judgement, judgement->thread);
+    focus_on_waiter(judgement, &judgement->report->threads.items[pool->holders.items[0]]);
     return (struct finding){
         .root_cause = ROOT_CAUSE_PINNED_CARRIERS,
         .headline = "Every carrier thread is pinned",
-        .summary = say(inquiry,
+        .summary = say(judgement,
                        "The tasks on %s cannot leave them, and wait until %s has run; but that has "
                        "no carrier to run on.",
                        text_count(pool->holders.count, "carrier").text, task),
-        .fix = say(inquiry,
+        .fix = say(judgement,
                    "Do not let %s block inside `synchronized`, a class's initializer or a native "
                    "call. From JDK 24, `synchronized` no longer pins.",
-                   inquiry->actor),
+                   judgement->actor),
     };
 }
 
-bool starvation_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool starvation_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     if (!report_is_snapshot(report) || report->diagnosis.cycle.count > 0)
         return false;
     AUTO(pools_free) struct pools pools = pools_read(report);
     const struct pool *pool = choose_starved(&pools);
-    if (!pool || inquiry->thread != root_of(&pools, pool->holders.items[0]))
+    if (!pool || judgement->thread != root_of(&pools, pool->holders.items[0]))
         return false;
 
-    const struct lock *wanted = &inquiry->thread->waits_for;
+    const struct lock *wanted = &judgement->thread->waits_for;
     if (pool->lock->class == WAIT_EXECUTOR)
-        *finding = explain_executor(inquiry, pool, wanted);
+        *finding = explain_executor(judgement, pool, wanted);
     else if (pool->lock->class == WAIT_CARRIER)
-        *finding = explain_carriers(inquiry, pool);
+        *finding = explain_carriers(judgement, pool);
     else
-        *finding = explain_pool(inquiry, pool, wanted);
+        *finding = explain_pool(judgement, pool, wanted);
     finding->confidence = report->diagnosis.confidence;
     return true;
 }
@@ -286,9 +286,9 @@ static const struct thread *typical_holder(const struct pools *pools, const stru
 }
 
 /* Who has used up a pool that is not starved. A busy executor always has a queue. */
-void pool_advice(struct inquiry *inquiry)
+void pool_advice(struct judgement *judgement)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     if (!report_is_snapshot(report) || report->diagnosis.confidence < CONFIDENCE_LIKELY)
         return;
     AUTO(pools_free) struct pools pools = pools_read(report);
@@ -297,7 +297,7 @@ void pool_advice(struct inquiry *inquiry)
         const struct thread *holder = pool->starved ? NULL : typical_holder(&pools, pool, &count);
         const struct frame *frame = holder ? thread_user_frame(holder) : NULL;
         if (frame && cited++ < MOST_POOLS_CITED)
-            add_evidence(inquiry, "%s has %s and %s, of which %zu %s in %s.",
+            add_evidence(judgement, "%s has %s and %s, of which %zu %s in %s.",
                          label_lock(&report->arena, pool->lock),
                          text_count(pool->waiters, "waiter").text,
                          text_count(pool->holders.count, "holder").text, count,

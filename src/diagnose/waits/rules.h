@@ -14,12 +14,11 @@ root_cause_rule reentry_root_cause, turn_root_cause, loader_root_cause; /* cycle
 
 advice_rule pool_advice; /* pools.c */
 
-/* Turns the inquiry to a thread, and to the user's call of its wait and not to the wait's insides.
- */
-void focus_on_waiter(struct inquiry *inquiry, const struct thread *thread);
+/* Turns to a thread, and to the user's call of its wait and not to the wait's insides. */
+void focus_on_waiter(struct judgement *judgement, const struct thread *thread);
 
 /* "pthread mutex m", or failing a lock "read". */
-const char *say_awaited(const struct inquiry *inquiry, const struct thread *thread);
+const char *say_awaited(const struct judgement *judgement, const struct thread *thread);
 
 /* `thread "main"`, with ", in serve at app.py:7," if it runs the user's code. */
-const char *say_thread_and_place(const struct inquiry *inquiry, const struct thread *thread);
+const char *say_thread_and_place(const struct judgement *judgement, const struct thread *thread);

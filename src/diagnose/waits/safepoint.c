@@ -21,22 +21,22 @@ static const struct thread *find_collector(const struct report *report)
     return NULL;
 }
 
-bool safepoint_verdict(struct inquiry *inquiry)
+bool safepoint_verdict(struct judgement *judgement)
 {
-    const struct thread *collector = find_collector(inquiry->report);
+    const struct thread *collector = find_collector(judgement->report);
     if (!collector)
         return false;
-    vector_for_each (thread, &inquiry->report->threads) {
+    vector_for_each (thread, &judgement->report->threads) {
         if (!holds_up_collection(thread))
             continue;
         if (!thread_stays_put(thread) || thread->system_call.timed) {
             debug("rule", "thread %" PRId64 " holds up a collection, but will go on", thread->id);
             continue;
         }
-        focus_on_waiter(inquiry, thread);
-        return conclude(inquiry, CAUSE_BLOCKED, CONFIDENCE_LIKELY,
+        focus_on_waiter(judgement, thread);
+        return conclude(judgement, CAUSE_BLOCKED, CONFIDENCE_LIKELY,
                         "Meanwhile %s waits to collect, and every thread that allocates stops too.",
-                        say_thread_and_place(inquiry, collector));
+                        say_thread_and_place(judgement, collector));
     }
     return false;
 }
@@ -49,11 +49,11 @@ static const struct frame *innermost_managed(const struct thread *thread)
     return NULL;
 }
 
-bool safepoint_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool safepoint_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    struct report *report = inquiry->report;
-    const struct frame *caller = innermost_managed(inquiry->thread);
-    if (!report_is_snapshot(report) || !caller || !holds_up_collection(inquiry->thread) ||
+    struct report *report = judgement->report;
+    const struct frame *caller = innermost_managed(judgement->thread);
+    if (!report_is_snapshot(report) || !caller || !holds_up_collection(judgement->thread) ||
         !find_collector(report) || report->diagnosis.confidence < CONFIDENCE_LIKELY)
         return false;
 
@@ -64,11 +64,11 @@ bool safepoint_root_cause(struct inquiry *inquiry, struct finding *finding)
         .confidence = CONFIDENCE_LIKELY,
         .headline = "Garbage collection waits for a native call",
         .summary =
-            say(inquiry,
+            say(judgement,
                 "A garbage collection needs every thread at a safepoint, and %s reaches none "
                 "while its native call waits for %s.",
-                function, say_awaited(inquiry, inquiry->thread)),
-        .fix = say(inquiry,
+                function, say_awaited(judgement, judgement->thread)),
+        .fix = say(judgement,
                    "Let the collector run during the call in %s: in Julia, `@ccall gc_safe=true` "
                    "(from 1.12) or `@threadcall`.",
                    function),

@@ -144,43 +144,43 @@ static bool may_run_on_schedule(const struct report *report, const struct shutdo
     return thread_wakes_by_itself(shutdown->obstacle) || process_wakers(report).timers;
 }
 
-static bool conclude_on_schedule(struct inquiry *inquiry, const struct thread *obstacle)
+static bool conclude_on_schedule(struct judgement *judgement, const struct thread *obstacle)
 {
     debug("rule", "the main thread has finished, but a timer may keep the others at work");
-    inquiry->headline = "Waiting";
-    return conclude(inquiry, CAUSE_BLOCKED, CONFIDENCE_POSSIBLE,
+    judgement->headline = "Waiting";
+    return conclude(judgement, CAUSE_BLOCKED, CONFIDENCE_POSSIBLE,
                     "The main thread has finished, and the process cannot exit until %s does, "
                     "which is not a daemon. A timer is running, so this may be a scheduled job.",
-                    label_thread(&inquiry->report->arena, inquiry->report, obstacle));
+                    label_thread(&judgement->report->arena, judgement->report, obstacle));
 }
 
-bool shutdown_verdict(struct inquiry *inquiry)
+bool shutdown_verdict(struct judgement *judgement)
 {
-    struct shutdown shutdown = find_stuck_shutdown(inquiry->report);
+    struct shutdown shutdown = find_stuck_shutdown(judgement->report);
     const struct thread *obstacle = shutdown.obstacle;
     if (!obstacle)
         return false;
-    focus_on_waiter(inquiry, obstacle);
-    if (may_run_on_schedule(inquiry->report, &shutdown))
-        return conclude_on_schedule(inquiry, obstacle);
+    focus_on_waiter(judgement, obstacle);
+    if (may_run_on_schedule(judgement->report, &shutdown))
+        return conclude_on_schedule(judgement, obstacle);
     if (only_sleeps(obstacle)) {
-        add_next_step(inquiry, "A periodic job looks the same between its rounds: `--observe` "
-                               "with three of its periods shows whether it runs.");
-        return conclude(inquiry, CAUSE_BLOCKED, CONFIDENCE_LIKELY,
-                        "%s sleeps, and no thread is at work.", inquiry->actor);
+        add_next_step(judgement, "A periodic job looks the same between its rounds: `--observe` "
+                                 "with three of its periods shows whether it runs.");
+        return conclude(judgement, CAUSE_BLOCKED, CONFIDENCE_LIKELY,
+                        "%s sleeps, and no thread is at work.", judgement->actor);
     }
-    return conclude(inquiry, CAUSE_BLOCKED, CONFIDENCE_LIKELY,
-                    "%s waits for %s, and no thread is at work.", inquiry->actor,
-                    say_awaited(inquiry, obstacle));
+    return conclude(judgement, CAUSE_BLOCKED, CONFIDENCE_LIKELY,
+                    "%s waits for %s, and no thread is at work.", judgement->actor,
+                    say_awaited(judgement, obstacle));
 }
 
-bool shutdown_root_cause(struct inquiry *inquiry, struct finding *finding)
+bool shutdown_root_cause(struct judgement *judgement, struct finding *finding)
 {
-    struct report *report = inquiry->report;
+    struct report *report = judgement->report;
     if (report->diagnosis.cause != CAUSE_BLOCKED)
         return false;
     struct shutdown shutdown = find_stuck_shutdown(report);
-    if (shutdown.obstacle != inquiry->thread || may_run_on_schedule(report, &shutdown))
+    if (shutdown.obstacle != judgement->thread || may_run_on_schedule(report, &shutdown))
         return false;
 
     const char *obstacle = label_thread(&report->arena, report, shutdown.obstacle);
@@ -189,20 +189,20 @@ bool shutdown_root_cause(struct inquiry *inquiry, struct finding *finding)
     if (shutdown.in_hook) {
         finding->headline = "Shutdown waits for a hook";
         finding->summary =
-            say(inquiry, "The process is exiting, and an exit hook waits for %s.",
-                shutdown.obstacle == shutdown.exiting ? say_awaited(inquiry, shutdown.obstacle)
-                                                      : say(inquiry, "%s to end", obstacle));
+            say(judgement, "The process is exiting, and an exit hook waits for %s.",
+                shutdown.obstacle == shutdown.exiting ? say_awaited(judgement, shutdown.obstacle)
+                                                      : say(judgement, "%s to end", obstacle));
         finding->fix =
-            say(inquiry, "End the wait in %s before the process exits, or give it a time limit.",
-                inquiry->actor);
+            say(judgement, "End the wait in %s before the process exits, or give it a time limit.",
+                judgement->actor);
         return true;
     }
     finding->headline = "Shutdown waits for a thread";
-    finding->summary = say(inquiry,
+    finding->summary = say(judgement,
                            "The main thread has finished, and the process cannot exit until %s "
                            "does, which is not a daemon.",
                            obstacle);
-    finding->fix = say(inquiry,
+    finding->fix = say(judgement,
                        "Tell %s to stop when the work is done (for an executor's worker, shut the "
                        "executor down), or make it a daemon.",
                        obstacle);

@@ -47,7 +47,7 @@ static void read_frames(struct cpython *python, struct cpython_frame frame, cpyt
 /* From 3.12 a task that was given no name has only its number. */
 static const char *read_name(struct cpython *python, uint64_t name)
 {
-    struct arena *arena = &python->inspection->report->arena;
+    struct arena *arena = &python->workspace->report->arena;
     uint64_t number;
     bool negative;
     if (cpython_integer(python, name, &number, &negative))
@@ -222,7 +222,7 @@ void cpython_add_asyncio_tasks(struct cpython *python, const struct cpython_thre
         if (module && reader.running.count == 0)
             note_running_frames(&reader, threads);
         if (module && !add_weak_set(&reader, module))
-            report_add_note(python->inspection->report,
+            report_add_note(python->workspace->report,
                             "asyncio's tasks are missing: it lists them in an unknown way.");
     }
     if (python->at.task_node && reader.running.count > 0)

@@ -116,7 +116,7 @@ address_list cpython_instances(struct cpython *python, uint64_t interpreter, con
             if (cpython_derives_from(python, node + LINKS_SIZE, type_name))
                 vector_append(NULL, &instances, node + LINKS_SIZE);
     if (seen > MOST_TRACKED)
-        report_add_note(python->inspection->report,
+        report_add_note(python->workspace->report,
                         "Some objects of type %s may be missing: Python's heap is too large to "
                         "search whole.",
                         type_name);

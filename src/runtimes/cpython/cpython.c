@@ -28,10 +28,10 @@ static void destroy(void *state)
     free(state);
 }
 
-static void *detect(struct inspection *inspection)
+static void *detect(struct workspace *workspace)
 {
     struct cpython_state *state = heap_new(struct cpython_state);
-    if (cpython_identify(&state->python, inspection))
+    if (cpython_identify(&state->python, workspace))
         return state;
     destroy(state);
     return NULL;
@@ -103,13 +103,13 @@ static void describe(void *opaque, const struct stack *stack, struct thread *thr
 static void list_tasks(void *opaque)
 {
     struct cpython_state *state = opaque;
-    struct inspection *inspection = state->python.inspection;
+    struct workspace *workspace = state->python.workspace;
     cpython_read_tasks(state);
     vector_for_each (task, &state->tasks.list)
         if (!(*task)->running)
-            inspection->add_task(inspection, (*task)->object, NULL);
-    loans_list(&state->loans, inspection->report);
-    holders_list_awaited(inspection->report);
+            workspace->add_task(workspace, (*task)->object, NULL);
+    loans_list(&state->loans, workspace->report);
+    holders_list_awaited(workspace->report);
 }
 
 static bool answer_probe(void *opaque, struct probe probe, struct buffer *out)

@@ -38,7 +38,7 @@ static struct cpython_code *read_code(struct cpython *python, uint64_t address)
     if (!name)
         return NULL;
 
-    struct arena *arena = &python->inspection->report->arena;
+    struct arena *arena = &python->workspace->report->arena;
     struct cpython_code *code = arena_new(&python->scratch, struct cpython_code);
     code->address = address;
     code->name = arena_string(arena, name);

@@ -79,7 +79,7 @@ static struct lock executor_wait(struct cpython_state *state, struct cpython_wai
                                  size_t caller, const struct executor *executor)
 {
     struct cpython *python = &state->python;
-    struct lock lock = lock_new(&python->inspection->report->arena, WAIT_EXECUTOR,
+    struct lock lock = lock_new(&python->workspace->report->arena, WAIT_EXECUTOR,
                                 "ThreadPoolExecutor", executor->queue);
     uint64_t most = 0;
     bool negative;

@@ -27,7 +27,7 @@ static struct lock wait_on(struct cpython_state *state, struct cpython_waiter wa
         if (!cpython_derives_from(python, object, row->type))
             continue;
         struct lock lock =
-            lock_new(&python->inspection->report->arena, row->class, row->kind, object);
+            lock_new(&python->workspace->report->arena, row->class, row->kind, object);
         debug("owner", "a greenlet is taken to wait for %s %s: it is on its stack of values",
               lock.kind, lock.id);
         lock.name = cpython_name_object(python, waiter.frames, 0, object);

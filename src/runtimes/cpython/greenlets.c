@@ -53,7 +53,7 @@ static bool add_greenlet(struct cpython *python, struct cpython_tasks *tasks, ui
     struct cpython_task *task = cpython_task_add(python, tasks, object);
     const char *name = cpython_name(python, cpython_attribute(python, object, "name"));
     task->name =
-        arena_string(&python->inspection->report->arena, name ?: vector_last(&frames)->code->name);
+        arena_string(&python->workspace->report->arena, name ?: vector_last(&frames)->code->name);
     task->frames = frames;
     task->is_greenlet = true;
     return true;
@@ -73,7 +73,7 @@ void cpython_add_greenlets(struct cpython *python, const struct cpython_threads 
         vector_for_each (greenlet, &greenlets)
             known &= add_greenlet(python, tasks, *greenlet, frame_word);
         if (!known)
-            report_add_note(python->inspection->report,
+            report_add_note(python->workspace->report,
                             "Greenlets are missing: this build keeps them in an unknown way.");
     }
 }

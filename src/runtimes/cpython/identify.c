@@ -108,27 +108,27 @@ static bool choose_layout(struct cpython *python)
            adopt_published_offsets(python, build);
 }
 
-bool cpython_identify(struct cpython *python, struct inspection *inspection)
+bool cpython_identify(struct cpython *python, struct workspace *workspace)
 {
-    python->inspection = inspection;
-    python->target = inspection->target;
+    python->workspace = workspace;
+    python->target = workspace->target;
     python->module = find_module(python->target);
     if (!python->module)
         return false;
 
     struct version version = read_version(python);
-    report_add_runtime(inspection->report, "cpython", slice_of(version.text));
+    report_add_runtime(workspace->report, "cpython", slice_of(version.text));
     python->minor = (unsigned)version.minor;
     python->runtime = target_symbol(python->module, "_PyRuntime");
     if (version.major == 3 && python->runtime && choose_layout(python))
         return true;
 
     if (version.text)
-        report_add_note(inspection->report,
+        report_add_note(workspace->report,
                         "Python frames are missing: the layout of CPython %s is not known.",
                         version.text);
     else
-        report_add_note(inspection->report,
+        report_add_note(workspace->report,
                         "Python frames are missing: the CPython in %s has not stated its version.",
                         python->module->name);
     return false;

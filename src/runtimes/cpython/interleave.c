@@ -10,7 +10,7 @@ static void add_arguments(struct cpython *python, const struct cpython_frame *so
     vector_for_each (argument, &arguments) {
         buffer_truncate(&value, 0);
         if (cpython_repr(python, argument->value, &value))
-            pairs_set(&python->inspection->report->arena, &frame->arguments,
+            pairs_set(&python->workspace->report->arena, &frame->arguments,
                       slice_of(argument->name), buffer_slice(&value));
     }
 }
@@ -25,7 +25,7 @@ static void attach(struct cpython *python, const struct cpython_frame *source, s
         .line = MAX(source->line, 0),
         .found_by = FOUND_BY_RUNTIME,
     };
-    if (python->inspection->locals)
+    if (python->workspace->locals)
         add_arguments(python, source, &frame);
     stack_attach(stack, native, &frame);
 }

@@ -16,7 +16,7 @@ enum futex_argument { FUTEX_WORD = 0, FUTEX_TIMEOUT = 3 };
 static struct lock make_lock(struct cpython *python, enum wait_class class, const char *kind,
                              uint64_t address)
 {
-    return lock_new(&python->inspection->report->arena, class, kind, address);
+    return lock_new(&python->workspace->report->arena, class, kind, address);
 }
 
 static void set_owner(const struct cpython_threads *threads, struct lock *lock, uint64_t ident)
@@ -47,7 +47,7 @@ static void describe_gils(struct cpython *python, const struct cpython_threads *
         struct lock lock = make_lock(python, WAIT_INTERPRETER, "GIL", gil->address);
         set_owner(threads, &lock, gil->holder);
         if (holds)
-            vector_append(&python->inspection->report->arena, &thread->holds, lock);
+            vector_append(&python->workspace->report->arena, &thread->holds, lock);
         /* The wait has a timeout, but only so as to ask the holder again. */
         if (waits)
             thread->waits_for = lock;
@@ -162,7 +162,7 @@ static struct lock wait_for_import(struct cpython *python, const struct cpython_
     uint64_t ident;
     bool negative;
     struct lock lock = make_lock(python, WAIT_ONCE, "import lock", object);
-    lock.name = arena_string(&python->inspection->report->arena,
+    lock.name = arena_string(&python->workspace->report->arena,
                              cpython_name(python, cpython_attribute(python, object, "name")));
     if (cpython_integer(python, cpython_attribute(python, object, "owner"), &ident, &negative))
         set_owner(threads, &lock, ident);

@@ -52,5 +52,5 @@ const char *cpython_name_object(struct cpython *python, const cpython_frames *fr
     for (size_t i = first; !name && i < frames->count && i < first + FRAMES_FOR_NAMES; i++)
         name = name_in_frame(python, &frames->items[i], object, &local_name);
     return map_insert(&python->lock_names, object, NULL)->pointer =
-               arena_string(&python->inspection->report->arena, name ?: local_name);
+               arena_string(&python->workspace->report->arena, name ?: local_name);
 }

@@ -11,7 +11,7 @@
 enum { CPYTHON_WORD = sizeof(uint64_t), CPYTHON_CODE_UNIT = sizeof(uint16_t) };
 
 struct cpython {
-    struct inspection *inspection;
+    struct workspace *workspace;
     struct target *target;
     const struct target_module *module;
     uint64_t runtime; /* _PyRuntime */
@@ -28,7 +28,7 @@ struct cpython {
  * Finds CPython, adds it to the report and chooses its layout. False if the process has none, or
  * one that cannot be read, which a note then says.
  */
-bool cpython_identify(struct cpython *python, struct inspection *inspection);
+bool cpython_identify(struct cpython *python, struct workspace *workspace);
 
 static inline uint64_t cpython_word(const struct cpython *python, uint64_t address)
 {

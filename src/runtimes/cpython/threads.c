@@ -39,7 +39,7 @@ static void read_thread_state(struct cpython *python, struct cpython_threads *th
     const struct target_thread *thread = match_thread(python, threads, state);
     if (!thread) {
         if (!threads->all_identified && !python->at.thread_native_id)
-            report_add_note(python->inspection->report,
+            report_add_note(python->workspace->report,
                             "Python frames are missing: before 3.11 they can be matched only with "
                             "threads that were stopped.");
         return;
@@ -48,7 +48,7 @@ static void read_thread_state(struct cpython *python, struct cpython_threads *th
     if (!entry->pointer)
         entry->pointer = arena_new(&python->scratch, cpython_frames);
     if (!cpython_read_frames(python, state, entry->pointer))
-        report_add_note(python->inspection->report,
+        report_add_note(python->workspace->report,
                         "Some Python frames of thread %d are missing: their list is corrupt, half "
                         "written or too long.",
                         thread->id);
@@ -108,7 +108,7 @@ void cpython_threads_read(struct cpython *python, struct cpython_threads *thread
     while (visit(&seen, interpreter) && read_interpreter(python, threads, interpreter, &seen))
         interpreter = cpython_word(python, interpreter + python->at.interpreter_next);
     if (interpreter)
-        report_add_note(python->inspection->report,
+        report_add_note(python->workspace->report,
                         "Python frames may be missing: CPython's list of threads is corrupt, or "
                         "this build lays it out in an unknown way.");
 }
@@ -147,7 +147,7 @@ uint64_t cpython_thread_object(struct cpython *python, const cpython_frames *fra
 
 const char *cpython_thread_name(struct cpython *python, uint64_t object)
 {
-    return arena_string(&python->inspection->report->arena,
+    return arena_string(&python->workspace->report->arena,
                         cpython_name(python, cpython_attribute(python, object, "_name")));
 }
 

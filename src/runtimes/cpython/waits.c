@@ -95,7 +95,7 @@ static void explain_pool(struct cpython_state *state, struct cpython_waiter wait
         const char *type = cpython_type_of(python, object)->name;
         if (!string_ends_with(type, "Pool"))
             continue;
-        struct arena *arena = &python->inspection->report->arena;
+        struct arena *arena = &python->workspace->report->arena;
         struct lock pool = lock_new(arena, WAIT_POOL, "pool", object);
         pool.name = arena_string(arena, type);
         if (cpython_list_borrowers(state, object, &pool))
@@ -156,7 +156,7 @@ struct lock cpython_object_wait(struct cpython_state *state, struct cpython_wait
     const struct cpython_frame *method = &frames->items[caller - 1];
     uint64_t object = cpython_self(python, method);
     struct lock lock =
-        lock_new(&python->inspection->report->arena, waitable->class, waitable->kind, object);
+        lock_new(&python->workspace->report->arena, waitable->class, waitable->kind, object);
     if (lock.class == WAIT_SOCKET) {
         explain_socket(python, method, &lock);
         return lock;
@@ -171,7 +171,7 @@ struct lock cpython_object_wait(struct cpython_state *state, struct cpython_wait
 static struct lock read_task_wait(struct cpython_state *state, const struct cpython_task *task)
 {
     struct cpython *python = &state->python;
-    struct arena *arena = &python->inspection->report->arena;
+    struct arena *arena = &python->workspace->report->arena;
     const struct cpython_frame *innermost = task->frames.items;
     if (task->joined) {
         struct lock lock = lock_new(arena, WAIT_TASK, "task", task->joined->object);

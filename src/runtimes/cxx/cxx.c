@@ -157,24 +157,24 @@ static bool is_terminating(const struct stack *stack)
            stack->frames.count;
 }
 
-static void read_exception(const struct inspection *inspection, const struct stack *stack)
+static void read_exception(const struct workspace *workspace, const struct stack *stack)
 {
-    struct target *target = inspection->target;
-    struct arena *arena = &inspection->report->arena;
+    struct target *target = workspace->target;
+    struct arena *arena = &workspace->report->arena;
     uint64_t object =
         find_thrown_object(target, stack->thread) ?: find_under_key(target, stack->thread);
     uint64_t type = object ? target_u64(target, object - HEADER_SIZE - TYPE_BEFORE_HEADER) : 0;
     const char *mangled = type ? mangled_name(target, type, arena) : NULL;
     if (!mangled)
         return;
-    inspection->report->exception = (struct exception){
+    workspace->report->exception = (struct exception){
         .type = name_type(arena, mangled),
         .message = find_message(target, object, type, arena),
     };
 }
 
 struct cxx {
-    const struct inspection *inspection;
+    const struct workspace *workspace;
     struct map guard_owners;
 };
 
@@ -184,16 +184,16 @@ static void describe(void *state, const struct stack *stack, struct thread *thre
     if (!stack->thread)
         return;
     if (thread->failing && is_terminating(stack))
-        read_exception(cxx->inspection, stack);
+        read_exception(cxx->workspace, stack);
     if (!thread->waits_for.kind)
-        thread->waits_for = static_guard_wait(cxx->inspection, stack, &cxx->guard_owners);
+        thread->waits_for = static_guard_wait(cxx->workspace, stack, &cxx->guard_owners);
 }
 
 /* Any module may have the C++ library linked into it. */
-static void *detect(struct inspection *inspection)
+static void *detect(struct workspace *workspace)
 {
     struct cxx *cxx = heap_new(struct cxx);
-    cxx->inspection = inspection;
+    cxx->workspace = workspace;
     return cxx;
 }
 

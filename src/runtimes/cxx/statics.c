@@ -72,24 +72,24 @@ static bool keeps_address(struct target *target, const struct stack *stack, uint
 }
 
 /* The one thread that passes the test, or NULL. */
-static const struct stack *find_initializer(const struct inspection *inspection, uint64_t guard,
+static const struct stack *find_initializer(const struct workspace *workspace, uint64_t guard,
                                             initializer_test *test)
 {
     const struct stack *found = NULL;
-    for (size_t i = 0; i < inspection->stack_count; i++) {
-        if (!test(inspection->target, &inspection->stacks[i], guard))
+    for (size_t i = 0; i < workspace->stack_count; i++) {
+        if (!test(workspace->target, &workspace->stacks[i], guard))
             continue;
         if (found)
             return NULL;
-        found = &inspection->stacks[i];
+        found = &workspace->stacks[i];
     }
     return found;
 }
 
-static int64_t find_owner(const struct inspection *inspection, uint64_t guard)
+static int64_t find_owner(const struct workspace *workspace, uint64_t guard)
 {
-    const struct stack *owner = find_initializer(inspection, guard, has_release_ahead)
-                                    ?: find_initializer(inspection, guard, keeps_address);
+    const struct stack *owner = find_initializer(workspace, guard, has_release_ahead)
+                                    ?: find_initializer(workspace, guard, keeps_address);
     debug("owner", "the static of guard %#" PRIx64 " %s", guard,
           owner ? "is taken to be initialized by the one thread that is past its guard"
                 : "gets no owner: not just one thread is past its guard");
@@ -97,16 +97,16 @@ static int64_t find_owner(const struct inspection *inspection, uint64_t guard)
 }
 
 /* A guard's symbol is the variable's, with GV after the _Z. */
-static const char *name_variable(const struct inspection *inspection, uint64_t guard)
+static const char *name_variable(const struct workspace *workspace, uint64_t guard)
 {
-    struct arena *arena = &inspection->report->arena;
-    struct slice symbol = slice_of(target_symbol_at(inspection->target, guard, NULL));
+    struct arena *arena = &workspace->report->arena;
+    struct slice symbol = slice_of(target_symbol_at(workspace->target, guard, NULL));
     if (!slice_skip(&symbol, "_ZGV"))
         return NULL;
     return name_native(arena, slice_of(arena_format(arena, "_Z%s", symbol.data)));
 }
 
-struct lock static_guard_wait(const struct inspection *inspection, const struct stack *stack,
+struct lock static_guard_wait(const struct workspace *workspace, const struct stack *stack,
                               struct map *owners)
 {
     uint64_t guard = awaited_guard(stack);
@@ -115,10 +115,10 @@ struct lock static_guard_wait(const struct inspection *inspection, const struct 
     bool added;
     struct map_entry *owner = map_insert(owners, guard, &added);
     if (added)
-        owner->index = (size_t)find_owner(inspection, guard);
+        owner->index = (size_t)find_owner(workspace, guard);
 
-    struct lock lock = lock_new(&inspection->report->arena, WAIT_ONCE, "static initializer", guard);
-    lock.name = name_variable(inspection, guard);
+    struct lock lock = lock_new(&workspace->report->arena, WAIT_ONCE, "static initializer", guard);
+    lock.name = name_variable(workspace, guard);
     lock.owner.id = (int64_t)owner->index;
     lock.basis = lock.owner.id ? BASIS_INFERRED : BASIS_READ;
     return lock;

@@ -4,5 +4,5 @@
 #include "runtimes/runtime.h"
 
 /* Its kind is NULL unless the stack's thread does. `owners` remembers each guard's. */
-struct lock static_guard_wait(const struct inspection *inspection, const struct stack *stack,
+struct lock static_guard_wait(const struct workspace *workspace, const struct stack *stack,
                               struct map *owners);

@@ -104,7 +104,7 @@ const char *clr_type_name(struct clr *clr, uint64_t type)
     AUTO_BUFFER struct buffer name = {0};
     if (assembly)
         add_type_name(&name, &assembly->metadata, type_row(clr, type), '+');
-    return report_text(clr->inspection->report, buffer_slice(&name));
+    return report_text(clr->workspace->report, buffer_slice(&name));
 }
 
 /* A type's methods are the rows from its first up to the next type's. */
@@ -138,7 +138,7 @@ static const char *method_name(struct clr *clr, const struct metadata *metadata,
     AUTO_BUFFER struct buffer full = {0};
     add_type_name(&full, metadata, type, '.');
     buffer_format(&full, ".%.*s", SLICE_ARGUMENTS(name));
-    return report_text(clr->inspection->report, buffer_slice(&full));
+    return report_text(clr->workspace->report, buffer_slice(&full));
 }
 
 static void place_frame(struct clr *clr, struct assembly *assembly, uint32_t method,
@@ -147,7 +147,7 @@ static void place_frame(struct clr *clr, struct assembly *assembly, uint32_t met
     if (!EXCHANGE(assembly->pdb_sought, true))
         assembly->has_pdb = pdb_open(&assembly->pdb, &assembly->image, assembly->path, &clr->arena);
     if (assembly->has_pdb)
-        pdb_place_frame(&assembly->pdb, method, il_offset, &clr->inspection->report->arena, frame);
+        pdb_place_frame(&assembly->pdb, method, il_offset, &clr->workspace->report->arena, frame);
 }
 
 bool clr_name_frame(struct clr *clr, uint64_t method, struct number il_offset, struct frame *frame)
@@ -171,7 +171,7 @@ bool clr_name_frame(struct clr *clr, uint64_t method, struct number il_offset, s
 
     frame->language = LANGUAGE_DOTNET;
     frame->compiled = true;
-    frame->module = arena_string(&clr->inspection->report->arena, assembly->path);
+    frame->module = arena_string(&clr->workspace->report->arena, assembly->path);
     frame->function = method_name(clr, &assembly->metadata, type_row(clr, type), row);
     if (il_offset.known)
         place_frame(clr, assembly, row, (uint32_t)il_offset.value, frame);

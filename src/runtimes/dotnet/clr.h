@@ -5,7 +5,7 @@
 #include "runtimes/runtime.h"
 
 struct clr {
-    struct inspection *inspection;
+    struct workspace *workspace;
     struct target *target;
     const struct target_module *coreclr;
     struct clr_layout layout;

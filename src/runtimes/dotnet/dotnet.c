@@ -50,17 +50,17 @@ static void dotnet_destroy(void *state)
     free(clr);
 }
 
-static void *dotnet_detect(struct inspection *inspection)
+static void *dotnet_detect(struct workspace *workspace)
 {
-    struct target *target = inspection->target;
+    struct target *target = workspace->target;
     const struct target_module *coreclr = target_module_named(target, "libcoreclr.so");
     if (!coreclr || !coreclr->file)
         return NULL;
 
     struct clr *clr = heap_new(struct clr);
-    *clr = (struct clr){inspection, target, coreclr};
+    *clr = (struct clr){workspace, target, coreclr};
     struct slice version = library_version(coreclr);
-    report_add_runtime(clr->inspection->report, "dotnet", full_version(coreclr, version));
+    report_add_runtime(clr->workspace->report, "dotnet", full_version(coreclr, version));
     uint64_t major = 0;
     slice_take_decimal(&version, &major);
     struct error error;
@@ -68,7 +68,7 @@ static void *dotnet_detect(struct inspection *inspection)
         error_set(&error, "they are read only on %s", clr_cpu->name);
     else if (clr_layout_read(&clr->layout, target, coreclr, (int)major, &error))
         return clr;
-    report_add_note(clr->inspection->report, ".NET frames are missing: %s.", error.message);
+    report_add_note(clr->workspace->report, ".NET frames are missing: %s.", error.message);
     dotnet_destroy(clr);
     return NULL;
 }
@@ -93,9 +93,8 @@ static struct frame *name_address(struct clr *clr, uint64_t address, struct aren
     struct frame *frame = arena_new(arena, struct frame);
     if (clr_name_frame(clr, code.method, clr_il_offset(clr, &code, address), frame))
         return frame;
-    report_add_note(clr->inspection->report,
-                    "Some .NET frames have no names: their methods are not "
-                    "in the metadata of any assembly that could be read.");
+    report_add_note(clr->workspace->report, "Some .NET frames have no names: their methods are not "
+                                            "in the metadata of any assembly that could be read.");
     return NULL;
 }
 
@@ -133,7 +132,7 @@ static void dotnet_describe(void *state, const struct stack *stack, struct threa
 static void dotnet_finish(void *state)
 {
     const struct clr *clr = state;
-    holders_list_awaited(clr->inspection->report);
+    holders_list_awaited(clr->workspace->report);
 }
 
 DEFINE_RUNTIME(dotnet) = {

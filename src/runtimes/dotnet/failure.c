@@ -59,7 +59,7 @@ static const char *read_string(struct clr *clr, uint64_t string)
     AUTO_BUFFER struct buffer text = {0};
     if (units.data)
         unicode_decode(UTF16_LITTLE_ENDIAN, &units, &text);
-    return report_text(clr->inspection->report, buffer_slice(&text));
+    return report_text(clr->workspace->report, buffer_slice(&text));
 }
 
 static uint64_t find_thread(struct clr *clr, pid_t id)
@@ -103,7 +103,7 @@ static bool read_traced_call(struct clr *clr, uint64_t trace, size_t index,
 /* `await` throws an exception again, when the calls that first threw it have left the stack. */
 static void add_earlier_throws(struct clr *clr, uint64_t exception, struct thread *thread)
 {
-    struct report *report = clr->inspection->report;
+    struct report *report = clr->workspace->report;
     uint64_t trace = clr_pointer(clr, exception, clr->layout.at.exception_trace);
     const struct frame *innermost = clr_innermost_frame(thread);
     if (!trace || !innermost)
@@ -137,7 +137,7 @@ static void read_exception(struct clr *clr, const struct stack *stack, struct th
     if (!clr_pointer(clr, own, at->thread_exception) || !runtime_aborts(clr, stack, thread))
         return;
     uint64_t exception = clr_pointer(clr, clr_pointer(clr, own, at->thread_last_thrown), 0);
-    clr->inspection->report->exception = (struct exception){
+    clr->workspace->report->exception = (struct exception){
         .type = clr_type_name(clr, clr_object_type(clr, exception)),
         .message = read_string(clr, clr_pointer(clr, exception, at->exception_message)),
     };
@@ -159,7 +159,7 @@ void clr_read_failure(struct clr *clr, const struct stack *stack, struct thread 
         read_exception(clr, stack, thread);
         return;
     }
-    report_add_message(clr->inspection->report, MESSAGE_FATAL, SLICE("Stack overflow."));
+    report_add_message(clr->workspace->report, MESSAGE_FATAL, SLICE("Stack overflow."));
     /* The thread's registers are on the spare stack, and cannot be held against its own. */
     thread->stack_start = thread->stack_end = (struct number){0};
 }

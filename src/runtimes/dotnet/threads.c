@@ -79,7 +79,7 @@ static bool may_be_entering(const struct thread *thread)
 void clr_describe_wait(struct clr *clr, const struct stack *stack, struct thread *thread)
 {
     struct futex_wait wait;
-    if (!futex_wait_read(clr->inspection, stack, &wait) || !may_be_entering(thread))
+    if (!futex_wait_read(clr->workspace, stack, &wait) || !may_be_entering(thread))
         return;
     if (!EXCHANGE(clr->monitors_read, true))
         list_contended_monitors(clr);
@@ -92,7 +92,7 @@ void clr_describe_wait(struct clr *clr, const struct stack *stack, struct thread
           ": it is the only contended one on its stack",
           thread->id, monitor->number);
     struct lock *lock = &thread->waits_for;
-    *lock = lock_new(&clr->inspection->report->arena, WAIT_MUTEX, ".NET monitor", monitor->number);
+    *lock = lock_new(&clr->workspace->report->arena, WAIT_MUTEX, ".NET monitor", monitor->number);
     const struct target_thread *holder = holder_of(clr, monitor->number);
     lock->owner.id = holder ? holder->id : 0;
     lock->name = clr_type_name(clr, clr_object_type(clr, monitor->index));

@@ -17,15 +17,15 @@ size_t stack_libc_frames(const struct target *target, const struct stack *stack,
     return count;
 }
 
-bool futex_wait_read(const struct inspection *inspection, const struct stack *stack,
+bool futex_wait_read(const struct workspace *workspace, const struct stack *stack,
                      struct futex_wait *wait)
 {
     const struct syscall *syscall = &stack->thread->syscall;
     if (!string_equals(syscall->name, "futex"))
         return false;
     *wait = (struct futex_wait){
-        .target = inspection->target,
-        .report = inspection->report,
+        .target = workspace->target,
+        .report = workspace->report,
         .stack = stack,
         .address = syscall->arguments[0],
         .operation = (int)syscall->arguments[1] & FUTEX_CMD_MASK,

@@ -38,7 +38,7 @@ struct waiter {
 typedef VECTOR(struct waiter) waiter_list;
 
 /* False unless the stack's thread is in a futex call. */
-bool futex_wait_read(const struct inspection *inspection, const struct stack *stack,
+bool futex_wait_read(const struct workspace *workspace, const struct stack *stack,
                      struct futex_wait *wait);
 
 /* Whether one of the wait's symbols contains this. */

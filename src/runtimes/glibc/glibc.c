@@ -15,22 +15,22 @@
 enum { ABORT_MESSAGE_LIMIT = 2048, MESSAGE_PAGE = 4 * KIB, SEARCH_LIMIT = 256 * KIB };
 
 struct glibc {
-    const struct inspection *inspection;
+    const struct workspace *workspace;
     uint64_t abort_message; /* the address of the variable */
     waiter_list waiters;
     bool allocating; /* some thread runs inside the allocator */
 };
 
-static void *detect(struct inspection *inspection)
+static void *detect(struct workspace *workspace)
 {
-    const struct target_module *libc = target_libc_module(inspection->target);
-    if (!libc || target_libc(inspection->target) != &glibc_description)
+    const struct target_module *libc = target_libc_module(workspace->target);
+    if (!libc || target_libc(workspace->target) != &glibc_description)
         return NULL;
     struct glibc *glibc = heap_new(struct glibc);
-    glibc->inspection = inspection;
+    glibc->workspace = workspace;
     glibc->abort_message = target_symbol(libc, "__abort_msg");
     /* Loads libc's symbols now, and not while the process is held. */
-    target_symbol_at(inspection->target, glibc->abort_message, NULL);
+    target_symbol_at(workspace->target, glibc->abort_message, NULL);
     return glibc;
 }
 
@@ -63,7 +63,7 @@ static uint64_t search_abort_message(struct target *target)
 static void begin(void *state)
 {
     const struct glibc *glibc = state;
-    struct target *target = glibc->inspection->target;
+    struct target *target = glibc->workspace->target;
     AUTO_ARENA struct arena scratch = {0};
     uint64_t message = glibc->abort_message ? target_u64(target, glibc->abort_message)
                                             : search_abort_message(target);
@@ -71,7 +71,7 @@ static void begin(void *state)
         message ? target_string(target, message + sizeof(uint32_t), ABORT_MESSAGE_LIMIT, &scratch)
                 : NULL;
     if (text)
-        report_add_message(glibc->inspection->report, MESSAGE_FATAL, slice_of(text));
+        report_add_message(glibc->workspace->report, MESSAGE_FATAL, slice_of(text));
 }
 
 /* These have no owner, so they are no edge in the wait-for graph. */
@@ -101,15 +101,15 @@ static void describe(void *state, const struct stack *stack, struct thread *thre
     struct futex_wait wait;
     if (!stack->thread)
         return;
-    glibc->allocating |= glibc_is_allocating(glibc->inspection->target, stack);
-    if (thread->waits_for.kind || !futex_wait_read(glibc->inspection, stack, &wait))
+    glibc->allocating |= glibc_is_allocating(glibc->workspace->target, stack);
+    if (thread->waits_for.kind || !futex_wait_read(glibc->workspace, stack, &wait))
         return;
     struct waiter waiter = {.thread = (size_t)(thread - wait.report->threads.items),
                             .address = wait.address};
     if (glibc_read_rwlock(&wait, &waiter) || glibc_read_join(&wait, &waiter) ||
         glibc_read_mutex(&wait, &waiter) || glibc_read_stream_lock(&wait, &waiter) ||
         glibc_read_inner_lock(&wait, &waiter) ||
-        glibc_read_once(glibc->inspection, &wait, &waiter) || read_ownerless(&wait, &waiter))
+        glibc_read_once(glibc->workspace, &wait, &waiter) || read_ownerless(&wait, &waiter))
         vector_append(NULL, &glibc->waiters, waiter);
 }
 
@@ -135,11 +135,11 @@ static void name_waited_object(const struct target *target, struct arena *arena,
 static void finish(void *state)
 {
     struct glibc *glibc = state;
-    struct report *report = glibc->inspection->report;
+    struct report *report = glibc->workspace->report;
     owners_settle_inferred(&glibc->waiters, glibc->allocating);
     vector_for_each (waiter, &glibc->waiters) {
         struct thread *thread = &report->threads.items[waiter->thread];
-        name_waited_object(glibc->inspection->target, &report->arena, waiter);
+        name_waited_object(glibc->workspace->target, &report->arena, waiter);
         thread->system_call.object = waiter->object;
         if (waiter->object)
             thread->system_call.wait.class = waiter->object_class;
@@ -153,7 +153,7 @@ static void finish(void *state)
 static void check_heap(void *state)
 {
     const struct glibc *glibc = state;
-    glibc_check_heap(glibc->inspection->target, glibc->inspection->report);
+    glibc_check_heap(glibc->workspace->target, glibc->workspace->report);
 }
 
 static void destroy(void *state)

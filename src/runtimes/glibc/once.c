@@ -31,15 +31,15 @@ static bool runs_initializer(const struct futex_wait *wait, const struct stack *
     return false;
 }
 
-bool glibc_read_once(const struct inspection *inspection, const struct futex_wait *wait,
+bool glibc_read_once(const struct workspace *workspace, const struct futex_wait *wait,
                      struct waiter *waiter)
 {
     if (wait->operation != FUTEX_WAIT || !wait->private || wait->timed ||
         (wait->expected & ONCE_STATE) != ONCE_IN_PROGRESS ||
         stack_libc_frames(wait->target, wait->stack, 0) == 0 || futex_wait_is_in(wait, "syscall"))
         return false;
-    for (size_t i = 0; i < inspection->stack_count; i++) {
-        const struct stack *stack = &inspection->stacks[i];
+    for (size_t i = 0; i < workspace->stack_count; i++) {
+        const struct stack *stack = &workspace->stacks[i];
         if (!runs_initializer(wait, stack))
             continue;
         struct lock *lock = waiter_set_lock(waiter, wait, WAIT_ONCE, "pthread_once", wait->address);

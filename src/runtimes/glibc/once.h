@@ -3,5 +3,5 @@
 
 #include "runtimes/futex/futex.h"
 
-bool glibc_read_once(const struct inspection *inspection, const struct futex_wait *wait,
+bool glibc_read_once(const struct workspace *workspace, const struct futex_wait *wait,
                      struct waiter *waiter);

@@ -19,7 +19,7 @@ bool go_is_failing(struct go *go, const struct stack *stack)
 /* Before it prints them, the runtime turns errors into strings. */
 static const char *panic_message(struct go *go, uint64_t panic)
 {
-    struct arena *arena = &go->inspection->report->arena;
+    struct arena *arena = &go->workspace->report->arena;
     uint64_t type = go_field(go, panic, panic_value);
     uint64_t value = go_word(go, panic, go->layout.panic_value + WORD);
     if (type == 0)
@@ -44,7 +44,7 @@ static uint64_t first_panic(struct go *go, uint64_t goroutine)
 /* A core has only the signal with which the runtime ended, but the goroutine keeps its fault. */
 static void read_fault(struct go *go, uint64_t goroutine)
 {
-    struct signal *signal = &go->inspection->report->signal;
+    struct signal *signal = &go->workspace->report->signal;
     int number = (int)target_u32(go->target, goroutine + go->layout.signal);
     if (string_equals(signal->name, signal_name(number)))
         return;
@@ -60,7 +60,7 @@ static void read_panic(struct go *go, const struct stack *stack)
     uint64_t goroutine = goroutine_of(go, stack), panic = first_panic(go, goroutine);
     if (!panic)
         return;
-    go->inspection->report->panic.message = panic_message(go, panic);
+    go->workspace->report->panic.message = panic_message(go, panic);
     if (go_find_frame(go, stack, WORDS("runtime.sigpanic")) < stack->frames.count)
         read_fault(go, goroutine);
 }
@@ -80,7 +80,7 @@ static void read_fatal_error(struct go *go, const struct native_frame *frame)
             uint64_t size = go_word(go, header, WORD);
             const char *text = size > 0 && size < MESSAGE_LIMIT ? go_string_at(go, header) : NULL;
             if (text) {
-                report_add_message(go->inspection->report, MESSAGE_FATAL, slice_of(text));
+                report_add_message(go->workspace->report, MESSAGE_FATAL, slice_of(text));
                 return;
             }
         }

@@ -52,7 +52,7 @@ static const frame_list *frames_at(struct go *go, const struct go_function *func
     if (!added)
         return entry->pointer;
 
-    struct arena *arena = &go->inspection->report->arena;
+    struct arena *arena = &go->workspace->report->arena;
     frame_list *frames = entry->pointer = arena_new(&go->now.arena, frame_list);
     AUTO_VECTOR go_call_list calls = {0};
     go_calls_at(&go->table, function, address, &calls);

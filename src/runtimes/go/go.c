@@ -33,10 +33,10 @@ static const struct target_module *find_module(const struct target *target)
     return NULL;
 }
 
-static void *go_detect(struct inspection *inspection)
+static void *go_detect(struct workspace *workspace)
 {
-    struct target *target = inspection->target;
-    struct report *report = inspection->report;
+    struct target *target = workspace->target;
+    struct report *report = workspace->report;
     const struct target_module *module = find_module(target);
     if (!module)
         return NULL;
@@ -51,7 +51,7 @@ static void *go_detect(struct inspection *inspection)
     }
 
     struct go *go = heap_new(struct go);
-    *go = (struct go){inspection, target, table};
+    *go = (struct go){workspace, target, table};
     const char *missing = go_layout_read(&go->layout, target, &go->table);
     go->has_layout = !missing;
     if (missing)
@@ -75,8 +75,8 @@ static void go_begin(void *state)
         return;
     goroutines_read(go);
     if (!go->all_goroutines)
-        report_add_note(go->inspection->report, "Goroutines are missing: the runtime is still "
-                                                "starting, or its list of them is damaged.");
+        report_add_note(go->workspace->report, "Goroutines are missing: the runtime is still "
+                                               "starting, or its list of them is damaged.");
 }
 
 static bool go_claims(void *state, uint64_t address)
@@ -117,7 +117,7 @@ static void go_describe(void *state, const struct stack *stack, struct thread *t
     uint64_t goroutine = goroutine_of(go, stack);
     if (!goroutine || (!thread->task && !has_go_frame(thread)))
         return;
-    thread->name = arena_format(&go->inspection->report->arena, "goroutine %" PRIu64,
+    thread->name = arena_format(&go->workspace->report->arena, "goroutine %" PRIu64,
                                 go_field(go, goroutine, id));
     /* A goroutine's stack is a piece of the heap, so the mapping around it does not bound it. */
     const struct frame *top = thread_top_frame(thread);
@@ -133,7 +133,7 @@ static void go_list_tasks(void *state)
     struct go *go = state;
     goroutines_add_tasks(go);
     go_name_holders(go);
-    holders_list_awaited(go->inspection->report);
+    holders_list_awaited(go->workspace->report);
 }
 
 static void go_destroy(void *state)

@@ -109,7 +109,7 @@ void goroutines_add_tasks(struct go *go)
                                  go_field(go, goroutine, saved_fp));
         /* What a running goroutine saved is out of date. */
         bool saved = status_of(go, goroutine) != RUNNING;
-        go->inspection->add_task(go->inspection, goroutine, saved ? &registers : NULL);
+        go->workspace->add_task(go->workspace, goroutine, saved ? &registers : NULL);
     }
 }
 
@@ -117,7 +117,7 @@ const char *go_string_at(struct go *go, uint64_t header)
 {
     struct slice text = {.size = MIN(go_word(go, header, WORD), STRING_LIMIT)};
     text.data = target_text(go->target, go_word(go, header, 0), text.size, &go->now.arena);
-    return text.data ? report_text(go->inspection->report, text) : NULL;
+    return text.data ? report_text(go->workspace->report, text) : NULL;
 }
 
 /* The reasons are numbered anew in most versions, so this finds the program's own list of them. */

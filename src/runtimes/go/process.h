@@ -20,7 +20,7 @@ struct go_snapshot {
 };
 
 struct go {
-    struct inspection *inspection;
+    struct workspace *workspace;
     struct target *target;
     struct go_table table;
     struct go_layout layout;

@@ -82,7 +82,7 @@ bool go_step(struct go *go, const struct stack *stack, struct registers *registe
     if (function.outermost && !string_equals(function.name, "runtime.sigtramp"))
         return end_here(registers);
     if (stack->frames.count >= FRAME_LIMIT) {
-        report_add_note(go->inspection->report, "A goroutine's stack is cut after %d frames.",
+        report_add_note(go->workspace->report, "A goroutine's stack is cut after %d frames.",
                         FRAME_LIMIT);
         return end_here(registers);
     }

@@ -93,7 +93,7 @@ void go_describe_wait(struct go *go, const struct stack *stack, uint64_t gorouti
         if (!string_starts_with(thread->state, reason->words))
             continue;
         uint64_t object = awaited_object(go, stack, goroutine, reason->class);
-        struct arena *arena = &go->inspection->report->arena;
+        struct arena *arena = &go->workspace->report->arena;
         thread->waits_for = lock_new(arena, reason->class, reason->kind, object);
         thread->waits_for.name =
             arena_string(arena, target_symbol_at(go->target, object, &(uint64_t){0}));
@@ -120,7 +120,7 @@ void go_name_holders(struct go *go)
 {
     AUTO_MAP struct map holders = {0};
     list_holders(go, &holders);
-    vector_for_each (thread, &go->inspection->report->threads) {
+    vector_for_each (thread, &go->workspace->report->threads) {
         struct lock *lock = &thread->waits_for;
         const struct map_entry *holder = map_find_text(&holders, slice_of(lock->id));
         if (lock->class != WAIT_MUTEX || !holder || !holder->index)

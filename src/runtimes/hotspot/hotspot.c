@@ -50,17 +50,17 @@ static void hotspot_destroy(void *state)
     free(vm);
 }
 
-static void *hotspot_detect(struct inspection *inspection)
+static void *hotspot_detect(struct workspace *workspace)
 {
-    struct target *target = inspection->target;
+    struct target *target = workspace->target;
     const struct target_module *libjvm = target_module_exporting(target, "gHotSpotVMStructs");
     if (!libjvm)
         return NULL;
 
     struct vm *vm = heap_new(struct vm);
-    vm->inspection = inspection;
+    vm->workspace = workspace;
     vm->target = target;
-    vm->report = inspection->report;
+    vm->report = workspace->report;
     vm->port = vm_port_find(target->cpu);
     const char *missing = vm_layout_read(&vm->layout, target, libjvm);
     report_add_runtime(vm->report, "hotspot", java_version(vm));
@@ -164,7 +164,7 @@ static void hotspot_list_tasks(void *state)
     struct vm *vm = state;
     virtual_threads_read(vm);
     vector_for_each (object, &vm->now.virtual_threads)
-        vm->inspection->add_task(vm->inspection, *object, NULL);
+        vm->workspace->add_task(vm->workspace, *object, NULL);
     loans_list(&vm->now.loans, vm->report);
 }
 

@@ -54,7 +54,7 @@ struct vm_snapshot {
 };
 
 struct vm {
-    struct inspection *inspection;
+    struct workspace *workspace;
     struct target *target;
     struct report *report;
     const struct vm_port *port;

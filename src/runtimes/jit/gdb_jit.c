@@ -42,9 +42,9 @@ static uint64_t find_descriptor(const struct target_module *module, bool is_prog
     return may_have_it ? target_symbol(module, name) : 0;
 }
 
-static void *detect(struct inspection *inspection)
+static void *detect(struct workspace *workspace)
 {
-    struct gdb_jit jit = {.target = inspection->target};
+    struct gdb_jit jit = {.target = workspace->target};
     vector_for_each (module, &jit.target->modules) {
         uint64_t descriptor = find_descriptor(*module, module == jit.target->modules.items);
         if (descriptor)

@@ -88,18 +88,18 @@ static void apply_line(struct report *report, const frame_pointers *frames, stru
 
 static void finish(void *state)
 {
-    const struct inspection *inspection = state;
-    AUTO_VECTOR frame_pointers frames = find_unnamed(inspection->report);
+    const struct workspace *workspace = state;
+    AUTO_VECTOR frame_pointers frames = find_unnamed(workspace->report);
     AUTO_BUFFER struct buffer text = {0};
-    if (frames.count == 0 || !read_map(inspection->target, &text))
+    if (frames.count == 0 || !read_map(workspace->target, &text))
         return;
     for (struct slice rest = buffer_slice(&text), line; slice_take_field(&rest, '\n', &line);)
-        apply_line(inspection->report, &frames, line);
+        apply_line(workspace->report, &frames, line);
 }
 
-static void *detect(struct inspection *inspection)
+static void *detect(struct workspace *workspace)
 {
-    return inspection->target->proc_id ? inspection : NULL;
+    return workspace->target->proc_id ? workspace : NULL;
 }
 
 DEFINE_RUNTIME(perf_map) = {.detect = detect, .finish = finish};

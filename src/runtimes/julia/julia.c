@@ -14,17 +14,17 @@
 
 #include <inttypes.h>
 
-static void *julia_detect(struct inspection *inspection)
+static void *julia_detect(struct workspace *workspace)
 {
     const struct target_module *internal =
-        target_module_named(inspection->target, "libjulia-internal");
+        target_module_named(workspace->target, "libjulia-internal");
     if (!internal)
         return NULL;
 
     struct julia *julia = heap_new(struct julia);
-    julia->inspection = inspection;
-    julia->target = inspection->target;
-    julia->report = inspection->report;
+    julia->workspace = workspace;
+    julia->target = workspace->target;
+    julia->report = workspace->report;
     julia->internal = internal;
     report_add_runtime(julia->report, "julia", slice_after(slice_of(internal->name), ".so."));
 

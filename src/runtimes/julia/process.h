@@ -31,7 +31,7 @@ struct julia_snapshot {
 };
 
 struct julia {
-    struct inspection *inspection;
+    struct workspace *workspace;
     struct target *target;
     struct report *report;
     const struct target_module *internal; /* libjulia-internal */

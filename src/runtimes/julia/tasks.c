@@ -106,7 +106,7 @@ static void list_task(struct julia *julia, const struct julia_thread *thread, ui
     }
     map_insert(&julia->now.suspended, task, NULL);
     if (julia->now.suspended.count <= TASK_LIMIT)
-        julia->inspection->add_task(julia->inspection, task, &registers);
+        julia->workspace->add_task(julia->workspace, task, &registers);
 }
 
 void tasks_list(struct julia *julia)

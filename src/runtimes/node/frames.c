@@ -79,11 +79,11 @@ static const char *regexp_source(struct v8 *v8, uint64_t value, bool may_be_data
 static void add_regexp_argument(struct v8 *v8, const struct native_frame *native, int arguments,
                                 struct frame *frame)
 {
-    for (int i = 0; v8->inspection->locals && i < arguments; i++) {
+    for (int i = 0; v8->workspace->locals && i < arguments; i++) {
         uint64_t value = slot(v8, native, FRAME_ARGUMENTS + i * WORD);
         const char *source = regexp_source(v8, value, frame->compiled);
         if (source) {
-            pairs_set(&v8->inspection->report->arena, &frame->arguments, SLICE("regexp"),
+            pairs_set(&v8->workspace->report->arena, &frame->arguments, SLICE("regexp"),
                       slice_of(arena_format(&v8->now.arena, "/%s/", source)));
             return;
         }
@@ -182,7 +182,7 @@ void v8_add_frames(struct v8 *v8, struct stack *stack)
             attach_function(v8, stack, i, code && v8_code_runs(v8, code, function) ? code : NULL,
                             function);
         else if (code && code->tier >= V8_BASELINE && !frame->interrupted)
-            report_add_note(v8->inspection->report,
+            report_add_note(v8->workspace->report,
                             "JavaScript frames are missing: V8's objects are damaged, "
                             "or are not laid out as its version promises.");
     }

@@ -22,7 +22,7 @@ static void add_reason(struct v8 *v8, const struct native_frame *handler)
             continue;
         const char *text = target_string(v8->target, address, MESSAGE_LIMIT, &v8->now.arena);
         if (string_starts_with(text, "Allocation failed - "))
-            report_add_message(v8->inspection->report, MESSAGE_FATAL, slice_of(text));
+            report_add_message(v8->workspace->report, MESSAGE_FATAL, slice_of(text));
     }
 }
 
@@ -35,7 +35,7 @@ static void add_last_collection(struct v8 *v8, const struct native_frame *frame)
     if (start == SLICE_NOT_FOUND)
         return;
     struct slice rest = slice_from(bytes, start + strlen("ms: "));
-    report_add_message(v8->inspection->report, MESSAGE_NEARBY,
+    report_add_message(v8->workspace->report, MESSAGE_NEARBY,
                        slice_take_while(&rest, char_is_printable));
 }
 

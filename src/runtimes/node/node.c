@@ -29,19 +29,19 @@ static void node_destroy(void *state)
     free(state);
 }
 
-static void *node_detect(struct inspection *inspection)
+static void *node_detect(struct workspace *workspace)
 {
-    const struct target_module *module = v8_find_module(inspection->target);
+    const struct target_module *module = v8_find_module(workspace->target);
     if (!module)
         return NULL;
 
     struct v8 *v8 = heap_new(struct v8);
-    *v8 = (struct v8){inspection, inspection->target, module};
-    report_add_runtime(v8->inspection->report, "node", node_version(v8));
+    *v8 = (struct v8){workspace, workspace->target, module};
+    report_add_runtime(v8->workspace->report, "node", node_version(v8));
     struct error error;
     if (v8_layout_read(&v8->layout, v8->target, module, &error))
         return v8;
-    report_add_note(v8->inspection->report, "JavaScript frames are missing: %s.", error.message);
+    report_add_note(v8->workspace->report, "JavaScript frames are missing: %s.", error.message);
     node_destroy(v8);
     return NULL;
 }

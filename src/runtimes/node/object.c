@@ -148,5 +148,5 @@ const char *v8_string(struct v8 *v8, uint64_t string)
     struct slice bytes = {(const char *)units.items, units.count * sizeof *units.items};
     AUTO_BUFFER struct buffer text = {0};
     unicode_decode(UTF16_LITTLE_ENDIAN, &bytes, &text);
-    return report_text(v8->inspection->report, buffer_slice(&text));
+    return report_text(v8->workspace->report, buffer_slice(&text));
 }

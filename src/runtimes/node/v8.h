@@ -13,7 +13,7 @@ struct v8_snapshot {
 };
 
 struct v8 {
-    struct inspection *inspection;
+    struct workspace *workspace;
     struct target *target;
     const struct target_module *module;
     struct v8_layout layout;

@@ -4,13 +4,13 @@
  */
 #include "runtimes/runtime.h"
 
-static void *openj9_detect(struct inspection *inspection)
+static void *openj9_detect(struct workspace *workspace)
 {
     /* The number in libj9vm29.so is the VM's own, and says nothing of Java's version. */
-    if (target_module_named(inspection->target, "libj9vm")) {
-        report_add_runtime(inspection->report, "openj9", SLICE(""));
+    if (target_module_named(workspace->target, "libj9vm")) {
+        report_add_runtime(workspace->report, "openj9", SLICE(""));
         report_add_note(
-            inspection->report,
+            workspace->report,
             "OpenJ9's Java frames are not read from the process, only from the "
             "javacore that it writes when it crashes or gets SIGQUIT. `inquest explain` "
             "reads such a file.");

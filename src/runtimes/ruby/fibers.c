@@ -91,7 +91,7 @@ void ruby_fibers_read(struct ruby *ruby, const struct ruby_threads *threads,
     struct search search = {ruby, threads, fibers, context - fiber_of_context(ruby, context)};
     if (search.context_offset > LARGEST_FIBER_HEAD) {
         report_add_note(
-            ruby->inspection->report,
+            ruby->workspace->report,
             "Suspended fibers are missing: this build lays them out in an unknown way.");
         return;
     }

@@ -118,7 +118,7 @@ static bool fit_layout(struct ruby *ruby)
     ruby->vm = ruby_word(ruby, variable);
     ruby->zjit_entry = target_symbol(ruby->module, "rb_zjit_entry");
 
-    struct report *report = ruby->inspection->report;
+    struct report *report = ruby->workspace->report;
     ruby->symbol_chunks = find_variable(ruby, holds_symbol_chunks);
     if (!ruby->symbol_chunks)
         report_add_note(report, "Ruby's C functions are missing: its symbols were not found.");
@@ -131,26 +131,26 @@ static bool fit_layout(struct ruby *ruby)
     return true;
 }
 
-bool ruby_identify(struct ruby *ruby, struct inspection *inspection)
+bool ruby_identify(struct ruby *ruby, struct workspace *workspace)
 {
-    ruby->inspection = inspection;
-    ruby->target = inspection->target;
+    ruby->workspace = workspace;
+    ruby->target = workspace->target;
     ruby->module = target_module_exporting(ruby->target, "rb_eval_string");
     if (!ruby->module)
         return false;
 
     const char *version = target_string(ruby->target, target_symbol(ruby->module, "ruby_version"),
                                         LONGEST_VERSION, &ruby->scratch);
-    report_add_runtime(inspection->report, "ruby", slice_of(version));
+    report_add_runtime(workspace->report, "ruby", slice_of(version));
     if (!choose_layout(ruby, slice_of(version))) {
-        report_add_note(inspection->report,
+        report_add_note(workspace->report,
                         "Ruby frames are missing: the layout of Ruby %s is not known.",
                         version ?: "of this version");
         return false;
     }
     if (fit_layout(ruby))
         return true;
-    report_add_note(inspection->report, "Ruby frames are missing: the VM is not running, is "
-                                        "corrupt, or is laid out in an unknown way.");
+    report_add_note(workspace->report, "Ruby frames are missing: the VM is not running, is "
+                                       "corrupt, or is laid out in an unknown way.");
     return false;
 }

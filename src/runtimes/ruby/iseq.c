@@ -102,7 +102,7 @@ const char *ruby_iseq_label(struct ruby *ruby, uint64_t iseq, uint64_t method)
         map_insert_text(&ruby->labels, (struct slice){(const char *)key, sizeof key}, NULL);
     if (!entry->pointer)
         entry->pointer =
-            arena_string(&ruby->inspection->report->arena, read_label(ruby, iseq, method));
+            arena_string(&ruby->workspace->report->arena, read_label(ruby, iseq, method));
     return entry->pointer;
 }
 
@@ -117,7 +117,7 @@ const char *ruby_iseq_path(struct ruby *ruby, uint64_t iseq)
     uint64_t path = body_word(ruby, iseq, ruby->at.body_path);
     struct map_entry *entry = map_insert(&ruby->paths, path, NULL);
     if (!entry->pointer)
-        entry->pointer = arena_string(&ruby->inspection->report->arena,
+        entry->pointer = arena_string(&ruby->workspace->report->arena,
                                       ruby_string(ruby, ruby_array_item(ruby, path, 0) ?: path));
     return entry->pointer;
 }

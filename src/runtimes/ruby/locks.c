@@ -12,7 +12,7 @@ enum { STATUS_MASK = 3, STATUS_STOPPED = 1, STATUS_STOPPED_FOREVER = 2 };
 static struct lock make_lock(struct ruby *ruby, enum wait_class class, const char *kind,
                              uint64_t address, const struct ruby_thread *owner)
 {
-    struct lock lock = lock_new(&ruby->inspection->report->arena, class, kind, address);
+    struct lock lock = lock_new(&ruby->workspace->report->arena, class, kind, address);
     lock.owner.id = owner ? ruby_thread_id(owner) : 0;
     return lock;
 }
@@ -126,7 +126,7 @@ static void list_mutexes(struct ruby_state *state, const struct ruby_thread *sou
     for (int count = 0; mutex && count < MOST_LISTED_MUTEXES; count++) {
         const struct ruby_fiber *fiber = ruby_fiber_holding(ruby, &state->fibers, mutex);
         if ((fiber ? (int64_t)fiber->address : ruby_thread_id(source)) == thread->id)
-            vector_append(&ruby->inspection->report->arena, &thread->holds,
+            vector_append(&ruby->workspace->report->arena, &thread->holds,
                           mutex_lock(state, mutex));
         mutex = ruby_next_held_mutex(ruby, source, mutex);
     }
@@ -137,7 +137,7 @@ void ruby_describe_locks(struct ruby_state *state, const struct ruby_thread *sou
 {
     struct ruby *ruby = &state->ruby;
     if (source->vm_lock_holder == source)
-        vector_append(&ruby->inspection->report->arena, &thread->holds, vm_lock(ruby, source));
+        vector_append(&ruby->workspace->report->arena, &thread->holds, vm_lock(ruby, source));
     list_mutexes(state, source, thread);
     if (!thread->waits_for.kind)
         thread->waits_for = find_wait(state, source);

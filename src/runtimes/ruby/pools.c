@@ -46,7 +46,7 @@ struct lock ruby_pool_wait(struct ruby_state *state, const struct ruby_frames *f
     if (!lender)
         return (struct lock){0};
     struct lock lock =
-        lock_new(&state->ruby.inspection->report->arena, WAIT_POOL, "pool", lender->self);
+        lock_new(&state->ruby.workspace->report->arena, WAIT_POOL, "pool", lender->self);
     lock.name = "the connection pool";
     if (loans_begin(&state->loans, &lock)) {
         vector_for_each (thread, &state->threads.list)

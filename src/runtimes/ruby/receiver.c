@@ -114,7 +114,7 @@ char *ruby_name_receiver(struct ruby *ruby, const struct ruby_frames *frames, ui
     vector_for_each (frame, &frames->list) {
         if (!frame->is_core) {
             const char *name = takes_no_argument(callee) ? name_in_bytecode(ruby, frame) : NULL;
-            return arena_string(&ruby->inspection->report->arena,
+            return arena_string(&ruby->workspace->report->arena,
                                 name ?: name_of_local(ruby, frame, object));
         }
         callee = frame->shown.function;

@@ -22,10 +22,10 @@ static void destroy(void *state)
     free(state);
 }
 
-static void *detect(struct inspection *inspection)
+static void *detect(struct workspace *workspace)
 {
     struct ruby_state *state = heap_new(struct ruby_state);
-    if (ruby_identify(&state->ruby, inspection))
+    if (ruby_identify(&state->ruby, workspace))
         return state;
     destroy(state);
     return NULL;
@@ -90,13 +90,13 @@ static void describe(void *opaque, const struct stack *stack, struct thread *thr
 static void list_tasks(void *opaque)
 {
     struct ruby_state *state = opaque;
-    struct inspection *inspection = state->ruby.inspection;
+    struct workspace *workspace = state->ruby.workspace;
     vector_for_each (thread, &state->threads.list)
         if (!(*thread)->system && (*thread)->frames.list.count > 0)
-            inspection->add_task(inspection, (*thread)->address, NULL);
+            workspace->add_task(workspace, (*thread)->address, NULL);
     vector_for_each (fiber, &state->fibers.list)
-        inspection->add_task(inspection, (*fiber)->address, NULL);
-    loans_list(&state->loans, inspection->report);
+        workspace->add_task(workspace, (*fiber)->address, NULL);
+    loans_list(&state->loans, workspace->report);
 }
 
 static enum clearance clearance(void *opaque, const struct target_thread *thread)

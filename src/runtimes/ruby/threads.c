@@ -46,7 +46,7 @@ static void add_thread(struct ruby *ruby, struct ruby_threads *threads, uint64_t
     thread->system = system_thread(ruby, address);
     thread->frames = ruby_read_frames(ruby, thread->context);
     if (!thread->frames.complete)
-        report_add_note(ruby->inspection->report,
+        report_add_note(ruby->workspace->report,
                         "Some Ruby frames of thread %lld are missing: its stack is corrupt, half "
                         "written or too deep.",
                         (long long)ruby_thread_id(thread));
@@ -160,7 +160,7 @@ void ruby_threads_read(struct ruby *ruby, struct ruby_threads *threads)
 {
     if (!read_ractors(ruby, threads))
         report_add_note(
-            ruby->inspection->report,
+            ruby->workspace->report,
             "Ruby frames may be missing: its list of threads is corrupt or half written.");
     if (!ruby->threads_fit)
         return;
@@ -195,5 +195,5 @@ int64_t ruby_thread_id(const struct ruby_thread *thread)
 const char *ruby_thread_name(struct ruby *ruby, const struct ruby_thread *thread)
 {
     uint64_t name = ruby->threads_fit ? ruby_word(ruby, thread->address + ruby->at.thread_name) : 0;
-    return arena_string(&ruby->inspection->report->arena, ruby_string(ruby, name));
+    return arena_string(&ruby->workspace->report->arena, ruby_string(ruby, name));
 }

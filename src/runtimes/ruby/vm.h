@@ -14,7 +14,7 @@
 enum { RUBY_WORD = sizeof(uint64_t) };
 
 struct ruby {
-    struct inspection *inspection;
+    struct workspace *workspace;
     struct target *target;
     const struct target_module *module;
     unsigned version; /* as RUBY_VERSION() makes it */
@@ -35,7 +35,7 @@ struct ruby {
  * Finds Ruby, adds it to the report and fits its layout. False if the process has none, or one
  * that cannot be read, which a note then says.
  */
-bool ruby_identify(struct ruby *ruby, struct inspection *inspection);
+bool ruby_identify(struct ruby *ruby, struct workspace *workspace);
 
 static inline uint64_t ruby_word(const struct ruby *ruby, uint64_t address)
 {

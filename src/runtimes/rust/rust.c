@@ -40,10 +40,10 @@ struct exception_object {
 };
 
 /* On one line, in the report's arena; or NULL if it is not text. */
-static const char *read_str(struct inspection *inspection, uint64_t address, uint64_t size)
+static const char *read_str(struct workspace *workspace, uint64_t address, uint64_t size)
 {
     AUTO_ARENA struct arena scratch = {0};
-    char *bytes = target_text(inspection->target, address, MIN(size, TEXT_LIMIT + 4), &scratch);
+    char *bytes = target_text(workspace->target, address, MIN(size, TEXT_LIMIT + 4), &scratch);
     if (!bytes)
         return NULL;
     struct slice text = utf8_head((struct slice){bytes, MIN(size, TEXT_LIMIT + 4)}, TEXT_LIMIT);
@@ -54,34 +54,34 @@ static const char *read_str(struct inspection *inspection, uint64_t address, uin
         if (character == '\n')
             bytes[text.size - rest.size - 1] = ' ';
     }
-    return report_text(inspection->report, text);
+    return report_text(workspace->report, text);
 }
 
 /* A String has its capacity first, and then is as a &str. Any other payload has no message. */
-static const char *read_message(struct inspection *inspection, struct payload payload)
+static const char *read_message(struct workspace *workspace, struct payload payload)
 {
-    struct target *target = inspection->target;
+    struct target *target = workspace->target;
     uint64_t size = target_u64(target, payload.vtable + WORD);
     if (size != STR_SIZE && size != STRING_SIZE)
         return NULL;
     uint64_t str = payload.value + size - STR_SIZE;
-    return read_str(inspection, target_u64(target, str), target_u64(target, str + WORD));
+    return read_str(workspace, target_u64(target, str), target_u64(target, str + WORD));
 }
 
-static bool read_location(struct inspection *inspection, uint64_t address, struct panic *panic)
+static bool read_location(struct workspace *workspace, uint64_t address, struct panic *panic)
 {
     struct location location;
-    if (!target_module_at(inspection->target, address) ||
-        !target_read(inspection->target, address, &location, sizeof location) ||
+    if (!target_module_at(workspace->target, address) ||
+        !target_read(workspace->target, address, &location, sizeof location) ||
         location.file_size > TEXT_LIMIT || location.line == 0 || location.line > LINE_LIMIT)
         return false;
-    panic->file = read_str(inspection, location.file, location.file_size);
+    panic->file = read_str(workspace, location.file, location.file_size);
     panic->line = location.line;
     return string_ends_with(panic->file, ".rs");
 }
 
 /* What is left of an earlier panic does not have its message in the very next frame. */
-static bool read_hook_info(struct inspection *inspection, const struct native_frame *frame,
+static bool read_hook_info(struct workspace *workspace, const struct native_frame *frame,
                            struct panic *panic)
 {
     struct {
@@ -92,12 +92,12 @@ static bool read_hook_info(struct inspection *inspection, const struct native_fr
     if (frame->end - frame->sp > PANIC_FRAME_LIMIT)
         return false;
     for (uint64_t slot = frame->sp; slot + sizeof info <= frame->end; slot += WORD) {
-        if (!target_read(inspection->target, slot, &info, sizeof info) ||
+        if (!target_read(workspace->target, slot, &info, sizeof info) ||
             info.payload.value < caller->sp || info.payload.value >= caller->end ||
-            !target_module_at(inspection->target, info.payload.vtable) ||
-            !read_location(inspection, info.location, panic))
+            !target_module_at(workspace->target, info.payload.vtable) ||
+            !read_location(workspace, info.location, panic))
             continue;
-        panic->message = read_message(inspection, info.payload);
+        panic->message = read_message(workspace, info.payload);
         if (panic->message)
             return true;
     }
@@ -119,17 +119,17 @@ static bool find_exception_in(struct target *target, uint64_t start, uint64_t si
 }
 
 /* Nothing points to it any more, but it has the stack pointer of the frame that stopped it. */
-static const char *find_first_message(struct inspection *inspection, uint64_t sp)
+static const char *find_first_message(struct workspace *workspace, uint64_t sp)
 {
     struct exception_object exception;
     uint64_t searched = 0;
-    vector_for_each (mapping, &inspection->target->mappings) {
+    vector_for_each (mapping, &workspace->target->mappings) {
         if (!mapping->writable || mapping->module || mapping->path[0] == '/')
             continue;
         for (uint64_t start = mapping->start; start < mapping->end; start += CHUNK_SIZE) {
             uint64_t size = MIN(mapping->end - start, CHUNK_SIZE);
-            if (find_exception_in(inspection->target, start, size, sp, &exception))
-                return read_message(inspection, exception.payload);
+            if (find_exception_in(workspace->target, start, size, sp, &exception))
+                return read_message(workspace, exception.payload);
             if ((searched += size) > HEAP_LIMIT)
                 return NULL;
         }
@@ -138,18 +138,18 @@ static const char *find_first_message(struct inspection *inspection, uint64_t sp
 }
 
 /* The runtime's own "panic in a function that cannot unwind" is only how the first one ended. */
-static void record_panic(struct inspection *inspection, struct panic panic, uint64_t sp)
+static void record_panic(struct workspace *workspace, struct panic panic, uint64_t sp)
 {
     const char *first = NULL;
     if (string_ends_with(panic.file, "/core/src/panicking.rs") &&
         string_starts_with(panic.message, "panic in a "))
-        first = find_first_message(inspection, sp);
+        first = find_first_message(workspace, sp);
     if (first) {
         debug("rule", "a second panic ended the process, and the first is reported");
-        report_add_message(inspection->report, MESSAGE_FATAL, slice_of(panic.message));
+        report_add_message(workspace->report, MESSAGE_FATAL, slice_of(panic.message));
         panic = (struct panic){.message = first};
     }
-    inspection->report->panic = panic;
+    workspace->report->panic = panic;
 }
 
 static struct slice compiler_version(const struct target_module *module)
@@ -162,25 +162,25 @@ static struct slice compiler_version(const struct target_module *module)
 
 static void rust_describe(void *state, const struct stack *stack, struct thread *thread)
 {
-    struct inspection *inspection = state;
-    if (!thread->failing || !string_equals(inspection->report->signal.name, "SIGABRT"))
+    struct workspace *workspace = state;
+    if (!thread->failing || !string_equals(workspace->report->signal.name, "SIGABRT"))
         return;
     size_t left = 0;
     for (size_t i = 0; i + 1 < stack->frames.count; i++) {
         const struct native_frame *frame = &stack->frames.items[i];
         left = frame->interrupted ? ABORT_FRAMES : left - (left > 0);
         struct panic panic;
-        if (left > 0 && read_hook_info(inspection, frame, &panic)) {
-            report_add_runtime(inspection->report, "rust", compiler_version(frame->module));
-            record_panic(inspection, panic, frame->sp);
+        if (left > 0 && read_hook_info(workspace, frame, &panic)) {
+            report_add_runtime(workspace->report, "rust", compiler_version(frame->module));
+            record_panic(workspace, panic, frame->sp);
             return;
         }
     }
 }
 
-static void *rust_detect(struct inspection *inspection)
+static void *rust_detect(struct workspace *workspace)
 {
-    return inspection;
+    return workspace;
 }
 
 DEFINE_RUNTIME(rust) = {.detect = rust_detect, .describe = rust_describe};

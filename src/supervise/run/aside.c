@@ -227,11 +227,11 @@ bool aside_at_call(struct supervisor *supervisor, struct tree_thread *thread)
 
 void aside_take_up_death(struct supervisor *supervisor, pid_t pid, int status)
 {
-    struct subject subject = subject_of(OCCASION_DEATH, pid);
+    struct trigger trigger = trigger_of(TRIGGER_DEATH, pid);
     const struct map_entry *entry = map_find(&supervisor->aside.gone, (uint64_t)pid);
     if (entry)
-        buffer_add_slice(&subject.command_line, buffer_slice(entry->pointer));
-    events_take_up_unseen(supervisor, subject, status, "the process was not traced");
+        buffer_add_slice(&trigger.command_line, buffer_slice(entry->pointer));
+    events_take_up_unseen(supervisor, trigger, status, "the process was not traced");
 }
 
 void aside_hear_of_child(struct supervisor *supervisor, struct tree_process *parent,

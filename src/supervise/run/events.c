@@ -34,25 +34,25 @@ static bool takes_crash_of(const struct supervisor *supervisor, pid_t pid)
 
 /* Returns whether a job now holds the process. */
 static bool take_up(struct supervisor *supervisor, const struct tree_thread *thread,
-                    enum occasion occasion, int status)
+                    enum trigger_kind kind, int status)
 {
     if (thread->process->end_seen || !takes_crash_of(supervisor, thread->process->pid))
         return false;
-    struct subject subject = subject_of(occasion, thread->process->pid);
-    subject.status = status;
+    struct trigger trigger = trigger_of(kind, thread->process->pid);
+    trigger.status = status;
     thread->process->end_seen = true;
-    return jobs_add(supervisor, subject, thread->id);
+    return jobs_add(supervisor, trigger, thread->id);
 }
 
-void events_take_up_unseen(struct supervisor *supervisor, struct subject subject, int status,
+void events_take_up_unseen(struct supervisor *supervisor, struct trigger trigger, int status,
                            const char *why)
 {
-    subject.status = status;
-    subject.unseen = why;
-    if (WIFSIGNALED(status) && takes_crash_of(supervisor, subject.pid))
-        jobs_add(supervisor, subject, 0);
+    trigger.status = status;
+    trigger.unseen = why;
+    if (WIFSIGNALED(status) && takes_crash_of(supervisor, trigger.pid))
+        jobs_add(supervisor, trigger, 0);
     else
-        buffer_free(&subject.command_line);
+        buffer_free(&trigger.command_line);
 }
 
 static bool on_signal(struct supervisor *supervisor, struct tree_thread *thread, int number)
@@ -74,7 +74,7 @@ static bool on_signal(struct supervisor *supervisor, struct tree_thread *thread,
     const struct supervision *supervision = supervisor->supervision;
     if (signal_is_fault(number) && supervision->wants_fault &&
         supervision->wants_fault(thread->process->pid, &signal) &&
-        take_up(supervisor, thread, OCCASION_FAULT, W_EXITCODE(0, number)))
+        take_up(supervisor, thread, TRIGGER_FAULT, W_EXITCODE(0, number)))
         return false;
 
     restart_after_signal(thread->id, number, &registers, &thread->restart);
@@ -106,7 +106,7 @@ static bool on_exit_stop(struct supervisor *supervisor, const struct tree_thread
 {
     int status;
     if (tracee_get_message(thread->id, &status) && may_be_crash(supervisor, thread, status) &&
-        take_up(supervisor, thread, OCCASION_DEATH, status))
+        take_up(supervisor, thread, TRIGGER_DEATH, status))
         return false;
     resume(thread, 0);
     return true;
@@ -210,7 +210,7 @@ void events_handle_death(struct supervisor *supervisor, pid_t id, int status)
     if (process && WIFSIGNALED(status))
         remember_casualty(supervisor, id, WTERMSIG(status));
     if (process && !process->end_seen)
-        events_take_up_unseen(supervisor, subject_of(OCCASION_DEATH, id), status,
+        events_take_up_unseen(supervisor, trigger_of(TRIGGER_DEATH, id), status,
                               "the process ended before it could be stopped");
     map_remove(&supervisor->dumping, (uint64_t)id);
     tree_forget(&supervisor->tree, id);

@@ -1,5 +1,5 @@
 /*
- * The queue of subjects, and the few workers that examine them. Nothing is dropped: when an
+ * The queue of triggers, and the few workers that examine them. Nothing is dropped: when an
  * examination fails, a second worker gives a summary, and when that fails the supervisor writes one
  * line itself. A worker that has begun to deliver mostly waits, and makes room for the next.
  */
@@ -18,48 +18,47 @@ struct assignment {
     const struct job *job;
 };
 
-static void subject_free(struct subject *subject)
+static void trigger_free(struct trigger *trigger)
 {
-    buffer_free(&subject->command_line);
-    vector_free(&subject->signals);
-    free(subject->findings);
+    buffer_free(&trigger->command_line);
+    vector_free(&trigger->signals);
+    free(trigger->findings);
     /* Later workers have inherited the connection, so closing it would not end it. */
-    shutdown(subject->client, SHUT_RDWR);
-    close_at(&subject->client);
+    shutdown(trigger->client, SHUT_RDWR);
+    close_at(&trigger->client);
 }
 
-static void read_command_line(const struct supervisor *supervisor, struct subject *subject,
+static void read_command_line(const struct supervisor *supervisor, struct trigger *trigger,
                               pid_t thread)
 {
     AUTO_ARENA struct arena scratch = {0};
-    buffer_add_slice(&subject->command_line, proc_read(&scratch, thread, "cmdline"));
-    if (subject->command_line.size > 0 || !subject->is_command)
+    buffer_add_slice(&trigger->command_line, proc_read(&scratch, thread, "cmdline"));
+    if (trigger->command_line.size > 0 || !trigger->is_command)
         return;
     for (char *const *word = supervisor->supervision->command; *word; word++)
-        buffer_add_bytes(&subject->command_line, *word, strlen(*word) + 1);
+        buffer_add_bytes(&trigger->command_line, *word, strlen(*word) + 1);
 }
 
-bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t thread)
+bool jobs_add(struct supervisor *supervisor, struct trigger trigger, pid_t thread)
 {
-    subject.is_command = supervisor_is_command(supervisor, subject.pid);
-    subject.casualties = &supervisor->casualties;
-    tree_describe(&supervisor->tree, &subject, thread);
-    if (subject.occasion != OCCASION_REQUEST)
-        subject.detail = supervisor->supervision->detail;
-    if (subject.occasion == OCCASION_DEATH &&
-        !supervisor->supervision->wants_death(supervisor->supervision->context, &subject)) {
-        subject_free(&subject);
+    trigger.is_command = supervisor_is_command(supervisor, trigger.pid);
+    trigger.casualties = &supervisor->casualties;
+    tree_describe(&supervisor->tree, &trigger, thread);
+    if (trigger.kind != TRIGGER_REQUEST)
+        trigger.detail = supervisor->supervision->detail;
+    if (trigger.kind == TRIGGER_DEATH &&
+        !supervisor->supervision->wants_death(supervisor->supervision->context, &trigger)) {
+        trigger_free(&trigger);
         return false;
     }
-    if (subject_is_dying(&subject))
-        read_command_line(supervisor, &subject, thread);
+    if (trigger_is_death(&trigger))
+        read_command_line(supervisor, &trigger, thread);
     *vector_push(NULL, &supervisor->jobs) = (struct job){
-        .subject = subject,
+        .trigger = trigger,
         .queued_at = clock_monotonic_ms(),
-        .awaited =
-            supervisor->command.phase == COMMAND_RUNNING && subject.occasion != OCCASION_WATCH,
+        .awaited = supervisor->command.phase == COMMAND_RUNNING && trigger.kind != TRIGGER_WATCH,
         .holding =
-            subject_is_dying(&subject) && !subject.unseen && events_hold(supervisor, subject.pid),
+            trigger_is_death(&trigger) && !trigger.unseen && events_hold(supervisor, trigger.pid),
     };
     return true;
 }
@@ -88,32 +87,31 @@ bool jobs_spare_core(struct supervisor *supervisor, pid_t pid)
 bool jobs_have_crash_of(const struct supervisor *supervisor, pid_t pid)
 {
     vector_for_each (job, &supervisor->jobs)
-        if (job->subject.pid == pid && subject_is_dying(&job->subject))
+        if (job->trigger.pid == pid && trigger_is_death(&job->trigger))
             return true;
     return false;
 }
 
-bool jobs_have_occasion(const struct supervisor *supervisor, enum occasion occasion)
+bool jobs_have_kind(const struct supervisor *supervisor, enum trigger_kind kind)
 {
     vector_for_each (job, &supervisor->jobs)
-        if (job->subject.occasion == occasion)
+        if (job->trigger.kind == kind)
             return true;
     return false;
 }
 
-void jobs_add_family(struct supervisor *supervisor, enum occasion occasion)
+void jobs_add_family(struct supervisor *supervisor, enum trigger_kind kind)
 {
     AUTO_VECTOR pid_list family = {0};
     jobs_list_family(supervisor, &family);
     vector_for_each (pid, &family) {
         const struct tree_process *process = tree_find_process(&supervisor->tree, *pid);
-        bool skipped =
-            (occasion == OCCASION_WATCH && !process) || jobs_have_crash_of(supervisor, *pid);
+        bool skipped = (kind == TRIGGER_WATCH && !process) || jobs_have_crash_of(supervisor, *pid);
         if (!skipped && proc_live_thread(*pid) && !jobs_spare_core(supervisor, *pid))
-            jobs_add(supervisor, subject_of(occasion, *pid), 0);
+            jobs_add(supervisor, trigger_of(kind, *pid), 0);
     }
     *vector_push(NULL, &supervisor->jobs) =
-        (struct job){.subject = subject_of(occasion, supervisor->command.pid), .concluding = true};
+        (struct job){.trigger = trigger_of(kind, supervisor->command.pid), .concluding = true};
 }
 
 static enum outcome work(int channel, void *context)
@@ -124,15 +122,15 @@ static enum outcome work(int channel, void *context)
     const struct job *job = assignment->job;
     streams_reopen(&supervisor->streams);
     if (job->concluding)
-        return supervision->conclude(supervision->context, job->subject.occasion);
+        return supervision->conclude(supervision->context, job->trigger.kind);
     if (job->summarizing)
-        return supervision->summarize(supervision->context, &job->subject, job->failure.message);
+        return supervision->summarize(supervision->context, &job->trigger, job->failure.message);
 
-    const struct tree_process *process = tree_find_process(&supervisor->tree, job->subject.pid);
+    const struct tree_process *process = tree_find_process(&supervisor->tree, job->trigger.pid);
     struct holder holder =
         process ? (struct holder){process->pid, channel, process->memory, process->maps}
-                : holder_alone(job->subject.pid);
-    return supervision->examine(supervision->context, &job->subject, &holder);
+                : holder_alone(job->trigger.pid);
+    return supervision->examine(supervision->context, &job->trigger, &holder);
 }
 
 /* Releasing may queue further jobs, which moves them all. */
@@ -140,33 +138,33 @@ static void job_release(struct supervisor *supervisor, size_t index)
 {
     struct job *job = &supervisor->jobs.items[index];
     if (EXCHANGE(job->holding, false))
-        events_release(supervisor, job->subject.pid);
+        events_release(supervisor, job->trigger.pid);
 }
 
 static void job_end(struct supervisor *supervisor, size_t index)
 {
     job_release(supervisor, index);
-    struct subject *subject = &supervisor->jobs.items[index].subject;
-    if (subject->is_command && subject_is_dying(subject))
+    struct trigger *trigger = &supervisor->jobs.items[index].trigger;
+    if (trigger->is_command && trigger_is_death(trigger))
         timeout_await_exit(supervisor);
-    subject_free(subject);
+    trigger_free(trigger);
     vector_remove(&supervisor->jobs, index, 1);
 }
 
 /* A full pipe on standard error may be why the workers stalled, and must not stall the tree. */
 static void say_last_words(const struct job *job)
 {
-    const struct subject *subject = &job->subject;
+    const struct trigger *trigger = &job->trigger;
     /* Nothing masks this line, and a process's title may hold its arguments. */
-    struct slice program = slice_before(slice_of(subject->command_line.data), " ");
-    if (subject->occasion == OCCASION_REQUEST)
-        request_refuse(subject->client, job->failure.message);
-    else if (subject_is_dying(subject) && WIFSIGNALED(subject->status))
+    struct slice program = slice_before(slice_of(trigger->command_line.data), " ");
+    if (trigger->kind == TRIGGER_REQUEST)
+        request_refuse(trigger->client, job->failure.message);
+    else if (trigger_is_death(trigger) && WIFSIGNALED(trigger->status))
         complain_without_waiting(
             "%.*s (pid %d) died of SIG%s, and there may be no report: %s", SLICE_ARGUMENTS(program),
-            subject->pid, sigabbrev_np(WTERMSIG(subject->status)) ?: "RT", job->failure.message);
+            trigger->pid, sigabbrev_np(WTERMSIG(trigger->status)) ?: "RT", job->failure.message);
     else
-        complain_without_waiting("process %d could not be examined: %s", subject->pid,
+        complain_without_waiting("process %d could not be examined: %s", trigger->pid,
                                  job->failure.message);
 }
 
@@ -175,8 +173,8 @@ static void job_fail(struct supervisor *supervisor, size_t index, const struct e
     struct job *job = &supervisor->jobs.items[index];
     if (!job->summarizing)
         job->failure = *failure;
-    if (!job->summarizing && !job->delivering && subject_is_dying(&job->subject) &&
-        WIFSIGNALED(job->subject.status)) {
+    if (!job->summarizing && !job->delivering && trigger_is_death(&job->trigger) &&
+        WIFSIGNALED(job->trigger.status)) {
         job->summarizing = true;
         job_release(supervisor, index);
     } else {
@@ -190,10 +188,10 @@ static bool job_start(struct supervisor *supervisor, struct job *job, struct err
     int64_t limit = supervisor->supervision->deadline_ms;
     if (job->summarizing)
         limit = supervisor->supervision->delivery_ms + MARGIN_MS;
-    else if (subject_is_dying(&job->subject) && clock_ms_until(job->queued_at + limit) == 0)
+    else if (trigger_is_death(&job->trigger) && clock_ms_until(job->queued_at + limit) == 0)
         return error_set(error, "too many processes crashed at once to examine each in time");
-    else if (!subject_is_dying(&job->subject))
-        limit += job->subject.detail.observe_ms;
+    else if (!trigger_is_death(&job->trigger))
+        limit += job->trigger.detail.observe_ms;
 
     if (!worker_start(&job->worker, limit, work, &(struct assignment){supervisor, job}, error))
         return false;
@@ -217,13 +215,13 @@ static void abandon_overdue_workers(struct supervisor *supervisor)
 
 static bool job_may_start(const struct supervisor *supervisor, const struct job *job)
 {
-    bool dying = subject_is_dying(&job->subject);
+    bool dying = trigger_is_death(&job->trigger);
     size_t working = 0;
     vector_for_each (other, &supervisor->jobs) {
-        if (job->concluding && other < job && other->subject.occasion == job->subject.occasion)
+        if (job->concluding && other < job && other->trigger.kind == job->trigger.kind)
             return false;
         working +=
-            other->worker.pid && !other->delivering && subject_is_dying(&other->subject) == dying;
+            other->worker.pid && !other->delivering && trigger_is_death(&other->trigger) == dying;
         if (working == (dying ? supervisor->worker_limit : MOST_WATCHERS))
             return false;
     }
@@ -253,11 +251,11 @@ static void job_serve(struct supervisor *supervisor, size_t index)
         inbox_expect(&supervisor->inbox, job->worker.pid);
         break;
     case WORKER_HOLDS:
-        job->holding = job->holding || events_hold(supervisor, job->subject.pid);
-        hold_answer(job->worker.channel, job->subject.pid);
+        job->holding = job->holding || events_hold(supervisor, job->trigger.pid);
+        hold_answer(job->worker.channel, job->trigger.pid);
         break;
     case WORKER_RELEASES:
-        if (!subject_is_dying(&job->subject))
+        if (!trigger_is_death(&job->trigger))
             job_release(supervisor, index);
         break;
     case WORKER_DELIVERS:

@@ -20,9 +20,9 @@
 
 #define SUPERVISOR_NAME "inquest-tracer"
 
-/* One subject on its way to a report. */
+/* One trigger on its way to a report. */
 struct job {
-    struct subject subject;
+    struct trigger trigger;
     int64_t queued_at;
     struct worker worker; /* its pid is 0 while the job waits for one */
     bool awaited;         /* the caller is not to go on before it is done */
@@ -118,8 +118,8 @@ void command_advance(struct supervisor *supervisor);
 void events_handle_stop(struct supervisor *supervisor, pid_t id, int status);
 /* For a tracee that has yet to be reaped. */
 void events_handle_death(struct supervisor *supervisor, pid_t id, int status);
-/* Reports a death that came with no stop before it, if it is of interest. It takes the subject. */
-void events_take_up_unseen(struct supervisor *supervisor, struct subject subject, int status,
+/* Reports a death that came with no stop before it, if it is of interest. It takes the trigger. */
+void events_take_up_unseen(struct supervisor *supervisor, struct trigger trigger, int status,
                            const char *why);
 
 /* Between these two, the stops of a process's threads are put aside. Holds nest. */
@@ -147,10 +147,10 @@ void aside_hear_of_child(struct supervisor *supervisor, struct tree_process *par
 void aside_free(struct supervisor *supervisor);
 
 /*
- * Queues a subject that is of interest, and holds it if it is dying. `thread` is one that still has
- * its memory. It takes the subject, and returns whether there is now a job.
+ * Queues a trigger that is of interest, and holds it if it is dying. `thread` is one that still has
+ * its memory. It takes the trigger, and returns whether there is now a job.
  */
-bool jobs_add(struct supervisor *supervisor, struct subject subject, pid_t thread);
+bool jobs_add(struct supervisor *supervisor, struct trigger trigger, pid_t thread);
 /* Lists the command, all that is traced, and their descendants, parents first. */
 void jobs_list_family(const struct supervisor *supervisor, pid_list *family);
 /* Whether a process is writing a core, which a stop or a SIGKILL would cut short. Says so once. */
@@ -158,8 +158,8 @@ bool jobs_spare_core(struct supervisor *supervisor, pid_t pid);
 /* Whether the crash of a process is on its way to a report. */
 bool jobs_have_crash_of(const struct supervisor *supervisor, pid_t pid);
 /* Queues a snapshot of every process of the tree, and then the verdict on them all. */
-void jobs_add_family(struct supervisor *supervisor, enum occasion occasion);
-bool jobs_have_occasion(const struct supervisor *supervisor, enum occasion occasion);
+void jobs_add_family(struct supervisor *supervisor, enum trigger_kind kind);
+bool jobs_have_kind(const struct supervisor *supervisor, enum trigger_kind kind);
 /* Starts workers for jobs that wait, and abandons those that are overdue. */
 void jobs_advance(struct supervisor *supervisor);
 /* Answers a message from each worker that has sent one. */

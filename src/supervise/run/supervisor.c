@@ -78,12 +78,12 @@ static void handle_notices(struct supervisor *supervisor)
 
 static void hear_asker(struct supervisor *supervisor, int asker)
 {
-    struct subject subject;
-    if (!request_receive(asker, &subject)) {
+    struct trigger trigger;
+    if (!request_receive(asker, &trigger)) {
         close(asker);
     } else if (supervisor->timeout.phase == TIMEOUT_PENDING &&
-               tree_find_process(&supervisor->tree, subject.pid)) {
-        jobs_add(supervisor, subject, 0);
+               tree_find_process(&supervisor->tree, trigger.pid)) {
+        jobs_add(supervisor, trigger, 0);
     } else {
         request_refuse(asker, "its supervisor no longer traces it");
         close(asker);
@@ -123,7 +123,7 @@ static void watch_advance(struct supervisor *supervisor)
         return;
     supervisor->watch_due = time_after(supervisor->supervision->watch_ms);
     if (supervisor->jobs.count == 0 && supervisor->timeout.phase == TIMEOUT_PENDING)
-        jobs_add_family(supervisor, OCCASION_WATCH);
+        jobs_add_family(supervisor, TRIGGER_WATCH);
 }
 
 bool supervisor_has_work(const struct supervisor *supervisor)

@@ -17,7 +17,7 @@
 #pragma once
 
 #include "supervise/hold.h"
-#include "supervise/subject.h"
+#include "supervise/trigger.h"
 #include "supervise/worker.h"
 
 /* Exit statuses, as timeout(1) and env(1) have them. */
@@ -43,15 +43,16 @@ struct supervision {
      */
     bool (*wants_fault)(pid_t pid, const struct target_signal *fault);
     bool (*wants_exit)(pid_t thread, int status); /* though no signal or fault came before it */
-    bool (*wants_death)(void *context, struct subject *subject);
+    bool (*wants_death)(void *context, struct trigger *trigger);
 
     /* Runs in a worker. A dying process is held until it returns. */
-    enum outcome (*examine)(void *context, const struct subject *subject,
+    enum outcome (*examine)(void *context, const struct trigger *trigger,
                             const struct holder *holder);
-    /* Runs in a worker, once each process of the tree has been examined for this occasion. */
-    enum outcome (*conclude)(void *context, enum occasion occasion);
+    /* Runs in a worker, once each process of the tree has been examined for this kind of trigger.
+     */
+    enum outcome (*conclude)(void *context, enum trigger_kind kind);
     /* Runs in a second worker, if the first failed on a process that died of a signal. */
-    enum outcome (*summarize)(void *context, const struct subject *subject, const char *failure);
+    enum outcome (*summarize)(void *context, const struct trigger *trigger, const char *failure);
 };
 
 /* Call it before opening anything: a standard descriptor that is closed must stay so. */

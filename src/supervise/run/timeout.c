@@ -40,7 +40,7 @@ static bool is_phase_over(struct supervisor *supervisor)
     case TIMEOUT_PENDING:
         return is_due(supervisor);
     case TIMEOUT_EXAMINING:
-        return !jobs_have_occasion(supervisor, OCCASION_TIMEOUT);
+        return !jobs_have_kind(supervisor, TRIGGER_TIMEOUT);
     case TIMEOUT_REPORTING:
         return supervisor->jobs.count == 0;
     case TIMEOUT_TERMINATING:
@@ -68,7 +68,7 @@ void timeout_advance(struct supervisor *supervisor)
         switch (++supervisor->timeout.phase) {
         case TIMEOUT_EXAMINING:
             supervisor->link.shared->timed_out = true;
-            jobs_add_family(supervisor, OCCASION_TIMEOUT);
+            jobs_add_family(supervisor, TRIGGER_TIMEOUT);
             jobs_advance(supervisor);
             break;
         case TIMEOUT_TERMINATING:

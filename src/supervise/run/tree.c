@@ -216,30 +216,30 @@ static void list_signals(const struct tree_process *process, int fatal, signal_l
         vector_append(NULL, signals, seen->signal);
 }
 
-void tree_describe(struct tree *tree, struct subject *subject, pid_t thread)
+void tree_describe(struct tree *tree, struct trigger *trigger, pid_t thread)
 {
-    struct tree_process *process = tree_find_process(tree, subject->pid);
+    struct tree_process *process = tree_find_process(tree, trigger->pid);
     if (!process)
         return;
-    int fatal = WIFSIGNALED(subject->status) ? WTERMSIG(subject->status) : 0;
-    list_signals(process, fatal, &subject->signals);
+    int fatal = WIFSIGNALED(trigger->status) ? WTERMSIG(trigger->status) : 0;
+    list_signals(process, fatal, &trigger->signals);
     const siginfo_t *last = NULL;
-    vector_for_each (signal, &subject->signals)
+    vector_for_each (signal, &trigger->signals)
         if (signal->info.si_signo == fatal)
             last = &signal->info;
     if (!last)
         return;
 
     bool sent = last->si_code <= SI_USER;
-    bool unprovoked = sent && last->si_pid == subject->pid && subject->signals.count == 1;
-    subject->killed_by_kin =
-        sent && last->si_pid != subject->pid && tree_find_process(tree, last->si_pid);
-    subject->echoes_child = unprovoked && fatal == process->child_death.signal &&
+    bool unprovoked = sent && last->si_pid == trigger->pid && trigger->signals.count == 1;
+    trigger->killed_by_kin =
+        sent && last->si_pid != trigger->pid && tree_find_process(tree, last->si_pid);
+    trigger->echoes_child = unprovoked && fatal == process->child_death.signal &&
                             clock_ms_until(process->child_death.at + ECHO_MS) > 0;
 
     /* Where the child too merely raised the signal, its parent's doing so is no sign of an echo. */
     struct proc_stat stat;
-    if ((!unprovoked || subject->echoes_child || fatal == SIGABRT) &&
+    if ((!unprovoked || trigger->echoes_child || fatal == SIGABRT) &&
         proc_read_stat(thread, &stat)) {
         process->own_death.parent = stat.parent;
         process->own_death.signal = fatal;

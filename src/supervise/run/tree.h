@@ -6,7 +6,7 @@
 
 #include "base/map.h"
 #include "supervise/ptrace/restart.h"
-#include "supervise/subject.h"
+#include "supervise/trigger.h"
 
 #include <sys/queue.h>
 
@@ -76,7 +76,7 @@ void tree_remember_signal(struct tree *tree, struct tree_thread *thread,
 void tree_note_child_death(struct tree_process *parent, int signal);
 
 /*
- * Adds the signals that a process has taken to a subject, whose status must have been set. `thread`
- * is one of its threads if it is dying.
+ * Adds the signals that a process has taken to its trigger, whose status must have been set.
+ * `thread` is one of its threads if it is dying.
  */
-void tree_describe(struct tree *tree, struct subject *subject, pid_t thread);
+void tree_describe(struct tree *tree, struct trigger *trigger, pid_t thread);

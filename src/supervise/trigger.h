@@ -1,6 +1,6 @@
 /*
- * A process that is to be examined, and why. It is a copy of what the supervisor knew at that
- * moment, so it is still good after the process has gone.
+ * What calls for a report: a process, and what happened to it. It is a copy of what the supervisor
+ * knew at that moment, so it is still good after the process has gone.
  */
 #pragma once
 
@@ -9,12 +9,12 @@
 
 #include <sys/wait.h>
 
-enum occasion {
-    OCCASION_DEATH,   /* it is ending, by a signal or after a fault */
-    OCCASION_FAULT,   /* a fault is being delivered, and the supervision wants it reported now */
-    OCCASION_TIMEOUT, /* the command has run out of time */
-    OCCASION_WATCH,   /* a periodic look for a deadlock */
-    OCCASION_REQUEST, /* `inquest attach` asks */
+enum trigger_kind {
+    TRIGGER_DEATH,   /* it is ending, by a signal or after a fault */
+    TRIGGER_FAULT,   /* a fault is being delivered, and the supervision wants it reported now */
+    TRIGGER_TIMEOUT, /* the command has run out of time */
+    TRIGGER_WATCH,   /* a periodic look for a deadlock */
+    TRIGGER_REQUEST, /* `inquest attach` asks */
 };
 
 /* How much a report is to hold. */
@@ -35,8 +35,8 @@ struct casualty {
 };
 typedef VECTOR(struct casualty) casualty_list; /* on the heap */
 
-struct subject {
-    enum occasion occasion;
+struct trigger {
+    enum trigger_kind kind;
     pid_t pid;
     bool is_command;
     struct buffer command_line; /* with a NUL after each word */
@@ -54,14 +54,14 @@ struct subject {
     struct detail detail;
 };
 
-static inline struct subject subject_of(enum occasion occasion, pid_t pid)
+static inline struct trigger trigger_of(enum trigger_kind kind, pid_t pid)
 {
-    return (struct subject){.occasion = occasion, .pid = pid, .client = -1};
+    return (struct trigger){.kind = kind, .pid = pid, .client = -1};
 }
 
-static inline bool subject_is_dying(const struct subject *subject)
+static inline bool trigger_is_death(const struct trigger *trigger)
 {
-    return subject->occasion == OCCASION_DEATH || subject->occasion == OCCASION_FAULT;
+    return trigger->kind == TRIGGER_DEATH || trigger->kind == TRIGGER_FAULT;
 }
 
 /* A wait status as a shell shows it. */
