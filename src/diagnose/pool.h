@@ -11,4 +11,4 @@ struct client {
 };
 
 /* None, unless the facts point to one thread more than to any other. */
-struct client pool_find_client(const struct report *report, const struct thread *worker);
+struct client pool_find_client(const struct report *report, const struct thread *thread);

@@ -30,8 +30,11 @@ static void write_in_every_format(struct report *report, const struct survey *ba
     termination_add_message(&out, report);
 
     AUTO_FLEET struct fleet fleet = FLEET_EMPTY;
-    fleet_add(&fleet, report, "input");
-    AUTO_SURVEY struct survey survey = fleet_survey(&fleet, baseline);
+    if (baseline)
+        fleet_set_baseline(&fleet, baseline);
+    const char *path = "input";
+    fleet_add(&fleet, report, &(string_list){&path, 1});
+    AUTO_SURVEY struct survey survey = fleet_survey(&fleet);
     for (size_t i = 0; output_format_names[i]; i++)
         vector_for_each (problem, &survey.problems)
             output_formats[i]->add_problem(&out, &survey, problem, &(struct output_style){0});

@@ -1,7 +1,7 @@
 /*
  * Captures a real process again and again while its memory reads as damaged, to show that no walker
- * crashes or goes on for ever. It examines a child of its own; tests/runtimes/test_damage.py gives it a
- * process of each runtime instead:
+ * crashes or goes on for ever. It examines a child of its own; tests/runtimes/test_damage.py gives
+ * it a process of each runtime instead:
  *
  *     test_capture_damage PID FIRST_SEED ROUNDS
  */
