@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* docs/groups.md says how these were chosen. */
+/* docs/performance.md says how these were chosen. */
 #define DEPTH_DECAY 1.0
 #define COMMONNESS_DECAY 5.0
 #define SHIFT_DECAY 0.4

@@ -1,4 +1,4 @@
-"""Holds reports against the labels of an incident's expect.json; docs/development.md has them."""
+"""Holds reports against the labels of an incident's expect.json; CONTRIBUTING.md has them."""
 
 import re
 

@@ -55,7 +55,7 @@ def faults(guest):
 
 
 def test_the_manual_turns_the_handler_on_and_off(guest):
-    turn_on, turn_off, by_hand = code_blocks("core-handler.md", "As the handler")
+    turn_on, turn_off, by_hand = code_blocks("core-dumps.md", "As the handler")
     install_units(guest)
     before = guest.output(SETTINGS)
     guest.run(turn_on)
@@ -65,7 +65,7 @@ def test_the_manual_turns_the_handler_on_and_off(guest):
     assert "/srv/input.txt" in [file["path"] for file in report["process"]["open_files"]]
     assert guest.output(f"stat -c '%a %U' /var/lib/inquest {SAVED}") == "700 root\n600 root"
     assert guest.output("find /var/lib/systemd /var/tmp /srv -name 'core*' -type f") == ""
-    assert "Null dereference" in guest.output(code_blocks("core-handler.md",
+    assert "Null dereference" in guest.output(code_blocks("core-dumps.md",
                                                           "Every crash on a machine")[0])
     guest.run(turn_off)
     assert guest.output(SETTINGS) == before
@@ -76,7 +76,7 @@ def test_the_manual_turns_the_handler_on_and_off(guest):
 
 
 def test_the_manual_turns_the_hook_after_systemd_coredump_on_and_off(guest):
-    turn_on, turn_off = code_blocks("core-handler.md", "After systemd-coredump")
+    turn_on, turn_off = code_blocks("core-dumps.md", "After systemd-coredump")
     install_units(guest)
     before = guest.output(SETTINGS)
     guest.run(turn_on)

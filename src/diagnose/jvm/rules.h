@@ -1,5 +1,5 @@
 /*
- * The rules that know the JVM. jvm.c lists them; docs/jvm-rules.md says what each concludes. They
+ * The rules that know the JVM. jvm.c lists them; docs/jvm-crashes.md says what each finds. They
  * apply to the JVM's own logs, which say much of the VM and the machine that nothing else does.
  */
 #pragma once
