@@ -6,6 +6,7 @@ FUZZ_SECONDS ?= 600
 PYTEST = /usr/bin/python3 -m pytest --numprocesses=$(JOBS)
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
 	-Dc_args=-fno-sanitize-recover=all
+ARM64 = --cross-file="$$(tools/install-sysroot arm64)" --cross-file=tools/arm64.ini
 
 INPUTS = { tools/list-files all; pkg-config --silence-errors --modversion cmocka || true; }
 
@@ -18,7 +19,7 @@ define build
 	@ninja -j $(JOBS) -C $(1) $(3)
 endef
 
-.PHONY: all units sanitized fuzzers static install uninstall demo test test-sanitized test-slow \
+.PHONY: all units sanitized fuzzers static arm64 install uninstall demo test test-sanitized test-slow \
 	test-runtimes test-vm test-needs snapshots lint fuzz bench deb clean
 .NOTPARALLEL:
 
@@ -38,6 +39,10 @@ fuzzers:
 
 static:
 	$(call build,build/static,-Dstatic=true,inquest)
+
+arm64:
+	@tools/install-packages build arm64
+	$(call build,build/arm64,$(ARM64),inquest)
 
 install: all
 	tools/install-files install '$(DESTDIR)$(PREFIX)'

@@ -67,7 +67,8 @@ html_opening = custom_target('opening.html',
 
 # Each file's bytes lie between the symbols _binary_NAME_start and _binary_NAME_end.
 embedded = custom_target('embedded.o', input: [guard, html_opening], output: 'embedded.o',
-  command: ['ld', '--relocatable', '-z', 'noexecstack', '--format=binary', '@INPUT@', '-o', '@OUTPUT@'])
+  command: [compiler.cmd_array(), '-r', '-nostdlib', '-Wl,-z,noexecstack,--format=binary', '@INPUT@',
+    '-o', '@OUTPUT@'])
 
 core = static_library('inquest',
   run_command(list_files, 'library', check: true).stdout().split(),
