@@ -146,6 +146,7 @@ static const struct wanted wanted[] = {
     WANT(klass.state, "InstanceKlass::_init_state"),
     WANT(klass.initializing, "InstanceKlass::being_initialized"),
     WANT(klass.initializing_thread, "InstanceKlass::_init_thread"),
+    WANT(klass.linking, "InstanceKlass::being_linked"),
     WANT(klass.instance_size, "Klass::_layout_helper"),
     WANT(klass.mirror, "Klass::_java_mirror"),
     WANT(klass.in_mirror, "java_lang_Class::_klass_offset"),

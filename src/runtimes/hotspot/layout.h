@@ -70,6 +70,7 @@ struct vm_layout {
     struct {
         struct vm_entry name, super, pool, source_index, field_array, field_stream;
         struct vm_entry mirror, in_mirror, instance_size, state, initializing, initializing_thread;
+        struct vm_entry linking; /* a state of those versions that initialize under a VM monitor */
         struct vm_entry next;
     } klass;
     struct {

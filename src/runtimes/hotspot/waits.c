@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/waits.h"
 
 #include "base/debug.h"
+#include "runtimes/futex/futex.h"
 #include "runtimes/hotspot/object.h"
 #include "runtimes/hotspot/pools.h"
 #include "runtimes/hotspot/roots.h"
@@ -11,6 +12,7 @@ enum {
     LOCK_STACK_LIMIT = 64,
     CALL_DEPTH = 16,         /* Java frames, from a wait up to what the program called */
     INITIALIZER_WORDS = 512, /* of stack, from a wait up to the frame with the class */
+    VM_MONITOR_SIZE = 128,
 };
 
 static struct lock lock_on(struct vm *vm, enum wait_class wait_class, const char *kind,
@@ -110,11 +112,19 @@ static bool class_has_init_lock(struct vm *vm, const struct java_class *class, u
     return false;
 }
 
+/* JDK 20 to 22 wait on a monitor of the VM's own, named just before the initializing thread. */
+static bool class_has_init_monitor(struct vm *vm, uint64_t klass, uint64_t futex)
+{
+    uint64_t monitor = vm_word(vm, klass + vm->layout.klass.initializing_thread.value - VM_WORD, 0);
+    return futex - monitor < VM_MONITOR_SIZE;
+}
+
 /*
  * The VM does not export which class a thread waits for. But the frames in which it waits hold the
- * class, and the class's mirror holds the object that it waits on.
+ * class, and the class leads to what it waits on: an object, or else a futex.
  */
-static struct lock initialization_wait(struct vm *vm, const struct stack *stack, uint64_t object)
+static struct lock initialization_wait(struct vm *vm, const struct stack *stack, uint64_t object,
+                                       uint64_t futex)
 {
     for (int i = 0; stack->frames.count && i < INITIALIZER_WORDS; i++) {
         uint64_t klass = vm_word(vm, stack->frames.items[0].sp, i);
@@ -123,8 +133,10 @@ static struct lock initialization_wait(struct vm *vm, const struct stack *stack,
         const struct java_thread *owner =
             java_thread_at(vm, vm_field(vm, klass, vm->layout.klass.initializing_thread));
         const struct java_class *class = owner ? java_class_at(vm, klass) : NULL;
-        if (class && class_has_init_lock(vm, class, object)) {
-            struct lock lock = lock_on(vm, WAIT_ONCE, "class initialization", object);
+        if (class && (object ? class_has_init_lock(vm, class, object)
+                             : class_has_init_monitor(vm, klass, futex))) {
+            struct lock lock =
+                lock_new(&vm->report->arena, WAIT_ONCE, "class initialization", object ?: klass);
             lock.name = class->name;
             lock.owner.id = owner->id;
             return lock;
@@ -147,7 +159,7 @@ static struct lock notification_wait(struct vm *vm, const struct stack *stack,
 {
     uint64_t object = object_from_root(vm, monitor, vm->layout.monitor.object);
     if (stack->thread && !is_inside(thread, "java.lang.Object.wait", 1))
-        return initialization_wait(vm, stack, object);
+        return initialization_wait(vm, stack, object, 0);
     /* Joining itself is how a server's main thread stays alive, and is no deadlock. */
     const struct java_thread *joined = java_thread_of_object(vm, object);
     if (joined && joined->id != thread->id &&
@@ -289,6 +301,7 @@ void java_waits_describe(struct vm *vm, const struct stack *stack, const struct 
     uint64_t platform = java_thread_object(vm, java), mounted = virtual_thread_on(vm, java);
     uint64_t pending = vm_field(vm, java->address, vm->layout.thread.pending_monitor);
     uint64_t waiting = vm_field(vm, java->address, vm->layout.thread.waiting_monitor);
+    struct futex_wait futex;
 
     /* For a moment at each end of a wait, a thread both has the monitor and is said to want it. */
     if ((pending || waiting) && monitor_owner(vm, pending ?: waiting) == java)
@@ -301,6 +314,8 @@ void java_waits_describe(struct vm *vm, const struct stack *stack, const struct 
         set_wait(vm, thread, platform, notification_wait(vm, stack, thread, waiting));
     else if (thread_status(vm, mounted ?: platform) & JAVA_PARKED)
         set_wait(vm, thread, mounted ?: platform, parked_wait(vm, thread, mounted ?: platform));
+    else if (vm->layout.klass.linking.present && futex_wait_read(vm->workspace, stack, &futex))
+        set_wait(vm, thread, platform, initialization_wait(vm, stack, 0, futex.address));
 }
 
 /* Sleeping and a socket's reading park without a blocker. */
