@@ -105,6 +105,7 @@ static const struct wanted wanted[] = {
     NEED(nmethod.stub_offset, "nmethod::_stub_offset"),
     NEED(nmethod.original_pc_offset, "nmethod::_orig_pc_offset"),
     WANT(nmethod.deopt_begin, "CompiledMethod::_deopt_handler_begin"),
+    WANT(nmethod.deopt_offset, "nmethod::_deopt_handler_entry_offset"),
     WANT(nmethod.deopt_offset, "nmethod::_deopt_handler_offset"),
     WANT(nmethod.deopt_offset, "nmethod::_deoptimize_offset"),
     WANT(nmethod.deopt_handle_begin, "CompiledMethod::_deopt_mh_handler_begin"),

@@ -144,13 +144,26 @@ static void attach_frame(struct vm *vm, struct stack *stack, size_t index, struc
     }
 }
 
+/* The VM knows the caller of a settled method, so a guess there means that we misread the VM. */
+static bool has_lost_its_caller(const struct stack *stack, size_t index, const struct blob *blob)
+{
+    return (blob->kind == BLOB_COMPILED || blob->kind == BLOB_INTERPRETER) &&
+           stack->frames.items[index].found_by == FOUND_BY_RUNTIME &&
+           index + 1 < stack->frames.count &&
+           stack->frames.items[index + 1].found_by != FOUND_BY_RUNTIME;
+}
+
 void walk_add_frames(struct vm *vm, struct stack *stack)
 {
     if (thread_object_is_virtual(vm, stack->task))
         attach_frozen(vm, stack, 0, stack->task);
     for (size_t i = 0; i < stack->frames.count; i++) {
         struct java_frame frame = frame_of(vm, &stack->frames.items[i]);
-        if (frame.blob)
-            attach_frame(vm, stack, i, frame);
+        if (!frame.blob)
+            continue;
+        attach_frame(vm, stack, i, frame);
+        if (has_lost_its_caller(stack, i, frame.blob))
+            report_add_note(vm->report, "Some Java frames are missing: the caller of a method is "
+                                        "not where this JVM's description says.");
     }
 }
