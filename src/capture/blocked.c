@@ -152,7 +152,7 @@ static void on_waitid(struct wait *wait)
     add_children(wait, wait->arguments[0] == P_PID ? (pid_t)wait->arguments[1] : 0);
 }
 
-static void on_vfork(struct wait *wait)
+static void on_any_child(struct wait *wait)
 {
     add_children(wait, 0);
 }
@@ -242,7 +242,7 @@ static const struct call {
     {WORDS("epoll_pwait2"), on_epoll_set, BY_POINTER, 3},
     {WORDS("wait4"), on_wait4, NEVER, 0},
     {WORDS("waitid"), on_waitid, NEVER, 0},
-    {WORDS("vfork", "clone", "clone3"), on_vfork, NEVER, 0},
+    {WORDS("vfork", "clone", "clone3"), on_any_child, NEVER, 0},
     {WORDS("open"), on_open, NEVER, 0},
     {WORDS("openat"), on_openat, NEVER, 0},
     {WORDS("flock", "fcntl"), on_file_lock, NEVER, 0},
@@ -283,6 +283,19 @@ static void describe_call(struct wait *wait, const struct call *call)
     buffer_free(&wait->text);
 }
 
+/* Some runtimes wait for a child by sleeping until SIGCHLD comes, which only their frames show. */
+static const struct call *call_as_meant(struct thread *thread, struct wait *wait)
+{
+    static const struct call awaiting_child = {.describe = on_any_child};
+    bool for_child = thread->waits_for.class == WAIT_CHILD;
+    if (for_child)
+        thread->waits_for = (struct lock){0};
+    if (!for_child || !wait->call.name || wait->call.wait.class == WAIT_CHILD)
+        return find_call(wait->call.name);
+    wait->call.wait.class = WAIT_CHILD;
+    return &awaiting_child;
+}
+
 /* A task is in no system call, but its runtime knows the descriptor that it waits on. */
 static void name_descriptor(struct capture *capture, struct descriptors *descriptors,
                             struct thread *task)
@@ -315,7 +328,7 @@ void blocked_record(struct capture *capture)
                             .thread_index = i,
                             .arguments = syscall->arguments};
         system_call_set_name(&wait.call, syscall->name);
-        const struct call *call = find_call(syscall->name);
+        const struct call *call = call_as_meant(&capture->report->threads.items[i], &wait);
         if (call)
             describe_call(&wait, call);
         else if (syscall->name)

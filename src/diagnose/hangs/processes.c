@@ -6,6 +6,16 @@
 #include "names/labels.h"
 #include "names/roles.h"
 
+/* A library may wait for a child in a thread of its own, which the user's then joins. */
+static const struct thread *find_user_of(const struct report *report, const struct thread *waiter)
+{
+    vector_for_each (thread, &report->threads)
+        if (!thread_user_frame(waiter) && thread_user_frame(thread) &&
+            lock_is_join(&thread->waits_for) && thread->waits_for.owner.id == waiter->id)
+            return thread;
+    return waiter;
+}
+
 /* A cycle through a pipe is no matter of the order of locks. */
 void pipe_cycle_advice(struct judgement *judgement)
 {
@@ -27,11 +37,15 @@ void pipe_cycle_advice(struct judgement *judgement)
         return;
     }
     const char *who = label_thread(&report->arena, report, blocked);
-    judgement_focus(judgement, &report->threads.items[child->thread_index]);
+    judgement_focus(judgement, find_user_of(report, &report->threads.items[child->thread_index]));
     if (blocked->system_call.sending) {
         judgement->headline = "Deadlock on a full pipe";
-        add_first_step(judgement, "Read the pipe or the queue to its end before waiting for the "
-                                  "child: in Python, `communicate()`, or `get()` before `join()`.");
+        const struct frame *user = thread_user_frame(judgement->thread);
+        add_first_step(judgement, "%s",
+                       user && user->language == LANGUAGE_PYTHON
+                           ? "Read the pipe or the queue to its end before waiting for the child: "
+                             "`communicate()`, or `get()` before `join()`."
+                           : "Read the pipe to its end before waiting for the child.");
         conclude(judgement, CAUSE_DEADLOCK, diagnosis->confidence,
                  "%s waits for a child, but %s has filled a pipe that nobody reads.",
                  judgement->actor, who);

@@ -68,6 +68,13 @@ static const char *fiber_name(const struct ruby_fiber *fiber)
     return method && !strchr(name, ' ') ? method + 1 : name;
 }
 
+static bool awaits_child(const struct stack *stack)
+{
+    enum { DEPTH = 16 };
+    const char *const *functions = WORDS("rb_waitpid", "rb_process_status_wait");
+    return stack_find_symbol(stack, 0, DEPTH, functions) < stack->frames.count;
+}
+
 static void describe(void *opaque, const struct stack *stack, struct thread *thread)
 {
     struct ruby_state *state = opaque;
@@ -78,6 +85,8 @@ static void describe(void *opaque, const struct stack *stack, struct thread *thr
     if (source) {
         thread->name = ruby_thread_name(&state->ruby, source) ?: thread->name;
         ruby_describe_locks(state, source, thread);
+        if (!thread->waits_for.kind && awaits_child(stack))
+            thread->waits_for = (struct lock){WAIT_CHILD, "child"};
     } else if (fiber) {
         thread->name = fiber_name(fiber);
         thread->state = "suspended";
