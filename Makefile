@@ -7,6 +7,9 @@ PYTEST = /usr/bin/python3 -m pytest --numprocesses=$(JOBS)
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
 	-Dc_args=-fno-sanitize-recover=all
 ARM64 = --cross-file="$$(tools/install-sysroot arm64)" --cross-file=tools/arm64.ini
+ARCHITECTURES ?= amd64 arm64
+PORTABLE = --cross-file="$$(packaging/make-toolchain $*)" -Dportable=true -Ddebug=false -Db_pie=true \
+	-Dc_args=-D_FORTIFY_SOURCE=2 -Dc_link_args=-Wl,-z,relro,-z,now,--gc-sections
 
 INPUTS = { tools/list-files all; pkg-config --silence-errors --modversion cmocka || true; }
 
@@ -20,7 +23,7 @@ define build
 endef
 
 .PHONY: all units sanitized fuzzers static arm64 install uninstall demo test test-sanitized test-slow \
-	test-runtimes test-vm test-needs snapshots lint fuzz bench deb clean
+	test-runtimes test-vm test-needs snapshots lint fuzz bench deb portable dist test-dist clean
 .NOTPARALLEL:
 
 all:
@@ -43,6 +46,12 @@ static:
 arm64:
 	@tools/install-packages build arm64
 	$(call build,build/arm64,$(ARM64),inquest)
+
+portable: $(ARCHITECTURES:%=portable-%)
+
+portable-%:
+	@tools/install-packages dist
+	$(call build,build/portable/$*,$(PORTABLE),inquest)
 
 install: all
 	tools/install-files install '$(DESTDIR)$(PREFIX)'
@@ -102,6 +111,14 @@ bench: test-needs all
 deb:
 	@tools/install-packages build deb
 	tools/build-deb
+
+dist: portable
+	packaging/make-packages $(ARCHITECTURES)
+
+test-dist: dist
+	@tools/install-packages demo test test-dist
+	@tools/install-runtimes sysroot_linux-64-2.17 auditwheel
+	$(PYTEST) tests/dist
 
 clean:
 	rm -rf build

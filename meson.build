@@ -5,12 +5,15 @@ project('inquest', 'c',
 
 compiler = meson.get_compiler('c')
 static = get_option('static')
+portable = get_option('portable')
 
 add_project_arguments(
   '-D_GNU_SOURCE', '-DINQUEST_VERSION="@0@"'.format(meson.project_version()),
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat-security', '-Wvla',
   '-Wno-missing-field-initializers', '-fstack-protector-strong',
   static ? ['-DINQUEST_STATIC'] : [],
+  portable ? ['-DINQUEST_PORTABLE'] : [],
+  static or portable ? ['-DINQUEST_WITHOUT_ISAL'] : [],
   language: 'c')
 
 if get_option('fuzz')
@@ -18,19 +21,22 @@ if get_option('fuzz')
     language: 'c')
 endif
 
-libraries = [
-  dependency('threads'),
-  compiler.find_library('iberty', has_headers: ['libiberty/demangle.h']),
-  compiler.find_library('m'),
-]
-foreach name : ['libdw', 'libelf', 'jansson', 'libzstd', 'liblzma', 'zlib']
-  libraries += dependency(name, static: static, include_type: 'system')
-endforeach
-# Capstone loads on first use, except in the static build.
-capstone = dependency('capstone', static: static, include_type: 'system')
-libraries += static ? capstone : capstone.partial_dependency(compile_args: true, includes: true)
-# Debian has no static ISA-L, so the static build inflates with zlib.
-libraries += static ? compiler.find_library('bz2', static: true) : dependency('libisal')
+if portable
+  libraries = [dependency('bundle')] # from packaging/make-toolchain
+else
+  libraries = [
+    dependency('threads'),
+    compiler.find_library('iberty', has_headers: ['libiberty/demangle.h']),
+    compiler.find_library('m'),
+  ]
+  foreach name : ['libdw', 'libelf', 'jansson', 'libzstd', 'liblzma', 'zlib']
+    libraries += dependency(name, static: static, include_type: 'system')
+  endforeach
+  # Capstone loads on first use, except in the static build.
+  capstone = dependency('capstone', static: static, include_type: 'system')
+  libraries += static ? capstone : capstone.partial_dependency(compile_args: true, includes: true)
+  libraries += static ? compiler.find_library('bz2', static: true) : dependency('libisal')
+endif
 
 # Every file under src/ is built, so a new one needs no line here.
 list_files = find_program('tools/list-files')
@@ -70,8 +76,12 @@ embedded = custom_target('embedded.o', input: [guard, html_opening], output: 'em
   command: [compiler.cmd_array(), '-r', '-nostdlib', '-Wl,-z,noexecstack,--format=binary', '@INPUT@',
     '-o', '@OUTPUT@'])
 
+# A C library that has fsopen, the newest of them, has all the functions of src/compat/.
+compat = compiler.has_function('fsopen') ? '' : run_command(list_files, 'compat', check: true).stdout()
+
 core = static_library('inquest',
   run_command(list_files, 'library', check: true).stdout().split(),
+  compat.split(),
   matchers,
   embedded,
   include_directories: includes,

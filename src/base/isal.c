@@ -1,6 +1,6 @@
 #include "base/isal.h"
 
-#ifdef INQUEST_STATIC
+#ifdef INQUEST_WITHOUT_ISAL
 
 static void *allocate_within(void *opaque, unsigned count, unsigned size)
 {

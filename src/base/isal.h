@@ -1,12 +1,12 @@
 /*
  * ISA-L's inflation and CRC, for their speed (bench/bench_logs.py has zlib beside it). Debian ships
- * no static ISA-L, so the static build gets the few functions that inquest uses from zlib, under
- * the same names. With either, a state may be saved by copying it, and resumed by copying it back
- * to where it was.
+ * no static ISA-L, so the static and portable builds get the few functions that inquest uses from
+ * zlib, under the same names. With either, a state may be saved by copying it, and resumed by
+ * copying it back to where it was.
  */
 #pragma once
 
-#ifndef INQUEST_STATIC
+#ifndef INQUEST_WITHOUT_ISAL
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>

@@ -25,10 +25,8 @@
         return library_load(soname, functions, &name, &loaded, error);                             \
     }
 
-/* The same for a library that the static build cannot do without, and therefore links. */
-#ifdef INQUEST_STATIC
 #define LIBRARY_ADDRESS(function) function,
-#define DEFINE_REQUIRED_LIBRARY(name, soname, FUNCTIONS)                                           \
+#define DEFINE_LINKED_LIBRARY(name, soname, FUNCTIONS)                                             \
     static const struct {                                                                          \
         FUNCTIONS(LIBRARY_MEMBER)                                                                  \
     } name = {FUNCTIONS(LIBRARY_ADDRESS)};                                                         \
@@ -36,7 +34,16 @@
     {                                                                                              \
         return true;                                                                               \
     }
+
+/* The portable build links the bundled and the required ones, and the static build the required. */
+#if defined INQUEST_PORTABLE
+#define DEFINE_BUNDLED_LIBRARY DEFINE_LINKED_LIBRARY
+#define DEFINE_REQUIRED_LIBRARY DEFINE_LINKED_LIBRARY
+#elif defined INQUEST_STATIC
+#define DEFINE_BUNDLED_LIBRARY DEFINE_LIBRARY
+#define DEFINE_REQUIRED_LIBRARY DEFINE_LINKED_LIBRARY
 #else
+#define DEFINE_BUNDLED_LIBRARY DEFINE_LIBRARY
 #define DEFINE_REQUIRED_LIBRARY DEFINE_LIBRARY
 #endif
 

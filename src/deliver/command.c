@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <paths.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 enum { LONGEST_NAP_MS = 20 };
@@ -41,31 +40,47 @@ static char **environment_of(struct arena *arena)
     return (char **)variables.items;
 }
 
-/* In a process group of its own, and with none of the signal settings of a worker. */
+/* In a session of its own, and with none of the descriptors and signal settings of a worker. */
+static _Noreturn void become(char **arguments, char **environment, int input, int failures)
+{
+    enum { FAILURES = STDERR_FILENO + 1 };
+    setsid();
+    dup2(input, STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    dup2(failures, FAILURES);
+    fcntl(STDIN_FILENO, F_SETFD, 0);
+    fcntl(FAILURES, F_SETFD, FD_CLOEXEC);
+    closefrom(FAILURES + 1);
+
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+
+    execvpe(arguments[0], arguments, environment);
+    int failure = errno;
+    _exit(write(FAILURES, &failure, sizeof failure) < 0);
+}
+
+/* Only in glibc since 2.34 could posix_spawn() do all of that. */
 static pid_t spawn(const char *command, int input)
 {
-    AUTO(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    AUTO(posix_spawnattr_destroy) posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
     AUTO_ARENA struct arena scratch = {0};
-    char **arguments = arguments_of(&scratch, command);
-    pid_t pid;
-    errno =
-        posix_spawnp(&pid, arguments[0], &files, &attributes, arguments, environment_of(&scratch));
-    return errno ? -1 : pid;
+    char **arguments = arguments_of(&scratch, command), **environment = environment_of(&scratch);
+    int failures[2], failure;
+    if (pipe2(failures, O_CLOEXEC) < 0)
+        return -1;
+    AUTO_CLOSE int heard = failures[0];
+    pid_t pid = fork();
+    if (pid == 0)
+        become(arguments, environment, input, failures[1]);
+    close_at(&failures[1]);
+    if (pid < 0 || TEMP_FAILURE_RETRY(read(heard, &failure, sizeof failure)) != sizeof failure)
+        return pid;
+    waitpid(pid, NULL, 0);
+    errno = failure;
+    return -1;
 }
 
 /* Whether a command reads all of its input is its own affair: its exit status decides. */
@@ -107,6 +122,6 @@ bool command_feed(const char *command, struct slice input, int64_t deadline, str
     if (!wait_until(pid, deadline, &status))
         return error_set(error, "the command took too long, and was killed");
     if (WIFSIGNALED(status))
-        return error_set(error, "the command died: %s", sigdescr_np(WTERMSIG(status)));
+        return error_set(error, "the command died: %s", strsignal(WTERMSIG(status)));
     return status == 0 || error_set(error, "the command exited with %d", WEXITSTATUS(status));
 }

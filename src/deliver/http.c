@@ -20,7 +20,7 @@
     X(curl_easy_cleanup)                                                                           \
     X(curl_slist_append)                                                                           \
     X(curl_slist_free_all)
-DEFINE_LIBRARY(curl, "libcurl.so.4", CURL_FUNCTIONS)
+DEFINE_BUNDLED_LIBRARY(curl, "libcurl.so.4", CURL_FUNCTIONS)
 
 struct transfer {
     CURL *handle;
@@ -72,10 +72,32 @@ static void set_conduct(struct transfer *transfer, int64_t deadline)
 #endif
 }
 
+/* The system's libcurl knows where they are, but the portable build's own does not. */
+static const char *system_authorities(void)
+{
+#ifdef INQUEST_PORTABLE
+    static const char *const places[] = {
+        "/etc/ssl/certs/ca-certificates.crt",                /* Debian, Ubuntu, Arch */
+        "/etc/pki/tls/certs/ca-bundle.crt",                  /* RHEL, Amazon Linux */
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", /* Fedora */
+        "/etc/ssl/ca-bundle.pem",                            /* SUSE */
+        "/etc/ssl/cert.pem",                                 /* Alpine */
+    };
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (access(places[i], R_OK) == 0)
+            return places[i];
+    return places[0]; /* for the error to name */
+#else
+    return NULL;
+#endif
+}
+
 static void set_certificates(struct transfer *transfer, const struct http_certificates *files)
 {
     const char *authorities = files->authorities ?: getenv("SSL_CERT_FILE");
-    if (authorities && *authorities)
+    if (!authorities || !*authorities)
+        authorities = system_authorities();
+    if (authorities)
         curl.curl_easy_setopt(transfer->handle, CURLOPT_CAINFO, authorities);
     curl.curl_easy_setopt(transfer->handle, CURLOPT_SSLCERT, files->client);
     curl.curl_easy_setopt(transfer->handle, CURLOPT_SSLKEY, files->client_key);

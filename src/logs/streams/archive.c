@@ -14,7 +14,7 @@
     X(archive_entry_filetype) X(archive_entry_hardlink) X(archive_entry_pathname) \
     X(archive_entry_pathname_utf8)
 /* clang-format on */
-DEFINE_LIBRARY(libarchive, "libarchive.so.13", ARCHIVE_FUNCTIONS)
+DEFINE_BUNDLED_LIBRARY(libarchive, "libarchive.so.13", ARCHIVE_FUNCTIONS)
 
 enum { INPUT_BLOCK = 64 * KIB, TAR_HEADER_SIZE = 512, TAR_MAGIC_OFFSET = 257 };
 
