@@ -113,6 +113,7 @@ deb:
 	tools/build-deb
 
 dist: portable
+	@tools/install-runtimes rattler-build
 	packaging/make-packages $(ARCHITECTURES)
 
 test-dist: dist
