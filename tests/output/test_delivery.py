@@ -108,6 +108,23 @@ def test_sentry_gets_one_mixed_stack_with_fingerprint_and_images():
     assert image["debug_id"] == "c0bcc3f1-9827-fe65-3058-404b2831d9e6"
 
 
+def test_an_event_has_the_stack_and_the_root_cause_of_the_verdict():
+    lock = {"kind": "pthread rwlock", "id": "0x10"}
+    upgrader = {"id": 42, "frames": [{"function": "refresh"}], "waits_for": lock,
+                "holds": [{**lock, "shared": True}]}
+    spinner = {"id": 43, "activity": "running", "frames": [{"function": "spin"}],
+               "samples": {"taken": 9, "running": 9, "steady_frames": 1, "distinct": 1}}
+    idle = {"id": 40, "frames": [{"function": "poll", "module": "libc.so.6"}]}
+    reports = [crash(kind="hang", signal=None, threads=[idle, thread])
+               for thread in [upgrader, spinner]]
+    with receiver() as sentry, receiver() as collector:
+        explain("--sentry", sentry.dsn, "--otlp", collector.url, reports=reports)
+    events = [request.envelope()[1]["event"] for request in sentry.requests]
+    assert [(event["exception"]["values"][0]["thread_id"], event["tags"].get("root_cause"))
+            for event in events] == [(42, "lock-upgrade"), (43, None)]
+    assert b'"inquest.root_cause"' in collector.requests[0].body
+
+
 def test_a_huge_report_becomes_an_event_that_sentry_accepts():
     def thread(number, depth):
         frames = [{"function": f"f{index}_" + "x" * 300} for index in range(depth)]

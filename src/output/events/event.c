@@ -31,9 +31,13 @@ enum event_level event_level(const struct report *report)
 
 const struct thread *event_thread(const struct report *report)
 {
+    /* A saved report that is sent as it is has only the id. */
+    const struct diagnosis *diagnosis = &report->diagnosis;
+    const struct thread *subject =
+        diagnosis->subject ?: report_find_thread(report, diagnosis->thread);
     const struct thread *failing = report_failing_thread(report);
-    if (failing)
-        return failing;
+    if (subject || failing)
+        return subject ?: failing;
     vector_for_each (thread, &report->threads)
         if (thread->frames.count > 0)
             return thread;

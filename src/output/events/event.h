@@ -37,6 +37,7 @@ void termination_add_message(struct buffer *out, const struct report *report);
 enum event_level { LEVEL_INFO, LEVEL_ERROR, LEVEL_FATAL };
 
 enum event_level event_level(const struct report *report);
+/* The one that the verdict is about; failing that, the first with a stack, or NULL. */
 const struct thread *event_thread(const struct report *report);
 /* The program's name, or NULL. */
 const char *event_program(const struct report *report);

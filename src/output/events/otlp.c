@@ -141,6 +141,8 @@ static json_t *record_attributes(const struct event *event)
     add_attribute(attributes, "inquest.fingerprint", text_value(report->fingerprint));
     add_attribute(attributes, "inquest.kind", text_value(kind_name(report->kind)));
     add_attribute(attributes, "inquest.cause", text_value(cause_name(diagnosis->cause)));
+    add_attribute(attributes, "inquest.root_cause",
+                  text_value(root_cause_name(diagnosis->root_cause)));
     add_attribute(attributes, "inquest.confidence",
                   text_value(confidence_name(diagnosis->confidence)));
     add_attribute(attributes, "inquest.signal", text_value(report->signal.name));

@@ -215,6 +215,7 @@ static json_t *tags_json(const struct event *event)
     set(tags, "service", text_within(event->deployment.service, TAG_LIMIT));
     set(tags, "kind", json_string(kind_name(report->kind)));
     set(tags, "cause", json_string(cause_name(report->diagnosis.cause)));
+    set(tags, "root_cause", json_string(root_cause_name(report->diagnosis.root_cause)));
     set(tags, "confidence", json_string(confidence_name(report->diagnosis.confidence)));
     set(tags, "signal", text_within(report->signal.name, TAG_LIMIT));
     set(tags, "os", text_within(report->process.os, TAG_LIMIT));
