@@ -124,9 +124,25 @@ static const struct frame *waiting_frame(const struct thread *thread)
     return thread_library_frame(thread) ?: thread_own_frame(thread);
 }
 
+/* "main (etl.py) > join (queue.py)": a frame, after the user's that led to it. */
+static const char *spell_from_own(struct arena *arena, const struct thread *thread,
+                                  const struct frame *frame)
+{
+    const char *name = spell_frame_in_full(arena, frame);
+    const struct frame *own = thread_own_frame(thread);
+    if (own && own > frame)
+        return arena_format(arena, "%s > %s", spell_frame_in_full(arena, own), name);
+    return name;
+}
+
 static struct site site_of_hang(struct arena *arena, const struct report *report,
                                 const struct thread *thread)
 {
+    /* MPI waits by polling, so all that lies inside the call differs from look to look. */
+    const struct frame *call = thread_communication_frame(thread);
+    if (call)
+        return (struct site){call, spell_from_own(arena, thread, call)};
+
     const struct diagnosis *diagnosis = &report->diagnosis;
     /* What a thread that runs was calling at that moment is chance. */
     bool waits = diagnosis->cycle.count > 0 || diagnosis->cause == CAUSE_BLOCKED;
@@ -136,10 +152,7 @@ static struct site site_of_hang(struct arena *arena, const struct report *report
     if (!frame)
         return (struct site){0};
 
-    const char *name = spell_frame_in_full(arena, frame);
-    const struct frame *own = thread_own_frame(thread);
-    if (own && own > frame)
-        name = arena_format(arena, "%s > %s", spell_frame_in_full(arena, own), name);
+    const char *name = spell_from_own(arena, thread, frame);
     const char *wait = waits ? spell_wait(arena, thread, frame) : NULL;
     return (struct site){frame, wait ? arena_format(arena, "%s > %s", name, wait) : name};
 }

@@ -97,6 +97,18 @@ const struct frame *thread_library_frame(const struct thread *thread)
     return frame && frame->role == ROLE_LIBRARY ? frame : NULL;
 }
 
+const struct frame *thread_communication_frame(const struct thread *thread)
+{
+    const struct frame *call = NULL;
+    vector_for_each (frame, &thread->frames) {
+        if (frame->part == PART_COMMUNICATION && (frame->function || !call))
+            call = frame;
+        else if (frame_is_own(frame))
+            break;
+    }
+    return call;
+}
+
 const struct frame *thread_library_entry(const struct thread *thread)
 {
     const struct frame *inner = thread_library_frame(thread);

@@ -28,6 +28,8 @@ const struct frame *thread_user_frame(const struct thread *thread);
 const struct frame *thread_library_frame(const struct thread *thread);
 /* The function of a library's that thread_own_frame() called to get there. */
 const struct frame *thread_library_entry(const struct thread *thread);
+/* The call of MPI or the like that thread_own_frame() is in, as that frame made it. */
+const struct frame *thread_communication_frame(const struct thread *thread);
 
 /* Whether a classified frame is one that thread_own_frame() would stop at. */
 bool frame_is_own(const struct frame *frame);

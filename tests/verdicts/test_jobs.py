@@ -99,6 +99,19 @@ def test_the_ranks_of_a_run_are_one_problem(tmp_path, reports, title, finding):
     assert len(problem["sources"]) == 4
 
 
+def test_where_a_rank_polls_inside_mpi_does_not_change_the_fingerprint(tmp_path):
+    def fingerprint(call, *inner):
+        odd = rank(5, call)
+        odd["threads"][0]["frames"][:0] = inner
+        return problems(tmp_path, [*others(5), odd])[0]["fingerprint"]
+
+    progress = frame("opal_progress", "/lib/libopen-pal.so.80")
+    looks = [[], [progress], [frame("mca_btl_sm_poll", "/lib/libopen-pal.so.80"), progress],
+             [frame("ompi_request_default_wait", "/lib/libmpi.so.40")]]
+    [same] = {fingerprint("MPI_Barrier", *look) for look in looks}
+    assert fingerprint("MPI_Bcast", progress) != same
+
+
 def test_a_later_run_with_the_same_variables_is_another(tmp_path):
     runs = [[*others(5, minute=minute), rank(5, "MPI_Barrier", minute=minute)] for minute in (0, 9)]
     [problem] = problems(tmp_path, runs[0] + runs[1])

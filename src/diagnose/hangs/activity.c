@@ -115,16 +115,9 @@ struct wakers process_wakers(const struct report *report)
 
 const struct frame *thread_communication(const struct thread *thread)
 {
-    const struct frame *call = NULL;
-    if (!thread_stays_put(thread))
+    if (!thread_stays_put(thread) || !thread_user_frame(thread))
         return NULL;
-    vector_for_each (frame, &thread->frames) {
-        if (frame->part == PART_COMMUNICATION && (frame->function || !call))
-            call = frame;
-        else if (frame_is_own(frame))
-            break;
-    }
-    return call && thread_user_frame(thread) != NULL ? call : NULL;
+    return thread_communication_frame(thread);
 }
 
 const struct thread *process_communicating_thread(const struct report *report)
