@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/ranges.h"
 #include "diagnose/hangs/activity.h"
+#include "job/stacks.h"
 #include "names/command.h"
 #include "names/labels.h"
 #include "names/roles.h"
@@ -61,13 +62,15 @@ static int likeness_to_rank(const struct report *report, enum member_state state
 }
 
 static void describe_place(struct arena *arena, const struct report *report,
-                           struct job_member *member)
+                           struct roster_entry *entry)
 {
+    struct job_member *member = &entry->member;
     bool communicates = member->state == MEMBER_COMMUNICATING;
     const struct thread *thread =
         communicates ? process_communicating_thread(report) : report->diagnosis.subject;
     if (!thread)
         return;
+    entry->outline = stacks_outline(arena, thread);
     bool loops = report->diagnosis.cause == CAUSE_BUSY_LOOP;
     const struct frame *frame = loops ? report->diagnosis.frame : thread_user_frame(thread);
     if (frame) {
@@ -135,7 +138,7 @@ struct roster_entry roster_entry_of(struct arena *arena, const struct report *re
     };
     entry.rank.run = arena_string(arena, entry.rank.run);
     clock_parse(report->time, &entry.time_ms);
-    describe_place(arena, report, &entry.member);
+    describe_place(arena, report, &entry);
     list_thread_homes(arena, report, &entry.member.thread_homes);
     return entry;
 }
@@ -347,6 +350,7 @@ void roster_tell_lead(const struct roster *roster, size_t lead, struct report *r
         .hosts = (int64_t)hosts.count,
     };
     record_members(roster, &roster->entries.items[lead], report);
+    stacks_record(roster, &roster->entries.items[lead], report);
     record_missing_ranks(roster, report);
 }
 

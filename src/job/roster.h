@@ -1,6 +1,6 @@
 /*
  * A few words on each process of a job: enough to choose the one that matters, and to tell its
- * report of the rest. It keeps nothing of the reports, so 10,000 ranks take little room.
+ * report of the rest. It does not keep the reports, so 10,000 ranks take little room.
  */
 #pragma once
 
@@ -19,6 +19,7 @@ enum urgency {
 
 struct roster_entry {
     struct job_member member; /* of this process alone */
+    frame_list outline;       /* see job/stacks.h */
     const char *host;
     int64_t time_ms;
     struct rank rank;

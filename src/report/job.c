@@ -28,6 +28,19 @@ static const struct field job_member_fields[] = {
 };
 static const struct record job_member_record = RECORD(job_member);
 
+static const struct field job_stack_fields[] = {
+    FIELD(job_stack, state, CHOICE, "What their own reports showed.", CHOICES(state_names)),
+    FIELD(job_stack, count, INTEGER, "How many processes these are."),
+    FIELD(job_stack, pids, TEXT, "Their ids, as ranges."),
+    FIELD(job_stack, ranks, TEXT, "Their ranks, as ranges."),
+    FIELD(job_stack, command, TEXT, "Their command, in short.", .privacy = PRIVACY_FREE),
+    FIELD(job_stack, call, TEXT, "The call that they wait in."),
+    FIELD(job_stack, parent, INTEGER, "The position, from 1, of their parent's stack."),
+    FIELD(job_stack, leads, FLAG, "This report's process is among them."),
+    FIELD(job_stack, frames, RECORDS, "The user's own frames.", .record = &frame_record),
+};
+static const struct record job_stack_record = RECORD(job_stack);
+
 static const struct field rank_fields[] = {
     FIELD(rank, number, NUMBER, "The rank."),
     FIELD(rank, size, INTEGER, "How many ranks there are."),
@@ -56,6 +69,8 @@ static const struct field job_summary_fields[] = {
     FIELD(job_summary, missing_count, INTEGER, "How many those are."),
     FIELD(job_summary, members, RECORDS, "The processes, with those at one place together.",
           .record = &job_member_record),
+    FIELD(job_summary, stacks, RECORDS, "Their stacks, with the equal ones together.",
+          .record = &job_stack_record),
 };
 const struct record job_summary_record = RECORD(job_summary);
 

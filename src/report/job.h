@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "report/value.h"
+#include "report/frame.h"
 
 enum member_state {
     MEMBER_UNKNOWN,
@@ -29,6 +29,18 @@ struct job_member {
     const char *function, *place; /* the user's innermost */
     const char *call;             /* what it waits in: "all_reduce", "wait4" */
     string_list thread_homes;     /* of the lead's parent: see thread_home() */
+};
+
+/* Processes of one parent that have come the same way through the user's own code. */
+struct job_stack {
+    enum member_state state;
+    int64_t count;
+    const char *pids, *ranks;
+    const char *command; /* not of ranks */
+    const char *call;
+    int64_t parent; /* the position, from 1, of the stack of the process that started them */
+    bool leads;     /* the lead is among them */
+    frame_list frames;
 };
 
 /* As the launcher's environment variables give it. */
@@ -57,6 +69,7 @@ struct job_summary {
     const char *missing_ranks;
     int64_t missing_count;
     VECTOR(struct job_member) members; /* the lead's first */
+    VECTOR(struct job_stack) stacks;   /* parents first; of a large job, only some */
 };
 
 /* How many processes it has, or how many of those are ranks. */

@@ -22,7 +22,10 @@ static void write_text(struct buffer *out, const char *text)
 {
     struct slice rest = slice_of(text);
     buffer_add_char(out, '"');
-    while (buffer_add_slice(out, slice_take_while(&rest, needs_no_escape)), rest.size > 0) {
+    for (;;) {
+        buffer_add_slice(out, slice_take_while(&rest, needs_no_escape));
+        if (rest.size == 0)
+            break;
         uint8_t byte = (uint8_t)rest.data[0];
         uint32_t character = utf8_take(&rest);
         if (character == UTF8_INVALID)
