@@ -67,7 +67,8 @@ guard = shared_library('guard', run_command(list_files, 'guard', check: true).st
   override_options: ['b_sanitize=none', 'b_lundef=false', 'optimization=2'])
 
 html_opening = custom_target('opening.html',
-  input: ['src/output/html/page.html', 'src/output/html/page.css', 'src/output/html/page.js'],
+  input: ['src/output/html/page.html', 'src/output/html/page.css', 'src/output/html/page.js',
+          'src/output/html/reports.js', 'src/output/html/survey.js'],
   output: 'opening.html',
   command: [find_program('tools/build-page'), '@INPUT@', '@OUTPUT@'])
 

@@ -50,6 +50,7 @@ static void add_gone(struct survey *survey, const struct problem *earlier)
         .fingerprint_version = earlier->fingerprint_version,
         .title = earlier->title,
         .cause = earlier->cause,
+        .root_cause = earlier->root_cause,
         .count = KNOWN(0),
     };
     add_ancestor(survey, gone, earlier);

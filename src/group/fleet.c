@@ -11,7 +11,7 @@ enum { SIGNATURE_LENGTH = 32, EXAMPLE_FRAMES = 64, EXAMPLE_THREADS = 8 };
 
 static const char *intern(struct fleet *fleet, const char *text)
 {
-    return map_insert_text(&fleet->strings, slice_of(text), NULL)->text.data;
+    return text ? map_insert_text(&fleet->strings, slice_of(text), NULL)->text.data : NULL;
 }
 
 static void intern_list(struct fleet *fleet, string_list *kept, const string_list *texts)
@@ -93,8 +93,9 @@ static struct variant *merge_variant(struct fleet *fleet, const struct variant *
     variant->fingerprint = entry->text.data;
     variant->title = intern(fleet, offer->title);
     variant->family = intern(fleet, offer->family);
-    variant->condition = offer->condition ? intern(fleet, offer->condition) : NULL;
+    variant->condition = intern(fleet, offer->condition);
     variant->cause = offer->cause;
+    variant->root_cause = offer->root_cause;
     variant->merit = offer->merit;
     intern_list(fleet, &variant->signature, &offer->signature);
     char *example = xreallocarray((char *)variant->example.data, offer->example.size, 1);
@@ -108,8 +109,10 @@ static void keep_occurrence(struct fleet *fleet, struct occurrence occurrence,
 {
     pthread_mutex_lock(&fleet->mutex);
     struct occurrence *kept = vector_push(NULL, &fleet->occurrences);
-    *kept = (struct occurrence){
-        merge_variant(fleet, offer), {0}, occurrence.time_ms, occurrence.snapshot};
+    *kept = (struct occurrence){merge_variant(fleet, offer), occurrence.place,
+                                .snapshot = occurrence.snapshot};
+    kept->place.path = intern(fleet, occurrence.place.path);
+    kept->place.host = intern(fleet, occurrence.place.host);
     intern_list(fleet, &kept->paths, &occurrence.paths);
     vector_for_each (trait, &occurrence.traits)
         vector_append(&fleet->arena, &kept->traits,
@@ -131,12 +134,15 @@ void fleet_add(struct fleet *fleet, struct report *report, const string_list *pa
 {
     const char *path = paths->items[0];
     struct occurrence occurrence = {
+        .place = {.path = path, .host = report->host, .pid = report->process.pid},
         .paths = *paths,
         .snapshot = report_is_snapshot(report),
         .traits = traits_of_report(report),
         .recalled = v1_baseline_find(&fleet->v1_baseline, report, path),
     };
-    clock_parse(report->time, &occurrence.time_ms);
+    clock_parse(report->time, &occurrence.place.time_ms);
+    if (string_equals(report->source.path, path)) /* a saved report has its log's line */
+        occurrence.place.line = report->source.line;
     ties_of_report(report, path, &occurrence);
     struct variant offer = {
         .fingerprint = report->fingerprint,
@@ -144,6 +150,7 @@ void fleet_add(struct fleet *fleet, struct report *report, const string_list *pa
         .family = fingerprint_family(report),
         .condition = site_condition(&report->arena, report),
         .cause = report->diagnosis.cause,
+        .root_cause = report->diagnosis.root_cause,
         .has_finding = !report_has_no_finding(report),
         .merit = merit_of(report),
     };

@@ -18,6 +18,7 @@ struct variant {
     const char *fingerprint, *title, *family;
     const char *condition; /* that was asserted, or NULL */
     enum cause cause;
+    enum root_cause root_cause;
     bool has_finding; /* in any of its reports */
     size_t count;
     string_list signature; /* of the example */
@@ -30,13 +31,13 @@ struct variant {
 struct tie {
     uint64_t key;
     const char *reason;
-    bool across_kinds; /* it counts only between a crash and a hang */
+    bool across_kinds; /* it counts only between a crash and a snapshot */
 };
 
 struct occurrence {
     struct variant *variant;
+    struct report_place place;
     string_list paths; /* of the report, and of the others of its job */
-    int64_t time_ms;   /* 0 if not known */
     bool snapshot;
     pair_list traits; /* runtime versions, library builds, host, CPU, system */
     VECTOR(struct tie) ties;

@@ -46,6 +46,17 @@ static size_t find_problem(struct survey *survey, struct stack_index *index,
     return same != NO_STACK || survey->problems.items[found].condition ? same : found;
 }
 
+static void add_variant(struct arena *arena, struct problem *problem, const struct variant *variant)
+{
+    problem->no_finding &= !variant->has_finding;
+    problem->count.value += variant->count;
+    problem->root_cause = problem->root_cause ?: root_cause_name(variant->root_cause);
+    problem->condition = variant->condition ?: problem->condition;
+    vector_append(arena, &problem->fingerprints, variant->fingerprint);
+    *vector_push(arena, &problem->variants) = (struct problem_variant){
+        variant->fingerprint, variant->title, variant->count, variant->signature};
+}
+
 /* From the most frequent down, each variant joins the problem of the earlier one most like it. */
 static void join_variants(struct survey *survey, struct stack_index *index,
                           const variant_list *variants)
@@ -59,17 +70,20 @@ static void join_variants(struct survey *survey, struct stack_index *index,
             variant->problem = survey->problems.count;
             vector_append(NULL, &survey->problems, problem_led_by(variant));
         }
-        struct problem *problem = &survey->problems.items[variant->problem];
-        problem->no_finding &= !variant->has_finding;
-        problem->count.value += variant->count;
-        vector_append(&survey->arena, &problem->fingerprints, variant->fingerprint);
+        add_variant(&survey->arena, &survey->problems.items[variant->problem], variant);
         stack_index_add(index, variant->family, &variant->signature, variant->problem);
-        if (variant->condition) {
-            problem->condition = variant->condition;
+        if (variant->condition)
             stack_index_add(index, narrow_family(&survey->arena, variant), &variant->signature,
                             variant->problem);
-        }
     }
+}
+
+static int compare_places(const struct report_place *a, const struct report_place *b)
+{
+    int order = strcmp(a->path, b->path) ?: COMPARE(a->line, b->line);
+    if (order == 0)
+        order = COMPARE(a->time_ms, b->time_ms) ?: COMPARE(a->pid, b->pid);
+    return order ?: string_compare(a->host, b->host);
 }
 
 static int compare_occurrences(const void *left, const void *right)
@@ -78,7 +92,7 @@ static int compare_occurrences(const void *left, const void *right)
     const struct occurrence *b = right;
     if (a->variant->problem != b->variant->problem)
         return COMPARE(a->variant->problem, b->variant->problem);
-    return strcmp(a->paths.items[0], b->paths.items[0]) ?: COMPARE(a->time_ms, b->time_ms);
+    return compare_places(&a->place, &b->place);
 }
 
 static void list_sources(struct survey *survey, const struct fleet *fleet)
@@ -86,6 +100,7 @@ static void list_sources(struct survey *survey, const struct fleet *fleet)
     AUTO_MAP struct map listed = {0}; /* from an interned path to the last problem that has it */
     vector_for_each (occurrence, &fleet->occurrences) {
         struct problem *problem = &survey->problems.items[occurrence->variant->problem];
+        vector_append(&survey->arena, &problem->places, occurrence->place);
         vector_for_each (path, &occurrence->paths) {
             struct map_entry *entry = map_insert(&listed, (uintptr_t)*path, NULL);
             if (EXCHANGE(entry->pointer, problem) != problem)

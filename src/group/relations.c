@@ -38,7 +38,7 @@ void ties_of_report(struct report *report, const char *path, struct occurrence *
                 false);
     if (report->process.pid)
         add_tie(report, occurrence, hash_number(place, (uint64_t)report->process.pid),
-                "a crash and a hang of the same process", true);
+                "a crash and a snapshot of the same process", true);
 
     const char *function = struck_function(report);
     if (function)
@@ -47,7 +47,7 @@ void ties_of_report(struct report *report, const char *path, struct occurrence *
                 "the same fault, after which the handler hung", true);
     if (!report_is_first_hand(report) && string_equals(report->source.path, path))
         add_tie(report, occurrence, hash_string(HASH_START, path),
-                "a crash and a hang in the same log", true);
+                "a crash and a snapshot in the same log", true);
 }
 
 static void relate(struct survey *survey, size_t from, size_t to, const char *reason)

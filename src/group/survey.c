@@ -35,6 +35,7 @@ static const struct field problem_fields[] = {
     FIELD(problem, fingerprint_version, INTEGER, "That of its fingerprints; 1 if left out."),
     FIELD(problem, title, TEXT, "The problem in one line."),
     FIELD(problem, cause, TEXT, "The cause of its example."),
+    FIELD(problem, root_cause, TEXT, "The root cause, where any of its variants shows one."),
     FIELD(problem, count, NUMBER, "How many reports it has."),
     FIELD(problem, no_finding, FLAG, "Its reports are snapshots that show nothing wrong."),
     FIELD(problem, status, CHOICE, "Against the baseline.", CHOICES(status_names)),

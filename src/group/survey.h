@@ -13,8 +13,7 @@ enum problem_status { STATUS_NONE, STATUS_NEW, STATUS_STILL_THERE, STATUS_GONE, 
 struct shared_trait {
     const char *name; /* "hotspot", "libfoo.so", "host", "CPU" */
     string_list values;
-    const char
-        *since; /* the oldest of the values, where they are versions and the rest are older */
+    const char *since; /* the oldest value, where they are versions and the rest are older */
 };
 
 struct relation {
@@ -24,13 +23,26 @@ struct relation {
 struct period {
     const char *start;
     int64_t count;
-    size_t index; /* among the survey's periods; not saved */
+    size_t index; /* among the survey's periods, and past them for a stray time; not saved */
+};
+
+/* Where to find one of a problem's reports. */
+struct report_place {
+    const char *path, *host;
+    int64_t line, pid, time_ms; /* 0 if not known */
+};
+
+/* Those of a problem's reports that have one fingerprint. */
+struct problem_variant {
+    const char *fingerprint, *title;
+    size_t count;
+    string_list signature;
 };
 
 typedef VECTOR(const struct problem *) problem_list;
 
 struct problem {
-    const char *fingerprint, *title, *cause;
+    const char *fingerprint, *title, *cause, *root_cause;
     int64_t fingerprint_version;
     struct number count;
     bool no_finding;
@@ -42,6 +54,8 @@ struct problem {
     VECTOR(struct shared_trait) shared;
     VECTOR(struct relation) related;
     string_list fingerprints, sources;
+    VECTOR(struct problem_variant) variants; /* not saved */
+    VECTOR(struct report_place) places;      /* by path; not saved */
     const char *family; /* with the signature, what a later run compares its problems to */
     string_list signature;
     const char *condition; /* that was asserted, or NULL */
@@ -51,7 +65,7 @@ struct problem {
 struct survey {
     VECTOR(struct problem) problems; /* on the heap */
     size_t reports, files, unreadable;
-    int64_t start_ms, period_ms; /* the periods that span all the reports with a time */
+    int64_t start_ms, period_ms; /* the periods that span the reports' times, but for strays */
     size_t period_count;
     bool has_baseline;
     struct arena arena;

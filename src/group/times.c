@@ -3,6 +3,7 @@
 #include "group/fleet.h"
 
 enum { MOST_PERIODS = 60 };
+#define YEAR_MS (365 * DAY_MS)
 
 /* So many reports at a time. One with a count of 0 only shows that the problem was seen then. */
 struct sighting {
@@ -11,16 +12,17 @@ struct sighting {
 typedef VECTOR(struct sighting) sighting_list;
 
 struct span {
-    int64_t first_ms, last_ms; /* both 0 if no time is known */
+    int64_t first_ms, last_ms;
 };
 
-static struct span widen(struct span span, const sighting_list *sightings)
+/* Of those by a clock that was set; 0 if there is none. */
+static int64_t earliest_of(const sighting_list *sightings)
 {
-    vector_for_each (sighting, sightings) {
-        span.first_ms = span.first_ms ? MIN(span.first_ms, sighting->time_ms) : sighting->time_ms;
-        span.last_ms = MAX(span.last_ms, sighting->time_ms);
-    }
-    return span;
+    int64_t earliest_ms = 0;
+    vector_for_each (sighting, sightings)
+        if (sighting->time_ms >= YEAR_MS && (earliest_ms == 0 || sighting->time_ms < earliest_ms))
+            earliest_ms = sighting->time_ms;
+    return earliest_ms;
 }
 
 static int64_t time_or_zero(const char *text)
@@ -62,13 +64,44 @@ static sighting_list *gather(struct arena *arena, const struct survey *survey,
 {
     sighting_list *lists = arena_array(arena, survey->problems.count, sizeof *lists);
     vector_for_each (occurrence, &fleet->occurrences)
-        add_sighting(arena, &lists[occurrence->variant->problem], occurrence->time_ms, 1);
+        add_sighting(arena, &lists[occurrence->variant->problem], occurrence->place.time_ms, 1);
     for (size_t i = 0; i < survey->problems.count; i++) {
-        struct span fresh = widen((struct span){0}, &lists[i]);
+        int64_t fresh_ms = earliest_of(&lists[i]);
         vector_for_each (earlier, &survey->problems.items[i].ancestors)
-            add_history(arena, &lists[i], *earlier, fresh.first_ms);
+            add_history(arena, &lists[i], *earlier, fresh_ms);
     }
     return lists;
+}
+
+static int compare_sightings(const void *left, const void *right)
+{
+    const struct sighting *a = left;
+    const struct sighting *b = right;
+    return COMPARE(a->time_ms, b->time_ms);
+}
+
+/*
+ * A clock that was never set says 1970, and would squeeze all else into one period. So the span
+ * grows from the middle time of those that can be true, and stops at a gap that is longer than
+ * both a year and itself.
+ */
+static struct span span_without_strays(const sighting_list *sorted)
+{
+    const struct sighting *times = sorted->items;
+    size_t unset = 0;
+    while (unset + 1 < sorted->count && times[unset].time_ms < YEAR_MS)
+        unset++;
+    size_t first = (unset + sorted->count) / 2;
+    size_t last = first;
+    for (;;) {
+        int64_t reach = MAX(times[last].time_ms - times[first].time_ms, YEAR_MS);
+        if (first > 0 && times[first].time_ms - times[first - 1].time_ms <= reach)
+            first--;
+        else if (last + 1 < sorted->count && times[last + 1].time_ms - times[last].time_ms <= reach)
+            last++;
+        else
+            return (struct span){times[first].time_ms, times[last].time_ms};
+    }
 }
 
 static void choose_periods(struct survey *survey, struct span span)
@@ -84,37 +117,40 @@ static void choose_periods(struct survey *survey, struct span span)
 }
 
 static void count_over_time(struct survey *survey, struct problem *problem,
-                            const sighting_list *sightings, const char *const *starts)
+                            sighting_list *sightings)
 {
-    struct span span = widen((struct span){0}, sightings);
-    if (span.first_ms == 0)
+    if (sightings->count == 0)
         return;
-    problem->first_seen = clock_format(&survey->arena, span.first_ms);
-    problem->last_seen = clock_format(&survey->arena, span.last_ms);
+    vector_sort(sightings, compare_sightings);
+    problem->first_seen = clock_format(&survey->arena, sightings->items[0].time_ms);
+    problem->last_seen = clock_format(&survey->arena, vector_last(sightings)->time_ms);
 
-    int64_t counts[MOST_PERIODS] = {0};
-    vector_for_each (sighting, sightings)
-        counts[(sighting->time_ms - survey->start_ms) / survey->period_ms] += sighting->count;
-    for (size_t i = 0; i < survey->period_count; i++)
-        if (counts[i] > 0)
-            *vector_push(&survey->arena, &problem->over_time) =
-                (struct period){starts[i], counts[i], i};
+    int64_t previous_ms = -1;
+    vector_for_each (sighting, sightings) {
+        if (sighting->count == 0)
+            continue;
+        int64_t start_ms = sighting->time_ms - sighting->time_ms % survey->period_ms;
+        if (EXCHANGE(previous_ms, start_ms) != start_ms) {
+            int64_t index = (start_ms - survey->start_ms) / survey->period_ms;
+            *vector_push(&survey->arena, &problem->over_time) = (struct period){
+                clock_format(&survey->arena, start_ms), 0, index < 0 ? SIZE_MAX : (size_t)index};
+        }
+        vector_last(&problem->over_time)->count += sighting->count;
+    }
 }
 
 void survey_find_times(struct survey *survey, const struct fleet *fleet)
 {
     AUTO_ARENA struct arena arena = {0};
-    const sighting_list *lists = gather(&arena, survey, fleet);
-    struct span span = {0};
+    sighting_list *lists = gather(&arena, survey, fleet);
+    AUTO_VECTOR sighting_list all = {0};
     for (size_t i = 0; i < survey->problems.count; i++)
-        span = widen(span, &lists[i]);
-    if (span.first_ms == 0)
+        vector_for_each (sighting, &lists[i])
+            vector_append(NULL, &all, *sighting);
+    if (all.count == 0)
         return;
-    choose_periods(survey, span);
-
-    const char *starts[MOST_PERIODS];
-    for (size_t i = 0; i < survey->period_count; i++)
-        starts[i] = clock_format(&survey->arena, survey->start_ms + (int64_t)i * survey->period_ms);
+    vector_sort(&all, compare_sightings);
+    choose_periods(survey, span_without_strays(&all));
     for (size_t i = 0; i < survey->problems.count; i++)
-        count_over_time(survey, &survey->problems.items[i], &lists[i], starts);
+        count_over_time(survey, &survey->problems.items[i], &lists[i]);
 }

@@ -113,7 +113,7 @@ static void add_markdown_survey(struct buffer *out, const struct survey *survey,
     vector_for_each (problem, &survey->problems) {
         buffer_format(out, "| %" PRIu64, problem->count.value);
         add_line(out, " | ", problem->title, " | ");
-        add_line(out, NULL, problem_status_name(problem->status), " |\n");
+        add_line(out, NULL, problem_status_label(problem->status), " |\n");
     }
 }
 

@@ -41,6 +41,11 @@ class Browser(webdriver.Chrome):
     def press(self, *keys):
         webdriver.ActionChains(self).send_keys(*keys).perform()
 
+    def paste(self, text):
+        """Puts text in place of all that the focused box holds."""
+        self.execute_script("document.activeElement.select()")
+        self.execute_cdp_cmd("Input.insertText", {"text": text})
+
 
 @contextmanager
 def chromium():

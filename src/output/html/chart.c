@@ -16,6 +16,7 @@ struct chart {
     const struct survey *survey;
     struct bar *bars; /* one for each period */
     size_t peak;
+    size_t undated, strays; /* the reports that are in no bar */
     struct arena arena;
 };
 
@@ -34,7 +35,13 @@ static struct chart chart_of(const struct survey *survey, const struct problem *
         return chart;
     chart.bars = arena_array(&chart.arena, survey->period_count, sizeof(struct bar));
     for (size_t i = 0; i < count; i++) {
+        vector_for_each (place, &problems[i].places)
+            chart.undated += place->time_ms <= 0;
         vector_for_each (period, &problems[i].over_time) {
+            if (period->index >= survey->period_count) {
+                chart.strays += (size_t)period->count;
+                continue;
+            }
             struct bar *bar = &chart.bars[period->index];
             bar->count += (size_t)period->count;
             bar->of_new_problems += problems[i].status == STATUS_NEW ? (size_t)period->count : 0;
@@ -100,6 +107,20 @@ static void add_numbers(struct buffer *out, struct chart *chart)
     html_add(out, "</dl></details>");
 }
 
+static void add_omissions(struct buffer *out, const struct chart *chart)
+{
+    if (chart->undated + chart->strays == 0)
+        return;
+    html_add(out, "<p class=\"omitted\">Not drawn: ");
+    if (chart->undated > 0)
+        html_add(out, "%s with no time%s", text_count(chart->undated, "report").text,
+                 chart->strays > 0 ? ", and " : "");
+    if (chart->strays > 0)
+        html_add(out, "%s dated more than a year from the rest",
+                 text_count(chart->strays, "report").text);
+    html_add(out, ".</p>");
+}
+
 static void add_figure(struct buffer *out, struct chart *chart, bool with_key)
 {
     if (chart->peak == 0)
@@ -114,6 +135,7 @@ static void add_figure(struct buffer *out, struct chart *chart, bool with_key)
     add_bars(out, chart);
     html_add(out, "<p class=\"axis\"><span>%s</span> <span>%s UTC</span></p>",
              period_start(chart, 0), period_start(chart, survey->period_count - 1));
+    add_omissions(out, chart);
     add_numbers(out, chart);
     html_add(out, "</figure>\n");
 }

@@ -1,7 +1,10 @@
 /* --format html: one page that needs no network. */
+#include "base/clock.h"
 #include "output/html/parts.h"
+#include "output/view/problem_view.h"
 
-/* page.html with page.css and page.js in it. It leaves <main> open, for the file's end to close. */
+/* page.html with its style sheet and scripts in it. It leaves <main> open, for the file's end to
+ * close. */
 extern const char _binary_opening_html_start[], _binary_opening_html_end[];
 
 static struct slice opening(void)
@@ -9,22 +12,51 @@ static struct slice opening(void)
     return slice_between(_binary_opening_html_start, _binary_opening_html_end);
 }
 
-static void add_verdict(struct buffer *out, const struct view *view)
+/* What tells it from another report of the same problem. The subject has a log's line. */
+static void add_origin(struct buffer *out, struct arena *arena, const struct report *report)
 {
-    html_add(out, "<header class=\"verdict\"><p class=\"subject\">");
+    int64_t time_ms = 0;
+    clock_parse(report->time, &time_ms);
+    const char *core = report_is_first_hand(report) ? report->source.path : NULL;
+    const char *parts[] = {core, report->host, moment_label(arena, time_ms)};
+    html_add(out, "<p class=\"origin\">");
+    array_for_each (part, parts)
+        if (*part)
+            html_add(out, "<span>%s</span> ", *part);
+    html_add(out, "</p>");
+}
+
+static void add_finding(struct buffer *out, const char *name, const char *value)
+{
+    html_add(out, "<div><dt>%s</dt> <dd>%s</dd></div> ", name, value);
+}
+
+static void add_findings(struct buffer *out, const struct diagnosis *diagnosis,
+                         const char *confidence)
+{
+    if (!confidence)
+        return;
+    html_add(out, "<dl class=\"findings\">");
+    if (diagnosis->root_cause != ROOT_CAUSE_NONE)
+        add_finding(out, "Root cause", root_cause_name(diagnosis->root_cause));
+    add_finding(out, diagnosis->root_cause == ROOT_CAUSE_NONE ? "Cause" : "Symptom",
+                cause_name(diagnosis->cause));
+    add_finding(out, "Confidence", confidence);
+    html_add(out, "</dl>\n");
+}
+
+static void add_verdict(struct buffer *out, struct view *view, const struct report *report)
+{
+    html_add(out, "<header class=\"verdict\"><div class=\"masthead\"><p class=\"subject\">");
     html_add(out, "<span class=\"badge\" data-kind=\"%s\">%s</span> <span>%s</span></p>\n",
              view->badge, view->badge, view->subject);
-    html_add(out, "<div class=\"headline\"><h1>%s</h1>", view->verdict);
-    if (view->confidence)
-        html_add(out, "<p class=\"chip\">cause: %s</p>", view->confidence);
-    html_add(out, "</div>\n");
+    add_origin(out, &view->arena, report);
+    html_add(out, "</div><h1>%s</h1>\n", view->verdict);
+    add_findings(out, &report->diagnosis, view->confidence);
+    html_add(out, "<div class=\"answer\">");
     html_add_sentences(out, "ul", "reasons", &view->reasons);
-    if (view->next_steps.count > 0) {
-        html_add(out, "<div class=\"card next\"><h2>Next steps</h2>");
-        html_add_sentences(out, "ol", "steps", &view->next_steps);
-        html_add(out, "</div>\n");
-    }
-    html_add(out, "</header>\n");
+    html_add_next_steps(out, &view->next_steps);
+    html_add(out, "</div></header>\n");
 }
 
 static void add_deadlock(struct buffer *out, const struct view *view)
@@ -58,18 +90,30 @@ static void add_stacks(struct buffer *out, const struct view *view)
     }
 }
 
+/* A report that was saved without its job's stacks has only a line for each place. */
+static void add_job(struct buffer *out, struct view *view, const struct job_summary *job)
+{
+    struct tree_view tree = job_tree_build(&view->arena, job);
+    if (tree.branches.count > 0)
+        html_add_job_tree(out, &tree);
+    else
+        add_pairs(out, "Processes", "files processes", &view->processes);
+}
+
 static void add_report(struct buffer *out, const struct report *report,
                        const struct output_style *style)
 {
     AUTO_VIEW struct view view = view_build_unfolding(report, style->full);
     html_add(out, "<article class=\"report\">\n");
-    add_verdict(out, &view);
+    add_verdict(out, &view, report);
     add_deadlock(out, &view);
-    add_pairs(out, "Processes", "files processes", &view.processes);
+    add_job(out, &view, &report->job);
     add_pairs(out, "Working on", "files", &view.working_on);
     add_stacks(out, &view);
-    if (report->threads.count > 1)
-        html_add_thread_tree(out, report, style->full);
+    if (report->threads.count > 1) {
+        struct tree_view threads = thread_tree_build(&view.arena, report, style->full);
+        html_add_thread_tree(out, &threads);
+    }
     add_pairs(out, "Facts", "facts", &view.facts);
     html_add(out, "</article>\n");
 }

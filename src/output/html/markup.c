@@ -13,7 +13,10 @@ static void add_text(struct buffer *out, struct slice text)
 {
     static const char *const entities[] = {
         ['<'] = "&lt;", ['>'] = "&gt;", ['&'] = "&amp;", ['"'] = "&quot;"};
-    while (text_add_escaped(out, slice_take_while(&text, is_plain_in_markup)), text.size > 0) {
+    for (;;) {
+        text_add_escaped(out, slice_take_while(&text, is_plain_in_markup));
+        if (text.size == 0)
+            return;
         buffer_add(out, entities[(uint8_t)text.data[0]]);
         text = slice_from(text, 1);
     }
@@ -67,6 +70,15 @@ void html_add_sentences(struct buffer *out, const char *element, const char *cla
         html_add(out, "</li>");
     }
     html_add(out, "</%s>\n", element);
+}
+
+void html_add_next_steps(struct buffer *out, const string_list *steps)
+{
+    if (steps->count == 0)
+        return;
+    html_add(out, "<div class=\"card next\"><h2>Next steps</h2>");
+    html_add_sentences(out, "ol", "steps", steps);
+    html_add(out, "</div>\n");
 }
 
 static void add_definition(struct buffer *out, const struct pair *run, size_t count)

@@ -16,6 +16,8 @@ PRINTF_LIKE(2) void html_add(struct buffer *out, const char *format, ...);
 /* A list, "ul" or "ol", of sentences. What stands between backquotes is set as code. */
 void html_add_sentences(struct buffer *out, const char *element, const char *class_name,
                         const string_list *sentences);
+/* Such a list in a card of its own, unless it is empty. */
+void html_add_next_steps(struct buffer *out, const string_list *steps);
 
 /* The inside of a <dl>. Values in a row with one name share it, and a long run is folded. */
 void html_add_definitions(struct buffer *out, const pair_list *pairs);

@@ -43,7 +43,7 @@ static void add_fold(struct buffer *out, const struct stack_row *fold, bool oute
     html_add(out, "</ol></details></li>\n");
 }
 
-void html_add_rows(struct buffer *out, const stack_rows *rows, enum fold_style folds)
+static void add_rows(struct buffer *out, const stack_rows *rows, enum fold_style folds)
 {
     if (rows->count == 0)
         return;
@@ -71,7 +71,7 @@ void html_add_stack(struct buffer *out, const struct stack_view *stack, enum fol
 {
     vector_for_each (remark, &stack->remarks)
         html_add(out, "<p class=\"locks\">%s</p>", *remark);
-    html_add_rows(out, &stack->rows, folds);
+    add_rows(out, &stack->rows, folds);
     if (stack->differences.count > 0) {
         html_add(out, "<dl class=\"differences\">");
         html_add_definitions(out, &stack->differences);

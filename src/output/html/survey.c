@@ -1,8 +1,7 @@
 /*
  * A survey as a table. Each problem is a <tbody> of two rows: its line, and its story, which shows
- * when its link is followed. page.js sorts, searches and pages by the data- attributes.
+ * when its link is followed. survey.js sorts, searches and pages by the data- attributes.
  */
-#include "names/labels.h"
 #include "output/html/parts.h"
 #include "output/view/problem_view.h"
 
@@ -28,10 +27,11 @@ static bool column_is_shown(const struct survey *survey, const char *key)
 static void add_controls(struct buffer *out, const struct survey *survey)
 {
     html_add(out, "<div class=\"controls\" role=\"search\" hidden>"
-                  "<input type=\"search\" aria-label=\"Search\" "
-                  "placeholder=\"Search titles, functions, files\">");
+                  "<input type=\"search\" aria-label=\"Search\" autocomplete=\"off\" "
+                  "placeholder=\"Search titles, functions, files, hosts\">");
     if (survey->has_baseline) {
-        html_add(out, "<select aria-label=\"Status\"><option value=\"\">Any status</option>");
+        html_add(out, "<select aria-label=\"Status\" autocomplete=\"off\">"
+                      "<option value=\"\">Any status</option>");
         for (enum problem_status status = STATUS_NEW; status <= STATUS_NO_FINDING; status++)
             html_add(out, "<option value=\"%d\">%s (%zu)</option>", status,
                      problem_status_label(status), survey_count(survey, status));
@@ -59,6 +59,9 @@ static void add_title(struct buffer *out, struct arena *arena, const struct prob
     html_add(out, "<th scope=\"row\" class=\"title\"><a href=\"#problem-%s\">%s</a><p>",
              problem->fingerprint, problem->title ?: problem->fingerprint);
     html_add(out, "<span>%s</span>", problem->cause);
+    if (problem->root_cause)
+        html_add(out, " <span class=\"chip root-cause\">root cause: %s</span>",
+                 problem->root_cause);
     vector_for_each (trait, &problem->shared)
         html_add(out, " <span class=\"chip\">%s</span>", shared_trait_phrase(arena, trait));
     html_add(out, "</p></th>");
@@ -92,53 +95,22 @@ static void add_line(struct buffer *out, struct arena *arena, const struct surve
     html_add(out, "</tr>\n");
 }
 
-/* The view's facts, with links for the related problems, and without the traits in the line. */
-static void add_facts(struct buffer *out, struct view *view, const struct problem *problem)
+/* A link that was made to a problem of the baseline goes on working. */
+static void add_aliases(struct buffer *out, const struct problem *problem)
 {
-    html_add(out, "<dl class=\"facts\">");
-    if (problem->related.count > 0) {
-        html_add(out, "<dt>Related</dt><dd>");
-        vector_for_each (relation, &problem->related)
-            html_add(out, "<p><a href=\"#problem-%s\">%s</a> (%s)</p>", relation->fingerprint,
-                     relation->title, relation->reason);
-        html_add(out, "</dd>");
+    html_add(out, " data-aliases=\"");
+    vector_for_each (earlier, &problem->ancestors) {
+        html_add(out, "%s ", (*earlier)->fingerprint);
+        vector_for_each (fingerprint, &(*earlier)->fingerprints)
+            html_add(out, "%s ", *fingerprint);
     }
-    pair_list others = {0};
-    vector_for_each (fact, &view->facts)
-        if (!string_is_any(fact->name, "Related", "Occurs"))
-            vector_append(&view->arena, &others, *fact);
-    html_add_definitions(out, &others);
-    html_add(out, "</dl>");
-}
-
-static void add_example(struct buffer *out, struct view *view, const struct report *example,
-                        bool everything)
-{
-    html_add_sentences(out, "ul", "reasons", &view->reasons);
-    if (view->processes.count > 0) {
-        html_add(out, "<dl class=\"card files processes\">");
-        html_add_definitions(out, &view->processes);
-        html_add(out, "</dl>");
-    }
-    for (size_t i = 0; i < view->stacks.count; i++) {
-        if (view->stacks.items[i].rows.count == 0)
-            continue;
-        html_add(out, "<div class=\"card\">");
-        if (view->stacks.count > 1)
-            html_add(out, "<p class=\"locks\">%s</p>",
-                     label_thread(&view->arena, example, &example->threads.items[i]));
-        html_add_stack(out, &view->stacks.items[i], everything ? FOLDS_OPEN : FOLDS_STAY_SHUT);
-        html_add(out, "</div>");
-    }
-    if (everything)
-        html_add_sentences(out, "ol", "steps", &example->diagnosis.next_steps);
+    html_add(out, "\"");
 }
 
 void html_add_problem(struct buffer *out, const struct survey *survey,
                       const struct problem *problem, const struct output_style *style)
 {
-    AUTO_REPORT struct report *example = problem_example(problem);
-    AUTO_VIEW struct view view = problem_view_build(problem, example, style->full);
+    AUTO_ARENA struct arena arena = {0};
     bool everything = problem_is_detailed(survey, problem, style->full) ||
                       problem - survey->problems.items < PROBLEMS_WITH_EVERYTHING;
     size_t width = 0;
@@ -147,16 +119,14 @@ void html_add_problem(struct buffer *out, const struct survey *survey,
 
     html_add(out,
              "<tbody id=\"problem-%s\" data-count=\"%zu\" data-first=\"%s\" data-last=\"%s\" "
-             "data-status=\"%d\">",
+             "data-status=\"%d\"",
              problem->fingerprint, (size_t)problem->count.value, problem->first_seen,
              problem->last_seen, problem->status);
-    add_line(out, &view.arena, survey, problem);
+    add_aliases(out, problem);
+    html_add(out, ">");
+    add_line(out, &arena, survey, problem);
     html_add(out, "<tr class=\"story\"><td colspan=\"%zu\">", width);
-    if (example)
-        add_example(out, &view, example, everything);
-    if (everything)
-        html_add_problem_chart(out, survey, problem);
-    add_facts(out, &view, problem);
+    html_add_story(out, survey, problem, everything, style->full);
     html_add(out, "</td></tr></tbody>\n");
 }
 

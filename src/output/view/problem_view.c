@@ -37,6 +37,15 @@ bool problem_is_detailed(const struct survey *survey, const struct problem *prob
            (problem->status != STATUS_GONE && problem < survey->problems.items + PROBLEMS_DETAILED);
 }
 
+const char *moment_label(struct arena *arena, int64_t time_ms)
+{
+    if (time_ms <= 0)
+        return NULL;
+    const char *time = clock_format(arena, time_ms);
+    return arena_format(arena, "%s:%02d UTC", survey_time_label(arena, time),
+                        (int)(time_ms % MINUTE_MS / SECOND_MS));
+}
+
 const char *survey_time_label(struct arena *arena, const char *time)
 {
     char *minutes = arena_slice(arena, slice_head(slice_of(time), MINUTES_LENGTH));
@@ -109,6 +118,8 @@ struct view problem_view_build(const struct problem *problem, const struct repor
                                          [STATUS_NO_FINDING] = "NO FINDING"};
     struct view view = {.badge = badges[problem->status], .verdict = problem->title};
     view.subject = arena_string(&view.arena, text_count(problem->count.value, "report").text);
+    if (problem->root_cause)
+        view_add_fact(&view, "Root cause", "%s", problem->root_cause);
     vector_for_each (trait, &problem->shared)
         view_add_fact(&view, "Occurs", "%s", shared_trait_phrase(&view.arena, trait));
     add_times(&view, problem);

@@ -5,9 +5,11 @@
 #include "group/survey.h"
 #include "output/view/view.h"
 
-/* "1,251 reports in 40 files: 209 problems (2 new, 1 gone). 1 file could not be read." */
+/* "209 problems in 1,251 reports from 40 files: 2 new, 207 still there, 1 gone" */
 const char *survey_headline(struct arena *arena, const struct survey *survey);
 
+/* "2024-05-01 12:00:07 UTC", and NULL for 0. */
+const char *moment_label(struct arena *arena, int64_t time_ms);
 /* "2024-05-01 12:00" for an RFC 3339 time, and "" for NULL. */
 const char *survey_time_label(struct arena *arena, const char *time);
 /* When a period begins, to the day or to the minute as its length deserves. */

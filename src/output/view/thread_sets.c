@@ -28,7 +28,8 @@ static enum importance importance_of(const struct report *report, const struct t
 
 uint64_t frame_hash(uint64_t hash, const struct frame *frame)
 {
-    hash = hash_number(hash_string(hash, frame->function), (uint64_t)frame->line);
+    hash = hash_string(hash_string(hash, frame->function), frame->file);
+    hash = hash_number(hash_number(hash, (uint64_t)frame->line), (uint64_t)frame->recursion.times);
     return frame->function ? hash
                            : hash_number(hash, frame->address.value ?: frame->module_offset.value);
 }

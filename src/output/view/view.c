@@ -120,14 +120,21 @@ static const char *describe_whereabouts(struct arena *arena, const struct thread
                         place ?: "");
 }
 
+/* Whether the other thread has what is waited for, or is only the one that could bring it about. */
+static bool is_held(const struct lock *lock)
+{
+    return lock_can_be_held(lock) || lock->class == WAIT_OTHER ||
+           (lock_has_places(lock) && lock->class != WAIT_SEMAPHORE);
+}
+
 static const char *describe_link(struct arena *arena, const struct lock *lock,
                                  const struct wait_view *wait)
 {
-    if (lock_is_join(lock))
+    if (lock_is_join(lock) || lock->class == WAIT_CHILD)
         return arena_format(arena, "waits for %s to end", wait->holder);
+    if (lock->class == WAIT_TURN && !lock->id)
+        return arena_format(arena, "can be resumed only by %s", wait->holder);
     switch (lock->class) {
-    case WAIT_CHILD:
-        return arena_format(arena, "waits for %s to end", wait->holder);
     case WAIT_PIPE:
     case WAIT_SOCKET:
         return arena_format(arena, "is blocked on %s, whose other end is left to %s", wait->lock,
@@ -135,10 +142,6 @@ static const char *describe_link(struct arena *arena, const struct lock *lock,
     case WAIT_SEMAPHORE:
         return arena_format(arena, "waits for %s, to be released by %s", wait->lock, wait->holder);
     case WAIT_TURN:
-        if (lock->id)
-            return arena_format(arena, "waits for %s, to be completed by %s", wait->lock,
-                                wait->holder);
-        return arena_format(arena, "can be resumed only by %s", wait->holder);
     case WAIT_FUTURE:
         return arena_format(arena, "waits for %s, to be completed by %s", wait->lock, wait->holder);
     default:
@@ -156,10 +159,9 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
         const struct thread *holder =
             &report->threads.items[cycle->items[(i + 1) % cycle->count].thread_index];
         const char *held_by = describe_holder(arena, report, &link->lock, waiter, holder);
-        struct wait_view wait = {label_thread(arena, report, waiter),
-                                 label_cycle_lock(arena, &report->diagnosis, i), held_by,
-                                 lock_owner_is_gone(&link->lock),
-                                 lock_can_be_held(&link->lock) ? "held by" : "up to"};
+        struct wait_view wait = {
+            label_thread(arena, report, waiter), label_cycle_lock(arena, &report->diagnosis, i),
+            held_by, lock_owner_is_gone(&link->lock), is_held(&link->lock) ? "held by" : "up to"};
         vector_append(arena, &view->waits, wait);
         const char *who =
             arena_format(arena, "%s%s", wait.waiter, describe_whereabouts(arena, waiter));

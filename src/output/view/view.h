@@ -51,6 +51,9 @@ void view_free(struct view *view);
 /* A stack's title and remarks, without its rows. */
 struct stack_view view_describe_set(struct arena *arena, const struct report *report,
                                     const struct thread_set *set, bool full);
+/* "ranks 0-4,6,7" and "stuck in read". The latter may be "". */
+const char *view_describe_who(struct arena *arena, const struct job_member *member);
+const char *view_describe_doing(struct arena *arena, const struct job_member *member);
 
 /* The parts of view_build() that have files of their own. */
 void view_add_files(struct view *view, const struct report *report, bool full);

@@ -5,14 +5,14 @@
 
 enum { MOST_LINES = 10, COLUMN_COUNT = 4, GAP = 3 };
 
-static const char *describe_who(struct arena *arena, const struct job_member *member)
+const char *view_describe_who(struct arena *arena, const struct job_member *member)
 {
     if (member->ranks)
         return arena_format(arena, "%s %s", member->count == 1 ? "rank" : "ranks", member->ranks);
     return arena_format(arena, "%s %s", member->count == 1 ? "pid" : "pids", member->pids ?: "");
 }
 
-static const char *describe_doing(struct arena *arena, const struct job_member *member)
+const char *view_describe_doing(struct arena *arena, const struct job_member *member)
 {
     static const char *const states[] = {
         [MEMBER_UNKNOWN] = "",       [MEMBER_CRASHED] = "crashed", [MEMBER_STUCK] = "stuck",
@@ -46,7 +46,7 @@ typedef VECTOR(struct row) row_list;
 
 static struct row row_of(struct arena *arena, const struct job_member *member)
 {
-    const char *who = describe_who(arena, member), *doing = describe_doing(arena, member);
+    const char *who = view_describe_who(arena, member), *doing = view_describe_doing(arena, member);
     const char *function = shows_place(member) ? member->function : NULL;
     const char *place = shows_place(member) ? member->place : NULL;
     if (member->ranks)

@@ -32,12 +32,15 @@ static const char *title_for_set(struct arena *arena, const struct report *repor
     }
 
     buffer_add(&title, text_count(set->threads.count, first->task ? "task" : "thread").text);
+    size_t named = 0;
     for (size_t i = 0; i < set->threads.count && (full || i < MOST_NAMES); i++) {
-        const char *label = label_thread(arena, report, set->threads.items[i]);
-        if (!string_starts_with(label, "a "))
-            buffer_format(&title, "%s%s", i ? "," : ":", strchr(label, ' '));
+        struct slice label = slice_of(label_thread(arena, report, set->threads.items[i]));
+        if (slice_starts_with(label, "a ")) /* "a thread" */
+            continue;
+        slice_skip(&label, first->task ? "task " : "thread ");
+        buffer_format(&title, "%s %.*s", named++ ? "," : ":", SLICE_ARGUMENTS(label));
     }
-    if (!full && set->threads.count > MOST_NAMES && strchr(title.data, ':'))
+    if (named > 0 && named < set->threads.count)
         buffer_add(&title, ", …");
     return arena_slice(arena, buffer_slice(&title));
 }
