@@ -118,7 +118,7 @@ dist: portable
 
 test-dist: dist
 	@tools/install-packages demo test test-dist
-	@tools/install-runtimes sysroot_linux-64-2.17 auditwheel
+	@tools/install-runtimes auditwheel
 	$(PYTEST) tests/dist
 
 clean:

@@ -4,7 +4,7 @@
 %global __os_install_post %{nil}
 %global _build_id_links none
 # What the rpm of RHEL 7 can unpack.
-%global _binary_payload w6.xzdio
+%global _binary_payload w6.gzdio
 
 Name: inquest
 Version: %{getenv:version}
