@@ -119,7 +119,7 @@ dist: portable
 test-dist: dist
 	@tools/install-packages demo test test-dist
 	@tools/install-runtimes auditwheel
-	$(PYTEST) tests/dist
+	INQUEST=build/portable/amd64/inquest $(PYTEST) tests/dist
 
 clean:
 	rm -rf build

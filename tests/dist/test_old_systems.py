@@ -31,8 +31,8 @@ class Root:
         self.folder, self.launcher = folder, launcher
 
     def command(self, *words):
-        return ["unshare", "--mount", "--map-root-user", f"--wd={self.folder}", "sh", "-c", ENTER,
-                "sh", *self.launcher, shutil.which("chroot", path="/usr/sbin:/usr/bin"), ".", *words]
+        return ["unshare", "--mount", "--ipc", "--map-root-user", f"--wd={self.folder}",
+                "sh", "-c", ENTER, "sh", *self.launcher, "/usr/sbin/chroot", ".", *words]
 
     def inquest(self, *arguments, **options):
         environment = {"SSL_CERT_FILE": "", "INQUEST_DELIVERY_TIMEOUT": "50s", **NO_PROXY}
@@ -114,8 +114,7 @@ def test_archives_are_read_from_a_folder(root):
         with tarfile.open(logs / f"b.tar.{compression}", f"w:{compression}") as archive:
             archive.add(LOG, "b.log")
     result = root.inquest("group", "--format=json", "/logs")
-    [problem] = json.loads(result.stdout)["groups"]
-    assert problem["count"] == 4
+    assert json.loads(result.stdout)["count"] == 4
 
 
 def certificate_for(name, folder):

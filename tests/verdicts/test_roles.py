@@ -186,3 +186,10 @@ def test_steps_are_in_code_that_the_user_can_change(said, module, is_named):
 def test_a_goroutines_stack_is_not_the_threads():
     report, = explained(crash(source("go", "/app/main.go", "main.descend"), **OVERFLOW))
     assert "debug.SetMaxStack" in report["diagnosis"]["next_steps"][0]
+
+
+@pytest.mark.parametrize("module, role", [
+    ("/usr/lib/python3/dist-packages/jpy.cpython-313-x86_64-linux-gnu.so", "glue"),
+    ("/app/jpy_rates.cpython-313-x86_64-linux-gnu.so", "user")])
+def test_jpy_is_glue(module, role):
+    assert classified(crash(native(module)))[0]["role"] == role

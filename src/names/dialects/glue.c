@@ -63,6 +63,12 @@ DEFINE_DIALECT(jpype) = {
     .functions = WORDS("PyJP*"),
 };
 
+DEFINE_DIALECT(jpy) = {
+    .title = "jpy",
+    .role = ROLE_GLUE,
+    .modules = WORDS("jpy.cpython-*"),
+};
+
 static const struct interface jna_interface = {
     .complaints =
         COMPLAINTS({ROOT_CAUSE_COLLECTED_CALLBACK, "callback object has been garbage collected"}),

@@ -30,6 +30,7 @@
     LIBRARY(libffi)                                                                                \
     LIBRARY(ctypes)                                                                                \
     LIBRARY(cffi)                                                                                  \
+    LIBRARY(jpy)                                                                                   \
     LIBRARY(jpype)                                                                                 \
     LIBRARY(jna)                                                                                   \
     LIBRARY(ruby_ffi)                                                                              \

@@ -4,6 +4,7 @@
 #include <linux/ptrace.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,6 +25,8 @@ int main(int argc, char **argv)
     if (argc < 2 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
         return 2;
+    /* Under a new version number, OpenSSL insists on getrandom(). */
+    personality(UNAME26);
     execvp(argv[1], argv + 1);
     return 127;
 }
