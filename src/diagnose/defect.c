@@ -49,6 +49,9 @@ static const char *say_position(const struct judgement *judgement, const struct 
     if (offset < object->size.value)
         return "across the end of";
     offset -= object->size.value;
+    /* Of a copy, a checker gives the whole size, but the first address that is out of bounds. */
+    if (offset == 0 && judgement->blamed && judgement->blamed != judgement->top)
+        return "and ran past the end of";
     return offset ? say(judgement, "starting %s past the end of", text_count(offset, "byte").text)
                   : "just past the end of";
 }
@@ -189,9 +192,12 @@ static bool conclude_lock_order(struct judgement *judgement)
 /* "memcpy-param-overlap" and "thread leak" are names. A longer description has none. */
 static const char *name_other_defect(const struct judgement *judgement)
 {
-    enum { LONGEST_NAME = 32 };
-    struct slice name = slice_before(slice_of(judgement->report->defect.description), ":");
-    if (name.size == 0 || name.size > LONGEST_NAME)
+    enum { LONGEST_NAME = 40 };
+    const struct defect *defect = &judgement->report->defect;
+    struct slice name = slice_before(slice_before(slice_of(defect->description), ":"), " (");
+    name = slice_before(slice_before(name, " in "), "; ");
+    if (name.size == 0 || name.size > LONGEST_NAME ||
+        string_starts_with(defect->checker, "UndefinedBehavior"))
         return "Undefined behaviour";
     return say(judgement, "%.*s", SLICE_ARGUMENTS(name));
 }
@@ -202,6 +208,12 @@ bool defect_verdict(struct judgement *judgement)
     /* The rules for a signal know more of a wild access that ended in one. */
     if (type == DEFECT_NONE || (type == DEFECT_WILD_ACCESS && is_memory_fault(judgement)))
         return false;
+    if (type == DEFECT_OTHER && is_memory_fault(judgement) && fault_address(judgement).known) {
+        add_evidence(judgement, "%s said first: %s.",
+                     judgement->report->defect.checker ?: "A checker",
+                     say_without_full_stop(judgement, judgement->report->defect.description));
+        return false;
+    }
 
     cite_block(judgement);
     switch (type) {

@@ -126,6 +126,10 @@ static const char *explain_absence(struct judgement *judgement, const struct ran
         return say(judgement, " In another process group, rank %" PRIu64 " waited in %s.",
                    roll->odd->number.value, say_collective(judgement, &roll->odd->timed_out));
     }
+    if (roll->odd && !roll->odd->last_enqueued.known &&
+        roll->odd->timed_out.sequence.value != usual->timed_out.sequence.value)
+        return say(judgement, " Rank %" PRIu64 " waited in %s, perhaps in another process group.",
+                   roll->odd->number.value, say_collective(judgement, &roll->odd->timed_out));
     if (roll->odd) {
         add_next_step(judgement,
                       "Find the branch or the batch on which these ranks part: all must call "

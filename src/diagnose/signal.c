@@ -140,8 +140,14 @@ bool arithmetic_verdict(struct judgement *judgement)
             "%s made a division whose result does not fit, such as the smallest integer by -1.",
             judgement->actor);
     }
-    judgement->headline = "Division by zero";
     bool sure = report->fault.divisor.known || report->signal.code;
+    /* Numerical codes turn floating-point traps on, which other programs hardly ever do. */
+    if (!sure && (report_find_runtime(report, "fortran") || report_find_runtime(report, "PETSc")))
+        return conclude(judgement, CAUSE_ARITHMETIC, CONFIDENCE_LIKELY,
+                        "In %s, a floating-point operation trapped (a division by zero, an "
+                        "overflow or a NaN), or an integer was divided by zero.",
+                        judgement->blamed ? judgement->actor : "the process");
+    judgement->headline = "Division by zero";
     return conclude(judgement, CAUSE_ARITHMETIC, sure ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
                     "%s divided an integer by zero.", judgement->actor);
 }

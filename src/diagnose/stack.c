@@ -96,13 +96,14 @@ static void suggest_limit_on_depth(struct judgement *judgement)
 static bool conclude_without_rounds(struct judgement *judgement, enum confidence confidence)
 {
     const struct frame *recurring = find_irregular_recursion(&judgement->thread->frames);
-    if (!judgement->top) {
+    if (judgement->thread->frames.count <= 1) {
         add_next_step(judgement,
                       "Look for a recursion without end or a large local array, or enlarge the "
                       "stack with %s.",
                       say_stack_setting(judgement));
         return conclude(judgement, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
-                        judgement->thread->name
+                        judgement->top ? judgement->actor
+                        : judgement->thread->name
                             ? say(judgement, "Thread \"%s\"", judgement->thread->name)
                             : "A thread");
     }
@@ -124,6 +125,17 @@ static bool conclude_without_rounds(struct judgement *judgement, enum confidence
                     label_function(&judgement->report->arena, recurring));
 }
 
+/* Whether the stack ends, or leaves frames out, while the recursion lasts. */
+static bool rounds_go_on(const struct thread *thread, size_t index, struct repetition repetition)
+{
+    size_t end = index + repetition.span;
+    for (size_t i = index; i < end; i++)
+        if (thread->frames.items[i].omitted_after)
+            return true;
+    return !thread->frames.items[index].recursion.times &&
+           thread->frames.count - end < repetition.period;
+}
+
 bool stack_overflow_verdict(struct judgement *judgement)
 {
     const struct report *report = judgement->report;
@@ -141,6 +153,9 @@ bool stack_overflow_verdict(struct judgement *judgement)
     struct repetition deepest = frames_deepest_repetition(&judgement->thread->frames, &index);
     bool deep = deepest.times >= DEEP_RECURSION / (int64_t)MAX(deepest.period, 1U) &&
                 deepest.times >= FEWEST_ROUNDS;
+    /* Go lists 50 frames from each end, and a sanitizer the first 250. */
+    bool is_cut = deepest.times >= FEWEST_ROUNDS && rounds_go_on(judgement->thread, index, deepest);
+    deep |= announced && is_cut;
     bool at_end = in_guard || (address.known && address_is_at_stack_end(judgement, address.value));
     bool nothing_against =
         !address.known || (address.value >= NULL_PAGE_END && deepest.times > RUNAWAY_ROUNDS &&
@@ -164,7 +179,7 @@ bool stack_overflow_verdict(struct judgement *judgement)
     judgement->blamed = thread_user_frame(&round) ?: round.frames.items;
     suggest_limit_on_depth(judgement);
     return conclude(judgement, CAUSE_STACK_OVERFLOW, confidence,
-                    "The stack ran out after %s of %s.",
+                    "The stack ran out after %s%s of %s.", is_cut ? "at least " : "",
                     text_count((uint64_t)deepest.times, "round").text,
                     say_round(judgement, round.frames.items, deepest.period));
 }

@@ -45,6 +45,25 @@ static bool demangle(struct buffer *out, struct slice symbol, int options)
     return cplus_demangle_v3_callback(buffer_string(&mangled), options, collect, out);
 }
 
+/* "tiles::main::h5b1f0c9e2a7d4483", which a demangler for C++ has made of a symbol of Rust's. */
+static bool has_rust_hash(struct slice name)
+{
+    enum { HASH_DIGITS = 16 };
+    struct slice tail = slice_from(name, name.size - MIN(name.size, strlen("::h") + HASH_DIGITS));
+    return slice_skip(&tail, "::h") && slice_take_while(&tail, char_is_hex).size == HASH_DIGITS;
+}
+
+/* Mangled again, such a name can have its hash and its "$LT$" undone. */
+static bool demangle_as_rust(struct buffer *out, struct slice name)
+{
+    AUTO_BUFFER struct buffer mangled = {0};
+    buffer_add(&mangled, "_ZN");
+    for (struct slice part; slice_take_until(&name, "::", &part);)
+        buffer_format(&mangled, "%zu%.*s", part.size, SLICE_ARGUMENTS(part));
+    buffer_format(&mangled, "%zu%.*sE", name.size, SLICE_ARGUMENTS(name));
+    return demangle(out, buffer_slice(&mangled), DMGL_NO_OPTS);
+}
+
 /* The length of "operator<<", "operator()" or "operator new[]" at the front, or 0. */
 static size_t operator_length(struct slice text)
 {
@@ -105,6 +124,8 @@ static void add_qualified_name(struct buffer *out, struct slice rest)
         size_t length = c == 'o' ? operator_length(rest) : 0;
         if (length == 0 && char_is_word(c))
             length = slice_take_while(&(struct slice){rest.data, rest.size}, char_is_word).size;
+        if (slice_starts_with(rest, "`anonymous namespace'")) /* Microsoft's spelling */
+            length = strlen("`anonymous namespace'");
         if (length == 0)
             length = strchr("(<{[", c) ? bracket_length(rest) : 1;
         struct slice piece = slice_head(rest, length);
@@ -149,6 +170,8 @@ const char *name_native(struct arena *arena, struct slice symbol)
     AUTO_BUFFER struct buffer demangled = {0};
     if (is_mangled(symbol) && demangle(&demangled, symbol, DMGL_NO_OPTS))
         symbol = buffer_slice(&demangled);
+    else if (has_rust_hash(symbol) && demangle_as_rust(&demangled, symbol))
+        return arena_slice(arena, buffer_slice(&demangled));
     if (slice_starts_with(symbol, "<")) /* Rust's "<T as Trait>::f", or "<unknown>" */
         return arena_slice(arena, symbol);
 
@@ -175,7 +198,7 @@ static enum language language_of_symbol(struct slice symbol, const char *functio
         return LANGUAGE_UNKNOWN;
 
     symbol = without_suffixes(symbol);
-    bool rust = slice_starts_with(symbol, "_R") ||
+    bool rust = slice_starts_with(symbol, "_R") || has_rust_hash(symbol) ||
                 (symbol.size > RUST_HASH &&
                  slice_starts_with(slice_from(symbol, symbol.size - RUST_HASH), "17h"));
     return rust ? LANGUAGE_RUST : LANGUAGE_CXX;

@@ -12,7 +12,7 @@ SAMPLES = {
         "advice": ["allocated by open_entry at ledger.c:8, and freed by close_entry"]},
     "sanitizer-stack-variable": {
         "diagnosis.cause": "buffer-overflow", "defect.variable.name": "name",
-        "advice": ["main wrote 20 bytes just past the end of the local variable name"]},
+        "advice": ["main wrote 20 bytes and ran past the end of the local variable name"]},
     "sanitizer-tsan-data-race": {
         "stack": ["add_fee", "auditor"], "threads.1.frames.1.function": "teller", "threads.2": None,
         "advice": ["read the global variable total, which another thread wrote"]},
@@ -22,7 +22,7 @@ SAMPLES = {
     "valgrind-one-block-twice": {
         "diagnosis.cause": "use-after-free", "heap.block.freed.frames.1.function": "drop"},
     "go-panic-in-recovery": {
-        "panic.message": "first", "stack": ["panic", "main.main"]},
+        "panic.message": "first second line", "stack": ["panic", "main.main"]},
     "go-cgo-sigsegv": {
         "signal.address": "0x10", "threads.0.registers.rip": "0x47e652", "threads.1.task": True,
         "threads.0.frames.2.line": 11, "threads.1.state": "force gc (idle)"},
@@ -182,7 +182,7 @@ def test_a_panic_that_follows_from_another_is_the_same_incident():
 
 def test_a_line_that_mentions_a_panic_is_not_the_header_of_a_later_one():
     [report] = explain("panic: disabled by a flag\nserving\n" + sample("go-panic-in-recovery"))
-    assert report["panic"]["message"] == "first"
+    assert report["panic"]["message"] == "first second line"
 
 
 OVERRUN = """

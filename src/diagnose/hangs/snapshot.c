@@ -1,8 +1,10 @@
 /* A living process in which no rule has found a hang: what it is doing instead. */
 #include "diagnose/hangs/activity.h"
 #include "diagnose/rules.h"
+#include "names/dialect.h"
 #include "names/labels.h"
 #include "names/roles.h"
+#include "report/recursion.h"
 
 /* A live snapshot has a signal only if a thread is still inside the handler of a crash. */
 bool stuck_handler_verdict(struct judgement *judgement)
@@ -99,6 +101,65 @@ static void describe_activity(struct judgement *judgement)
     }
 }
 
+/* A JVM's dump that gives states gives locks too, also where nobody holds one. */
+static bool shows_lock_holders(const struct report *report)
+{
+    vector_for_each (thread, &report->threads) {
+        vector_for_each (lock, &thread->holds)
+            if (lock->class != WAIT_INTERPRETER)
+                return true;
+        vector_for_each (frame, &thread->frames)
+            if (frame->language == LANGUAGE_JAVA && thread->state)
+                return true;
+    }
+    return report_is_first_hand(report);
+}
+
+/* The user's frame in which a thread is blocked on a lock, as far as names show that; or NULL. */
+static const struct frame *find_lock_wait(const struct thread *thread)
+{
+    enum { DEEPEST_CALL = 10 };
+    const struct frame *user = thread_user_frame(thread);
+    for (size_t i = 0; user && i < DEEPEST_CALL && &thread->frames.items[i] < user; i++)
+        if (thread->activity != ACTIVITY_RUNNING &&
+            name_matches_any(thread->frames.items[i].function,
+                             WORDS("*lll_lock_wait*", "*pthread_rwlock_[rw][dr]lock*",
+                                   "sync.(?Mutex).Lock", "sync.(?RWMutex).*Lock",
+                                   "java.util.concurrent.locks.*Lock.lock*")))
+            return user;
+    return NULL;
+}
+
+static void cite_lock_waits(struct judgement *judgement)
+{
+    enum { MOST_CITED = 3 };
+    struct arena *arena = &judgement->report->arena;
+    struct {
+        const struct frame *frame;
+        const char *state;
+        size_t count;
+    } places[MOST_CITED] = {0};
+    vector_for_each (thread, &judgement->report->threads) {
+        const struct frame *frame = find_lock_wait(thread);
+        array_for_each (place, places) {
+            if (!frame || (place->frame && !frames_are_alike(place->frame, frame)))
+                continue;
+            place->frame = frame;
+            place->state = place->state ?: thread->state;
+            place->count++;
+            break;
+        }
+    }
+    for (size_t i = 0; i < MOST_CITED && places[i].frame; i++) {
+        const char *line = label_place(arena, places[i].frame);
+        add_evidence(judgement, "%s %s for a lock in %s%s%s%s.",
+                     text_count(places[i].count, "stack").text,
+                     places[i].count == 1 ? "waits" : "wait",
+                     label_function(arena, places[i].frame), line ? " at " : "", line ?: "",
+                     places[i].state ? say(judgement, " (%s)", places[i].state) : "");
+    }
+}
+
 bool snapshot_verdict(struct judgement *judgement)
 {
     struct report *report = judgement->report;
@@ -121,6 +182,14 @@ bool snapshot_verdict(struct judgement *judgement)
         return conclude(judgement, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
                         "Parts of this snapshot are missing, so it cannot show whether the process "
                         "is stuck.");
+    }
+    if (!shows_lock_holders(report)) {
+        cite_lock_waits(judgement);
+        report->diagnosis.title = "Snapshot without lock holders";
+        return conclude(judgement, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
+                        "This snapshot of %s does not say who holds each lock, so it cannot show "
+                        "a deadlock, or rule one out.",
+                        text_count(report->threads.count, "thread").text);
     }
     report->diagnosis.title = "No deadlock found";
     return conclude(judgement, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,

@@ -170,7 +170,9 @@ static bool try_column(struct wrapper *wrapper, const row_list *rows, size_t col
         wrapper->wrapping.evidence = traces.distinct_breaks >= 2 * enough ? WRAPPING_PLAIN
                                      : traces.distinct_breaks >= enough   ? WRAPPING_LIKELY
                                                                           : WRAPPING_POSSIBLE;
-        return traces.distinct_breaks >= enough || is_usual_width(column);
+        /* Where other lines are wider, one of a usual width is chance. */
+        return traces.distinct_breaks >= enough ||
+               (is_usual_width(column) && (widest || traces.distinct_breaks > 1));
     }
     wrapper->wrapping = (struct wrapping){WRAPPING_CLIPPED, column, WRAPPING_PLAIN};
     return widest && traces.distinct_outlines >= SEVERAL && traces.distinct_ends >= MANY &&

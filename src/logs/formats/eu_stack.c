@@ -3,6 +3,7 @@
 
 #define STACK_LINES                                                                                \
     {LINE_THREAD, "TID %d:%$", {SLOT_THREAD_ID}},                                                  \
+        {LINE_FRAME, "#%d 0x%x - 1 - %s", {SLOT_POSITION, SLOT_ADDRESS, SLOT_MODULE}},             \
         {LINE_FRAME,                                                                               \
          "#%d 0x%x%_- 1%_%S - %s",                                                                 \
          {SLOT_POSITION, SLOT_ADDRESS, SLOT_SYMBOL, SLOT_MODULE}},                                 \

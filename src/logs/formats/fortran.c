@@ -43,21 +43,25 @@ static void finish_gfortran(struct report *report, struct thread *thread)
 }
 
 static const struct layout gfortran_layout = {
-    .lines = LINES({LINE_OPENS, "Program received signal %w: ", {SLOT_SIGNAL}},
-                   {LINE_OPENS, "Program aborted. Backtrace:", .signal = "SIGABRT"},
-                   {LINE_OPENS, "Fortran runtime error: %s", .quoted = MESSAGE_FATAL},
-                   {LINE_OPENS, "Error termination. Backtrace:"},
-                   {LINE_STACK, "Backtrace for this error:"},
-                   {LINE_FRAME,
-                    "#%d 0x%x in %s at %S:%d",
-                    {SLOT_POSITION, SLOT_ADDRESS, SLOT_SYMBOL, SLOT_FILE, SLOT_LINE}},
-                   {LINE_FRAME, "#%d 0x%x in %w", {SLOT_POSITION, SLOT_ADDRESS, SLOT_SYMBOL}},
-                   {LINE_FRAME, "#%d %x%$", {SLOT_POSITION, SLOT_ADDRESS}},
-                   {LINE_PLACE, "at %S:%d%$", {SLOT_FILE, SLOT_LINE}}),
+    .lines = LINES(
+        {LINE_OPENS, "Program received signal %w: ", {SLOT_SIGNAL}},
+        {LINE_OPENS, "Program aborted. Backtrace:", .signal = "SIGABRT"},
+        {LINE_OPENS, "Fortran runtime error: %s", .quoted = MESSAGE_FATAL},
+        {LINE_OPENS, "In file '%s', around line %d: Error allocating %s", .quoted = MESSAGE_FATAL},
+        {LINE_OPENS, "Operating system error: Cannot allocate memory", .quoted = MESSAGE_FATAL},
+        {LINE_OPENS, "Error termination. Backtrace:"}, {LINE_STACK, "Backtrace for this error:"},
+        {LINE_FRAME,
+         "#%d 0x%x in %s at %S:%d",
+         {SLOT_POSITION, SLOT_ADDRESS, SLOT_SYMBOL, SLOT_FILE, SLOT_LINE}},
+        {LINE_FRAME, "#%d 0x%x in %w", {SLOT_POSITION, SLOT_ADDRESS, SLOT_SYMBOL}},
+        {LINE_FRAME, "#%d %x%$", {SLOT_POSITION, SLOT_ADDRESS}},
+        {LINE_PLACE, "at %S:%d%$", {SLOT_FILE, SLOT_LINE}}),
+    .product = "fortran",
     .finish = finish_gfortran,
 };
 DEFINE_LAYOUT_FORMAT(gfortran, .name = "fortran", .patience = 4,
                      .markers = WORDS("Program received signal", "Fortran runtime error",
+                                      "Error allocating ", "Operating system error",
                                       ". Backtrace:"));
 
 static void finish_intel(struct report *report, struct thread *thread)
@@ -93,6 +97,7 @@ static const struct layout intel_fortran_layout = {
          "%w %x %w %d %w%$",
          {SLOT_MODULE, SLOT_ADDRESS, SLOT_SYMBOL, SLOT_LINE, SLOT_FILE}},
         {LINE_FRAME, "%w %x %w Unknown %w%$", {SLOT_MODULE, SLOT_ADDRESS, SLOT_SYMBOL, SLOT_FILE}}),
+    .product = "fortran",
     .finish = finish_intel,
 };
 DEFINE_LAYOUT_FORMAT(intel_fortran, .name = "fortran", .patience = 4, .markers = WORDS("forrtl: "));

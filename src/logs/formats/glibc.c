@@ -152,7 +152,8 @@ static const char *locate_assertion(struct slice line)
     const char *file = native_frame_path_start(line, place.text[0].data + place.text[0].size);
     bool has_program = assertion.start[sizeof ": Assertion " - 1] == '`' &&
                        slice_ends_with(slice_between(line.data, file), ": ");
-    return has_program ? native_frame_path_start(line, file - 2) : file;
+    const char *program = has_program ? native_frame_path_start(line, file - 2) : file;
+    return program == file - 2 ? file : program;
 }
 
 static const struct last_words *last_words_find(struct slice line, struct match *match)

@@ -204,6 +204,15 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
     return failing || transcript.has_stack;
 }
 
+/* A listing of source, or a script's output, may stand between the stop and its `bt`. */
+static bool continues(const struct report *earlier, const struct report *later)
+{
+    const struct thread *stop = report_failing_thread(earlier),
+                        *listed = report_failing_thread(later);
+    return stop && listed && stop->frames.count == 1 && listed->frames.count > 1 &&
+           stop->frames.items[0].address.value == listed->frames.items[0].address.value;
+}
+
 const struct log_format lldb_format = {
     .name = "lldb",
     .markers = WORDS("stop reason = ", "* thread #", "frame #0: "),
@@ -211,4 +220,5 @@ const struct log_format lldb_format = {
     .parse = parse,
     .from_outside = true,
     .patience = 24,
+    .continues = continues,
 };

@@ -83,9 +83,21 @@ static bool read_frame(struct report *report, struct thread *thread, struct slic
     return true;
 }
 
+/* Only native frames can show that. */
+static bool is_waiting(const struct thread *thread)
+{
+    enum { DEEPEST_WAIT = 4 };
+    for (size_t i = 0; i < MIN(thread->frames.count, DEEPEST_WAIT); i++)
+        if (frame_is_waiting(&thread->frames.items[i]))
+            return true;
+    return false;
+}
+
 /* pystack does not say which thread of a core took the signal. */
 static void find_failing_thread(struct report *report)
 {
+    struct thread *awake = NULL;
+    size_t awake_count = 0;
     vector_for_each (thread, &report->threads) {
         thread_mark_handler(thread);
         const struct frame *top = thread->frames.items;
@@ -94,8 +106,15 @@ static void find_failing_thread(struct report *report)
             thread->failing = true;
             return;
         }
+        if (!is_waiting(thread)) {
+            awake = thread;
+            awake_count++;
+        }
     }
-    report_add_note(report, "The log does not say which thread took the signal.");
+    if (awake_count == 1)
+        awake->failing = true;
+    report_add_note(report, "The log does not say which thread took the signal%s.",
+                    awake_count == 1 ? "; all but this one were waiting" : "");
 }
 
 static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)

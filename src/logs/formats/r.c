@@ -6,11 +6,11 @@ static void finish(struct report *report, UNUSED struct thread *failing)
     /* With an unknown cause, the signal was sent, and the address is the sender's pid. */
     if (!report->signal.code && report->signal.address.value != 0)
         report->signal.address = (struct number){0};
-    report_add_runtime(report, "r", SLICE(""));
 }
 
 /* A null pointer's cause is 'memory not mapped'. One that is no address at all has none. */
 static const struct layout r_layout = {
+    .product = "r",
     .language = LANGUAGE_R,
     .lines =
         LINES({LINE_OPENS, "*** caught segfault ***", .signal = "SIGSEGV"},

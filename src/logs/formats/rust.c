@@ -22,8 +22,13 @@ static const char *const aborts[] = {"thread caused non-unwinding panic", "threa
 
 static const char *opens(struct slice line)
 {
-    return pattern_locate(line, panic_headers) ?: pattern_locate(line, overflow_headers)
-                                                      ?: pattern_locate(line, other_headers);
+    const char *start =
+        pattern_locate(line, panic_headers) ?: pattern_locate(line, overflow_headers);
+    /* Rust's own sentence ends there. */
+    if (start ||
+        pattern_find_any(line, WORDS("bytes failed,", "bytes failed;", "bytes failed:"), NULL))
+        return start;
+    return pattern_locate(line, other_headers);
 }
 
 static void read_thread(struct report *report, struct thread *thread, struct slice line)
@@ -66,11 +71,14 @@ static void read_quoted_message(struct log_reader *reader, struct report *report
     set_place(report, slice_between(match.text[1].data, match.text[2].data + match.text[2].size));
 }
 
-/* Nothing ends a message, so it goes on only after a colon, or with an assertion's operands. */
+static bool ends_message(struct slice line)
+{
+    return slice_starts_with_any(line, WORDS("stack backtrace", "note: run"));
+}
+
+/* Where no line ends a message, it goes on only after a colon, or with an assertion's operands. */
 static bool is_more_of_message(struct slice message, const struct log_line *line)
 {
-    if (slice_starts_with_any(line->text, WORDS("stack backtrace", "note: run")))
-        return false;
     return message.size == 0 || slice_starts_with_any(line->text, WORDS("left: ", "right: ")) ||
            (slice_ends_with(message, ":") && !line->opens);
 }
@@ -84,15 +92,24 @@ static void read_placed_message(struct log_reader *reader, struct report *report
         set_place(report, slice_between(text.data, match.text[2].data + match.text[2].size));
         buffer_add_slice(&message, match.text[3]);
     }
-    for (const struct log_line *line; (line = log_next(reader));) {
-        if (!is_more_of_message(buffer_slice(&message), line)) {
+    size_t sure = message.size; /* how much of it is known to be the message */
+    const struct log_line *line;
+    for (int count = 0; (line = log_next(reader)); count++) {
+        bool is_sure = sure == message.size && is_more_of_message(buffer_slice(&message), line);
+        if (ends_message(line->text))
+            sure = message.size;
+        if (ends_message(line->text) || count == MOST_MESSAGE_LINES ||
+            (!is_sure && (line->opens || slice_starts_with_any(line->text, aborts)))) {
             log_unread(reader);
             break;
         }
         buffer_format(&message, "%s%.*s", message.size ? " " : "", SLICE_ARGUMENTS(line->text));
-        log_keep(reader, line);
+        if (is_sure) {
+            sure = message.size;
+            log_keep(reader, line);
+        }
     }
-    report->panic.message = report_text(report, buffer_slice(&message));
+    report->panic.message = report_text(report, slice_head(buffer_slice(&message), sure));
 }
 
 static void read_header(struct log_reader *reader, struct report *report, struct slice line)
@@ -181,16 +198,29 @@ static bool read_line(struct report *report, struct slice line)
     return true;
 }
 
+/* `cargo test --nocapture` shows the panics that its tests expect, before or after this line. */
+static bool says_expected(struct slice line, const struct thread *thread)
+{
+    struct match match;
+    return pattern_find(line, "test %w - should panic ...", &match) &&
+           slice_is(match.text[0], thread->name ?: "") && !slice_contains(match.rest, "FAILED");
+}
+
 static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
 {
     struct thread *thread = log_add_thread(report);
     thread->failing = true;
     report_add_runtime(report, "rust", SLICE(""));
     read_thread(report, thread, opening->text);
+    const struct log_line *before = log_before(reader, 1);
+    if (says_expected(opening->prefix, thread) || (before && says_expected(before->text, thread)))
+        return false;
     read_header(reader, report, opening->text);
 
     bool in_backtrace = false;
     for (const struct log_line *line; (line = log_next(reader));) {
+        if (says_expected(line->text, thread))
+            return false;
         bool announces =
             !in_backtrace && (slice_contains_ignoring_case(line->text, "stack backtrace:") ||
                               slice_contains(line->text, " BACKTRACE "));

@@ -1,5 +1,7 @@
 /* The crash handlers of servers and frameworks, which print their stacks into their own logs. */
+#include "logs/parse/facts.h"
 #include "logs/parse/layout.h"
+#include "logs/parse/pattern.h"
 #include "logs/parse/stack.h"
 
 /* The module is the process's title, "redis-server *:6379". Valkey and KeyDB are forks. */
@@ -35,8 +37,11 @@ DEFINE_LAYOUT_FORMAT(redis, .name = "backtrace", .patience = 8,
                                       "= ASSERTION FAILED"));
 
 /* Where it names no modules, the trampoline is the nameless frame after the handler. */
-static void finish_clickhouse(UNUSED struct report *report, struct thread *thread)
+static void finish_clickhouse(struct report *report, struct thread *thread)
 {
+    /* Its "Unknown si_code" is the kernel's, with no address, or a sender's, with a pid for one. */
+    if (string_equals(report->signal.code, "SI_KERNEL") && report->signal.address.value != 0)
+        report->signal = (struct signal){.name = report->signal.name, .code = "SI_USER"};
     log_mark_handler(thread);
     const struct frame *top = thread_top_frame(thread);
     if (top && top > thread->frames.items && !top[-1].trampoline && !top->function && !top->module)
@@ -58,6 +63,7 @@ static const struct layout clickhouse_layout = {
         {LINE_FACT, "Address: NULL %w", {SLOT_FAULT_ADDRESS}},
         {LINE_FACT, "...Access: %w.%s", {SLOT_ACCESS, SLOT_SIGNAL_CODE}},
         {LINE_FACT, "Address not mapped", .code = "SEGV_MAPERR"},
+        {LINE_FACT, "...Unknown si_code.", .code = "SI_KERNEL"},
         {LINE_FACT, "...(query: %S) Received signal", {SLOT_REMARK}},
         {LINE_FACT, "Signal description: "}, {LINE_FACT, "Stack trace: 0x"},
         {LINE_FRAME,
@@ -133,5 +139,33 @@ static const struct layout postgres_layout = {
                     .signal = "EXCEPTION_ACCESS_VIOLATION"},
                    {LINE_END, "...Failed process was running: %s", .quoted = MESSAGE_NEARBY}),
 };
-DEFINE_LAYOUT_FORMAT(postgres, .name = "backtrace", .patience = 2, .from_outside = true,
-                     .markers = WORDS(") was terminated by"));
+
+static const char *postgres_opens(struct slice line)
+{
+    return layout_opens(&postgres_layout, line);
+}
+
+/* A backend that aborts has said why, under its own pid. */
+static bool postgres_parse(struct log_reader *reader, const struct log_line *opening,
+                           struct report *report)
+{
+    enum { FURTHEST = 50 };
+    if (!layout_parse(&postgres_layout, reader, opening, report))
+        return false;
+    for (size_t distance = 1; distance <= FURTHEST; distance++) {
+        struct match match;
+        if (pattern_find(log_any_before(reader, distance), "[%d]%sPANIC: %s", &match) &&
+            (int64_t)match.number[0] == report->process.pid)
+            log_add_message(report, MESSAGE_FATAL, match.text[2]);
+    }
+    return true;
+}
+
+const struct log_format postgres_format = {
+    .name = "backtrace",
+    .markers = WORDS(") was terminated by"),
+    .opens = postgres_opens,
+    .parse = postgres_parse,
+    .patience = 2,
+    .from_outside = true,
+};

@@ -82,7 +82,17 @@ static bool is_heading(struct slice text)
     if (rule.size >= strlen("##") && (rule.data[0] == '#' || is_rule(text.data[text.size - 1])))
         return text.size <= LONGEST_LABEL || rule.size > strlen("***");
     return (slice_ends_with(text, ":") && text.size <= LONGEST_LABEL) ||
-           slice_starts_with_any(text, WORDS("<summary>", "<details>", "```", "$ "));
+           slice_starts_with_any(
+               text, WORDS("<summary>", "<details>", "```", "$ ", "(gdb) ", "(lldb) ")) ||
+           slice_contains(text, "== Command: ");
+}
+
+/* A handler that attaches a debugger puts these between its last words and the stack. */
+static bool is_debugger_chatter(struct slice text)
+{
+    return slice_starts_with_any(text,
+                                 WORDS("[New LWP ", "[Thread debugging", "Using host libthread")) ||
+           pattern_match(text, "0x%x in %w (", NULL);
 }
 
 /* Of a library that knows why it is about to abort. */
@@ -98,8 +108,18 @@ static bool are_last_words(const struct report *report, struct slice text)
                                           ". Aborting", "Check failed: "));
 }
 
+/* When one rank dies, the others complain that they have lost it. */
+static bool is_other_ranks(const struct report *report, struct slice text)
+{
+    struct match match;
+    struct number rank = report->process.rank.number;
+    return rank.known && pattern_match(text, "[rank%d]:", &match) && match.number[0] != rank.value;
+}
+
 static bool is_telling(const struct report *report, struct slice text, size_t distance)
 {
+    if (is_other_ranks(report, text))
+        return false;
     if (tells_of_exhaustion(text))
         return !is_prose(text) && !is_heading(text);
     if (report->kind != KIND_CRASH || distance > NEAR_LINES || is_prose(text) || is_heading(text))
@@ -120,7 +140,8 @@ void context_add_telling_lines(struct log_reader *reader)
          seen < FAR_LINES && count < MOST_TELLING_LINES && (line = log_before(reader, distance));
          distance++) {
         struct slice text = utf8_head(line->text, LONGEST_TELLING_LINE);
-        if (reader_has_kept(line) || !is_telling(reader->report, text, ++seen))
+        if (reader_has_kept(line) || is_debugger_chatter(text) ||
+            !is_telling(reader->report, text, ++seen))
             continue;
         is_adjacent |= seen == 1;
         telling[count++] = text;
@@ -140,20 +161,28 @@ static bool looks_whole(struct slice name)
                                     "__clone3", "__start_thread", "thread_start"));
 }
 
+static bool forget_cut_name(struct report *report, struct frame *frame, struct slice line)
+{
+    const char *name = frame->symbol ?: frame->function;
+    if (!name || !*name || !slice_ends_with(line, name) || looks_whole(slice_of(name)))
+        return false;
+    report_add_note(report, "The log ends within a name, after \"%s\".", name);
+    frame->function = frame->symbol = NULL;
+    report->source.truncated = true;
+    return true;
+}
+
 void context_forget_cut_name(struct log_reader *reader)
 {
     const struct queued_line *line = queue_at(reader->queue, reader->kept_index);
     if (!line || !line->unterminated)
         return;
-    vector_for_each (thread, &reader->report->threads) {
-        struct frame *last = vector_last(&thread->frames);
-        const char *name = last ? last->symbol ?: last->function : NULL;
-        if (name && *name && slice_ends_with(line->text, name) && !looks_whole(slice_of(name))) {
-            report_add_note(reader->report, "The log ends within a name, after \"%s\".", name);
-            last->function = last->symbol = NULL;
-            reader->report->source.truncated = true;
-        }
-    }
+    /* Some formats list the innermost frame last. */
+    vector_for_each (thread, &reader->report->threads)
+        if (thread->frames.count > 0 &&
+            !forget_cut_name(reader->report, vector_last(&thread->frames), line->text) &&
+            thread == vector_last(&reader->report->threads))
+            forget_cut_name(reader->report, thread->frames.items, line->text);
 }
 
 struct obituary {

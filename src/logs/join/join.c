@@ -1,5 +1,6 @@
 #include "logs/join/join.h"
 
+#include "logs/formats/checkers/finding.h"
 #include "logs/join/merge.h"
 
 enum {
@@ -116,7 +117,7 @@ static bool are_same_job(const struct piece *earlier, const struct piece *later)
 
 static bool is_way_to_abort(const char *signal)
 {
-    return !signal || string_is_any(signal, "SIGABRT", "SIGILL", "SIGTRAP");
+    return !signal || string_is_any(signal, "SIGABRT", "SIGILL", "SIGTRAP", "EXCEPTION_BREAKPOINT");
 }
 
 /* Pieces that have different prefixes, though one process is behind both. */
@@ -125,6 +126,10 @@ static bool follows_from_other_writer(const struct piece *earlier, const struct 
     const struct report *a = earlier->report, *b = later->report;
     if (is_gpu_error(a) && is_gpu_error(b))
         return !earlier->closed;
+    /* Between the last words and a sanitizer's report, a program may list its stack at length. */
+    if (earlier->format->precedes_abort && is_format(later, "sanitizer"))
+        return !earlier->closed && b->kind == KIND_CRASH && !b->defect.type &&
+               is_way_to_abort(b->signal.name);
     return is_format(later, "android") && string_equals(b->signal.name, "SIGABRT") &&
            (is_format(earlier, "glibc") || earlier->format->precedes_abort) &&
            earlier->last_line + LAST_WORDS_GAP >= (uint64_t)b->source.line;
@@ -144,6 +149,8 @@ static bool follows_on(const struct piece *earlier, const struct piece *later)
         later->gap <= LAST_WORDS_GAP && b->kind == KIND_CRASH && is_way_to_abort(b->signal.name) &&
         !b->defect.type && !panic_is_known(&b->panic))
         return true;
+    if (finding_is_mere_abort(b) && is_death(a) && later->gap <= LAST_WORDS_GAP)
+        return !earlier->format->from_outside;
     if (later->gap > ADJACENT_GAP || !signals_agree(a, b))
         return false;
     if (is_format(earlier, "backtrace"))
@@ -193,9 +200,9 @@ static int piece_rank(const struct piece *piece)
         return 6;
     if (!has_stack(piece->report) || shows_only_place(piece->report))
         return !string_is_any(name, "kernel", "strace", "pytorch");
-    /* Unasked, gdb shows one frame. */
+    /* Unasked, a debugger shows one frame. */
     if (string_is_any(name, "backtrace", "glibc", "strace") ||
-        (string_equals(name, "gdb") && frame_count(piece->report) == 1))
+        (string_is_any(name, "gdb", "lldb") && frame_count(piece->report) == 1))
         return 2;
     if (string_is_any(name, "systemd", "python"))
         return string_equals(name, "systemd") ? 3 : 4;
@@ -204,7 +211,9 @@ static int piece_rank(const struct piece *piece)
 
 static void piece_absorb(struct piece *earlier, struct piece later)
 {
-    bool later_leads = piece_rank(&later) > piece_rank(earlier);
+    bool second_panic =
+        panic_is_known(&earlier->report->panic) && panic_is_known(&later.report->panic);
+    bool later_leads = !second_panic && piece_rank(&later) > piece_rank(earlier);
     /* An error that repeats without end has nothing more to say. */
     if (!later_leads && earlier->report->arena.total > REPEAT_BYTE_LIMIT &&
         earlier->formats & later.formats)

@@ -122,6 +122,19 @@ static void ranks_merge(struct report *earlier, struct report *later)
     later->ranks = earlier->ranks;
 }
 
+/* The first panic is the cause. A thread that panicked because of it adds nothing. */
+static void panics_merge(const struct report *earlier, struct report *later)
+{
+    if (!panic_is_known(&earlier->panic))
+        return;
+    const struct thread *first = report_failing_thread(earlier);
+    const struct thread *second = report_failing_thread(later);
+    if (panic_is_known(&later->panic) && first && second &&
+        !string_equals(first->name, second->name))
+        later->threads.count = 0;
+    later->panic = earlier->panic;
+}
+
 struct report *reports_merge(struct report *earlier, struct report *later, bool later_leads)
 {
     struct report *report = later_leads ? later : earlier, *other = later_leads ? earlier : later;
@@ -129,8 +142,9 @@ struct report *reports_merge(struct report *earlier, struct report *later, bool 
     signals_merge(earlier, later);
     messages_merge(earlier, later);
     ranks_merge(earlier, later);
-    if (panic_is_known(&earlier->panic))
-        later->panic = earlier->panic;
+    if (earlier->defect.type && !later->defect.type)
+        later->defect = earlier->defect;
+    panics_merge(earlier, later);
     threads_merge(report, other);
     vector_for_each (runtime, &other->runtimes)
         report_add_runtime(report, runtime->name, slice_of(runtime->version));

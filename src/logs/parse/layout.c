@@ -45,10 +45,11 @@ static bool is_decimal(struct slice text)
 
 static void set_signal(struct report *report, struct slice text, uint64_t number)
 {
-    report->signal.name = report->signal.name
-                              ?: is_decimal(text)
-                                 ? log_signal_name(report->process.os, (int64_t)number)
-                                 : log_signal_mentioned(text);
+    const char *name = is_decimal(text) ? log_signal_name(report->process.os, (int64_t)number)
+                                        : log_signal_mentioned(text);
+    /* When one rank faults the launcher ends the others, and their lines may come first. */
+    if (name && (!report->signal.name || string_equals(report->signal.name, "SIGTERM")))
+        report->signal.name = name;
 }
 
 static void set_signal_code(struct report *report, struct slice text, uint64_t number)
@@ -262,6 +263,8 @@ static bool read_line(struct reading *reading, const struct log_line *line)
 static void finish(const struct reading *reading)
 {
     struct report *report = reading->report;
+    if (reading->layout->product)
+        report_add_runtime(report, reading->layout->product, SLICE(""));
     /* Handlers print the address whatever the signal, but for the others it is none of data. */
     if (!string_is_any(report->signal.name, "SIGSEGV", "SIGBUS"))
         report->signal.address = (struct number){0};

@@ -7,8 +7,7 @@
  *                        {LINE_FACT, "address 0x%x", {SLOT_FAULT_ADDRESS}},
  *                        {LINE_FRAME, "#%d %w in %w", {SLOT_POSITION, SLOT_SYMBOL, SLOT_MODULE}}),
  *     };
- *     DEFINE_LAYOUT_FORMAT(lua, .name = "backtrace", .markers = WORDS("lua: caught"), .patience =
- * 5);
+ *     DEFINE_LAYOUT_FORMAT(lua, .name = "backtrace", .markers = WORDS("lua: caught"));
  *
  * Patterns are those of logs/parse/pattern.h. An opening one may begin anywhere in its line, and so
  * may any other after "...". A line states every fact that it fits, and is besides the first of the
@@ -73,7 +72,7 @@ struct line_form {
 #define LINES(...) ((const struct line_form[]){__VA_ARGS__, {0}})
 
 struct layout {
-    const char *product;    /* the runtime or the server whose version SLOT_VERSION is */
+    const char *product;    /* the runtime or the server that it shows, and SLOT_VERSION's */
     enum language language; /* of all its frames, where they do not show it */
     bool snapshot;          /* it describes a living process */
     bool single_line;       /* every opening line is an incident of its own */

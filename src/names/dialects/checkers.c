@@ -6,12 +6,13 @@ DEFINE_DIALECT(sanitizers) = {
     .role = ROLE_SYSTEM,
     .modules = WORDS("lib[atl]san.*", "libubsan.*", "libhwasan.*", "*clang_rt.*"),
     .sources = WORDS("*/libsanitizer/*", "*compiler-rt/lib/*", "*/sanitizer_common/*",
-                     "*asan_*.cpp", "*asan_*.cc", "*tsan_interceptors*"),
+                     "*asan_*.cpp", "*asan_*.cc", "*tsan_interceptors*", "asan_*.cpp.o"),
     /* clang links them into the program. */
     .rules = RULES({.functions = WORDS("__interceptor_*", "___interceptor_*", "__[atml]san[_:]*",
                                        "__ubsan[_:]*", "__hwasan[_:]*", "__sanitizer[_:]*",
-                                       "asan_thread_start"),
-                    .role = ROLE_SYSTEM}),
+                                       "asan_thread_start", "printf_common", "scanf_common"),
+                    .role = ROLE_SYSTEM},
+                   {.functions = WORDS("fuzzer::*"), .role = ROLE_SYSTEM, .package = "libFuzzer"}),
 };
 
 DEFINE_DIALECT(valgrind) = {

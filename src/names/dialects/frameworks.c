@@ -36,6 +36,14 @@ DEFINE_DIALECT(glog) = {
             [PART_ABORT] = WORDS("google::LogMessage*"),
             [PART_HANDLER] = WORDS("google::*FailureSignalHandler"),
         },
+    /* Its like in Abseil, Chromium, TensorFlow, LLVM, Firefox, PostgreSQL, Redis and ggml. */
+    .rules = RULES({.functions = WORDS("absl::*log_internal::*", "logging::Log*", "logging::Check*",
+                                       "base::debug::BreakDebugger*", "base::debug::*StackTrace*",
+                                       "base::ImmediateCrash", "t*::internal::LogMessage*",
+                                       "llvm::report_fatal_error", "mozalloc_abort",
+                                       "ExceptionalCondition", "redisOutOfMemoryHandler",
+                                       "ggml_abort", "ggml_print_backtrace"),
+                    .part = PART_ABORT}),
 };
 
 DEFINE_DIALECT(ucx) = {

@@ -17,6 +17,7 @@ DEFINE_DIALECT(mono) = {
 
 DEFINE_DIALECT(fortran) = {
     .title = "the Fortran runtime",
+    .product = "Fortran",
     .role = ROLE_SYSTEM,
     .modules = WORDS("libgfortran*", "libifcore*"),
     .functions = WORDS("_gfortran*", "for__*", "for_open*", "for_close*", "for_read_seq*",

@@ -17,8 +17,9 @@ static const struct interface node_interface = {
     .unrestricted =
         WORDS("napi_*_threadsafe_function*", "napi_fatal_error", "v8::Isolate::*Interrupt",
               "v8::Isolate::TerminateExecution", "v8::V8::*"),
-    .thread_roots = WORDS("node::Start*", "node::SpinEventLoop*", "node::worker::Worker::*",
-                          "uv_run", "Builtins_*", "node::*Environment*"),
+    .thread_roots =
+        WORDS("node::Start*", "node::SpinEventLoop*", "node::worker::Worker::*", "uv_run",
+              "Builtins_*", "node::*Environment*", "main", "__libc_start_main*"),
     .exits =
         WORDS("node::FreeEnvironment", "node::DisposePlatform", "node::TearDownOncePerProcess"),
     .fatal_errors = WORDS("napi_fatal_error", "_ZN2v85Utils16ReportApiFailure*"),

@@ -11,6 +11,7 @@ DEFINE_LANGUAGE(RUST) = {
 
 DEFINE_DIALECT(rust) = {
     .title = "Rust's standard library",
+    .product = "Rust",
     .role = ROLE_STANDARD,
     .modules = WORDS("libstd-*.so"),
     .functions = WORDS("rust_panic*", "rust_begin_unwind", "__rust_*", "__rustc::*",

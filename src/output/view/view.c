@@ -52,6 +52,8 @@ static void add_identity(struct buffer *text, struct arena *arena, const struct 
 
     if (by_launcher)
         add_clause(text, text_count((uint64_t)job_count_ranks(job), "rank").text);
+    else if (rank->number.known && rank->size == 0)
+        add_clause(text, arena_format(arena, "rank %" PRIu64, rank->number.value));
     else if (rank->number.known)
         add_clause(text, arena_format(arena, "rank %" PRIu64 " of %" PRId64, rank->number.value,
                                       rank->size));

@@ -35,6 +35,13 @@ void finding_add_frame(struct report *report, enum finding_stack stack, struct f
         log_add_frame(report, finding_thread(report, stack), frame);
 }
 
+void finding_doubt_jumper(struct report *report)
+{
+    struct thread *thread = report_failing_thread(report);
+    if (report->fault.access == ACCESS_EXECUTE && thread && thread->frames.count > 1)
+        thread->frames.items[1].found_by = FOUND_BY_SCAN;
+}
+
 static const struct frame *failing_frame(const struct report *report)
 {
     const struct thread *thread = report_failing_thread(report);
@@ -49,4 +56,11 @@ bool findings_share_place(const struct report *earlier, const struct report *lat
     if (a->line && b->line)
         return a->line == b->line && string_equals(path_basename(a->file), path_basename(b->file));
     return a->address.known && a->address.value == b->address.value;
+}
+
+bool finding_is_mere_abort(const struct report *report)
+{
+    return report->kind == KIND_CRASH && report->defect.checker && !report->defect.type &&
+           (string_equals(report->signal.name, "SIGABRT") ||
+            string_equals(report->defect.description, "deadly signal"));
 }

@@ -28,5 +28,14 @@ bool finding_read_heading(const struct stack_heading *headings, struct slice lin
 
 void finding_add_frame(struct report *report, enum finding_stack stack, struct frame frame);
 
+/*
+ * After a jump to where there is no code, a checker's unwinder often misses the function that
+ * jumped. Marks the next frame as a guess.
+ */
+void finding_doubt_jumper(struct report *report);
+
 /* Whether both failed on one line of source, or at one address. */
 bool findings_share_place(const struct report *earlier, const struct report *later);
+
+/* An abort, or libFuzzer's "deadly signal", of which the checker knows only the stack. */
+bool finding_is_mere_abort(const struct report *report);

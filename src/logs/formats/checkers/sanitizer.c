@@ -9,6 +9,7 @@
 #include "logs/parse/pattern.h"
 #include "logs/parse/registers.h"
 #include "logs/parse/stack.h"
+#include "names/roles.h"
 
 struct sanitizer_log {
     struct report *report;
@@ -40,9 +41,12 @@ static const struct error_kind {
     {"BUS on", .signal = "SIGBUS"},
     {"FPE on", .signal = "SIGFPE"},
     {"ILL on", .signal = "SIGILL"},
-    {"ABRT on", .signal = "SIGABRT"},
+    {"ABRT", .signal = "SIGABRT"},
     {"TRAP on", .signal = "SIGTRAP"},
     {"access-violation", .signal = "EXCEPTION_ACCESS_VIOLATION"},
+    {"breakpoint on", .signal = "EXCEPTION_BREAKPOINT"},
+    {"illegal-instruction", .signal = "EXCEPTION_ILLEGAL_INSTRUCTION"},
+    {"int-divide-by-zero", .signal = "EXCEPTION_INT_DIVIDE_BY_ZERO"},
     {"deadly signal", .type = DEFECT_NONE},
     {"CHECK failed", .type = DEFECT_NONE},
     {"use-after-free", .type = DEFECT_USE_AFTER_FREE},
@@ -123,6 +127,9 @@ static const char *locate_header(struct slice line)
         struct slice rest = slice_from(slice_from(line, offset), strlen(*checker));
         if (!slice_starts_with_any(rest, WORDS(": ", " failed to allocate", " CHECK failed")))
             continue;
+        /* The program gets NULL, and runs on. */
+        if (slice_ends_with(lead, "WARNING:") && slice_starts_with(rest, " failed to allocate"))
+            return NULL;
         if (!slice_drop_suffix(&lead, "ERROR:") && !slice_drop_suffix(&lead, "WARNING:") &&
             !slice_ends_with(lead, "==") && !slice_contains(rest, " at pc 0x"))
             return NULL;
@@ -203,6 +210,9 @@ static void read_header(struct report *report, struct slice line)
     struct number address = {0};
     if (pattern_find_any(description, WORDS("address 0x%x ", " on 0x%x ", "-ed: 0x%x "), &match))
         address = KNOWN(match.number[0]);
+    if (pattern_find(description, " (pc 0x%x ", &match) && address.known &&
+        match.number[0] == address.value && slice_starts_with(description, "SEGV"))
+        report->fault = (struct fault){.access = ACCESS_EXECUTE, .address = address};
     for (const char *const *tail = WORDS(" at pc ", " (pc ", " (pid=", " in thread T"); *tail;
          tail++)
         description = slice_before(description, *tail);
@@ -376,7 +386,7 @@ static bool read_signal_detail(struct report *report, struct slice line)
 {
     struct match match;
     if (pattern_match(line, "The signal is caused by a %w memory access", &match))
-        report->fault.access = log_access_named(match.text[0]);
+        report->fault.access = report->fault.access ?: log_access_named(match.text[0]);
     else if (slice_contains(line, "dereference of a high value address"))
         report->signal.code = report->signal.address.value ? NULL : "SI_KERNEL";
     else
@@ -398,6 +408,16 @@ static bool read_line(struct sanitizer_log *log, struct slice line)
     }
     return located || read_signal_detail(log->report, line) ||
            pattern_match_any(line, remarks, NULL);
+}
+
+/* The "address" of a signal that the program raised is its own pid and uid. */
+static void recognise_raised_signal(struct report *report, const struct thread *thread)
+{
+    const struct frame *top = thread_top_frame(thread);
+    if (!report->signal.address.known || !top || !frame_is_system(top) || !frame_is_abort_path(top))
+        return;
+    report->signal = (struct signal){.name = report->signal.name, .code = "SI_TKILL"};
+    report->fault.access = ACCESS_UNKNOWN;
 }
 
 static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
@@ -422,16 +442,23 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
         log_add_frame(report, thread, place);
     if (report->signal.name || !report->defect.type)
         log_mark_handler(thread);
+    recognise_raised_signal(report, thread);
+    finding_doubt_jumper(report);
     /* Leaks are read only so that their stacks are not taken for a debugger's. */
     if (slice_contains(opening->text, "detected memory leaks"))
         return false;
     return report->defect.type != DEFECT_OTHER || thread->frames.count > 0;
 }
 
-/* UndefinedBehaviorSanitizer goes on after its line, and another may then stop the same access. */
+/*
+ * A sanitizer may report the abort with which it ends its own report. UndefinedBehaviorSanitizer
+ * goes on after its line, and another may then stop the same access.
+ */
 static bool continues(const struct report *earlier, const struct report *later)
 {
-    return !earlier->process.pid && findings_share_place(earlier, later) &&
+    if (earlier->process.pid)
+        return earlier->process.pid == later->process.pid && finding_is_mere_abort(later);
+    return findings_share_place(earlier, later) &&
            (later->process.pid || earlier->defect.type == later->defect.type);
 }
 

@@ -1,4 +1,5 @@
 /* The errors with which .NET ends a process at once. An unhandled exception is none of them. */
+#include "base/buffer.h"
 #include "logs/format.h"
 #include "logs/formats/dotnet/frame.h"
 #include "logs/parse/facts.h"
@@ -12,6 +13,7 @@ static const char *const headers[] = {
     "Stack overflow.%$",
     "Process terminated.",
     "Process is terminat%w due to StackOverflowException",
+    "FATAL UNHANDLED EXCEPTION: System.StackOverflowException", /* Mono */
     "Unhandled %w: System.AccessViolationException",
     "Unhandled exception. System.AccessViolationException",
     "Exception Info: System.AccessViolationException", /* Windows' event log */
@@ -79,6 +81,7 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
     read_reason(report, opening->text);
     /* Only FailFast's message is the program's own, and may have several lines. */
     bool may_go_on = slice_starts_with(opening->text, "Process terminated");
+    AUTO_BUFFER struct buffer more = {0};
     for (const struct log_line *line; (line = log_next(reader));) {
         struct frame frame = {0};
         bool has_stack = thread->frames.count > 0;
@@ -88,20 +91,28 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
             may_go_on = false;
         else if (!has_stack && report->messages.count == 0 && !report->signal.name && !line->opens)
             read_reason(report, line->text);
-        else if (has_stack || may_go_on)
-            continue;
-        else
+        else if (!has_stack && !may_go_on)
             break;
+        else {
+            if (!has_stack)
+                buffer_format(&more, " %.*s", SLICE_ARGUMENTS(line->text));
+            continue;
+        }
         log_keep(reader, line);
     }
-    report_add_runtime(report, "dotnet", SLICE(""));
+    if (thread->frames.count > 0 && more.size > 0 && report->messages.count > 0) {
+        struct message *reason = report->messages.items;
+        reason->text = arena_format(&report->arena, "%s%s", reason->text, more.data);
+    }
+    report_add_runtime(report, slice_starts_with(opening->text, "FATAL") ? "mono" : "dotnet",
+                       SLICE(""));
     return thread->frames.count > 0 || is_unmistakable(report, opening);
 }
 
 const struct log_format dotnet_format = {
     .name = "dotnet",
     .markers = WORDS("Fatal error.", "Stack overflow.", "Process terminated.",
-                     "due to StackOverflow", "AccessViolationException"),
+                     "StackOverflowException", "AccessViolationException"),
     .opens = opens,
     .parse = parse,
     .patience = 3,

@@ -112,6 +112,23 @@ static void read_earlier_frames(struct log_reader *reader, struct mono_log *log)
             log_keep(reader, log_before(reader, first));
 }
 
+/* Why Mono aborts. An exception or a stack may stand between that and the banner. */
+static void read_last_words(struct log_reader *reader, struct report *report)
+{
+    enum { FURTHEST = 8 };
+    const struct log_line *line;
+    for (size_t distance = 1; distance <= FURTHEST && (line = log_before(reader, distance));
+         distance++) {
+        struct match match;
+        if (pattern_find_any(line->text, WORDS("Managed code called FailFast%s", "Assertion at %s"),
+                             &match)) {
+            report_add_message(report, MESSAGE_FATAL, slice_between(match.start, match.rest.data));
+            log_keep(reader, line);
+            return;
+        }
+    }
+}
+
 static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
 {
     struct mono_log log = {.report = report};
@@ -123,6 +140,8 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
         if (skip_debugger(&log, line) || read_line(&log, line->text))
             log_keep(reader, line);
     }
+    if (string_equals(report->signal.name, "SIGABRT"))
+        read_last_words(reader, report);
     struct thread *thread = log_add_thread(report);
     *thread = log.native;
     thread->failing = true;

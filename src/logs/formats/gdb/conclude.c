@@ -99,7 +99,7 @@ static bool calls_abort(const struct frame *from, const struct frame *end)
 {
     for (; from < end; from++)
         if (string_is_any(from->function, "abort", "__libc_message", "malloc_printerr",
-                          "__assert_fail"))
+                          "__assert_fail", "ggml_abort"))
             return true;
     return false;
 }

@@ -9,7 +9,8 @@ static bool read_call(struct go_stack *stack, struct report *report, struct slic
     if (!pattern_match(line, "%S(%S)%$", &match))
         return false;
     struct slice name = match.text[0];
-    if (slice_contains(name, " ") || !(slice_contains(name, ".") || slice_is(name, "panic")))
+    if (slice_contains(name, " ") || slice_ends_with(name, ".") ||
+        !(slice_contains(name, ".") || slice_is(name, "panic")))
         return false;
     if (stack->thread)
         stack->unplaced = log_add_frame(report, stack->thread,

@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_REGISTERS = 40, LINES_OF_A_REASON = 3 };
+enum { MOST_REGISTERS = 40, LINES_OF_A_REASON = 3, LONGEST_MESSAGE = 400 };
 
 struct traceback {
     struct report *report;
@@ -18,6 +18,7 @@ struct traceback {
     bool announced;          /* a header has said why it was printed */
     int64_t first_goroutine; /* to tell when the next dump begins */
     register_list registers;
+    bool in_c;        /* the signal arrived there */
     bool interrupted; /* other text has followed the header, and was no recovered panic's */
 };
 
@@ -38,14 +39,9 @@ static const char *const goroutine_headers[] = {
 
 /* What the runtime prints between its stacks. */
 static const char *const remarks[] = {
-    "runtime: ",          "runtime.",
-    "stack: frame=",      "0x%x: ",
-    "%x: %x %x",          "signal arrived during",
-    "signal recv",        "instruction bytes:",
-    "running tests:",     "exit status 2",
-    "# labels: ",         "-----%$",
-    "panic during panic", "fatal error: ",
-    "[signal ",           NULL,
+    "runtime: ",   "runtime.",           "stack: frame=",  "0x%x: ",        "%x: %x %x",
+    "signal recv", "instruction bytes:", "running tests:", "exit status 2", "# labels: ",
+    "-----%$",     "panic during panic", "fatal error: ",  "[signal ",      NULL,
 };
 
 static const char *opens(struct slice line)
@@ -118,7 +114,12 @@ static bool read_reason(struct traceback *traceback, const struct log_line *line
         if (slice_contains_any(text, WORDS("out of memory", "cannot allocate memory")))
             report->kind = KIND_OUT_OF_MEMORY;
     } else if (!read_signal(report, text)) {
-        if (!string_ends_with(report->panic.message, ":") || line->opens)
+        /* From Go 1.23 on, the further lines of a message are indented. */
+        bool goes_on = string_ends_with(report->panic.message, ":") ||
+                       (report->panic.message && line->indented && !line->after_blank &&
+                        !traceback->interrupted && !slice_starts_with(text, "running tests"));
+        if (!goes_on || report->messages.count > 0 || line->opens ||
+            strlen(report->panic.message) > LONGEST_MESSAGE)
             return false;
         report->panic.message = arena_format(&report->arena, "%s %.*s", report->panic.message,
                                              SLICE_ARGUMENTS(slice_before(text, " [recovered")));
@@ -228,6 +229,14 @@ static enum reading read_line(struct traceback *traceback, const struct log_line
     if (report->threads.count == 0 && traceback->interrupted && opens(text) &&
         !slice_starts_with(text, "[signal"))
         return NEXT_INCIDENT;
+    if (slice_starts_with(text, "signal arrived during")) {
+        traceback->in_c = true;
+        return OURS;
+    }
+    /* On Windows, the goroutine that was in C has no header. */
+    if (report->threads.count == 0 && traceback->in_c &&
+        pattern_match_any(text, WORDS("runtime.%w(", "syscall.%w("), NULL))
+        begin_stack(traceback, "goroutine in C")->state = "syscall";
     if (report->threads.count == 0)
         return read_reason(traceback, line) || read_profile(traceback, text) ||
                pattern_match_any(text, remarks, NULL) ||
@@ -242,7 +251,8 @@ static enum reading read_line(struct traceback *traceback, const struct log_line
 static struct thread *find_failing(const struct report *report)
 {
     struct thread *first = report->threads.items;
-    if (first->id == 0 && report->threads.count > 1 && !first[1].task)
+    if (first->id == 0 && !string_equals(first->state, "syscall") && report->threads.count > 1 &&
+        !first[1].task)
         return &first[1];
     return first->task ? NULL : first;
 }
@@ -279,12 +289,27 @@ static bool read_test_timeout(struct report *report)
     struct slice limit = slice_of(report->panic.message);
     if (!slice_skip(&limit, "test timed out after "))
         return false;
-    log_add_detail(report, "timeout", limit);
+    log_add_detail(report, "timeout", slice_before(limit, " "));
     report->panic = (struct panic){0};
     report->kind = KIND_HANG;
     report->source.trigger = "timeout";
     report->source.suspected = true;
     return true;
+}
+
+/* People and watchdogs send SIGABRT, like SIGQUIT, to see where the goroutines are. */
+static void recognise_sent_abort(const struct traceback *traceback)
+{
+    struct report *report = traceback->report;
+    const struct thread *first = report->threads.items;
+    if (!string_equals(report->signal.name, "SIGABRT") ||
+        !string_equals(report->signal.code, "SI_USER") || traceback->in_c ||
+        report->messages.count > 0 || first->frames.count == 0)
+        return;
+    report->signal = (struct signal){0};
+    report->kind = KIND_DUMP;
+    report->source.trigger = "SIGABRT";
+    report_add_note(report, "The process was sent SIGABRT, which ended it after this dump.");
 }
 
 /* net/http and many servers recover from a panic, and log the stack with debug.Stack(). */
@@ -337,6 +362,7 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
     if (read_test_timeout(report))
         return true;
     read_explanation(reader, report);
+    recognise_sent_abort(&traceback);
     struct thread *failing = find_failing(report);
     if (!traceback.announced && !(failing && find_panic(failing)))
         report->kind = KIND_DUMP;

@@ -6,7 +6,6 @@ static void finish(struct report *report, struct thread *kernel)
     report->kind = KIND_EXCEPTION;
     kernel->name = "GPU kernel";
     kernel->on_gpu = true;
-    report_add_runtime(report, "cuda", SLICE(""));
 }
 
 /* A warp that has exited by the time that its fault is noticed has no stack. */
@@ -16,6 +15,7 @@ static const struct layout gpu_core_dump_layout = {
                    {LINE_FACT, "...has finished state collection"},
                    {LINE_STACK, "...Stack trace (lane masks"},
                    {LINE_FRAME, "...#%d 0x%x %s", {SLOT_POSITION, SLOT_ADDRESS, SLOT_SYMBOL}}),
+    .product = "cuda",
     .finish = finish,
 };
 DEFINE_LAYOUT_FORMAT(gpu_core_dump, .name = "cuda", .patience = 20,

@@ -10,7 +10,7 @@ enum { WINDOWS_ADDRESS_DIGITS = 16, ASSERTION_LINES = 2 };
 struct console {
     struct report *report;
     struct thread native, script;
-    bool in_script, after_check;
+    bool in_script, after_check, is_v8;
     const char *last_collection;
 };
 
@@ -22,12 +22,14 @@ static const char *const fatal_errors[] = {
     "Fatal JavaScript out of memory: ",
     NULL,
 };
-static const char *const failed_check = "Fatal error in %s, line %d%$";
+/* The reason follows on the next line. */
+static const char *const failed_checks[] = {"Fatal error in %s, line %d%$", "Fatal error in v8::%s",
+                                            "Fatal error in CALL_AND_", NULL};
 
 static const char *opens(struct slice line)
 {
     return pattern_locate(line, fatal_errors)
-               ?: pattern_locate(line, WORDS("<--- Last few GCs --->", failed_check,
+               ?: pattern_locate(line, failed_checks) ?: pattern_locate(line, WORDS("<--- Last few GCs --->",
                                              "----- Native stack trace -----",
                                              "1: 0x%x node::Abort()", "1: node::Abort()"));
 }
@@ -54,7 +56,9 @@ static bool read_error(struct console *console, struct slice line)
     struct report *report = console->report;
     bool framed = slice_skip(&line, "#");
     line = slice_trim(line);
-    if (pattern_match(line, failed_check, NULL)) {
+    if (pattern_match_any(line, failed_checks, NULL)) {
+        console->is_v8 |=
+            slice_contains_any(line, WORDS("v8::", ".cc, line", ".h, line", " , line 0"));
         console->after_check = true;
     } else if (pattern_match_any(line, fatal_errors, NULL) ||
                (console->after_check && line.size > 0)) {
@@ -159,7 +163,7 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
     }
 
     /* Any program may say "FATAL ERROR: ". */
-    bool is_from_v8 = false;
+    bool is_from_v8 = console.is_v8 && report->messages.count > 0;
     vector_for_each (message, &report->messages)
         is_from_v8 |=
             string_contains_any(message->text, "Allocation failed", "JavaScript",
@@ -175,6 +179,12 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
     return is_from_v8 || console.native.frames.count > 0;
 }
 
+/* A diagnostic report on the console comes between the error and its stack. */
+static bool continues(const struct report *earlier, const struct report *later)
+{
+    return earlier->process.command.count > 0 && later->messages.count == 0;
+}
+
 const struct log_format node_format = {
     .name = "node",
     .markers = WORDS("Last few GCs", "FATAL ERROR: ", "Fatal process ", " OOM in ",
@@ -183,4 +193,5 @@ const struct log_format node_format = {
     .parse = parse,
     .patience = 10,
     .precedes_abort = true,
+    .continues = continues,
 };

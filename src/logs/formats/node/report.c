@@ -42,6 +42,17 @@ static void read_process(struct report *report, const json_t *header)
                       arena_slice(&report->arena, slice_of(json_string_value(word))));
 }
 
+/* A script's error is preceded by its place, its line of source and a caret, as on the console. */
+static size_t find_error_line(const json_t *stack)
+{
+    json_t *entry;
+    size_t index;
+    json_array_foreach (stack, index, entry)
+        if (slice_starts_with(slice_of(json_string_value(entry)), "^"))
+            return index + 2; /* after a blank line */
+    return SIZE_MAX;
+}
+
 static void read_event(struct report *report, const json_t *root)
 {
     const json_t *header = json_object_get(root, "header");
@@ -51,7 +62,12 @@ static void read_event(struct report *report, const json_t *root)
         if (slice_is(trigger, "OOMError") || slice_contains(event, "out of memory"))
             report->kind = KIND_OUT_OF_MEMORY;
     } else if (slice_is(trigger, "Exception")) {
-        struct slice error = document_text(json_object_get(root, "javascriptStack"), "message");
+        const json_t *script = json_object_get(root, "javascriptStack");
+        const json_t *stack = json_object_get(script, "stack");
+        struct slice error =
+            slice_of(json_string_value(json_array_get(stack, find_error_line(stack))));
+        if (error.size == 0)
+            error = document_text(script, "message");
         report->exception.type = report_text(report, slice_before(error, ": "));
         report->exception.message = report_text(report, slice_after(error, ": "));
     } else {
@@ -71,8 +87,11 @@ static void read_stack(struct report *report, const json_t *root)
         node_read_native(report, document_text(entry, "symbol"), &frame);
         log_add_frame(report, thread, frame);
     }
-    json_array_foreach (json_object_get(json_object_get(root, "javascriptStack"), "stack"), index,
-                        entry) {
+    const json_t *stack = json_object_get(json_object_get(root, "javascriptStack"), "stack");
+    size_t error_line = find_error_line(stack);
+    json_array_foreach (stack, index, entry) {
+        if (error_line != SIZE_MAX && index <= error_line)
+            continue;
         struct slice text = slice_trim(slice_of(json_string_value(entry)));
         struct frame frame;
         slice_skip(&text, "at ");

@@ -1,0 +1,263 @@
+"""What the real tools print in cases that once led to a wrong verdict, and their look-alikes."""
+
+import json
+
+import pytest
+
+from samples import advice, assert_says
+from support import explain_reports
+
+
+def lines(*texts):
+    return "".join(text + "\n" for text in texts)
+
+
+def asan(error, *frames, pid=71):
+    return lines(f"=={pid}==ERROR: AddressSanitizer: {error}",
+                 *(f"    #{level} {frame}" for level, frame in enumerate(frames)))
+
+
+def valgrind(*texts):
+    return lines(*(f"==9== {text}" for text in texts))
+
+
+def goroutine(header, *functions):
+    return f"\ngoroutine {header}:\n" + go_frames(*functions)
+
+
+def go_frames(*functions):
+    return "".join(f"{name}(0x1)\n\t/src/depot.go:7 +0x1d\n" for name in functions)
+
+
+def clickhouse(address):
+    return lines(*(f"2025.03.04 09:00:01.0001 [ 71 ] {{}} <Fatal> BaseDaemon: {text}" for text in [
+        "(version 24.2.2.71 (official build)) (from thread 30) Received signal 11",
+        f"Address: {address}. Access: read. Unknown si_code."]))
+
+
+def thread_info(name, number, state, *rest):
+    return lines(f'"{name}" prio=5 Id={number} {state}',
+                 f"\tat shop.Till.{name}(Till.java:9)", *rest, "")
+
+
+def timeout(rank, sequence, operation):
+    return (f"[Rank {rank}] Watchdog caught collective operation timeout: WorkNCCL(SeqNum="
+            f"{sequence}, OpType={operation}, Timeout(ms)=60000) ran for 60012 milliseconds\n")
+
+
+MAIN = "0x55d0c2 in main /src/row.c:9:3"
+ABORTED = asan("ABRT on unknown address 0x03e800000047 (pc 0x7f10 bp 0x7ffc sp 0x7ffb T0)",
+               "0x7f10 in raise (/lib/libc.so.6+0x3c050)",
+               "0x7f20 in abort (/lib/libc.so.6+0x26472)", MAIN)
+GO_ABORT = "SIGABRT: abort\nPC=0x408c6e m=0 sigcode=0\n"
+FORTRAN_STACK = "Error termination. Backtrace:\n#0  0x401236 in __basin_MOD_step\n"
+PAY = thread_info("pay", 12, 'BLOCKED on java.lang.Object@1b2c owned by "refund" Id=13')
+POSTMASTER = "2025-03-04 09:00:02 UTC [1] LOG:  checkpointer process (PID 77) was terminated by " \
+             "signal 6: Aborted\n"
+PYSTACK = lines(
+    "The process died due a segmentation fault accessing address: 0x8",
+    "Traceback for thread 8 [] (most recent call last):",
+    '    (Python) File "/src/post.py", line 3, in nap',
+    '    (C) File "../sysdeps/unix/sleep.c", line 4, in __clock_nanosleep (libc.so.6)',
+    "Traceback for thread 9 [Has the GIL] (most recent call last):",
+    '    (Python) File "/src/post.py", line 5, in stamp')
+
+CASES = {
+    "asan-interceptor-linked-into-the-program": (
+        lines("==71==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x6018 at pc 0x55d0",
+              "WRITE of size 15 at 0x6018 thread T0", "    #0 0x55d0c1 in strcpy (/src/row+0x8f9)",
+              f"    #1 {MAIN}", "0x6018 is located 0 bytes after 8-byte region [0x6010,0x6018)"),
+        {"advice": ["main wrote 15 bytes and ran past the end of a heap block of 8 bytes"]}),
+    "asan-jump-to-null": (
+        asan("SEGV on unknown address 0x000000000000 (pc 0x000000000000 bp 0x7ffc sp 0x7ffb T0)",
+             "0x0  (<unknown module>)", MAIN),
+        {"advice": ["called a null function pointer"], "diagnosis.confidence": "likely"}),
+    "asan-raised-signal-has-no-address": (
+        ABORTED.replace("ABRT", "SEGV"), {"signal.address": None, "signal.code": "SI_TKILL"}),
+    "asan-on-windows": (
+        asan("int-divide-by-zero on unknown address 0x0 (pc 0x16c2 bp 0x49fc sp 0x49f0 T0)",
+             "0x16c2 in shop::`anonymous namespace'::share C:\\src\\till.cc:4"),
+        {"diagnosis.title": "Division by zero in shop::`anonymous namespace'::share"}),
+    "asan-stack-is-cut": (
+        asan("stack-overflow on address 0x7ffd (pc 0x55d0 bp 0x7ffe sp 0x7ffd T0)",
+             *["0x55d0c1 in walk /src/tree.c:7:3"] * 250), {"advice": ["at least 250 rounds"]}),
+    "asan-aborts-after-its-own-report": (
+        asan("allocator is out of memory trying to allocate 0x7000 bytes", MAIN) + ABORTED,
+        {"kind": "out-of-memory"}),
+    "asan-rust-names": (
+        asan("SEGV on unknown address 0x000000000008 (pc 0x55d0c1 bp 0x7ffc sp 0x7ffb T0)",
+             "0x55d0c1 in tiles::Row$LT$T$GT$::pick::h5b1f0c9e2a7d4483 src/row.rs:2:5"),
+        {"stack": ["tiles::Row<T>::pick"], "threads.0.frames.0.language": "rust"}),
+    "libfuzzer-is-not-blamed": (
+        lines("==71== ERROR: libFuzzer: timeout after 25 seconds",
+              "    #0 0x55d0a1 in fuzzer::Fuzzer::AlarmCallback() FuzzerLoop.cpp:301:5",
+              "    #1 0x55d0c1 in parse_row /src/row.c:4:3"),
+        {"diagnosis.title": "Stuck in parse_row"}),
+    "ubsan-then-the-fault": (
+        "/src/row.c:9:3: runtime error: applying non-zero offset 8 to null pointer\n"
+        + asan("SEGV on unknown address 0x000000000008 (pc 0x55d0c2 bp 0x7ffc sp 0x7ffb T0)", MAIN),
+        {"diagnosis.cause": "null-dereference", "advice": ["said first: applying non-zero"]}),
+    "tsan-finds-no-undefined-behaviour": (
+        lines("WARNING: ThreadSanitizer: unlock of an unlocked mutex (or by a wrong thread)",
+              "    #0 settle /src/row.c:4 (row+0x14d9)"),
+        {"diagnosis.title": "unlock of an unlocked mutex in settle"}),
+    "valgrind-in-printf": (
+        valgrind("Invalid read of size 1", "   at 0x48BC257: __vfprintf_internal (vfprintf.c:397)",
+                 "   by 0x48B065A: printf (printf.c:33)", "   by 0x10952F: greet (row.c:24)",
+                 " Address 0x4a43040 is 0 bytes inside a block of size 16 free'd"),
+        {"diagnosis.title": "Use after free in greet"}),
+    "helgrind-lock-order": (
+        valgrind('Thread #3: lock order "0x10C100 before 0x10C140" violated',
+                 "Observed (incorrect) order is: acquisition of lock at 0x10C140",
+                 "   at 0x109388: refund (till.c:17)",
+                 "Required order was established by acquisition of lock at 0x10C100",
+                 "   at 0x109339: pay (till.c:6)"),
+        {"advice": ["refund takes locks in the opposite order to pay"]}),
+    "valgrind-command-is-no-evidence": (
+        valgrind("Command: ./row --assert") + "row: row.c:4: main: Assertion `n' failed.\n",
+        {"messages.1": None}),
+    "go-panic-under-asan": (
+        "panic: no stock\n" + goroutine("1 [running]", "main.count") + ABORTED,
+        {"diagnosis.title": "Panic in main.count"}),
+    "go-on-windows": (
+        "Exception 0xc0000005 0x1 0x18 0x7ffb1234\nPC=0x7ffb1234\n"
+        "signal arrived during external code execution\n\n"
+        + go_frames("runtime.cgocall", "main.draw") + goroutine("2 [runnable]", "main.idle"),
+        {"stack": ["runtime.cgocall", "main.draw"]}),
+    "go-message-of-several-lines": (
+        "panic: no stock\n\tin aisle 3\n" + goroutine("1 [running]", "main.count"),
+        {"panic.message": "no stock in aisle 3"}),
+    "go-is-sent-sigabrt": (
+        GO_ABORT + goroutine("1 [running]", "main.count"), {"kind": "dump", "signal": None}),
+    "go-aborts-in-c": (
+        GO_ABORT + "signal arrived during cgo execution\n"
+        + goroutine("1 [syscall]", "runtime.cgocall", "main.count"), {"diagnosis.cause": "abort"}),
+    "go-recursion": (
+        "fatal error: stack overflow\n" + goroutine("1 [running]", *["main.walk"] * 50)
+        + "...44739 frames elided...\n" + go_frames(*["main.walk"] * 9, "main.main"),
+        {"advice": ["at least 59 rounds of main.walk"]}),
+    "go-dump-gives-no-all-clear": (
+        goroutine("7 [sync.Mutex.Lock, 9 minutes]", "sync.(*Mutex).Lock", "main.put")
+        + goroutine("8 [sync.Mutex.Lock]", "sync.(*Mutex).Lock", "main.put")
+        + goroutine("9 [chan receive]", "main.serve"),
+        {"advice": ["or rule one out", "2 stacks wait for a lock in main.put at depot.go:7"],
+         "diagnosis.evidence.1": None}),
+    "rust-message-of-several-lines": (
+        "thread 'main' panicked at src/main.rs:4:7:\nno tile\nin row 3\nnote: run with `RUST_BACK",
+        {"panic.message": "no tile in row 3"}),
+    "rust-second-panic-names-no-thread": (
+        "thread '<unnamed>' panicked at src/load.rs:9:5:\nno header\n"
+        "thread 'main' panicked at src/main.rs:4:7:\ncalled `Result::unwrap()` on PoisonError\n",
+        {"threads.0.name": None, "panic.line": 9}),
+    "rust-test-that-should-have-said-otherwise": (
+        "thread 'full' panicked at src/lib.rs:4:7:\nno tile\nnote: run with `RUST_BACKTRACE=1`\n"
+        "test full - should panic ... FAILED\n", {"panic.message": "no tile"}),
+    "dotnet-assertion": (
+        "Process terminated.\nAssertion Failed\nno stock\n   at Shop.Till.Pay()\n",
+        {"advice": ["Assertion Failed no stock"]}),
+    "mono-stack-overflow": (
+        "[ERROR] FATAL UNHANDLED EXCEPTION: System.StackOverflowException: The requested operation "
+        "caused a stack overflow.\n  at Shop.Till.Walk (System.Int32 n) [0x00001] in <73>:0\n",
+        {"diagnosis.title": "Stack overflow in Shop.Till.Walk", "runtimes.0.name": "mono"}),
+    "mono-fail-fast": (
+        lines('CLR: Managed code called FailFast, saying "no meter"', "Unhandled Exception:",
+              "System.Exception: inner", "=" * 30, "\tNative Crash Reporting", "=" * 30,
+              "Got a SIGABRT while executing native code."), {"advice": ['saying "no meter"']}),
+    "node-report-of-a-script-error": (
+        json.dumps({"header": {"reportVersion": 3, "trigger": "Exception"}, "javascriptStack": {
+            "message": "/app/till.js:1", "stack": [
+                "pay(null)", "^", "", "TypeError: No till (reading 'x')",
+                "at pay (/app/till.js:1:9)"]}}, indent=2),
+        {"exception.type": "TypeError", "stack": ["pay"]}),
+    "v8-misused-without-a-stack": (
+        "#\n# Fatal error in v8::HandleScope::CreateHandle()\n# No HandleScope\n#\n",
+        {"advice": ["No HandleScope"]}),
+    "v8-on-another-programs-main-thread": (
+        asan("SEGV on unknown address 0x000000000008 (pc 0x55d0c1 bp 0x7ffc sp 0x7ffb T0)",
+             "0x55d0c1 in v8::Script::Run(v8::Context) src/api.cc:4:3", MAIN,
+             "0x7f30 in __libc_start_main (/lib/libc.so.6+0x27305)"),
+        {"diagnosis.root_cause": None}),
+    "fortran-trap": (
+        "Program received signal SIGFPE: Floating-point exception - erroneous arithmetic.\n"
+        "Backtrace for this error:\n#0  0x401236 in __basin_MOD_step\n",
+        {"diagnosis.title": "Arithmetic fault in basin::step", "advice": ["operation trapped"]}),
+    "fortran-allocation": (
+        "In file 'basin.f90', around line 12: Error allocating 80 bytes: Cannot allocate memory\n"
+        + FORTRAN_STACK, {"diagnosis.title": "Out of memory in basin::step"}),
+    "petsc-fault-after-the-others-end": (
+        "[3]PETSC ERROR: Caught signal number 15 Terminate: Some process has told this one to end\n"
+        "[2]PETSC ERROR: Caught signal number 11 SEGV: Segmentation Violation\n",
+        {"signal.name": "SIGSEGV"}),
+    "clickhouse-is-sent-the-signal": (clickhouse("0x4a296"), {"diagnosis.cause": "killed"}),
+    "clickhouse-protection-fault": (clickhouse("NULL pointer"), {"diagnosis.cause": "bad-address"}),
+    "postgres-panic": (
+        "2025-03-04 09:00:01 UTC [77] PANIC:  could not write to the log\n" + POSTMASTER,
+        {"advice": ["gave up: could not write to the log"]}),
+    "postgres-panic-of-another-backend": (
+        "2025-03-04 09:00:01 UTC [78] PANIC:  could not write to the log\n"
+        "2025-03-04 09:00:01 UTC [78] STATEMENT:  commit\n" + POSTMASTER,
+        {"diagnosis.summary": "The process called abort()."}),
+    "tensorflow-check": (
+        "2025-03-04 09:00:01.000001: F core/tensor.cc:733] Check failed: 1 == size (1 vs. 2)\n",
+        {"diagnosis.cause": "assertion", "advice": ["Check failed: 1 == size"]}),
+    "chromium-check": (
+        lines("[7:7:0304/090001.001:FATAL:frame.cc(299)] Check failed: !done_.",
+              "#0 0x7f48a51f99e0 base::debug::StackTrace::StackTrace()",
+              "#1 0x7f48a526964d logging::LogMessage::~LogMessage()",
+              "#2 0x7f48b4856ef4 ui::Frame::Add()"),
+        {"diagnosis.title": "Failed assertion in ui::Frame::Add"}),
+    "handler-attaches-gdb": (
+        lines("ggml.c:12: GGML_ASSERT(rows == 4) failed", "[New LWP 8]", "[New LWP 9]",
+              "[New LWP 10]",
+              "#0  0x00007f1234567890 in wait4 () from /lib/libc.so.6",
+              "#1  0x00005634567890bb in ggml_abort ()", "#2  0x00005634567890cc in multiply ()"),
+        {"diagnosis.title": "Failed assertion in multiply"}),
+    "lldb-far-from-its-stop": (
+        lines("* thread #1, stop reason = signal SIGABRT", "  frame #0: 0x7f10 libc.so.6`raise",
+              *["output of a script"] * 30, "* thread #1, stop reason = signal SIGABRT",
+              "  * frame #0: 0x7f10 libc.so.6`raise", "    frame #1: 0x55d0 row`main"),
+        {"stack": ["raise", "main"]}),
+    "eu-stack-nameless-frame": (
+        "PID 7 - process\nTID 7:\n#0  0x00000000005d64b4 - 1 - /usr/bin/row\n",
+        {"threads.0.frames.0.function": None, "threads.0.frames.0.module": "/usr/bin/row"}),
+    "pystack-core-one-thread-awake": (PYSTACK, {"stack": ["stamp"]}),
+    "thread-info-deadlock": (
+        PAY + thread_info("refund", 13, 'BLOCKED on java.lang.Object@5e6f owned by "pay" Id=12'),
+        {"diagnosis.cause": "deadlock", "source.format": "jstack"}),
+    "thread-info-in-object-wait": (
+        PAY + thread_info("refund", 13, 'WAITING on java.lang.Object@5e6f owned by "pay" Id=12'),
+        {"diagnosis.title": "No deadlock found"}),
+    "nccl-numbers-far-apart": (
+        timeout(0, 15, "ALLREDUCE") + timeout(1, 90, "BROADCAST"),
+        {"advice": ["perhaps in another process group"]}),
+}
+
+NO_INCIDENTS = {
+    "asan-returns-null": "==71==WARNING: AddressSanitizer failed to allocate 0xffffffff bytes\n",
+    "allocation-is-retried": "INFO memory allocation of 100 bytes failed, retrying\n",
+    "check-that-is-not-fatal": "E0304 09:00:01.000001 812 blob.cpp:34] Check failed: retrying\n",
+    "one-slow-thread": PAY,
+    "fatal-error-of-a-script": "Fatal error in deploy.sh, line 3\nno such host\n",
+    "rust-test-that-should-panic":
+        "thread 'full' panicked at src/lib.rs:4:7:\nno tile\nnote: run with `RUST_BACKTRACE=1`\n"
+        "test full - should panic ... ok\n",
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_variation(name):
+    text, expected = CASES[name]
+    [report] = explain_reports("-", input=text)
+    assert_says(report, expected)
+
+
+@pytest.mark.parametrize("name", NO_INCIDENTS)
+def test_look_alike(name):
+    assert explain_reports("-", input=NO_INCIDENTS[name]) == []
+
+
+def test_another_ranks_complaint_is_no_evidence():
+    [report] = explain_reports("-", input=lines(
+        "[rank0]: RuntimeError: Connection reset by peer", "Root Cause (first observed failure):",
+        "rank : 1 (local_rank: 1)", "exitcode : -9 (pid: 9)"))
+    assert "reset by peer" not in advice(report)
