@@ -8,7 +8,7 @@ from scripting import assert_survives_damage, running, stack_of
 from stack_oracle import check_samples, check_stops, marked_line
 from support import (CACHE, PROGRAMS, execute, explain_reports, failing_thread, functions, in_order,
                      missing, run_reports, started)
-from waiting import report_when
+from waiting import kinds_awaited, report_when
 
 SOURCE = PROGRAMS / "go" / "scenes.go"
 
@@ -151,11 +151,31 @@ def test_deferred_unlocks_close_a_cycle(stripped, tmp_path):
     assert report["diagnosis"]["confidence"] == "likely"
 
 
-def test_an_earlier_defer_names_no_holder(stripped, tmp_path):
-    with running([stripped, "held"], tmp_path) as process:
+def test_a_callee_locks_what_its_caller_holds(stripped, tmp_path):
+    with running([stripped, "twice"], tmp_path) as process:
         report, [waiter] = waiting_in(process, "touch", 1)
-    assert "owner" not in waiter["waits_for"]
+    assert waiter["waits_for"]["owner"] == waiter["id"]
+    assert report["diagnosis"]["cause"] == "deadlock"
+
+
+@pytest.mark.parametrize("scene, function", [("held", "touch"), ("paused", "pause"),
+                                             ("signalled", "expect")])
+def test_a_defer_that_outlasts_the_hold_names_no_holder(stripped, tmp_path, scene, function):
+    with running([stripped, scene], tmp_path) as process:
+        report = report_when(process.pid, lambda report: "sync.Mutex" in kinds_awaited(report))
+    [waiter] = goroutines_in(report, function)
+    assert waiter["waits_for"]["kind"] == "sync.Mutex" and "owner" not in waiter["waits_for"]
     assert report["diagnosis"]["cause"] != "deadlock"
+
+
+def test_not_every_semaphore_is_a_wait_group(stripped, tmp_path):
+    def kinds(report):
+        return [sorted(thread.get("waits_for", {}).get("kind", "")
+                       for thread in goroutines_in(report, name)) for name in ("flood", "gather")]
+
+    expected = [["network poller", "semaphore"], ["sync.WaitGroup"]]
+    with running([stripped, "semaphores"], tmp_path) as process:
+        assert kinds(report_when(process.pid, lambda report: kinds(report) == expected)) == expected
 
 
 def own_stack(line):

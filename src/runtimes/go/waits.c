@@ -10,13 +10,15 @@ static const struct reason {
     const char *words;
     enum wait_class class;
     const char *kind;
+    const char *function; /* that must be on the stack too; or NULL */
 } reasons[] = {
     {"chan ", WAIT_QUEUE, "channel"},
     {"sync.Mutex.", WAIT_MUTEX, "sync.Mutex"},
     {"sync.RWMutex.", WAIT_RWLOCK, "sync.RWMutex"},
     {"sync.Cond.", WAIT_CONDITION, "sync.Cond"},
     {"sync.WaitGroup.", WAIT_EVENT, "sync.WaitGroup"},
-    {"semacquire", WAIT_EVENT, "sync.WaitGroup"}, /* its reason before Go 1.24 */
+    {"semacquire", WAIT_EVENT, "sync.WaitGroup", "sync.(*WaitGroup).Wait"}, /* before Go 1.24 */
+    {"semacquire", WAIT_SEMAPHORE, "semaphore"}, /* such as the turn at a descriptor */
     {"select", WAIT_POLL, "select"},
     {"IO wait", WAIT_POLL, "network poller"},
     {"sleep", WAIT_SLEEP, "timer"},
@@ -69,39 +71,70 @@ static uint64_t deferred_unlock(struct go *go, const struct native_frame *frame,
     return go_word(go, closure, WORD);
 }
 
-static void note_deferrals(struct go *go, const struct stack *stack, const struct thread *thread)
+static bool is_inside(struct go *go, const struct stack *stack, const char *function)
 {
+    return go_find_frame(go, stack, WORDS(function)) < stack->frames.count;
+}
+
+/* The frame that asked for a lock: the first that is neither the runtime's nor sync's. */
+static size_t find_locker(struct go *go, const struct stack *stack)
+{
+    struct go_function function;
+    uint64_t address;
+    size_t index = 0;
+    while (index < stack->frames.count &&
+           go_frame_function(go, stack, index, &function, &address) &&
+           string_starts_with_any(function.name, "runtime.", "sync.", "internal/sync."))
+        index++;
+    return index;
+}
+
+/*
+ * A deferred Unlock outlasts a release of the mutex. Cond.Wait has released one, and so has a
+ * function that asks for the very mutex whose Unlock it has deferred.
+ */
+static void note_deferrals(struct go *go, const struct stack *stack, const struct thread *thread,
+                           uint64_t awaited)
+{
+    if (is_inside(go, stack, "sync.(*Cond).Wait"))
+        return;
     for (size_t i = 0; i < MIN(stack->frames.count, SEARCH_FRAMES); i++) {
         const struct native_frame *frame = &stack->frames.items[i];
         for (uint64_t slot = frame->sp; slot < MIN(frame->end, frame->sp + SEARCH_SIZE);
              slot += WORD) {
             uint64_t mutex = deferred_unlock(go, frame, slot);
-            if (mutex)
+            if (mutex && !(mutex == awaited && i == find_locker(go, stack)))
                 *vector_push(&go->now.arena, &go->now.deferrals) =
                     (struct go_deferral){thread->id, mutex};
         }
     }
 }
 
+static const struct reason *find_reason(struct go *go, const struct stack *stack, const char *state)
+{
+    array_for_each (reason, reasons)
+        if (string_starts_with(state, reason->words) &&
+            (!reason->function || is_inside(go, stack, reason->function)))
+            return reason;
+    return NULL;
+}
+
 void go_describe_wait(struct go *go, const struct stack *stack, uint64_t goroutine,
                       struct thread *thread)
 {
-    note_deferrals(go, stack, thread);
-    if (!thread->task)
-        return; /* its state is the kernel's, and so is its wait */
-    array_for_each (reason, reasons) {
-        if (!string_starts_with(thread->state, reason->words))
-            continue;
-        uint64_t object = awaited_object(go, stack, goroutine, reason->class);
-        struct arena *arena = &go->workspace->report->arena;
-        thread->waits_for = lock_new(arena, reason->class, reason->kind, object);
-        thread->waits_for.name =
-            arena_string(arena, target_symbol_at(go->target, object, &(uint64_t){0}));
-        thread->waits_for.timed = reason->class == WAIT_SLEEP;
-        thread->waits_for.shared = string_ends_with(thread->state, "RLock");
-        thread->activity = ACTIVITY_WAITING;
+    /* The state of a thread is the kernel's, and so is its wait. */
+    const struct reason *reason = thread->task ? find_reason(go, stack, thread->state) : NULL;
+    uint64_t object = reason ? awaited_object(go, stack, goroutine, reason->class) : 0;
+    note_deferrals(go, stack, thread, object);
+    if (!reason)
         return;
-    }
+
+    struct arena *arena = &go->workspace->report->arena;
+    thread->waits_for = lock_new(arena, reason->class, reason->kind, object);
+    thread->waits_for.name = arena_string(arena, target_symbol_at(go->target, object, NULL));
+    thread->waits_for.timed = reason->class == WAIT_SLEEP;
+    thread->waits_for.shared = string_ends_with(thread->state, "RLock");
+    thread->activity = ACTIVITY_WAITING;
 }
 
 /* By the mutex's id. A mutex that two goroutines would unlock has the holder 0. */

@@ -53,6 +53,41 @@ func touch(account *Account) {
 	account.balance++
 }
 
+// It lets go of the mutex for a while, with its Unlock still deferred.
+//
+//go:noinline
+func pause(account *Account, turn chan int) {
+	account.mutex.Lock()
+	defer account.mutex.Unlock()
+	account.mutex.Unlock()
+	turn <- 1
+	<-turn
+	account.mutex.Lock()
+}
+
+//go:noinline
+func expect(account *Account, paid *sync.Cond, turn chan int) {
+	account.mutex.Lock()
+	defer account.mutex.Unlock()
+	turn <- 1
+	paid.Wait()
+}
+
+//go:noinline
+func touchTwice(account *Account) {
+	account.mutex.Lock()
+	defer account.mutex.Unlock()
+	touch(account)
+}
+
+func flood(pipe *os.File) {
+	pipe.Write(make([]byte, 1<<20))
+}
+
+func gather(group *sync.WaitGroup) {
+	group.Wait()
+}
+
 func rest() {
 	fmt.Println("ready")
 	time.Sleep(time.Hour)
@@ -94,6 +129,37 @@ var scenes = map[string]func(){
 		checking.mutex.Lock()
 		taken <- 1
 		rest()
+	},
+	"paused": func() {
+		turn := make(chan int)
+		go pause(&checking, turn)
+		<-turn
+		checking.mutex.Lock()
+		turn <- 1
+		rest()
+	},
+	"signalled": func() {
+		turn, paid := make(chan int), sync.NewCond(&checking.mutex)
+		go expect(&checking, paid, turn)
+		<-turn
+		checking.mutex.Lock()
+		paid.Signal()
+		rest()
+	},
+	"twice": func() {
+		go touchTwice(&checking)
+		rest()
+	},
+	// One writer waits for room, and the other for its turn at the descriptor.
+	"semaphores": func() {
+		reader, writer, _ := os.Pipe()
+		var group sync.WaitGroup
+		group.Add(1)
+		go flood(writer)
+		go flood(writer)
+		go gather(&group)
+		rest()
+		reader.Close()
 	},
 	"crowd": func() {
 		count, _ := strconv.Atoi(os.Args[2])
