@@ -232,12 +232,13 @@ def test_virtual_threads_live_and_in_a_core(loom, tmp_path, flags):
 
 
 @slow
-def test_virtual_threads_in_a_cycle_of_monitors(loom, tmp_path):
+@pytest.mark.parametrize("collect", ["false", "true"])
+def test_virtual_threads_in_a_cycle_of_monitors(loom, tmp_path, collect):
     def on_monitors(report):
         return sum(kind == "Java monitor" for kind, _, _ in waits(report).values()) == 2
 
-    carriers = "-Djdk.virtualThreadScheduler.parallelism=2"
-    with running([*loom, carriers, "probe.Suspended", "monitor_order"], tmp_path) as process:
+    flags = ["-Djdk.virtualThreadScheduler.parallelism=2", f"-Dcollect={collect}"]
+    with running([*loom, *flags, "probe.Suspended", "monitor_order"], tmp_path) as process:
         cycle = report_when(process.pid, on_monitors)["diagnosis"]["cycle"]
     assert sorted(link["thread_name"].split()[0] for link in cycle) == ["left", "right"]
 

@@ -70,3 +70,17 @@ java_frame_list chunk_frames(struct vm *vm, uint64_t thread)
     }
     return frames;
 }
+
+/*
+ * The carrier's lock stack moves to the unused start of the chunk. Each object has a word, in which
+ * a collection may have compressed it.
+ */
+bool chunk_has_locked(struct vm *vm, uint64_t thread, uint64_t object)
+{
+    uint64_t chunk = chunk_innermost(vm, thread), slot = object_end(vm, chunk);
+    unsigned count = target_u8(vm->target, object_field(vm, chunk, "lockStackSize"));
+    for (; count > 0; count--, slot += VM_WORD)
+        if (vm_word(vm, slot, 0) == object || object_referenced_at(vm, slot) == object)
+            return true;
+    return false;
+}

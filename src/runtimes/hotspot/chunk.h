@@ -15,5 +15,8 @@ typedef VECTOR(struct java_frame) java_frame_list;
  */
 java_frame_list chunk_frames(struct vm *vm, uint64_t thread);
 
-/* The chunk with the first of those; its `parent` has the next. 0 if there is none. */
+/* From JDK 24: whether a suspended virtual thread locked the object before it had a monitor. */
+bool chunk_has_locked(struct vm *vm, uint64_t thread, uint64_t object);
+
+/* The chunk with the innermost frames; its `parent` has the next. 0 if there is none. */
 uint64_t chunk_innermost(struct vm *vm, uint64_t thread);

@@ -84,17 +84,25 @@ const char *java_class_short_name(const struct java_class *class)
     return dot ? dot + 1 : class->name;
 }
 
-/* As a class declares it. The first two are indexes into its constant pool. */
+/* The first two are indexes into the class's constant pool, or the VM's own symbols if injected. */
 struct declared_field {
     uint32_t name, signature, offset, access;
+    bool injected;
 };
+
+static const char *field_symbol(struct vm *vm, uint64_t pool, uint32_t index, bool injected)
+{
+    if (!injected)
+        return pool_symbol(vm, pool, index, &vm->now.arena);
+    return read_symbol(vm, vm_word(vm, vm->layout.symbol.built_in.value, index), &vm->now.arena);
+}
 
 static void add_field(struct vm *vm, struct java_class *class, uint64_t pool,
                       struct declared_field declared)
 {
-    const char *signature = pool_symbol(vm, pool, declared.signature, &vm->now.arena);
+    const char *signature = field_symbol(vm, pool, declared.signature, declared.injected);
     struct java_field field = {
-        .name = pool_symbol(vm, pool, declared.name, &vm->now.arena),
+        .name = field_symbol(vm, pool, declared.name, declared.injected),
         .offset = declared.offset,
         .is_static = declared.access & ACCESS_STATIC,
         .is_reference = string_starts_with(signature, "L"),
@@ -130,9 +138,9 @@ static void read_field_stream(struct vm *vm, struct java_class *class, uint64_t 
     uint64_t start = array + ARRAY_ITEMS;
     struct vm_stream stream = vm_stream_over(vm, start, start + target_u32(vm->target, array));
     uint32_t declared = vm_stream_unsigned(&stream);
-    vm_stream_unsigned(&stream); /* how many more the VM has injected */
-    for (uint32_t i = 0; i < MIN(declared, UINT16_MAX) && !stream.failed; i++) {
-        struct declared_field field;
+    uint32_t count = declared + vm_stream_unsigned(&stream); /* the VM injects the rest */
+    for (uint32_t i = 0; i < MIN(count, UINT16_MAX) && !stream.failed; i++) {
+        struct declared_field field = {.injected = i >= declared};
         field.name = vm_stream_unsigned(&stream);
         field.signature = vm_stream_unsigned(&stream);
         field.offset = vm_stream_unsigned(&stream);

@@ -138,6 +138,7 @@ static const struct wanted wanted[] = {
     WANT(pool.source_index, "ConstantPool::_source_file_name_index"),
     NEED(symbol.length, "Symbol::_length"),
     NEED(symbol.body, "Symbol::_body"),
+    WANT(symbol.built_in, "Symbol::_vm_symbols[0]"),
     NEED(klass.name, "Klass::_name"),
     NEED(klass.super, "Klass::_super"),
     NEED(klass.pool, "InstanceKlass::_constants"),

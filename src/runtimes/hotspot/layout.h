@@ -65,7 +65,7 @@ struct vm_layout {
         struct vm_entry size, length, holder, source_index;
     } pool;
     struct {
-        struct vm_entry length, body;
+        struct vm_entry length, body, built_in;
     } symbol;
     struct {
         struct vm_entry name, super, pool, source_index, field_array, field_stream;

@@ -128,18 +128,12 @@ uint64_t virtual_thread_with_id(struct vm *vm, uint64_t id)
     return entry ? entry->index : 0;
 }
 
-/*
- * The VM describes neither the field that it adds for this, nor the record that the field points
- * to. But that record has a handle to the thread, and then the monitor.
- */
+/* The VM does not describe the record, but it has a handle to the thread and then the monitor. */
 uint64_t virtual_thread_monitor(struct vm *vm, uint64_t object)
 {
-    uint64_t end = MIN(object_end(vm, object), object + KIB);
-    for (uint64_t field = object; field < end; field += VM_WORD) {
-        uint64_t waiter = vm_word(vm, field, 0);
-        for (int i = 0; waiter && i < WAITER_WORDS; i++)
-            if (object_from_handle(vm, vm_word(vm, waiter, i)) == object)
-                return vm_word(vm, waiter, i + 1);
-    }
+    uint64_t waiter = vm_word(vm, object_field(vm, object, "objectWaiter"), 0);
+    for (int i = 0; waiter && i < WAITER_WORDS; i++)
+        if (object_from_handle(vm, vm_word(vm, waiter, i)) == object)
+            return vm_word(vm, waiter, i + 1);
     return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "base/debug.h"
 #include "runtimes/futex/futex.h"
+#include "runtimes/hotspot/chunk.h"
 #include "runtimes/hotspot/object.h"
 #include "runtimes/hotspot/pools.h"
 #include "runtimes/hotspot/roots.h"
@@ -47,45 +48,58 @@ static bool has_on_lock_stack(const struct vm *vm, const struct java_thread *thr
     return false;
 }
 
+static int64_t find_suspended_locker(struct vm *vm, uint64_t object)
+{
+    virtual_threads_read(vm);
+    vector_for_each (thread, &vm->now.virtual_threads)
+        if (chunk_has_locked(vm, *thread, object))
+            return (int64_t)*thread;
+    return 0;
+}
+
 /*
  * A thread that took a lock before it was contended is not named in the monitor. Then the monitor
  * has the address of a record on that thread's stack, or the object is on the thread's lock stack.
  */
-static const struct java_thread *find_monitor_owner(struct vm *vm, uint64_t monitor)
+static int64_t find_monitor_owner(struct vm *vm, uint64_t monitor)
 {
     const struct vm_layout *layout = &vm->layout;
     uint64_t owner = vm_field(vm, monitor, layout->monitor.owner);
     uint64_t object = object_from_root(vm, monitor, layout->monitor.object);
     bool anonymous = owner == ANONYMOUS_OWNER;
     uint64_t record = anonymous ? vm_field(vm, monitor, layout->monitor.stack_locker) : owner;
-    if (!owner || java_thread_at(vm, owner))
-        return java_thread_at(vm, owner);
+    if (!owner)
+        return 0;
+    if (java_thread_at(vm, owner))
+        return java_thread_at(vm, owner)->id;
+
     vector_for_each (item, &vm->now.threads) {
         const struct java_thread *thread = *item;
         if ((record >= thread->stack_start && record < thread->stack_end) ||
             (anonymous ? has_on_lock_stack(vm, thread, object)
                        : owner == vm_field(vm, thread->address, layout->thread.owner_id)))
-            return thread;
+            return thread->id;
     }
-    return NULL;
+    if (anonymous)
+        return object ? find_suspended_locker(vm, object) : 0;
+    return (int64_t)virtual_thread_with_id(vm, owner);
 }
 
-static const struct java_thread *monitor_owner(struct vm *vm, uint64_t monitor)
+/* Its id in the report, or 0. */
+static int64_t monitor_owner(struct vm *vm, uint64_t monitor)
 {
     bool added;
     struct map_entry *entry = map_insert(&vm->now.monitor_owners, monitor, &added);
     if (added)
-        entry->pointer = (void *)find_monitor_owner(vm, monitor);
-    return entry->pointer;
+        entry->index = (size_t)find_monitor_owner(vm, monitor);
+    return (int64_t)entry->index;
 }
 
 static struct lock monitor_wait(struct vm *vm, uint64_t monitor)
 {
-    const struct java_thread *owner = monitor_owner(vm, monitor);
     struct lock lock = lock_on(vm, WAIT_MUTEX, "Java monitor",
                                object_from_root(vm, monitor, vm->layout.monitor.object));
-    uint64_t owner_id = vm_field(vm, monitor, vm->layout.monitor.owner);
-    lock.owner.id = owner ? owner->id : (int64_t)virtual_thread_with_id(vm, owner_id);
+    lock.owner.id = monitor_owner(vm, monitor);
     return lock;
 }
 
@@ -304,7 +318,7 @@ void java_waits_describe(struct vm *vm, const struct stack *stack, const struct 
     struct futex_wait futex;
 
     /* For a moment at each end of a wait, a thread both has the monitor and is said to want it. */
-    if ((pending || waiting) && monitor_owner(vm, pending ?: waiting) == java)
+    if ((pending || waiting) && monitor_owner(vm, pending ?: waiting) == java->id)
         return;
 
     /* Once notified, a thread in Object.wait is blocked until it has the monitor back. */

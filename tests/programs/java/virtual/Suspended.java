@@ -63,8 +63,12 @@ public class Suspended {
             start("joiner", () -> left.join());
         }
         case "monitor_order" -> {
-            start("left", () -> enterBoth("text", 7));
-            start("right", () -> enterBoth(7, "text"));
+            Thread left = start("left", () -> enterBoth("text", 7));
+            Thread right = start("right", () -> enterBoth(7, "text"));
+            while (left.getState() != Thread.State.BLOCKED || right.getState() != left.getState())
+                Thread.sleep(1);
+            if (Boolean.getBoolean("collect"))
+                System.gc();
         }
         case "awaiting" -> {
             ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
