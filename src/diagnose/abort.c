@@ -102,12 +102,22 @@ static bool was_interrupted_in_a_wait(const struct judgement *judgement)
            thread->system_call.name && thread->system_call.wait.class != WAIT_NONE;
 }
 
+/* Node's process.abort has no frame of JavaScript: it is a callback of V8's API that aborts. */
+static bool asked_to_abort(const struct judgement *judgement, const struct frame *caller)
+{
+    if (frame_is_managed(caller - 1) && caller[-1].part == PART_ABORT)
+        return true;
+    const struct frame *blamed = judgement->blamed;
+    return blamed > judgement->thread->frames.items && blamed[-1].part == PART_ABORT &&
+           string_contains(blamed[-1].symbol, "FunctionCallbackInfo");
+}
+
 /* A runtime that aborts in a method such as Environment.FailFast only does as it was asked. */
 static void blame_managed_caller(struct judgement *judgement)
 {
     const struct frame *caller = thread_application_frame(judgement->thread);
     if (!caller || !judgement->blamed || judgement->blamed >= caller ||
-        !frame_is_managed(caller - 1) || caller[-1].part != PART_ABORT)
+        !asked_to_abort(judgement, caller))
         return;
     judgement->blamed = caller;
     judgement->actor = label_function(&judgement->report->arena, caller);

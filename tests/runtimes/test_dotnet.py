@@ -27,7 +27,8 @@ def build(dotnet, folder, *flags):
     """Runs the compiler itself, since building a project would try to restore packages."""
     compiler = max(Path(dotnet).resolve().parent.glob("sdk/*/Roslyn/bincore/csc.dll"))
     framework = framework_of(dotnet)
-    result = execute([dotnet, compiler, "-nologo", "-noconfig", "-nostdlib", *flags,
+    result = execute([dotnet, compiler, "-nologo", "-noconfig", "-nostdlib", "-define:DEBUG",
+                      *flags,
                       *(f"-reference:{framework}/System.{name}.dll" for name in REFERENCES),
                       "-out:Scenes.dll", SOURCE],
                      cwd=folder, env={"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"})
@@ -113,6 +114,16 @@ def test_fail_fast_is_its_callers_doing(dotnet, folder):
     _, [report] = run_reports([dotnet, "Scenes.dll", "give-up"], folder)
     assert report["diagnosis"]["title"].endswith(" Shop.Scenes.GiveUp")
     assert (report["diagnosis"].get("culprit") == ".NET") == (framework_of(dotnet).name[0] == "8")
+
+
+@pytest.mark.parametrize("scene, messages", [
+    ("give-up", ["no ledger"]), ("assert", ["Assertion failed. no ledger"]),
+    ("give-up-silently", [])])
+def test_fail_fast_has_its_message(dotnet, folder, scene, messages):
+    if framework_of(dotnet).name.startswith("8."):
+        messages = []
+    _, [report] = run_reports([dotnet, "Scenes.dll", scene], folder)
+    assert [message["text"] for message in report.get("messages", [])] == messages
 
 
 def test_caught_exceptions_are_no_crash(dotnet, folder):

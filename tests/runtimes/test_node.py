@@ -114,6 +114,8 @@ def test_exhausted_heap_names_the_limit_and_the_allocation(node, folder):
 def test_another_abort_is_no_exhausted_heap(node, folder):
     _, [report] = run_reports([node, "--max-old-space-size=16", SCENES, "abort"], folder)
     assert report["diagnosis"]["cause"] == "abort"
+    assert report["diagnosis"]["title"] == "Abort in abort"
+    assert report["diagnosis"].get("culprit") != "Node.js"
 
 
 @pytest.mark.parametrize("rounds", [20, pytest.param(2000, marks=pytest.mark.slow)])

@@ -75,14 +75,17 @@ static uint64_t find_thread(struct clr *clr, pid_t id)
     return 0;
 }
 
+static bool fails_fast(const struct thread *thread)
+{
+    const struct frame *managed = clr_innermost_frame(thread);
+    return managed && string_ends_with(managed->function, "Environment.FailFast");
+}
+
 /* A handler that is running has an exception in flight too, and may abort for its own reasons. */
-static bool runtime_aborts(struct clr *clr, const struct stack *stack, const struct thread *thread)
+static bool runtime_aborts(struct clr *clr, const struct stack *stack)
 {
     size_t abort = stack_find_symbol(stack, 0, stack->frames.count, WORDS("abort"));
-    const struct frame *managed = clr_innermost_frame(thread);
-    return abort + 1 < stack->frames.count &&
-           stack->frames.items[abort + 1].module == clr->coreclr &&
-           !(managed && string_ends_with(managed->function, "Environment.FailFast"));
+    return abort + 1 < stack->frames.count && stack->frames.items[abort + 1].module == clr->coreclr;
 }
 
 /* An entry of an exception's own stack trace. Its address lies inside the instruction. */
@@ -134,7 +137,7 @@ static void read_exception(struct clr *clr, const struct stack *stack, struct th
 {
     const struct clr_offsets *at = &clr->layout.at;
     uint64_t own = find_thread(clr, stack->thread->inner_id);
-    if (!clr_pointer(clr, own, at->thread_exception) || !runtime_aborts(clr, stack, thread))
+    if (!clr_pointer(clr, own, at->thread_exception) || !runtime_aborts(clr, stack))
         return;
     uint64_t exception = clr_pointer(clr, clr_pointer(clr, own, at->thread_last_thrown), 0);
     clr->workspace->report->exception = (struct exception){
@@ -142,6 +145,48 @@ static void read_exception(struct clr *clr, const struct stack *stack, struct th
         .message = read_string(clr, clr_pointer(clr, exception, at->exception_message)),
     };
     add_earlier_throws(clr, exception, thread);
+}
+
+/* The string whose characters begin at an address, or 0. */
+static uint64_t string_around(struct clr *clr, uint64_t characters)
+{
+    uint64_t string = characters - (uint64_t)clr->layout.at.string_characters;
+    bool is_string =
+        string % WORD == 0 && target_mapping_at(clr->target, string) &&
+        string_equals(clr_type_name(clr, clr_object_type(clr, string)), "System.String");
+    return is_string ? string : 0;
+}
+
+static void add_strings_in(struct clr *clr, const struct native_frame *frame, string_list *strings)
+{
+    for (uint64_t slot = frame->sp; slot < MIN(frame->end, frame->sp + HANDLER_FRAME_SIZE);
+         slot += WORD) {
+        uint64_t string = string_around(clr, target_u64(clr->target, slot));
+        const char *text = string ? read_string(clr, string) : NULL;
+        if (text && !string_list_contains(strings, text))
+            vector_append(NULL, strings, text);
+    }
+}
+
+/*
+ * FailFast gives the runtime pointers to the characters of its message and, for Debug.Assert, of a
+ * heading. Nothing else leaves such a pointer in the runtime's frames, so more than two are stale.
+ */
+static void read_fail_fast(struct clr *clr, const struct stack *stack)
+{
+    AUTO_VECTOR string_list strings = {0};
+    for (size_t i = 0; i < stack->frames.count && stack->frames.items[i].module; i++)
+        if (stack->frames.items[i].module == clr->coreclr)
+            add_strings_in(clr, &stack->frames.items[i], &strings);
+    if (strings.count == 0 || strings.count > 2)
+        return;
+
+    AUTO_BUFFER struct buffer message = {0};
+    vector_for_each (text, &strings)
+        for (struct slice rest = slice_of(*text), line; slice_take_field(&rest, '\n', &line);)
+            if (!slice_starts_with(line, "   at ")) /* Debug.Assert appends the stack */
+                buffer_format(&message, " %.*s", SLICE_ARGUMENTS(line));
+    report_add_message(clr->workspace->report, MESSAGE_FATAL, slice_trim(buffer_slice(&message)));
 }
 
 static bool has_overflowed(struct clr *clr, const struct stack *stack)
@@ -155,6 +200,10 @@ static bool has_overflowed(struct clr *clr, const struct stack *stack)
 
 void clr_read_failure(struct clr *clr, const struct stack *stack, struct thread *thread)
 {
+    if (fails_fast(thread)) {
+        read_fail_fast(clr, stack);
+        return;
+    }
     if (!has_overflowed(clr, stack)) {
         read_exception(clr, stack, thread);
         return;

@@ -1,4 +1,5 @@
-/* Why the runtime aborts a thread: an exception that nothing caught, or a stack overflow. */
+/* Why the runtime aborts a thread: an exception that nothing caught, FailFast or a stack overflow.
+ */
 #pragma once
 
 #include "runtimes/dotnet/clr.h"
@@ -11,5 +12,5 @@
 bool clr_find_overflow(struct clr *clr, const struct stack *stack, size_t index,
                        struct registers *registers);
 
-/* Records either reason, if the failing thread has one. */
+/* Records the reason, if the failing thread has one. */
 void clr_read_failure(struct clr *clr, const struct stack *stack, struct thread *thread);

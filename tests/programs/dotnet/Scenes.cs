@@ -106,6 +106,13 @@ static class Scenes
         case "give-up":
             GiveUp();
             break;
+        case "give-up-silently":
+            Console.WriteLine("an earlier message");
+            Environment.FailFast(null);
+            break;
+        case "assert":
+            System.Diagnostics.Debug.Assert(false, "no ledger");
+            break;
         case "survive":
             Survive();
             break;
