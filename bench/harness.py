@@ -25,7 +25,7 @@ CACHE = Path(os.environ.get("INQUEST_DEV_CACHE", Path.home() / ".cache" / "inque
 MB = 1_000_000
 RUNTIMES = {variable: str(CACHE / "runtimes" / path) for variable, path in [
     ("GO", "go-nocgo/bin/go"), ("NODE", "nodejs-24/bin/node"), ("RUSTC", "rust/bin/rustc"),
-    ("DOTNET", "dotnet-10/lib/dotnet/dotnet")]}
+    ("DOTNET", "dotnet-10/lib/dotnet/dotnet"), ("FIELD_PYTHON", "field-python/bin/python")]}
 
 resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
 
