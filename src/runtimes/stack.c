@@ -17,7 +17,10 @@ size_t stack_frame_holding(const struct stack *stack, uint64_t address)
         size_t low = first, high = frames[first].run_end;
         while (high - low > 1) {
             size_t middle = low + (high - low) / 2;
-            *(frames[middle].sp <= address ? &low : &high) = middle;
+            if (frames[middle].sp <= address)
+                low = middle;
+            else
+                high = middle;
         }
         if (address >= frames[low].sp && address < frames[low].end)
             return low;

@@ -3,6 +3,7 @@
 #include "runtimes/cpython/object.h"
 #include "runtimes/cpython/tasks.h"
 #include "runtimes/cpython/with_blocks.h"
+#include "runtimes/ring.h"
 
 #include <inttypes.h>
 
@@ -106,25 +107,18 @@ static bool add_weak_set(struct reader *reader, uint64_t module)
     return set || !cpython_global(python, module, "_register_task");
 }
 
-/* 0 unless it links back, so a walk either ends or comes round to where it began. */
-static uint64_t next_node(struct cpython *python, uint64_t node)
-{
-    uint64_t next = cpython_word(python, node);
-    return cpython_word(python, next + CPYTHON_WORD) == node ? next : 0;
-}
-
 /* From 3.14 each thread's state heads a list of them, in a place that patch releases move. */
 static void add_thread_list(struct reader *reader, uint64_t state)
 {
     enum { STATE_SIZE = 2 * KIB };
     struct cpython *python = reader->python;
     for (uint64_t head = state; head < state + STATE_SIZE; head += CPYTHON_WORD) {
-        uint64_t node = next_node(python, head);
+        uint64_t node = ring_next(python->target, head, 0);
         if (!node || !is_task(python, node - python->at.task_node))
             continue;
         for (size_t i = 0; node && node != head && i < MOST_TASKS; i++) {
             add_task(reader, node - python->at.task_node);
-            node = next_node(python, node);
+            node = ring_next(python->target, node, 0);
         }
         return;
     }

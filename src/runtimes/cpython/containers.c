@@ -1,6 +1,7 @@
 #include "runtimes/cpython/containers.h"
 
 #include "runtimes/cpython/object.h"
+#include "runtimes/ring.h"
 
 enum { MOST_MEMBERS = 1 << 22, MOST_TRACKED = 1 << 23 };
 
@@ -92,14 +93,6 @@ address_list cpython_captured(struct cpython *python, uint64_t function)
 /* The collector's two links precede an object, and keep flags in their low bits. */
 enum { LINKS_SIZE = 2 * CPYTHON_WORD, LINK_FLAGS = 3 };
 
-/* 0 unless it links back, so a walk either ends or comes round to where it began. */
-static uint64_t next_tracked(struct cpython *python, uint64_t node)
-{
-    uint64_t next = cpython_word(python, node) & ~(uint64_t)LINK_FLAGS;
-    uint64_t back = cpython_word(python, next + CPYTHON_WORD) & ~(uint64_t)LINK_FLAGS;
-    return back == node ? next : 0;
-}
-
 /* Generations come and go between releases, so each head of a list in the state is taken for one.
  */
 address_list cpython_instances(struct cpython *python, uint64_t interpreter, const char *type_name)
@@ -111,8 +104,9 @@ address_list cpython_instances(struct cpython *python, uint64_t interpreter, con
     address_list instances = {0};
     size_t seen = 0;
     for (uint64_t head = state; head < state + STATE_SIZE; head += CPYTHON_WORD)
-        for (uint64_t node = next_tracked(python, head);
-             node && node != head && seen++ < MOST_TRACKED; node = next_tracked(python, node))
+        for (uint64_t node = ring_next(python->target, head, LINK_FLAGS);
+             node && node != head && seen++ < MOST_TRACKED;
+             node = ring_next(python->target, node, LINK_FLAGS))
             if (cpython_derives_from(python, node + LINKS_SIZE, type_name))
                 vector_append(NULL, &instances, node + LINKS_SIZE);
     if (seen > MOST_TRACKED)

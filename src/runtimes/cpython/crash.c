@@ -4,30 +4,20 @@
 #include "runtimes/cpython/object.h"
 
 enum {
-    WORD = sizeof(uint64_t),
     FRAMES_FOR_VARIABLES = 3,
     MOST_CALLEES = 8,
-    MOST_STATES = 1 << 16,
-    STATUS_ACTIVE = 1 << 4, /* in PyThreadState._status */
-    POOL_SIZE = 16 * KIB,   /* of pymalloc, whose free blocks begin with a link within their pool */
+    POOL_SIZE = 16 * KIB, /* of pymalloc, whose free blocks begin with a link within their pool */
 };
 
 /* From 3.12 a state says so itself, which serves builds without a GIL too. */
 static bool has_active_state(struct cpython *python, const struct cpython_threads *threads,
                              const struct target_thread *thread)
 {
-    const struct cpython_offsets *at = &python->at;
-    unsigned left = MOST_STATES;
-    uint64_t interpreter = cpython_word(python, python->runtime + at->runtime_interpreters);
-    for (; interpreter && left; left -= left > 0) {
-        uint64_t state = cpython_word(python, interpreter + at->interpreter_threads);
-        for (; state && left; state = cpython_word(python, state + at->thread_next), left--) {
-            uint64_t ident = cpython_word(python, state + at->thread_pthread);
-            if ((target_u32(python->target, state + at->thread_status) & STATUS_ACTIVE) &&
-                cpython_thread_by_ident(threads, ident) == thread)
-                return true;
-        }
-        interpreter = cpython_word(python, interpreter + at->interpreter_next);
+    vector_for_each (state, &threads->states) {
+        uint64_t ident = cpython_word(python, *state + python->at.thread_pthread);
+        if (cpython_state_is_active(python, *state) &&
+            cpython_thread_by_ident(threads, ident) == thread)
+            return true;
     }
     return false;
 }
@@ -83,7 +73,7 @@ static void add_callee(struct cpython *python, const char *owner,
         return;
     uint64_t definition = cpython_word(python, binding->value + python->at.object_body);
     const struct target_module *module =
-        target_module_at(python->target, cpython_word(python, definition + WORD));
+        target_module_at(python->target, cpython_word(python, definition + CPYTHON_WORD));
     if (!module_is_application(module) || report->boundary.callees.count == MOST_CALLEES)
         return;
     *vector_push(&report->arena, &report->boundary.callees) = (struct native_callee){

@@ -5,24 +5,16 @@
 
 enum { MOST_DICTS = 8, MOST_ITEMS = 16 };
 
-static uint64_t value_named(const cpython_bindings *bindings, struct slice name)
-{
-    vector_for_each (binding, bindings)
-        if (slice_is(name, binding->name))
-            return binding->value;
-    return 0;
-}
-
 static uint64_t find_root(struct cpython *python, const cpython_frames *frames,
                           const struct probe *probe)
 {
+    const char *name = arena_slice(&python->scratch, probe->root);
     vector_for_each (frame, frames) {
         struct frame shown = {
             .language = LANGUAGE_PYTHON, .function = frame->code->name, .file = frame->code->file};
         if (!runner_has_frame(probe->runner, &shown))
             continue;
-        AUTO_VECTOR cpython_bindings locals = cpython_locals(python, frame);
-        uint64_t root = value_named(&locals, probe->root);
+        uint64_t root = cpython_local(python, frame, name);
         if (root)
             return root;
     }
@@ -35,10 +27,8 @@ static bool add_class_attribute(struct cpython *python, uint64_t object, const c
 {
     const struct cpython_type *type = cpython_type_of(python, object);
     uint64_t dict = cpython_word(python, type->address + python->at.type_base + sizeof dict);
-    AUTO_VECTOR cpython_bindings attributes = cpython_dict_bindings(python, dict);
-    const char *text = string_equals(name, "__name__")
-                           ? type->name
-                           : cpython_name(python, value_named(&attributes, slice_of(name)));
+    uint64_t value = cpython_bindings_take(cpython_dict_bindings(python, dict), name);
+    const char *text = string_equals(name, "__name__") ? type->name : cpython_name(python, value);
     buffer_add(out, text);
     return text;
 }

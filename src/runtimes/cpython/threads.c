@@ -54,6 +54,11 @@ static void read_thread_state(struct cpython *python, struct cpython_threads *th
                         thread->id);
 }
 
+bool cpython_state_is_active(struct cpython *python, uint64_t state)
+{
+    return target_u32(python->target, state + python->at.thread_status) & STATUS_ACTIVE;
+}
+
 /* `last_holder` is written after `locked`, so alone it may name the previous holder. */
 static uint64_t gil_holder(struct cpython *python, uint64_t gil)
 {
@@ -63,7 +68,7 @@ static uint64_t gil_holder(struct cpython *python, uint64_t gil)
     uint64_t state = cpython_word(python, gil + at->gil_holder);
     bool current =
         at->thread_status
-            ? target_u32(python->target, state + at->thread_status) & STATUS_ACTIVE
+            ? cpython_state_is_active(python, state)
             : cpython_word(python, python->runtime + at->runtime_current_thread) == state;
     return state && current ? cpython_word(python, state + at->thread_pthread) : 0;
 }

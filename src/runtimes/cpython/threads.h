@@ -24,6 +24,9 @@ struct cpython_threads {
 void cpython_threads_read(struct cpython *python, struct cpython_threads *threads);
 void cpython_threads_free(struct cpython_threads *threads);
 
+/* From 3.12: whether a thread state is running Python, and so has its GIL if there is one. */
+bool cpython_state_is_active(struct cpython *python, uint64_t state);
+
 /* Innermost first; empty for a thread that is not running Python. */
 const cpython_frames *cpython_frames_of(const struct cpython_threads *threads,
                                         const struct target_thread *thread);

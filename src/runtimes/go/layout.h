@@ -19,7 +19,7 @@ struct go_layout {
 };
 
 /* The kinds of reflect.Kind that are told apart here. */
-enum go_kind { GO_INT = 2, GO_POINTER = 22, GO_STRING = 24, GO_STRUCT = 25 };
+enum go_kind { GO_INT = 2, GO_STRING = 24, GO_STRUCT = 25 };
 
 /* Returns the first field that is not described, or NULL. */
 const char *go_layout_read(struct go_layout *layout, struct target *target,

@@ -54,12 +54,11 @@ static bool add_fiber(struct search *search, uint64_t address)
 /* The VM's stack ends in a dummy frame, whose environment is at that stack's very start. */
 static uint64_t find_vm_stack(struct ruby *ruby, const struct target_mapping *mapping)
 {
-    enum { DUMMY_FLAGS = 0x79990001, KIND_MASK = 0x7fff0001 };
     uint64_t lowest = mapping->end - MIN(mapping->end - mapping->start, LARGEST_TAIL);
     for (uint64_t slot = mapping->end - RUBY_WORD; slot >= lowest; slot -= RUBY_WORD) {
         uint64_t environment = ruby_word(ruby, slot);
         if (environment > mapping->start && environment < slot &&
-            (ruby_word(ruby, environment) & KIND_MASK) == DUMMY_FLAGS)
+            ruby_environment_is_dummy(ruby, environment))
             return environment;
     }
     return 0;

@@ -40,6 +40,11 @@ uint64_t ruby_enclosing_environment(struct ruby *ruby, uint64_t environment)
     return ruby_word(ruby, environment - ENVIRONMENT_LINK) & ~(uint64_t)LINK_TAG;
 }
 
+bool ruby_environment_is_dummy(struct ruby *ruby, uint64_t environment)
+{
+    return (ruby_word(ruby, environment) & KIND_MASK) == KIND_DUMMY;
+}
+
 static uint64_t method_of(struct ruby *ruby, uint64_t environment)
 {
     for (int depth = 0; environment && depth < DEEPEST_SCOPE; depth++) {

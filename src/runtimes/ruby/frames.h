@@ -25,5 +25,8 @@ struct ruby_frames ruby_read_frames(struct ruby *ruby, uint64_t context);
 /* The environment of the scope around a block's; 0 for a method's own. */
 uint64_t ruby_enclosing_environment(struct ruby *ruby, uint64_t environment);
 
+/* Whether it is that of the frame with which a stack begins. */
+bool ruby_environment_is_dummy(struct ruby *ruby, uint64_t environment);
+
 /* Whether it is a method with one of these names, which from 3.4 its label has a class before. */
 bool ruby_frame_calls(const struct ruby_frame *frame, const char *const *methods);

@@ -5,12 +5,6 @@ enum { LONGEST_STRING = 4096, LONGEST_TYPE_NAME = 32 };
 /* RBasic.flags. */
 enum {
     TYPE_MASK = 0x1f,
-    TYPE_CLASS = 0x02,
-    TYPE_MODULE = 0x03,
-    TYPE_STRING = 0x05,
-    TYPE_ARRAY = 0x07,
-    TYPE_DATA = 0x0c,
-    TYPE_MEMO = 0x1a,
     MEMO_SHIFT = 12,
     MEMO_MASK = 0xf,
     STRING_ON_HEAP = 1 << 13,
@@ -29,7 +23,7 @@ static uint64_t flags_of(struct ruby *ruby, uint64_t value)
     return value && value % RUBY_WORD == 0 ? ruby_word(ruby, value) : 0;
 }
 
-static bool has_type(struct ruby *ruby, uint64_t value, unsigned type)
+bool ruby_has_type(struct ruby *ruby, uint64_t value, enum ruby_type type)
 {
     return (flags_of(ruby, value) & TYPE_MASK) == type;
 }
@@ -37,12 +31,12 @@ static bool has_type(struct ruby *ruby, uint64_t value, unsigned type)
 bool ruby_is_memo(struct ruby *ruby, uint64_t value, enum ruby_memo kind)
 {
     uint64_t flags = flags_of(ruby, value);
-    return (flags & TYPE_MASK) == TYPE_MEMO && (flags >> MEMO_SHIFT & MEMO_MASK) == kind;
+    return (flags & TYPE_MASK) == RUBY_MEMO && (flags >> MEMO_SHIFT & MEMO_MASK) == kind;
 }
 
 bool ruby_is_module(struct ruby *ruby, uint64_t value)
 {
-    return has_type(ruby, value, TYPE_CLASS) || has_type(ruby, value, TYPE_MODULE);
+    return ruby_has_type(ruby, value, RUBY_CLASS) || ruby_has_type(ruby, value, RUBY_MODULE);
 }
 
 uint64_t ruby_class_of(struct ruby *ruby, uint64_t value)
@@ -52,7 +46,7 @@ uint64_t ruby_class_of(struct ruby *ruby, uint64_t value)
 
 const char *ruby_string(struct ruby *ruby, uint64_t value)
 {
-    if (!has_type(ruby, value, TYPE_STRING))
+    if (!ruby_has_type(ruby, value, RUBY_STRING))
         return NULL;
     if (!(flags_of(ruby, value) & STRING_ON_HEAP))
         return target_string(ruby->target, value + ruby->at.string_embedded, LONGEST_STRING,
@@ -66,7 +60,7 @@ const char *ruby_string(struct ruby *ruby, uint64_t value)
 
 uint64_t ruby_array_item(struct ruby *ruby, uint64_t array, uint64_t index)
 {
-    if (!has_type(ruby, array, TYPE_ARRAY))
+    if (!ruby_has_type(ruby, array, RUBY_ARRAY))
         return 0;
     uint64_t flags = flags_of(ruby, array), items = array + OBJECT_BODY;
     uint64_t count = flags >> ARRAY_LENGTH_SHIFT & (ruby->version >= RUBY_VERSION(3, 2) ? 0x7f : 3);
@@ -79,7 +73,7 @@ uint64_t ruby_array_item(struct ruby *ruby, uint64_t array, uint64_t index)
 
 uint64_t ruby_typed_data(struct ruby *ruby, uint64_t value, const char *type_name)
 {
-    if (!has_type(ruby, value, TYPE_DATA))
+    if (!ruby_has_type(ruby, value, RUBY_DATA))
         return 0;
     /* The structure may lie in the object itself: 4.0 flags that in the type, 3.3 after it. */
     uint64_t type = ruby_word(ruby, value + ruby->at.data_type);

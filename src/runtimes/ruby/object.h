@@ -6,6 +6,19 @@
 
 #include "runtimes/ruby/vm.h"
 
+enum ruby_type {
+    RUBY_CLASS = 0x02,
+    RUBY_MODULE = 0x03,
+    RUBY_STRING = 0x05,
+    RUBY_ARRAY = 0x07,
+    RUBY_HASH = 0x08,
+    RUBY_DATA = 0x0c,
+    RUBY_SYMBOL = 0x14,
+    RUBY_MEMO = 0x1a,
+};
+
+bool ruby_has_type(struct ruby *ruby, uint64_t value, enum ruby_type type);
+
 /* Kinds of the VM's internal objects (imemo). */
 enum ruby_memo { RUBY_MEMO_SPECIAL_VARIABLES = 2, RUBY_MEMO_METHOD = 6, RUBY_MEMO_ISEQ = 7 };
 

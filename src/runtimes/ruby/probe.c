@@ -5,8 +5,8 @@
 
 enum { MOST_ENTRIES = 256, FIRST_VARIABLES = 8, CLASS_WORDS = 20 };
 
-/* RBasic.flags, and the tag of a symbol that is no object. */
-enum { TYPE_MASK = 0x1f, TYPE_HASH = 0x08, TYPE_SYMBOL = 0x14, SYMBOL_TAG = 0x0c, TAG_BITS = 8 };
+/* The tag of a symbol that is no object. */
+enum { SYMBOL_TAG = 0x0c, TAG_BITS = 8 };
 
 /* In words: an st_table, its entries, and what follows an object's flags and class. */
 enum { TABLE_BOUND = 5, TABLE_ENTRIES = 6, ENTRY_SIZE = 3, ENTRY_KEY = 1, ENTRY_VALUE = 2 };
@@ -17,18 +17,14 @@ static uint64_t word_of(struct ruby *ruby, uint64_t base, uint64_t index)
     return ruby_word(ruby, base + index * RUBY_WORD);
 }
 
-static bool has_type(struct ruby *ruby, uint64_t value, unsigned type)
-{
-    return value % RUBY_WORD == 0 && (ruby_word(ruby, value) & TYPE_MASK) == type;
-}
-
 /* A symbol that was made at run time is an object, with its hash and then its name. */
 static const char *symbol_name(struct ruby *ruby, uint64_t value)
 {
     if ((uint8_t)value == SYMBOL_TAG)
         return ruby_symbol(ruby, value >> TAG_BITS);
-    return has_type(ruby, value, TYPE_SYMBOL) ? ruby_string(ruby, word_of(ruby, value, BODY + 1))
-                                              : NULL;
+    return ruby_has_type(ruby, value, RUBY_SYMBOL)
+               ? ruby_string(ruby, word_of(ruby, value, BODY + 1))
+               : NULL;
 }
 
 static uint64_t table_find(struct ruby *ruby, uint64_t table, const char *name,
@@ -45,7 +41,7 @@ static uint64_t table_find(struct ruby *ruby, uint64_t table, const char *name,
 /* From 3.3 a hash has its table inside it, after its default value. */
 static uint64_t hash_find(struct ruby *ruby, uint64_t hash, const char *symbol)
 {
-    if (!has_type(ruby, hash, TYPE_HASH))
+    if (!ruby_has_type(ruby, hash, RUBY_HASH))
         return 0;
     uint64_t table = ruby->version >= RUBY_VERSION(3, 3) ? hash + (BODY + 1) * (uint64_t)RUBY_WORD
                                                          : word_of(ruby, hash, BODY);

@@ -1,5 +1,6 @@
 #include "runtimes/ruby/threads.h"
 
+#include "runtimes/ring.h"
 #include "runtimes/ruby/object.h"
 #include "runtimes/ruby/receiver.h"
 
@@ -13,16 +14,6 @@ static struct ruby_thread *find(const struct map *map, uint64_t key)
 {
     const struct map_entry *entry = map_find(map, key);
     return entry ? entry->pointer : NULL;
-}
-
-/*
- * The next node of one of Ruby's circular lists, or 0 if it does not link back. A walk can
- * therefore only end or come round to where it began.
- */
-static uint64_t next_node(struct ruby *ruby, uint64_t node)
-{
-    uint64_t next = ruby_word(ruby, node);
-    return next && ruby_word(ruby, next + RUBY_WORD) == node ? next : 0;
 }
 
 /* The pthread_t is tried first, since some releases keep the parent's id after a fork. */
@@ -67,9 +58,10 @@ static void read_vm_lock(struct ruby *ruby, struct ruby_threads *threads, uint64
         threads->list.items[i]->vm_lock_holder = holder;
     }
     uint64_t queue = lock + RUBY_WORD;
-    while (queue < lock + QUEUE_DISTANCE && !next_node(ruby, queue))
+    while (queue < lock + QUEUE_DISTANCE && !ring_next(ruby->target, queue, 0))
         queue += RUBY_WORD;
-    for (uint64_t node = next_node(ruby, queue); node; node = next_node(ruby, node)) {
+    for (uint64_t node = ring_next(ruby->target, queue, 0); node;
+         node = ring_next(ruby->target, node, 0)) {
         struct ruby_thread *waiter = find(&threads->by_address, node - ruby->at.thread_queue_node);
         if (!waiter || waiter->queued)
             break;
@@ -81,8 +73,9 @@ static void read_vm_lock(struct ruby *ruby, struct ruby_threads *threads, uint64
 static bool read_ractor(struct ruby *ruby, struct ruby_threads *threads, uint64_t head)
 {
     size_t first_thread = threads->list.count;
-    uint64_t node = next_node(ruby, head);
-    for (; node && node != head && threads->list.count < MOST_NODES; node = next_node(ruby, node)) {
+    uint64_t node = ring_next(ruby->target, head, 0);
+    for (; node && node != head && threads->list.count < MOST_NODES;
+         node = ring_next(ruby->target, node, 0)) {
         if (ruby_word(ruby, node + ruby->at.thread_vm) != ruby->vm)
             return false;
         add_thread(ruby, threads, node);
@@ -100,7 +93,8 @@ static bool read_ractors(struct ruby *ruby, struct ruby_threads *threads)
     uint64_t main_thread = ruby_word(ruby, ruby->vm + ruby->at.vm_main_thread);
     uint64_t main_ractor = ruby_word(ruby, main_thread + ruby->at.thread_ractor);
     uint64_t main_head = ruby_word(ruby, main_thread + RUBY_WORD);
-    uint64_t ractors = ruby->vm + ruby->at.vm_ractors, main_node = next_node(ruby, ractors);
+    uint64_t ractors = ruby->vm + ruby->at.vm_ractors,
+             main_node = ring_next(ruby->target, ractors, 0);
     if (main_head - main_ractor > LARGEST_RACTOR || main_node - main_ractor > LARGEST_RACTOR)
         return false;
 
@@ -108,7 +102,7 @@ static bool read_ractors(struct ruby *ruby, struct ruby_threads *threads)
     for (size_t count = 0; node && node != ractors && count < MOST_NODES; count++) {
         if (!read_ractor(ruby, threads, node - main_node + main_head))
             return false;
-        node = next_node(ruby, node);
+        node = ring_next(ruby->target, node, 0);
     }
     return node == ractors;
 }
