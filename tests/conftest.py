@@ -15,7 +15,7 @@ ALLOWED_SKIPS = [
     r"AddressSanitizer needs more memory than the group has",
     r"AddressSanitizer cannot run under qemu-user",
     # `make test-runtimes` also runs these on builds that have the feature.
-    r"this (JDK|Python|Ruby|Node.js) has no .*",
+    r"this (JDK|Python|Ruby|Node.js|Rust) has no .*",
     r"free-threaded Python has no GIL to deadlock on",
     # A machine has one version of control groups, and `make test-vm` covers version 2.
     r"needs to make a memory group of version 1",

@@ -27,6 +27,12 @@ def unwinding(rustc, tmp_path_factory):
     return build(rustc, tmp_path_factory.mktemp("rust") / "panics")
 
 
+@pytest.fixture
+def aborts_at_c(rustc):
+    if int(execute([rustc, "--version"]).stdout.split(".")[1]) < 81:
+        pytest.skip('this Rust has no abort where a panic leaves an extern "C" function')
+
+
 def assert_panic(report, scene, message):
     assert report["panic"] == {"message": message, "file": str(SOURCE),
                                "line": marked_line(SOURCE, scene)}
@@ -49,12 +55,12 @@ def test_core_file(aborting, tmp_path):
     assert_panic(report, "formatted", SHORT)
 
 
-def test_first_panic_is_reported_where_it_cannot_cross_into_c(unwinding, tmp_path):
+def test_first_panic_is_reported_where_it_cannot_cross_into_c(aborts_at_c, unwinding, tmp_path):
     _, [report] = run_reports([unwinding, "crossing"], tmp_path)
     assert (report["diagnosis"]["cause"], report["panic"]) == ("panic", {"message": SHORT})
 
 
-def test_panic_in_a_python_extension(rustc, python, tmp_path):
+def test_panic_in_a_python_extension(aborts_at_c, rustc, python, tmp_path):
     library = build(rustc, tmp_path / "libshop.so", "--crate-type=cdylib")
     script = f"import ctypes\ndef order(): ctypes.CDLL('{library}').restock()\norder()"
     _, [report] = run_reports([python, "-X", "faulthandler", "-c", script], tmp_path)

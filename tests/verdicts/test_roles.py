@@ -77,6 +77,9 @@ STANDARD = [
     source("java", "Thread.java", "java.lang.Thread.run"),
     frame("std::vector<int>::at", "/app/server"),
     frame("core::option::unwrap_failed", "/app/server", language="rust"),
+    frame("rust_panic", "/app/server", language="rust",
+          file="/usr/src/rustc-1.63.0/library/std/src/panicking.rs"),
+    frame("panic_abort::__rust_start_panic::abort", "/app/server", language="rust"),
 ]
 
 

@@ -57,15 +57,17 @@ static const char *read_str(struct workspace *workspace, uint64_t address, uint6
     return report_text(workspace->report, text);
 }
 
-/* A String has its capacity first, and then is as a &str. Any other payload has no message. */
+/* A String is a &str and a capacity, in the compiler's order. Other payloads have no message. */
 static const char *read_message(struct workspace *workspace, struct payload payload)
 {
     struct target *target = workspace->target;
     uint64_t size = target_u64(target, payload.vtable + WORD);
     if (size != STR_SIZE && size != STRING_SIZE)
         return NULL;
-    uint64_t str = payload.value + size - STR_SIZE;
-    return read_str(workspace, target_u64(target, str), target_u64(target, str + WORD));
+    uint64_t length = payload.value + size - WORD, text = target_u64(target, length - WORD);
+    if (!target_mapping_at(target, text))
+        text = target_u64(target, payload.value);
+    return read_str(workspace, text, target_u64(target, length));
 }
 
 static bool read_location(struct workspace *workspace, uint64_t address, struct panic *panic)
@@ -87,15 +89,17 @@ static bool read_hook_info(struct workspace *workspace, const struct native_fram
     struct {
         struct payload payload;
         uint64_t location;
+        uint64_t older_location; /* until Rust 1.80 the unformatted message comes before it */
     } info;
     const struct native_frame *caller = frame + 1;
     if (frame->end - frame->sp > PANIC_FRAME_LIMIT)
         return false;
-    for (uint64_t slot = frame->sp; slot + sizeof info <= frame->end; slot += WORD) {
+    for (uint64_t slot = frame->sp; slot + sizeof info - WORD <= frame->end; slot += WORD) {
         if (!target_read(workspace->target, slot, &info, sizeof info) ||
             info.payload.value < caller->sp || info.payload.value >= caller->end ||
             !target_module_at(workspace->target, info.payload.vtable) ||
-            !read_location(workspace, info.location, panic))
+            !(read_location(workspace, info.location, panic) ||
+              read_location(workspace, info.older_location, panic)))
             continue;
         panic->message = read_message(workspace, info.payload);
         if (panic->message)

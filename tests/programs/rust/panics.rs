@@ -1,5 +1,9 @@
 // Usage: panics SCENE. Built as a library, it has `restock` for another runtime to call.
-use std::hint::black_box;
+
+// Older compilers have none in std::hint.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 #[inline(never)]
 fn withdraw(balance: u64, amount: u64) -> u64 {
