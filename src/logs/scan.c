@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "logs/exports/rating.h"
 #include "logs/join/context.h"
 #include "logs/join/join.h"
 #include "logs/origin.h"
@@ -146,13 +147,9 @@ static void scan_stream(struct stream *text, bool tagged, struct wrapping wrappi
     queue_close(&scan.queue);
 }
 
-/* One long stack under its header is worth much more than the same frames in scraps. */
 static bool add_rating(void *rating, struct report *report)
 {
-    size_t frames = 0;
-    vector_for_each (thread, &report->threads)
-        frames += thread->frames.count;
-    *(size_t *)rating += frames * frames * (report->signal.name ? 4 : 1);
+    *(size_t *)rating += report_rate_stacks(report);
     report_free(report);
     return true;
 }

@@ -204,6 +204,33 @@ def test_order_within_one_second_is_that_in_which_the_stack_reads(order):
     assert top_functions(text) == CRASH_FUNCTIONS
 
 
+def thread_dump():
+    """Its stacks are of one depth, so upside down they are as long as before."""
+    for number, (name, wanted) in enumerate([("pay", 2), ("refund", 1), ("audit", 9)], 1):
+        yield (f'"{name}" #{number} prio=5 os_prio=0 cpu=1.28ms elapsed=1.44s tid=0x7fc6{number} '
+               f"nid=0x{number} waiting for monitor entry [0x7f]")
+        yield "   java.lang.Thread.State: BLOCKED (on object monitor)"
+        yield f"\tat shop.Till.{name}(Till.java:9)"
+        yield f"\t- waiting to lock <0x{wanted}> (a java.lang.Object)"
+        yield f"\t- locked <0x{number}> (a java.lang.Object)"
+        yield "\tat shop.Till.serve(Till.java:4)"
+        yield "\tat java.lang.Thread.run(Thread.java:840)"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_thread_dump_within_one_second_is_read_the_right_way_up(order):
+    lines = [f"Mar  4 09:00:01 n7 java[9]: {line}" for line in thread_dump()][::order]
+    [report] = explain(joined(lines))
+    assert [(thread["name"], functions(thread)[0]) for thread in report["threads"]] == [
+        (name, f"shop.Till.{name}") for name in ("pay", "refund", "audit")]
+
+
+def test_headings_may_have_quotes():
+    rows = [["a", line, iso(time)] for time, line in newest_first(CRASH)]
+    text = table(['labels."k8s-pod/app"', "textPayload", "timestamp"], rows)
+    assert top_functions(text) == CRASH_FUNCTIONS
+
+
 def test_excerpts_pasted_newest_first_are_not_reversed():
     text = joined(f"2024-05-0{day} 12:00:00 {line}" for day in (5, 4, 3, 2) for line in CRASH)
     assert [functions(failing_thread(report))[:3] for report in explain(text)] == [
@@ -271,6 +298,16 @@ def test_lines_that_are_merely_of_one_length_are_not_taken_for_wrapped():
 PYTHON = ["Fatal Python error: Segmentation fault", "",
           "Current thread 0x00007f00 (most recent call first):", '  File "a.py", line 3 in cut',
           '  File "a.py", line 9 in main']
+
+
+def test_lines_that_begin_with_long_words_are_not_taken_for_wrapped():
+    folders = ["maps/coast", "maps/rivers/north", "tiles", "tiles/zoomed/out", "index/by-name",
+               "index/by-the-date", "queue/later", "queue/at-once/mail", "old"]
+    lines = [f"/var/lib/planner/cache/{folder}: looked at, and found {'so ' * (n % 3)}little new"
+             for n, folder in enumerate(folders)]
+    lines.insert(3, "/var/lib/planner/cache: ".ljust(80, "."))
+    [report] = explain(joined([*lines, "", *PYTHON]))
+    assert "wrapped" not in " ".join(report.get("notes", []))
 
 
 @pytest.mark.parametrize("prefix, pid", [

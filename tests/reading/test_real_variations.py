@@ -227,6 +227,11 @@ CASES = {
     "thread-info-in-object-wait": (
         PAY + thread_info("refund", 13, 'WAITING on java.lang.Object@5e6f owned by "pay" Id=12'),
         {"diagnosis.title": "No deadlock found"}),
+    "apple-report-without-its-header": (
+        json.dumps({"uptime": 9, "procRole": "Unspecified", "pid": 7,
+                    "exception": {"type": "EXC_BAD_ACCESS", "signal": "SIGSEGV"}},
+                   indent=2, separators=(",", " : ")),
+        {"source.format": "apple", "process.pid": 7, "signal.name": "SIGSEGV"}),
     "nccl-numbers-far-apart": (
         timeout(0, 15, "ALLREDUCE") + timeout(1, 90, "BROADCAST"),
         {"advice": ["perhaps in another process group"]}),
@@ -236,6 +241,7 @@ NO_INCIDENTS = {
     "asan-returns-null": "==71==WARNING: AddressSanitizer failed to allocate 0xffffffff bytes\n",
     "allocation-is-retried": "INFO memory allocation of 100 bytes failed, retrying\n",
     "check-that-is-not-fatal": "E0304 09:00:01.000001 812 blob.cpp:34] Check failed: retrying\n",
+    "apple-report-of-no-crash": '{\n  "procRole" : "Background",\n  "pid" : 7\n}\n',
     "one-slow-thread": PAY,
     "fatal-error-of-a-script": "Fatal error in deploy.sh, line 3\nno such host\n",
     "rust-test-that-should-panic":

@@ -41,8 +41,9 @@ static bool take_header(struct table *table, struct slice *text)
         return false;
     vector_for_each (cell, &table->row) {
         struct slice name = csv_value(*cell, &table->room);
-        if (name.size > LONGEST_HEADING || memchr(name.data, '"', name.size) ||
-            memchr(name.data, ':', name.size))
+        /* Google Cloud has headings such as labels."k8s-pod/app", with their quotes doubled. */
+        bool has_stray_quote = slice_contains(name, "\"") && !slice_starts_with(*cell, "\"");
+        if (name.size > LONGEST_HEADING || has_stray_quote || slice_contains(name, ":"))
             return false;
         vector_append(NULL, &table->columns, entry_field_named(name));
     }

@@ -13,8 +13,8 @@ enum {
     LARGE_SAMPLE_SIZE = 1 * MIB,
     INPUT_BLOCK = 128 * KIB,
     BATCH_LIMIT = 4 * MIB,
-    BATCH_WAIT_MS = 200,  /* for a pipe to bring more of a batch */
-    SLIGHTEST_RATING = 4, /* two stray frames */
+    BATCH_WAIT_MS = 200,   /* for a pipe to bring more of a batch */
+    SLIGHTEST_RATING = 16, /* two stray frames */
 };
 
 static const struct layout *const layouts[] = {&json_layout, &csv_layout, &timed_layout,
@@ -179,6 +179,8 @@ static bool is_newest_first(const struct layout *layout, struct stream *source, 
 static bool is_really_wrapped(const struct layout *layout, struct slice sample,
                               struct wrapping wrapping, stack_rater *rate_stacks)
 {
+    debug("logs", "its lines may have been %s near column %zu",
+          wrapping.kind == WRAPPING_AT_WORDS ? "wrapped at words" : "cut", wrapping.column);
     if (wrapping.evidence == WRAPPING_PLAIN)
         return true;
     AUTO_STREAM struct stream *stream = stream_open_memory();

@@ -39,6 +39,7 @@ struct wrapper {
 struct traces {
     size_t reaching, broken;
     size_t distinct_breaks, distinct_outlines, distinct_ends;
+    size_t short_breaks; /* the distinct ones before a short word */
 };
 
 static uint64_t start_of(struct slice text)
@@ -129,8 +130,10 @@ static struct traces find_traces(struct wrapper *wrapper, const row_list *rows)
         traces.distinct_ends += end == '>' || is_new(&seen, "end", (uint8_t)end); /* a pager's */
         if (is_broken(wrapper, row, next)) {
             traces.broken++;
-            traces.distinct_breaks +=
-                next.width != row.width && is_new(&seen, "break", outline + next.width);
+            bool distinct = next.width != row.width && is_new(&seen, "break", outline + next.width);
+            traces.distinct_breaks += distinct;
+            traces.short_breaks +=
+                distinct && 4 * slice_take_word(&next.text).size < wrapper->wrapping.column;
         }
     }
     wrapper->broken = traces.broken;
@@ -191,7 +194,9 @@ static bool try_words(struct wrapper *wrapper, const row_list *rows, size_t colu
         if (traces.distinct_breaks < 2 || 4 * traces.broken < 3 * traces.reaching ||
             (keeps_spaces && 2 * spaced < traces.broken))
             continue;
-        if (traces.distinct_breaks < MANY || !(keeps_spaces || is_near_usual_width(column)))
+        /* Where lines begin with a long path or time, that would fit after none of them. */
+        if (traces.distinct_breaks < MANY || traces.short_breaks < SEVERAL ||
+            !(keeps_spaces || is_near_usual_width(column)))
             wrapper->wrapping.evidence = WRAPPING_POSSIBLE;
         return true;
     }
@@ -214,13 +219,15 @@ static bool find_wrapping(struct wrapper *wrapper, struct slice sample)
         /* Broken at words, as many lines end just short of the column as at it. */
         bool spread =
             counts[column] <= counts[column - 1] + counts[column - 2] + counts[column - 3];
-        if (widest && spread && try_words(wrapper, &rows, column))
+        size_t at_words = widest && try_words(wrapper, &rows, column) ? wrapper->broken : 0;
+        if (at_words && spread)
             return true;
+        /* Words that are wider than the page fill it too, but account for few of the breaks. */
         if (crowded && is_widest_where_it_stands(&rows, column) &&
-            try_column(wrapper, &rows, column, widest))
+            try_column(wrapper, &rows, column, widest) && 3 * wrapper->broken >= 2 * at_words)
             return true;
-        if (widest && !spread && try_words(wrapper, &rows, column))
-            return true;
+        if (at_words)
+            return try_words(wrapper, &rows, column);
         wider += counts[column];
     }
     return false;

@@ -43,9 +43,7 @@ static const char *fatal_signal(struct report *report, struct slice reason)
     if (pattern_match(reason, "Exception 0x%x", &match))
         return log_windows_exception_name(match.number[0]);
     const char *signal = log_signal_mentioned(slice_before(reason, ":"));
-    return string_is_any(signal, "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS")
-               ? signal
-               : NULL;
+    return log_signal_is_crash(signal) ? signal : NULL;
 }
 
 /* "signal SIGSEGV: invalid address (fault address: 0x8)", "EXC_BAD_ACCESS (code=1, address=0x8)" */

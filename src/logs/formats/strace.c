@@ -41,15 +41,10 @@ static void keep_text(struct kept_line *kept, int64_t id, struct slice text)
              SLICE_ARGUMENTS(utf8_head(text, LONGEST_KEPT - 1)));
 }
 
-static bool is_fault(const char *signal)
-{
-    return string_is_any(signal, "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT");
-}
-
 static bool is_violent(const char *signal)
 {
-    return is_fault(signal) ||
-           string_is_any(signal, "SIGKILL", "SIGSYS", "SIGTRAP", "SIGXCPU", "SIGXFSZ");
+    return log_signal_is_crash(signal) ||
+           string_is_any(signal, "SIGKILL", "SIGTRAP", "SIGXCPU", "SIGXFSZ");
 }
 
 /* With -f a line begins with a thread's id, and with -t or -r a time follows. */
@@ -173,7 +168,8 @@ static bool trace_read_line(struct trace *trace, struct slice text)
     if (pattern_match_any(text, WORDS("strace: Process %d attached", "Process %d attached"),
                           &match)) {
         trace->attached |= trace->completed == 0 && trace->unfinished.count == 0;
-        trace->pid = trace->pid ?: trace->attached ? (int64_t)match.number[0] : 0;
+        if (trace->attached && !trace->pid)
+            trace->pid = (int64_t)match.number[0];
         return true;
     }
     int64_t id = take_thread(&text);

@@ -2,6 +2,7 @@
 
 #include "cpu/fault.h"
 #include "logs/parse/pattern.h"
+#include "logs/parse/signals.h"
 
 enum {
     NAME_LIMIT = 8,
@@ -123,9 +124,7 @@ static struct thread with_usual_names(struct arena *arena, const struct report *
 void log_describe_fault(struct report *report, const struct thread *thread,
                         const struct log_code *code)
 {
-    /* A signal that was sent has nothing to do with the instruction that it interrupted. */
-    if (!report->signal.name ||
-        string_is_any(report->signal.code, "SI_USER", "SI_TKILL", "SI_QUEUE"))
+    if (!report->signal.name || log_signal_was_sent(&report->signal))
         return;
     struct number pc = thread_program_counter(thread), address = report->signal.address;
     bool is_memory_fault =

@@ -1,7 +1,5 @@
 #include "logs/parse/signals.h"
 
-#include "report/fault.h"
-
 #include <signal.h>
 
 enum { FIRST_DIFFERENT_SIGNAL = 7 };
@@ -143,4 +141,14 @@ const char *log_signal_code_described(struct slice text)
         if (slice_contains_ignoring_case(text, description->words))
             return description->code;
     return NULL;
+}
+
+bool log_signal_is_crash(const char *name)
+{
+    return string_is_any(name, "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS");
+}
+
+bool log_signal_was_sent(const struct signal *signal)
+{
+    return string_is_any(signal->code, "SI_USER", "SI_TKILL", "SI_QUEUE");
 }

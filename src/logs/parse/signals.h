@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/slice.h"
+#include "report/fault.h"
 
 /* The name of a signal on `os`, a value of process.os; Linux's if that is NULL. NULL if none. */
 const char *log_signal_name(const char *os, int64_t number);
@@ -17,3 +18,9 @@ const char *log_signal_mentioned(struct slice text);
 
 /* The si_code that the text describes, as "address not mapped to object"; or NULL. */
 const char *log_signal_code_described(struct slice text);
+
+/* Whether it is one with which a program ends itself, by a fault or by abort(). */
+bool log_signal_is_crash(const char *name);
+
+/* Whether a process sent it. Its address, and the instruction that it interrupted, mean nothing. */
+bool log_signal_was_sent(const struct signal *signal);

@@ -15,11 +15,13 @@
 
 enum { REGISTER_LIMIT = 32 };
 
-/* The header of a crash has the type 309. */
+/* The header of a crash has the type 309. People often paste only the report, with its first keys.
+ */
 static const char *opens(struct slice line)
 {
     bool is_crash = pattern_find(line, "\"bug_type\":\"309\"", NULL);
-    return is_crash ? pattern_locate(line, WORDS("{\"")) : NULL;
+    return is_crash ? pattern_locate(line, WORDS("{\""))
+                    : pattern_locate(line, WORDS("\"procRole\" : \""));
 }
 
 static void read_process(struct report *report, const json_t *root)
@@ -142,7 +144,8 @@ static void read_images(struct report *report, const json_t *root)
     }
 }
 
-static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
+static json_t *read_after_header(struct log_reader *reader, const struct log_line *opening,
+                                 struct report *report)
 {
     AUTO(document_free) struct document document = {0};
     /* The report follows the header on its line if a paste has joined them. */
@@ -156,9 +159,15 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
         wants_more = document_add(&document, line->text);
         log_keep(reader, line);
     }
+    return document_parse(&document, &report->source.truncated);
+}
 
-    json_auto_t *root = document_parse(&document, &report->source.truncated);
-    if (!root)
+static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
+{
+    bool has_header = slice_starts_with(opening->text, "{");
+    json_auto_t *root = has_header ? read_after_header(reader, opening, report)
+                                   : document_read(reader, "{", opening->text, report);
+    if (!root || (!has_header && !json_object_get(root, "exception")))
         return false;
     read_process(report, root);
     read_exception(report, root);
@@ -170,7 +179,7 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
 
 const struct log_format apple_ips_format = {
     .name = "apple",
-    .markers = WORDS("bug_type"),
+    .markers = WORDS("bug_type", "procRole"),
     .opens = opens,
     .parse = parse,
     .from_outside = true,

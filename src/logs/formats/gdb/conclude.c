@@ -91,8 +91,7 @@ static const char *handled_signal(const struct report *report, const struct thre
 
 static bool is_crash_signal(const char *name)
 {
-    return string_is_any(name, "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS",
-                         "SIGTRAP");
+    return log_signal_is_crash(name) || string_equals(name, "SIGTRAP");
 }
 
 static bool calls_abort(const struct frame *from, const struct frame *end)

@@ -289,8 +289,8 @@ static enum reading read_signal_line(struct session *session, struct slice text)
     session_forget_stop(session);
     struct thread *thread = report->threads.items;
     session->stopped = true;
-    thread->failing = terminated || string_is_any(signal, "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE",
-                                                  "SIGABRT", "SIGSYS", "SIGTRAP", "SIGKILL");
+    thread->failing =
+        terminated || log_signal_is_crash(signal) || string_is_any(signal, "SIGTRAP", "SIGKILL");
     if (slice_contains(text, "EXC_BAD_ACCESS")) {
         signal = "SIGSEGV";
         thread->failing = true;

@@ -4,6 +4,7 @@
  * GPU thread that hits it and then by each later call on the host, and all of that is one incident.
  */
 #include "logs/format.h"
+#include "logs/formats/backtrace/frames.h"
 #include "logs/formats/julia/frame.h"
 #include "logs/parse/facts.h"
 #include "logs/parse/native_frame.h"
@@ -200,22 +201,13 @@ static bool read_julia_frame(struct cuda_log *log, struct slice line)
     return true;
 }
 
-/* "frame #2: c10::cuda::check(int) + 0x118 (0x7ff69c544a18 in /lib/libc10_cuda.so)" */
 static bool read_torch_frame(struct cuda_log *log, struct slice line)
 {
-    struct report *report = log->report;
-    struct match match;
-    if (!pattern_match(line, "frame #%d: %S + %x (%x in %S)", &match))
+    struct trace_frame read;
+    if (!slice_starts_with(line, "frame #") || !trace_frame_read(log->report, line, true, &read))
         return false;
-    if (log->open_stack != &log->host || match.number[0] != log->host.frames.count)
-        return true;
-    struct frame frame = {.address = KNOWN(match.number[3]),
-                          .module = report_text(report, match.text[4])};
-    if (slice_is(match.text[1], "<unknown function>"))
-        frame.module_offset = KNOWN(match.number[2]);
-    else
-        native_frame_set_symbol(report, &frame, match.text[1]);
-    log_add_frame(report, &log->host, frame);
+    if (log->open_stack == &log->host && read.position.value == log->host.frames.count)
+        log_add_frame(log->report, &log->host, read.frame);
     return true;
 }
 

@@ -24,8 +24,8 @@ static void read_posix_siginfo(struct report *report, struct slice text)
         signal->sender_pid = (int64_t)match.number[0];
 
     /* Old versions print the field for a signal that was sent too, when it holds something else. */
-    bool was_sent = string_is_any(signal->code, "SI_USER", "SI_TKILL", "SI_QUEUE");
-    if (!was_sent && pattern_find_any(text, WORDS("si_addr: 0x%x", "si_addr=0x%x"), &match))
+    if (!log_signal_was_sent(signal) &&
+        pattern_find_any(text, WORDS("si_addr: 0x%x", "si_addr=0x%x"), &match))
         signal->address = log_read_address(report, match.text[0]);
 }
 

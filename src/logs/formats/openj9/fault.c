@@ -88,7 +88,7 @@ static void name_signal(const struct j9_fault *fault, struct report *report)
     if (fault->code.known && signal->name)
         signal->code =
             log_signal_code_name(report->process.os, signal->name, (int32_t)fault->code.value);
-    if (string_is_any(signal->code, "SI_USER", "SI_TKILL", "SI_QUEUE"))
+    if (log_signal_was_sent(signal))
         signal->address = (struct number){0};
 }
 

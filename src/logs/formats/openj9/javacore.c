@@ -61,8 +61,7 @@ static void read_event(struct javacore *core, struct slice text)
     if (pattern_match(text, "Dump Event \"%w\"%s", &match)) {
         j9_read_event(report, match.text[0], match.text[1]);
     } else if (pattern_match(text, "signal %d received", &match) &&
-               string_is_any(log_signal_name(NULL, (int64_t)match.number[0]), "SIGSEGV", "SIGILL",
-                             "SIGFPE", "SIGBUS", "SIGABRT")) {
+               log_signal_is_crash(log_signal_name(NULL, (int64_t)match.number[0]))) {
         report->kind = KIND_CRASH;
         core->fault.signal = KNOWN(match.number[0]);
     } else if (slice_contains_any(text, WORDS("OUTOFMEMORY", "OutOfMemory"))) {

@@ -79,8 +79,7 @@ static void put_innermost_first(struct ruby_stack *stack)
             return;
         break;
     }
-    for (size_t i = 0; i < frames->count / 2; i++)
-        frames->items[i] = EXCHANGE(frames->items[frames->count - 1 - i], frames->items[i]);
+    log_reverse_frames(&stack->backtrace);
 }
 
 static struct runs find_runs(const struct ruby_stack *stack, struct arena *arena)
