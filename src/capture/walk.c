@@ -1,6 +1,7 @@
 /* Unwinds a native stack. For each frame it takes the most trustworthy way that finds a caller. */
 #include "capture/state.h"
 #include "unwind/guess.h"
+#include "unwind/instructions.h"
 #include "unwind/step.h"
 
 enum {
@@ -94,6 +95,9 @@ static bool step_without_cfi(struct walk *walk, const struct native_frame *frame
 {
     struct registers caller = walk->registers;
     if (target_is_code(walk->target, frame->pc)) {
+        if (frame->module && !frame->module->generated &&
+            instructions_step(walk->target, frame->interrupted, &caller))
+            return move_to(walk, &caller, FOUND_BY_INSTRUCTIONS);
         if (frame->interrupted && guess_at_entry(walk->target, frame->pc, &caller))
             return move_to(walk, &caller, FOUND_BY_SCAN);
         if (guess_by_frame_pointer(walk->target, frame->pc, &caller))

@@ -128,7 +128,8 @@ bool aarch64_decode_effect(const uint8_t *code, size_t size, uint64_t pc, struct
     const cs_arm64 *detail = &decoded->detail->arm64;
     *effect = (struct effect){.length = decoded->size,
                               .flow = flow_of(decoded),
-                              .is_padding = decoded->id == ARM64_INS_NOP};
+                              .is_padding = decoded->id == ARM64_INS_NOP,
+                              .returns = decoded->id == ARM64_INS_RET};
     if (effect->flow != FLOW_NEXT) {
         effect->destination = operand_of(detail, MAX(detail->op_count, 1U) - 1);
         return true;

@@ -44,7 +44,7 @@ enum flow {
 struct effect {
     unsigned length;
     enum flow flow;
-    bool is_padding;
+    bool is_padding, returns;
     struct operand destination; /* of a call, a branch or a jump */
     struct move moves[MOST_MOVES];
     unsigned move_count;

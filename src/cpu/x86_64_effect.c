@@ -82,6 +82,35 @@ static struct operand result_of(const cs_insn *decoded, struct operand to, struc
     return moves ? from : (struct operand){0};
 }
 
+static struct operand slot_at(int base, int64_t offset)
+{
+    struct operand slot = operand_at(base, offset);
+    slot.kind = OPERAND_MEMORY;
+    return slot;
+}
+
+/* These instructions use the stack without naming it. */
+static bool add_stack_flow(const cs_insn *decoded, struct operand first, struct effect *effect)
+{
+    struct operand sp = operand_at(X86_64_RSP, 0);
+    switch (decoded->id) {
+    case X86_INS_PUSH:
+        effect_add_move(effect, slot_at(X86_64_RSP, -POINTER_SIZE), first);
+        effect_add_move(effect, sp, operand_at(X86_64_RSP, -POINTER_SIZE));
+        return true;
+    case X86_INS_POP:
+        effect_add_move(effect, sp, operand_at(X86_64_RSP, POINTER_SIZE));
+        effect_add_move(effect, first, slot_at(X86_64_RSP, 0));
+        return true;
+    case X86_INS_LEAVE:
+        effect_add_move(effect, sp, operand_at(X86_64_RBP, POINTER_SIZE));
+        effect_add_move(effect, operand_at(X86_64_RBP, 0), slot_at(X86_64_RBP, 0));
+        return true;
+    default:
+        return false;
+    }
+}
+
 static void add_data_flow(const cs_insn *decoded, struct effect *effect)
 {
     const cs_x86 *detail = &decoded->detail->x86;
@@ -89,6 +118,8 @@ static void add_data_flow(const cs_insn *decoded, struct effect *effect)
     if (decoded->id == X86_INS_NOP || decoded->id == X86_INS_CMP || decoded->id == X86_INS_TEST)
         return;
     effect->spoiled = decoded_writes(decoded, x86_64_register_number);
+    if (add_stack_flow(decoded, first, effect))
+        return;
     /* Capstone 4 leaves these out. */
     if (decoded->id == X86_INS_CMPXCHG || decoded->id == X86_INS_SYSCALL)
         effect->spoiled |= register_bit(X86_64_RAX);
@@ -151,6 +182,7 @@ bool x86_64_decode_effect(const uint8_t *code, size_t size, uint64_t pc, struct 
 
     effect->length = decoded->size;
     effect->flow = flow_of(decoded);
+    effect->returns = decoded->id == X86_INS_RET;
     effect->is_padding = decoded->id == X86_INS_NOP || decoded->id == X86_INS_INT3;
     for (unsigned i = 0; i < decoded->detail->x86.op_count; i++)
         if (decoded->detail->x86.operands[i].type == X86_OP_MEM)

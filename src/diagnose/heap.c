@@ -126,7 +126,7 @@ static void cite_walk(struct judgement *judgement)
                          : "All %s of the heap are whole, so the pointer that was passed may never "
                            "have come from malloc.",
                      text_count(heap->blocks_checked.value, "chunk").text);
-    else if (heap->allocator &&
+    else if (heap->allocator && !heap->faulted &&
              (heap->allocator_type == ALLOCATOR_OTHER || !heap->blocks_checked.known))
         add_evidence(
             judgement,
@@ -173,7 +173,8 @@ static const char *summarize_damage(const struct judgement *judgement, const cha
     case HEAP_DOUBLE_FREE:
         return say(judgement, "A double free: %s was freed twice.", say_block(judgement));
     default:
-        if (string_contains(complaint, "(): invalid pointer"))
+        if (judgement->report->heap.damage == HEAP_INVALID_FREE ||
+            string_contains(complaint, "(): invalid pointer"))
             return "The allocator was handed a pointer that it does not know: one that never came "
                    "from it, one into the middle of a block, or one whose header was overwritten.";
         return string_contains(complaint, "double free detected")
@@ -191,6 +192,8 @@ void heap_explain_damage(struct judgement *judgement)
 
 static bool failed_inside_allocator(const struct judgement *judgement)
 {
+    if (judgement->report->heap.faulted)
+        return true;
     if (is_memory_fault(judgement))
         return !fault_address(judgement).known && judgement->top &&
                frame_is_allocator(judgement->top);
@@ -212,7 +215,7 @@ bool heap_verdict(struct judgement *judgement)
 
     const char *complaint = find_allocator_complaint(judgement);
     bool proven =
-        complaint || heap->damage != HEAP_NOTHING_FOUND ||
+        complaint || heap->check_failed || heap->damage != HEAP_NOTHING_FOUND ||
         find_frame(judgement, WORDS("malloc_printerr")) ||
         signal_is(judgement, "STATUS_HEAP_CORRUPTION", "EXCEPTION_HEAP_CORRUPTION", "0xc0000374");
     if (!proven && !failed_inside_allocator(judgement))
@@ -224,6 +227,9 @@ bool heap_verdict(struct judgement *judgement)
     judgement->headline = "Heap corruption, found";
     if (complaint)
         add_evidence(judgement, "The allocator said: %s", complaint);
+    if (heap->check_failed)
+        add_evidence(judgement, "A check in %s's allocator failed, which it reports by a fault.",
+                     heap->allocator);
     explain_damage(judgement);
     return conclude(judgement, CAUSE_HEAP_CORRUPTION,
                     proven ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY, "%s",

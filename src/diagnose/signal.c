@@ -1,5 +1,6 @@
 /* Verdicts that follow from the signal itself. */
 #include "diagnose/rules.h"
+#include "names/roles.h"
 
 static bool sent_by_another_process(const struct judgement *judgement)
 {
@@ -79,6 +80,12 @@ bool instruction_verdict(struct judgement *judgement)
                         "where a check has failed.",
                         judgement->actor);
     }
+    if (string_equals(instruction, "hlt") && judgement->top && frame_is_system(judgement->top))
+        return conclude(judgement, CAUSE_ABORT, CONFIDENCE_LIKELY,
+                        "%s made a call that the C library takes for a fatal mistake: it stopped "
+                        "the process on purpose%s%s.",
+                        judgement->actor, judgement->top->function ? ", in " : "",
+                        judgement->top->function ?: "");
     if (signal_is(judgement, "SIGSEGV") && signal_code_is(judgement, "SI_KERNEL") &&
         slice_is_any(slice_before(slice_of(instruction), " "),
                      WORDS("hlt", "cli", "sti", "in", "out", "rdmsr", "wrmsr", "rdpmc")))

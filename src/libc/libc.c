@@ -1,10 +1,9 @@
 #include "libc/libc.h"
 
 #include "libc/glibc.h"
+#include "libc/musl.h"
 
 #include <assert.h>
-
-extern const struct libc musl_description;
 
 const struct libc *const libc_table[] = {&glibc_description, &musl_description, NULL};
 const struct libc *const libc_of_static_programs = &glibc_description;

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/slice.h"
 #include "cpu/cpu.h"
 
 struct jump_buffer_register {
@@ -34,6 +35,10 @@ struct libc_abi {
     bool pointer_is_pthread;
     int dtv_offset; /* from the thread pointer, of the pointer to the DTV */
     struct jump_buffer jump_buffer;
+
+    /* Code that it has in assembly, and so in every build. Either may be empty. */
+    struct slice signature;   /* shows it inside a static program */
+    struct slice thread_exit; /* what a thread's first function returns to, where that has no CFI */
 };
 
 struct libc {
@@ -58,7 +63,7 @@ struct libc {
 /* Every library, in the order in which their modules are looked for; ends with NULL. */
 extern const struct libc *const libc_table[];
 
-/* The one that a program is taken to have inside it, if no module is a C library. */
+/* The one that a program is taken to have inside it, if nothing shows another. */
 extern const struct libc *const libc_of_static_programs;
 
 /* Every library has one for every CPU. */

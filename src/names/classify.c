@@ -124,7 +124,7 @@ static bool is_same_code(const struct frame *a, const struct frame *b)
     return a->language == b->language && a->native_method == b->native_method &&
            string_equals(a->function, b->function) && string_equals(a->symbol, b->symbol) &&
            string_equals(a->file, b->file) && string_equals(a->module, b->module) &&
-           !a->line == !b->line;
+           string_equals(a->archive, b->archive) && !a->line == !b->line;
 }
 
 /* Tasks come in thousands with one stack, and matching names is the dearest part of a report. */

@@ -49,7 +49,7 @@ static struct meaning meaning_in_dialect(const struct dialect *dialect, const st
 
 static struct meaning native_meaning(const struct frame *frame, enum linkage linkage)
 {
-    const struct dialect *owner = dialect_of_module(frame->module);
+    const struct dialect *owner = dialect_of_module(frame->archive ?: frame->module);
     if (owner)
         return meaning_in_dialect(owner, frame, "its module");
     if (frame->module && (linkage == LINKAGE_DYNAMIC || path_is_shared_library(frame->module)))

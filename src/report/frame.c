@@ -23,6 +23,7 @@ static const char *const part_names[] = {
 static const char *const found_by_names[] = {
     [FOUND_BY_CONTEXT] = "context",
     [FOUND_BY_CFI] = "cfi",
+    [FOUND_BY_INSTRUCTIONS] = "instructions",
     [FOUND_BY_FRAME_POINTER] = "frame-pointer",
     [FOUND_BY_RUNTIME] = "runtime",
     [FOUND_BY_SCAN] = "scan",
@@ -40,6 +41,7 @@ static const struct field frame_fields[] = {
     FIELD(frame, symbol, TEXT, "The raw name, where it differs."),
     FIELD(frame, language, CHOICE, "The source language.", CHOICES(language_names)),
     FIELD(frame, module, TEXT, "The program or library.", .privacy = PRIVACY_PATH),
+    FIELD(frame, archive, TEXT, "The static library that the module has this code from."),
     FIELD(frame, address, ADDRESS, "The return address, or where the thread stopped."),
     FIELD(frame, module_offset, ADDRESS, "The address less the module's base."),
     FIELD(frame, symbol_offset, ADDRESS, "The address less the function's start."),

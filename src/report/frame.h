@@ -34,6 +34,7 @@ enum found_by {
     FOUND_BY_UNKNOWN,
     FOUND_BY_CONTEXT,
     FOUND_BY_CFI,
+    FOUND_BY_INSTRUCTIONS,
     FOUND_BY_FRAME_POINTER,
     FOUND_BY_RUNTIME,
     FOUND_BY_SCAN,
@@ -50,6 +51,8 @@ struct frame {
     const char *symbol;   /* the raw name, where it differs */
     enum language language;
     const char *module; /* a path, or as much of one as a log gives */
+    const char
+        *archive; /* the static library that the module has its code from, if that is known */
     struct number address, module_offset, symbol_offset;
     const char *file;
     int64_t line;

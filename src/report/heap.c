@@ -32,7 +32,7 @@ static const struct field heap_block_fields[] = {
 static const struct record heap_block_record = RECORD(heap_block);
 
 static const struct field heap_fields[] = {
-    FIELD(heap, allocator, TEXT, "glibc, guard, or the library of another allocator."),
+    FIELD(heap, allocator, TEXT, "glibc, musl, guard, or the library of another allocator."),
     FIELD(heap, allocator_type, CHOICE, "Which it is, for programs.", CHOICES(allocator_names)),
     FIELD(heap, damage, CHOICE, "What was done to it.", CHOICES(damage_names)),
     FIELD(heap, block, RECORD, "The block that was overrun or freed.",
@@ -46,5 +46,7 @@ static const struct field heap_fields[] = {
     FIELD(heap, blocks_checked, NUMBER, "How many blocks were walked, or guarded."),
     FIELD(heap, blocks_skipped, NUMBER, "How many the guard left out to stay within its budget."),
     FIELD(heap, incomplete, FLAG, "The walk did not cover the whole heap."),
+    FIELD(heap, faulted, FLAG, "The allocator faulted on its own records of the heap."),
+    FIELD(heap, check_failed, FLAG, "It did so on purpose, since one of its checks failed."),
 };
 const struct record heap_record = RECORD(heap);

@@ -44,6 +44,8 @@ struct heap {
     int64_t repeats;         /* how many words in a row hold what was found */
     struct number blocks_checked, blocks_skipped;
     bool incomplete;
+    bool faulted;      /* the allocator, which prints nothing, faulted on its own records */
+    bool check_failed; /* and did so on purpose */
 };
 
 extern const struct record heap_record;

@@ -12,12 +12,35 @@ static struct target_module *find_module(const struct target *target, const stru
     return module;
 }
 
+static bool has_signature(const struct target *target, const struct target_module *program,
+                          const struct libc *libc)
+{
+    struct slice signature = libc_abi(libc, target->cpu)->signature;
+    struct slice code = module_bytes_at(program->file, module_file(program->file)->header.e_entry);
+    return signature.size > 0 && code.size > 0 &&
+           memmem(code.data, code.size, signature.data, signature.size);
+}
+
+static const struct libc *find_libc_inside(const struct target *target,
+                                           const struct target_module *program)
+{
+    for (const struct libc *const *libc = libc_table; *libc && program->file; libc++)
+        if (has_signature(target, program, *libc))
+            return *libc;
+    return libc_of_static_programs;
+}
+
 const struct libc *target_libc(const struct target *target)
 {
     for (const struct libc *const *libc = libc_table; *libc; libc++)
         if (find_module(target, *libc))
             return *libc;
-    return libc_of_static_programs;
+    if (target->modules.count == 0)
+        return libc_of_static_programs;
+    struct target_module *program = target->modules.items[0];
+    if (!program->libc)
+        program->libc = find_libc_inside(target, program);
+    return program->libc;
 }
 
 const struct libc_abi *target_libc_abi(const struct target *target)
@@ -30,6 +53,14 @@ struct target_module *target_libc_module(const struct target *target)
     if (target->modules.count == 0)
         return NULL;
     return find_module(target, target_libc(target)) ?: target->modules.items[0];
+}
+
+bool target_is_thread_exit(struct target *target, uint64_t pc)
+{
+    struct slice wanted = target_libc_abi(target)->thread_exit;
+    uint8_t code[INSTRUCTION_LIMIT];
+    return wanted.size > 0 && target_read(target, pc, code, wanted.size) &&
+           memcmp(code, wanted.data, wanted.size) == 0;
 }
 
 bool target_knows_every_pthread(const struct target *target)

@@ -10,6 +10,9 @@ const struct libc_abi *target_libc_abi(const struct target *target);
 /* The C library's module, or the program that is linked with it; NULL if there are no modules. */
 struct target_module *target_libc_module(const struct target *target);
 
+/* Whether a thread's first function returns to `pc`, in a library that has no CFI to say so. */
+bool target_is_thread_exit(struct target *target, uint64_t pc);
+
 /* Whether `target_thread_by_pointer` finds every thread by its pthread_t. */
 bool target_knows_every_pthread(const struct target *target);
 

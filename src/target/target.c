@@ -18,6 +18,7 @@ void target_close(struct target *target)
     target_forget_threads(target);
     vector_free(&target->mappings);
     map_free(&target->unwind_rules);
+    map_free(&target->frame_layouts);
     arena_free(&target->arena);
     free(target);
 }

@@ -22,6 +22,8 @@ struct target_module {
     uint64_t bias;        /* an address in the process minus the same address in the file */
     struct module *file;  /* NULL if it is not at hand */
     const char *build_id; /* in hex, as found in the process; NULL without one */
+    const struct libc
+        *libc; /* that a static program has inside it, once target/libc.c has looked */
     bool generated;
 };
 
@@ -67,7 +69,8 @@ struct target {
     struct page_cache *pages;
     struct target_source *source;
     struct map threads_by_inner_id, threads_by_pointer;
-    struct map unwind_rules; /* by address, for unwind/step.c */
+    struct map unwind_rules;  /* by address, for unwind/step.c */
+    struct map frame_layouts; /* and for unwind/instructions.c */
 };
 
 void target_close(struct target *target);

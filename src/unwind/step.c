@@ -1,5 +1,6 @@
 #include "unwind/step.h"
 
+#include "target/libc.h"
 #include "unwind/expression.h"
 
 #include <gelf.h>
@@ -111,6 +112,11 @@ static bool is_at_entry_point(const struct target *target, uint64_t address)
            address - module->bias - header.e_entry < START_SIZE;
 }
 
+bool unwind_has_cfi(struct target *target, uint64_t address)
+{
+    return rules_at(target, address);
+}
+
 enum unwind_result unwind_step(struct target *target, uint64_t address, struct registers *registers)
 {
     /* Known by its code, since not every C library gives the trampoline CFI. */
@@ -124,5 +130,8 @@ enum unwind_result unwind_step(struct target *target, uint64_t address, struct r
     const struct rules *rules = rules_at(target, address);
     if (rules)
         return apply_rules(target, rules, registers);
-    return is_at_entry_point(target, address) ? UNWIND_OUTERMOST : UNWIND_NO_CFI;
+    if (is_at_entry_point(target, address) ||
+        target_is_thread_exit(target, registers_pc(registers)))
+        return UNWIND_OUTERMOST;
+    return UNWIND_NO_CFI;
 }

@@ -19,6 +19,8 @@ enum unwind_result {
 enum unwind_result unwind_step(struct target *target, uint64_t address,
                                struct registers *registers);
 
+bool unwind_has_cfi(struct target *target, uint64_t address);
+
 /* Whether `pc` is at the code to which a signal handler returns. */
 bool unwind_is_trampoline(struct target *target, uint64_t pc);
 

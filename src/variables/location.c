@@ -1,7 +1,7 @@
 #include "variables/location.h"
 
+#include "target/callee.h"
 #include "unwind/expression.h"
-#include "variables/callee.h"
 #include "variables/type.h"
 
 enum { DEEPEST_CALLER = 4, DEEPEST_BLOCK = 32 };

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "variables/callee.h"
+#include "target/callee.h"
 
 struct node {
     uint64_t address;

@@ -24,6 +24,7 @@
     RUNTIME(perf_map)                                                                              \
     RUNTIME(cxx)                                                                                   \
     RUNTIME(glibc)                                                                                 \
+    RUNTIME(musl)                                                                                  \
     LIBRARY(darwin)                                                                                \
     LIBRARY(windows)                                                                               \
     LIBRARY(allocators)                                                                            \

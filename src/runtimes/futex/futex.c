@@ -1,6 +1,7 @@
 #include "runtimes/futex/futex.h"
 
 #include "target/libc.h"
+#include "target/proc.h"
 
 #include <linux/futex.h>
 
@@ -63,4 +64,33 @@ struct lock *waiter_set_lock(struct waiter *waiter, const struct futex_wait *wai
     waiter->lock = lock_new(&wait->report->arena, class, kind, address);
     waiter->lock.timed = wait->timed;
     return &waiter->lock;
+}
+
+bool futex_read_ownerless(const struct futex_wait *wait, struct waiter *waiter)
+{
+    static const struct {
+        const char *function, *object;
+        enum wait_class class;
+    } objects[] = {
+        {"pthread_cond_", "condition variable", WAIT_CONDITION},
+        {"pthread_barrier_", "barrier", WAIT_COLLECTIVE},
+        {"pthread_once", "pthread_once", WAIT_ONCE},
+        {"sem_", "semaphore", WAIT_SEMAPHORE},
+    };
+    array_for_each (row, objects) {
+        if (!waiter->object && futex_wait_is_in(wait, row->function)) {
+            waiter->object = row->object;
+            waiter->object_class = row->class;
+        }
+    }
+    return waiter->object;
+}
+
+const char *futex_stream_name(const struct futex_wait *wait, uint32_t descriptor)
+{
+    static const char *const standard[] = {"stdin", "stdout", "stderr"};
+    if (descriptor < COUNT_OF(standard))
+        return standard[descriptor];
+    return proc_link(&wait->report->arena, wait->target->proc_id, "fd/%u", descriptor)
+               ?: arena_format(&wait->report->arena, "descriptor %d", (int)descriptor);
 }

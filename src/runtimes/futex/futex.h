@@ -11,6 +11,7 @@
 enum {
     LOCK_CONTENDED = 2, /* the value of a plain lock's word while threads wait for it */
     WAIT_DEPTH = 5,
+    THREAD_ID_LIMIT = 4 * 1024 * 1024,
 };
 
 /* A thread that is blocked in a futex call. */
@@ -32,6 +33,7 @@ struct waiter {
     struct lock lock;   /* its kind is NULL for what has no owner */
     const char *object; /* and this is then what it is, in words */
     enum wait_class object_class;
+    bool lacks_owner;    /* one thread of this process holds it, and it does not say which */
     bool owner_inferred; /* from the thread's own stack, since the lock records none */
     bool aborted;        /* that stack shows the allocator giving up on a corrupt heap */
 };
@@ -47,6 +49,12 @@ bool futex_wait_is_in(const struct futex_wait *wait, const char *part);
 /* Records that the wait is for a lock at `address`, and returns it for its owner to be set. */
 struct lock *waiter_set_lock(struct waiter *waiter, const struct futex_wait *wait,
                              enum wait_class class, const char *kind, uint64_t address);
+
+/* By libc's frames: a condition variable or the like, which is no edge in the wait graph. */
+bool futex_read_ownerless(const struct futex_wait *wait, struct waiter *waiter);
+
+/* "stdout", or the file that a stream with this descriptor is open on. */
+const char *futex_stream_name(const struct futex_wait *wait, uint32_t descriptor);
 
 /* How many frames from `first` on are libc's own. */
 size_t stack_libc_frames(const struct target *target, const struct stack *stack, size_t first);

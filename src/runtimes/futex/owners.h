@@ -1,7 +1,11 @@
-/* Owners that no lock records, but that follow from all the threads' waits together. */
+/* The owners of locks: those that a lock records, and those that follow from all the waits. */
 #pragma once
 
 #include "runtimes/futex/futex.h"
+
+/* For a lock that has its owner's id in it. The owner may be gone, or in another process. */
+void owners_set(const struct target *target, pid_t inner_id, bool between_processes,
+                struct lock *lock);
 
 /*
  * The allocator has paths that take no lock, so an interrupted one holds it for sure only if it was
@@ -9,8 +13,5 @@
  */
 void owners_settle_inferred(waiter_list *waiters, bool allocating);
 
-/*
- * A read-write lock only counts its readers. If every thread of the process waits for a lock, the
- * readers are among them; where there are just as many threads, those are the readers.
- */
-void owners_find_readers(const waiter_list *waiters, struct report *report);
+/* Gives each waiter's thread its wait, named after its variable, and each owner what it holds. */
+void owners_report(const struct workspace *workspace, waiter_list *waiters);

@@ -2,15 +2,11 @@
  */
 #include "libc/glibc.h"
 #include "base/memory.h"
-#include "names/names.h"
 #include "runtimes/futex/owners.h"
 #include "runtimes/glibc/heap.h"
 #include "runtimes/glibc/inner_locks.h"
 #include "runtimes/glibc/locks.h"
 #include "runtimes/glibc/once.h"
-#include "runtimes/holders.h"
-
-#include <inttypes.h>
 
 enum { ABORT_MESSAGE_LIMIT = 2048, MESSAGE_PAGE = 4 * KIB, SEARCH_LIMIT = 256 * KIB };
 
@@ -74,27 +70,6 @@ static void begin(void *state)
         report_add_message(glibc->workspace->report, MESSAGE_FATAL, slice_of(text));
 }
 
-/* These have no owner, so they are no edge in the wait-for graph. */
-static bool read_ownerless(const struct futex_wait *wait, struct waiter *waiter)
-{
-    static const struct {
-        const char *function, *object;
-        enum wait_class class;
-    } objects[] = {
-        {"pthread_cond_", "condition variable", WAIT_CONDITION},
-        {"pthread_barrier_", "barrier", WAIT_COLLECTIVE},
-        {"pthread_once", "pthread_once", WAIT_ONCE},
-        {"sem_", "semaphore", WAIT_SEMAPHORE},
-    };
-    array_for_each (row, objects) {
-        if (!waiter->object && futex_wait_is_in(wait, row->function)) {
-            waiter->object = row->object;
-            waiter->object_class = row->class;
-        }
-    }
-    return waiter->object;
-}
-
 static void describe(void *state, const struct stack *stack, struct thread *thread)
 {
     struct glibc *glibc = state;
@@ -109,45 +84,15 @@ static void describe(void *state, const struct stack *stack, struct thread *thre
     if (glibc_read_rwlock(&wait, &waiter) || glibc_read_join(&wait, &waiter) ||
         glibc_read_mutex(&wait, &waiter) || glibc_read_stream_lock(&wait, &waiter) ||
         glibc_read_inner_lock(&wait, &waiter) ||
-        glibc_read_once(glibc->workspace, &wait, &waiter) || read_ownerless(&wait, &waiter))
+        glibc_read_once(glibc->workspace, &wait, &waiter) || futex_read_ownerless(&wait, &waiter))
         vector_append(NULL, &glibc->waiters, waiter);
-}
-
-/* Names what lies in a global variable after that variable. */
-static void name_waited_object(const struct target *target, struct arena *arena,
-                               struct waiter *waiter)
-{
-    uint64_t offset;
-    const char *symbol = target_symbol_at(target, waiter->address, &offset);
-    const char *name = symbol ? name_native(arena, slice_of(symbol)) : NULL;
-    if (!name || waiter->lock.name)
-        return;
-    if (waiter->object) {
-        waiter->object = arena_format(arena, "%s in %s", waiter->object, name);
-    } else if (string_is_any(symbol, "_rtld_global", "_rtld_local")) {
-        waiter->lock.class = WAIT_LOADER;
-        waiter->lock.name = "the dynamic loader's lock";
-    } else {
-        waiter->lock.name = offset ? arena_format(arena, "%s+%" PRIu64, name, offset) : name;
-    }
 }
 
 static void finish(void *state)
 {
     struct glibc *glibc = state;
-    struct report *report = glibc->workspace->report;
     owners_settle_inferred(&glibc->waiters, glibc->allocating);
-    vector_for_each (waiter, &glibc->waiters) {
-        struct thread *thread = &report->threads.items[waiter->thread];
-        name_waited_object(glibc->workspace->target, &report->arena, waiter);
-        thread->system_call.object = waiter->object;
-        if (waiter->object)
-            thread->system_call.wait.class = waiter->object_class;
-        if (!thread->waits_for.kind)
-            thread->waits_for = waiter->lock;
-    }
-    holders_list_awaited(report);
-    owners_find_readers(&glibc->waiters, report);
+    owners_report(glibc->workspace, &glibc->waiters);
 }
 
 static void check_heap(void *state)

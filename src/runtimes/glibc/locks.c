@@ -1,12 +1,9 @@
 #include "runtimes/glibc/locks.h"
 
-#include "base/debug.h"
+#include "runtimes/futex/owners.h"
 #include "runtimes/glibc/arenas.h"
-#include "target/proc.h"
 
 #include <linux/futex.h>
-
-enum { THREAD_ID_LIMIT = 4 * 1024 * 1024 };
 
 struct glibc_mutex {
     uint32_t lock, count, owner, users, kind;
@@ -34,38 +31,6 @@ struct glibc_stream_lock {
 };
 
 enum { FILE_CHAIN = 104, FILE_DESCRIPTOR = 112, FILE_LOCK = 136, STREAM_LIMIT = 4096 };
-
-static pid_t process_of(pid_t thread)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    return (pid_t)proc_number(proc_read(&scratch, thread, "status"), "Tgid:") ?: thread;
-}
-
-static void set_owner(const struct target *target, pid_t inner_id, bool between_processes,
-                      struct lock *lock)
-{
-    const struct target_thread *owner = target_thread_by_inner_id(target, inner_id);
-    lock->owner.id = owner ? owner->id : inner_id;
-    if (owner || inner_id == 0)
-        return;
-    struct proc_stat stat;
-    bool can_look = target->proc_id && target->pid == target->inner_pid;
-    bool lives_elsewhere = can_look && proc_read_stat(inner_id, &stat) && stat.state != 'Z';
-    if (between_processes && (lives_elsewhere || !can_look)) {
-        lock_set_other_process(lock, lives_elsewhere ? process_of(inner_id) : inner_id);
-        lock->owner.id = inner_id;
-    } else if (between_processes || !target->forked) {
-        lock->owner_state = OWNER_EXITED;
-    } else if (lives_elsewhere) {
-        lock->owner_state = OWNER_LOST_IN_FORK;
-    } else {
-        bool older = inner_id < target->inner_pid;
-        debug("owner", "thread %d is taken to be from %s the fork: ids rise, until they wrap",
-              inner_id, older ? "before" : "after");
-        lock->owner_state = older ? OWNER_LOST_IN_FORK : OWNER_EXITED;
-        lock->basis = BASIS_INFERRED;
-    }
-}
 
 static bool is_held_inheriting_mutex(struct target *target, uint64_t address)
 {
@@ -127,7 +92,7 @@ bool glibc_read_mutex(const struct futex_wait *wait, struct waiter *waiter)
     if (!by_name && !by_shape)
         return false;
     struct lock *lock = waiter_set_lock(waiter, wait, WAIT_MUTEX, "pthread mutex", address);
-    set_owner(wait->target, (pid_t)owner, mutex.kind & MUTEX_PROCESS_SHARED, lock);
+    owners_set(wait->target, (pid_t)owner, mutex.kind & MUTEX_PROCESS_SHARED, lock);
     /* The kernel passes on a robust mutex when its owner dies. */
     if ((mutex.kind & MUTEX_ROBUST) && lock->owner_state == OWNER_EXITED)
         lock->owner_state = OWNER_UNKNOWN;
@@ -154,7 +119,7 @@ bool glibc_read_rwlock(const struct futex_wait *wait, struct waiter *waiter)
         return false;
     struct lock *lock = waiter_set_lock(waiter, wait, WAIT_RWLOCK, "pthread rwlock", address);
     lock->shared = futex_wait_is_in(wait, "rdlock");
-    set_owner(wait->target, (pid_t)rwlock.writer, rwlock.shared, lock);
+    owners_set(wait->target, (pid_t)rwlock.writer, rwlock.shared, lock);
     if (!(rwlock.readers & RWLOCK_WRITE_PHASE) && !rwlock.shared && !wait->target->forked)
         lock->readers = rwlock.readers / ONE_READER;
     return true;
@@ -200,18 +165,12 @@ bool glibc_read_join(const struct futex_wait *wait, struct waiter *waiter)
 
 static const char *stream_name(const struct futex_wait *wait)
 {
-    static const char *const standard[] = {"stdin", "stdout", "stderr"};
     struct target *target = wait->target;
     uint64_t file = target_u64(target, target_symbol(target_libc_module(target), "_IO_list_all"));
     for (unsigned seen = 0; file && seen < STREAM_LIMIT; seen++) {
-        uint32_t descriptor = target_u32(target, file + FILE_DESCRIPTOR);
-        if (target_u64(target, file + FILE_LOCK) != wait->address)
-            file = target_u64(target, file + FILE_CHAIN);
-        else if (descriptor < COUNT_OF(standard))
-            return standard[descriptor];
-        else
-            return proc_link(&wait->report->arena, target->proc_id, "fd/%u", descriptor)
-                       ?: arena_format(&wait->report->arena, "descriptor %d", (int)descriptor);
+        if (target_u64(target, file + FILE_LOCK) == wait->address)
+            return futex_stream_name(wait, target_u32(target, file + FILE_DESCRIPTOR));
+        file = target_u64(target, file + FILE_CHAIN);
     }
     return NULL;
 }

@@ -1,4 +1,4 @@
-#include "variables/callee.h"
+#include "target/callee.h"
 
 #include "base/cstring.h"
 
