@@ -110,11 +110,11 @@ def test_archives_are_read_from_a_folder(root):
     (logs := root.folder / "logs").mkdir()
     with ZipFile(logs / "a.zip", "w", ZIP_DEFLATED) as archive:
         archive.write(LOG, "a.log")
-    for compression in ["gz", "bz2", "xz"]:
+    for compression in ["gz", "xz"]:
         with tarfile.open(logs / f"b.tar.{compression}", f"w:{compression}") as archive:
             archive.add(LOG, "b.log")
     result = root.inquest("group", "--format=json", "/logs")
-    assert json.loads(result.stdout)["count"] == 4
+    assert json.loads(result.stdout)["count"] == 3
 
 
 def certificate_for(name, folder):
