@@ -115,7 +115,9 @@ void stacks_record(const struct roster *roster, const struct roster_entry *lead,
             .parent = (int64_t)draft->parent,
             .leads = draft->leads,
         };
+        /* The bare addresses of a shell or a launcher would be noise. */
         vector_for_each (frame, &draft->first->outline)
-            vector_append(arena, &stack->frames, outline_frame(arena, frame));
+            if (frame->function || of_ranks || draft->leads)
+                vector_append(arena, &stack->frames, outline_frame(arena, frame));
     }
 }

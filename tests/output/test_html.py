@@ -414,7 +414,7 @@ def test_a_survey_sorts_and_searches_by_keyboard(browser, survey_page):
 
 def test_counts_over_time_are_drawn_and_listed(browser, survey_page):
     browser.load(survey_page)
-    assert browser.texts("figcaption span")[0] == "Reports per day, at most 2"
+    assert browser.texts("figcaption span")[0] == "Reports per day with the baseline's, at most 2"
     assert (len(browser.texts(".survey > .chart g")), len(browser.texts(".sparkline"))) == (28, 4)
     browser.one(".numbers summary").click()
     assert browser.texts(".numbers div")[8] == "2025-03-09" "2 (1 new)"
@@ -453,7 +453,7 @@ def folder_page(tmp_path_factory):
 def test_a_problem_leads_to_each_of_its_reports(browser, folder_page):
     browser.load(folder_page)
     browser.press("/", "crash-4.json")
-    assert titles(browser) == ["parse"]
+    assert (titles(browser), browser.texts(".callers")) == (["parse"], ["from parse_all ← b ← c"])
     assert browser.texts(".matches li") == ["crash-4.json web-4, 2025-03-05 10:00:00 UTC"]
     browser.paste("rarely")
     assert (titles(browser), browser.texts(".matches li")) == (["parse"], ["rarely"])

@@ -126,9 +126,9 @@ static void add_figure(struct buffer *out, struct chart *chart, bool with_key)
     if (chart->peak == 0)
         return;
     const struct survey *survey = chart->survey;
-    html_add(out,
-             "<figure class=\"card chart\"><figcaption><span>Reports per %s, at most %zu</span>",
-             survey_period_name(survey).text, chart->peak);
+    html_add(out, "<figure class=\"card chart\"><figcaption>");
+    html_add(out, "<span>Reports per %s%s, at most %zu</span>", survey_period_name(survey).text,
+             survey->has_baseline ? " with the baseline's" : "", chart->peak);
     if (with_key)
         html_add(out, "<span class=\"key\">of new problems</span>");
     html_add(out, "</figcaption>");

@@ -6,7 +6,8 @@
 #include "output/view/problem_view.h"
 
 /* Later problems go without their folded frames and their large chart, unless they are new. */
-enum { PROBLEMS_WITH_EVERYTHING = 200, DATE_LENGTH = sizeof "2024-05-01" - 1 };
+enum { PROBLEMS_WITH_EVERYTHING = 200 };
+enum { MOST_CALLERS = 3, DATE_LENGTH = sizeof "2024-05-01" - 1 };
 
 static const struct column {
     const char *key, *title;
@@ -54,16 +55,31 @@ void html_add_survey(struct buffer *out, const struct survey *survey,
     html_add(out, "</tr></thead>\n");
 }
 
+/* Many problems may have one title, such as a crash in a dispatcher. Addresses would say nothing.
+ */
+static void add_callers(struct buffer *out, const string_list *signature)
+{
+    size_t shown = 0;
+    for (size_t i = 1; i < signature->count && shown < MOST_CALLERS; i++)
+        if (!strchr(signature->items[i], '+'))
+            html_add(out, shown++ ? " ← %s" : " <code class=\"callers\">from %s",
+                     signature->items[i]);
+    if (shown > 0)
+        html_add(out, "</code>");
+}
+
 static void add_title(struct buffer *out, struct arena *arena, const struct problem *problem)
 {
     html_add(out, "<th scope=\"row\" class=\"title\"><a href=\"#problem-%s\">%s</a><p>",
              problem->fingerprint, problem->title ?: problem->fingerprint);
-    html_add(out, "<span>%s</span>", problem->cause);
+    if (!string_equals(problem->cause, cause_name(CAUSE_UNKNOWN)))
+        html_add(out, "<span>%s</span>", problem->cause);
     if (problem->root_cause)
         html_add(out, " <span class=\"chip root-cause\">root cause: %s</span>",
                  problem->root_cause);
     vector_for_each (trait, &problem->shared)
         html_add(out, " <span class=\"chip\">%s</span>", shared_trait_phrase(arena, trait));
+    add_callers(out, &problem->signature);
     html_add(out, "</p></th>");
 }
 

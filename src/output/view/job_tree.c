@@ -135,7 +135,7 @@ struct tree_view job_tree_build(struct arena *arena, const struct job_summary *j
     }
     int64_t all = job_count_processes(job);
     struct tree_view tree = {
-        arena_format(arena, "All %s in their own code, merged, outermost first",
+        arena_format(arena, "The job's %s, merged by their own code, outermost first",
                      count_processes(arena, (size_t)all, all == job_count_ranks(job))),
         build_children(&builder, 0)};
     add_absentees(arena, job, drawn, &tree.branches);

@@ -24,12 +24,12 @@ static const char *count_threads(struct arena *arena, const thread_sets *sets)
                         tasks ? text_count(tasks, "task").text : "");
 }
 
-/* The innermost of the user's frames, if there is any. */
+/* The innermost of the user's frames, or else the innermost of all. */
 static const char *hint_for(struct arena *arena, const frame_list *frames)
 {
     struct thread part = {.frames = *frames};
-    const struct frame *frame = thread_user_frame(&part) ?: thread_blamed_frame(&part);
-    return frames->count > 0 ? label_function(arena, frame ?: frames->items) : NULL;
+    const struct frame *frame = thread_user_frame(&part) ?: thread_top_frame(&part);
+    return frame ? label_function(arena, frame) : NULL;
 }
 
 /* `shown` is the whole stack of a leaf, with the arguments that its branches could show. */

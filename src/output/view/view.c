@@ -161,9 +161,10 @@ static void add_cycle(struct view *view, const struct report *report, bool full)
         const struct thread *holder =
             &report->threads.items[cycle->items[(i + 1) % cycle->count].thread_index];
         const char *held_by = describe_holder(arena, report, &link->lock, waiter, holder);
-        struct wait_view wait = {
-            label_thread(arena, report, waiter), label_cycle_lock(arena, &report->diagnosis, i),
-            held_by, lock_owner_is_gone(&link->lock), is_held(&link->lock) ? "held by" : "up to"};
+        struct wait_view wait = {label_thread(arena, report, waiter),
+                                 label_cycle_lock(arena, &report->diagnosis, i), held_by,
+                                 lock_owner_is_gone(&link->lock),
+                                 is_held(&link->lock) ? "held by" : "depends on"};
         vector_append(arena, &view->waits, wait);
         const char *who =
             arena_format(arena, "%s%s", wait.waiter, describe_whereabouts(arena, waiter));

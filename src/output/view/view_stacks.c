@@ -89,9 +89,10 @@ struct stack_view view_describe_set(struct arena *arena, const struct report *re
     };
 }
 
-static pair_list list_differences(struct arena *arena, const struct report *report,
+static pair_list list_differences(struct view *view, const struct report *report,
                                   const struct thread_set *set, const frame_list *shared, bool full)
 {
+    struct arena *arena = &view->arena;
     pair_list differences = {0};
     size_t unlisted = 0;
     vector_for_each (thread, &set->threads) {
@@ -103,8 +104,9 @@ static pair_list list_differences(struct arena *arena, const struct report *repo
             unlisted++;
     }
     if (unlisted > 0)
-        *vector_push(arena, &differences) =
-            (struct pair){"…", arena_format(arena, "and %zu more (--full shows them)", unlisted)};
+        *vector_push(arena, &differences) = (struct pair){
+            "…", arena_format(arena, "and %zu more (%s)", unlisted,
+                              view->unfolds ? "see the tree below" : "--full shows them")};
     return differences;
 }
 
@@ -134,7 +136,7 @@ static void add_set(struct view *view, const struct report *report, const struct
     frame_list frames = thread->frames;
     if (set->threads.count > 1) {
         frames = merge_frames(&view->arena, set, 1, 0, frames.count);
-        stack.differences = list_differences(&view->arena, report, set, &frames, full);
+        stack.differences = list_differences(view, report, set, &frames, full);
     }
     folding.quoted = frame_to_quote(&frames, folding.blamed);
     stack.rows = stack_rows_build(&view->arena, &frames, folding);
