@@ -45,7 +45,7 @@ def allow_cores() -> None:
 
 
 def runs(runtime: str, command: list[str]) -> bool:
-    return Path(command[0]).name.startswith(runtime)
+    return any(Path(word).name.startswith(runtime) for word in command)
 
 
 def examine_crash(command: list[str], folder: Path) -> dict[str, str]:
