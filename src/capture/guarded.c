@@ -10,9 +10,9 @@ enum { MOST_FRAMES = 16 };
 
 static uint64_t slot_address_at(struct target *target, uint64_t address)
 {
-    uint64_t page = (address - GUARD_POOL) / GUARD_PAGE;
+    uint64_t grain = (address - GUARD_POOL) / GUARD_GRAIN;
     uint32_t index = guard_pool_holds(address)
-                         ? target_u32(target, IN_LEDGER(slot_of_page) + page * sizeof index)
+                         ? target_u32(target, IN_LEDGER(slot_of_grain) + grain * sizeof index)
                          : 0;
     return index ? IN_LEDGER(slots) + index * sizeof(struct guard_slot) : 0;
 }

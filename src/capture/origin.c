@@ -189,10 +189,15 @@ static struct origin fatal_origin(struct target *target, const struct stack *sta
 /* A tracer never sees SIGKILL arrive, but its sender is still in kill() or tgkill(). */
 static bool has_sent_sigkill(struct target *target, const struct target_thread *thread)
 {
-    const uint8_t *arguments = target->cpu->argument_registers;
+    const struct cpu *cpu = target->cpu;
+    const uint8_t *arguments = cpu->argument_registers;
     const struct registers *registers = &thread->registers;
-    return follows_syscall(target, registers_pc(registers)) &&
-           registers_get(registers, arguments[0]) == (uint64_t)target->inner_pid &&
+    long number = (long)registers_get(registers, cpu->call_number);
+    /* The result may have overwritten the first argument, but then the call's number is kept. */
+    bool to_itself = arguments[0] == cpu->result
+                         ? string_is_any(cpu_syscall_name(cpu, number), "kill", "tgkill")
+                         : registers_get(registers, arguments[0]) == (uint64_t)target->inner_pid;
+    return follows_syscall(target, registers_pc(registers)) && to_itself &&
            (registers_get(registers, arguments[1]) == SIGKILL ||
             registers_get(registers, arguments[2]) == SIGKILL);
 }

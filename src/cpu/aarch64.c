@@ -1,6 +1,7 @@
 /* AArch64 under Linux: its registers, signal frames, system calls and instructions. */
 #include "cpu/aarch64.h"
 
+#include "base/cstring.h"
 #include "cpu/decode.h"
 
 #include <elf.h>
@@ -8,7 +9,7 @@
 #include <signal.h>
 #include <string.h>
 
-enum { INSTRUCTION_SIZE = 4, REGSET_WORDS = 34 };
+enum { REGSET_WORDS = 34 };
 
 /* clang-format off */
 static const char *const register_names[] = {
@@ -32,23 +33,30 @@ static const struct syscall_name syscalls[] = {
     {206, "sendto"}, {207, "recvfrom"}, {211, "sendmsg"}, {212, "recvmsg"}, {220, "clone"},
     {227, "msync"}, {242, "accept4"}, {243, "recvmmsg"}, {260, "wait4"}, {269, "sendmmsg"},
     {426, "io_uring_enter"}, {435, "clone3"}, {441, "epoll_pwait2"}, {449, "futex_waitv"},
-    {0, NULL},
+    {129, "kill"}, {131, "tgkill"}, {0, NULL}, /* SIGKILL can end their callers inside them */
 };
 /* clang-format on */
 
 /* mov x8, SYS_rt_sigreturn; svc #0 */
 static const uint8_t trampoline_code[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4};
 
-/* Before it stops a thread, the kernel moves a call that it will restart back onto its `svc`. */
-static struct syscall read_syscall(const uint64_t *regset, const uint8_t *code)
+/*
+ * Before it stops a thread, the kernel moves a call that it will restart back onto its `svc`. Any
+ * other is just behind the pc, with its result in x0.
+ */
+static struct syscall read_syscall(const uint64_t *regset, const uint8_t *code,
+                                   uint64_t first_argument)
 {
-    const uint8_t *svc = trampoline_code + INSTRUCTION_SIZE;
-    struct syscall syscall = {0};
-    if (memcmp(code + INSTRUCTION_SIZE, svc, INSTRUCTION_SIZE) != 0)
-        return syscall;
-    syscall.name = cpu_syscall_name(&cpu_aarch64, (long)regset[AARCH64_X8]);
-    syscall.result = -EINTR;
+    uint32_t around[CALL_WINDOW / AARCH64_INSTRUCTION_SIZE];
+    memcpy(around, code, sizeof around);
+    if (around[0] != AARCH64_SVC && around[1] != AARCH64_SVC)
+        return (struct syscall){0};
+
+    struct syscall syscall = {cpu_syscall_name(&cpu_aarch64, (long)regset[AARCH64_X8]),
+                              .result = -EINTR};
     memcpy(syscall.arguments, regset, sizeof syscall.arguments);
+    if (around[0] == AARCH64_SVC && !string_equals(syscall.name, "exit_group"))
+        syscall.result = (int64_t)EXCHANGE(syscall.arguments[0], first_argument);
     return syscall;
 }
 
@@ -64,9 +72,9 @@ static uint64_t find_reference(const uint8_t *code, uint64_t address)
     const uint32_t branch_mask = 0x7c000000, branch = 0x14000000;
     const uint32_t adrp_mask = 0x9f000000, adrp = 0x90000000;
     const uint32_t offset_mask = 0xffc00000, add = 0x91000000, load = 0xf9400000;
-    uint32_t words[REFERENCE_WINDOW / INSTRUCTION_SIZE];
+    uint32_t words[REFERENCE_WINDOW / AARCH64_INSTRUCTION_SIZE];
     memcpy(words, code, sizeof words);
-    if (address % INSTRUCTION_SIZE != 0)
+    if (address % AARCH64_INSTRUCTION_SIZE != 0)
         return 0;
     if ((words[0] & branch_mask) == branch)
         return address + (uint64_t)(int64_t)((int32_t)(words[0] << 6) >> 4);
@@ -91,12 +99,12 @@ static bool follows_call(const uint8_t *before, uint64_t return_address, uint64_
     const uint32_t bl_mask = 0xfc000000, bl = 0x94000000;
     const uint32_t blr_mask = 0xfefff000, blr = 0xd63f0000; /* the signed forms too */
     uint32_t word;
-    memcpy(&word, before + CALL_WINDOW - INSTRUCTION_SIZE, sizeof word);
+    memcpy(&word, before + CALL_WINDOW - AARCH64_INSTRUCTION_SIZE, sizeof word);
     *callee = 0;
     if ((word & bl_mask) != bl)
         return (word & blr_mask) == blr;
     int64_t distance = (int32_t)(word << 6) >> 4; /* 26 bits that count instructions */
-    *callee = return_address - INSTRUCTION_SIZE + (uint64_t)distance;
+    *callee = return_address - AARCH64_INSTRUCTION_SIZE + (uint64_t)distance;
     return true;
 }
 
@@ -109,6 +117,21 @@ int aarch64_register_number(unsigned name)
     if (name == ARM64_REG_X29 || name == ARM64_REG_X30)
         return name == ARM64_REG_X29 ? AARCH64_X29 : AARCH64_X30;
     return name == ARM64_REG_SP ? AARCH64_SP : -1;
+}
+
+unsigned aarch64_register_size(const cs_insn *decoded)
+{
+    static const struct {
+        char letter;
+        unsigned size;
+    } kinds[] = {{'b', 1}, {'h', 2}, {'w', 4}, {'s', 4}, {'x', 8}, {'d', 8}, {'q', 16}};
+    /* A narrow access is named by the mnemonic, as in ldrb; any other by the register. */
+    char last = decoded->mnemonic[strlen(decoded->mnemonic) - 1];
+    const char *letter = strchr("bhw", last) ? &last : decoded->op_str;
+    array_for_each (kind, kinds)
+        if (kind->letter == *letter)
+            return kind->size;
+    return 0;
 }
 
 static enum instruction_kind instruction_kind(unsigned id)
@@ -134,6 +157,7 @@ static void describe_operand(const cs_insn *decoded, const arm64_op_mem *memory,
 {
     bool indexed = memory->index != ARM64_REG_INVALID;
     instruction->access = strncmp(decoded->mnemonic, "ld", 2) == 0 ? ACCESS_READ : ACCESS_WRITE;
+    instruction->size = aarch64_register_size(decoded) * (decoded->mnemonic[2] == 'p' ? 2 : 1);
     instruction->base_register = aarch64_register_number(memory->base);
     instruction->has_address = indexed || registers_have(registers, instruction->base_register);
     instruction->address = indexed ? reported
@@ -173,15 +197,17 @@ const struct cpu cpu_aarch64 = {
     .result = AARCH64_X0,
     .this_pointer = AARCH64_X0,
     .link = AARCH64_X30,
-    .argument_registers = regset_words,  /* x0 to x5 */
-    .callee_saved = 0x7ff80000,          /* x19 to x30 */
-    .code_address_mask = 0xffffffffffff, /* pointer authentication signs the bits above */
+    .argument_registers = regset_words, /* x0 to x5 */
+    .callee_saved = 0x7ff80000,         /* x19 to x30 */
+    .address_bits = 52,
+    .signs_return_addresses = true,
+    .call_number = AARCH64_X8,
     .regset_size = REGSET_WORDS * sizeof(uint64_t),
     .regset_words = regset_words,
     .regset_thread_pointer = -1,
     .trampoline_code = trampoline_code,
     .trampoline_size = sizeof trampoline_code,
-    .syscall_size = INSTRUCTION_SIZE,
+    .syscall_size = AARCH64_INSTRUCTION_SIZE,
     .signal_info_offset = 0,
     .signal_context_offset = 304,
     .signal_context_words = regset_words + 1, /* the same order, after the fault's address */

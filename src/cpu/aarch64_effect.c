@@ -59,22 +59,6 @@ static struct operand whole(struct operand operand)
     return operand.size == POINTER_SIZE ? operand : (struct operand){0};
 }
 
-/* The bytes that a store takes from one register. */
-static unsigned stored_size(const cs_insn *decoded, struct operand source)
-{
-    if (string_ends_with(decoded->mnemonic, "b") || string_ends_with(decoded->mnemonic, "h"))
-        return sizeof(uint16_t);
-    switch (decoded->op_str[0]) {
-    case 'w':
-    case 's':
-        return sizeof(uint32_t);
-    case 'q':
-        return WIDEST_REGISTER;
-    default:
-        return source.size ?: POINTER_SIZE;
-    }
-}
-
 /* One or two registers, then the address, and after that an increment if it comes last. */
 static void add_transfers(const cs_insn *decoded, unsigned count, struct effect *effect)
 {
@@ -85,7 +69,7 @@ static void add_transfers(const cs_insn *decoded, unsigned count, struct effect 
     struct operand memory = effect->memory;
     for (unsigned i = 0; i < count; i++) {
         struct operand other = operand_of(detail, i);
-        memory.size = stored_size(decoded, other);
+        memory.size = aarch64_register_size(decoded) ?: WIDEST_REGISTER;
         if (loads)
             effect_add_move(effect, other, plain ? whole(memory) : (struct operand){0});
         else

@@ -14,9 +14,10 @@
  *     call instruction, and unwinds synthetic stacks with it.
  *  3. `run` and `attach`: a branch of cpu/native.h, and supervise/ptrace/machine_NAME.c. Without
  *     either, the build for that processor fails.
- *  4. Generated code: runtimes/hotspot/NAME.c with a `struct vm_port`, without which a report notes
- *     that Java frames are missing; and runtimes/ruby/yjit_NAME.c, unless YJIT keeps a frame
- * pointer.
+ *  4. Generated code: NAME.c with a port in runtimes/hotspot/ and runtimes/go/, and
+ *     runtimes/dotnet/unwind_NAME.c. Without them a report notes that those frames are missing.
+ *     runtimes/ruby/yjit_NAME.c is needed only if YJIT keeps no frame pointer.
+ *  5. A row of tests/vm/machines.py, and a cross file in tools/.
  */
 #pragma once
 
@@ -45,6 +46,13 @@ struct syscall {
     uint64_t arguments[SYSCALL_ARGUMENTS];
     int64_t result; /* so far: a call that was still waiting has an error that restarts it */
 };
+
+/* What some processors keep outside the register set that debuggers are given. */
+struct extra_registers {
+    uint64_t thread_pointer;
+    uint64_t first_argument; /* of the last system call, or LOST_ARGUMENT */
+};
+#define LOST_ARGUMENT UINT64_MAX
 
 /* The thread's last hardware fault, as a signal context has it. It may be long past. */
 struct trap {
@@ -88,7 +96,9 @@ struct cpu {
     int link;                 /* where a call leaves its return address; -1 for the stack */
     const uint8_t *argument_registers; /* of a system call */
     uint64_t callee_saved;             /* a bit for each register that survives a call */
-    uint64_t code_address_mask;        /* clears the signature bits of a saved return address */
+    unsigned address_bits;             /* the most that a program's addresses have */
+    bool signs_return_addresses;       /* in the bits above those in use */
+    int call_number;                   /* the register that keeps a system call's number, or -1 */
 
     /*
      * Where the system blames address 0 for a pointer that no address could be, the registers that
@@ -111,8 +121,12 @@ struct cpu {
 
     const struct syscall_name *syscalls; /* those that can block; ends with a NULL name */
 
-    /* The call that a stopped thread was in. `code` is the CALL_WINDOW bytes centred on its pc. */
-    struct syscall (*read_syscall)(const uint64_t *regset, const uint8_t *code);
+    /*
+     * The call that a stopped thread was in. `code` is the CALL_WINDOW bytes centred on its pc.
+     * `first_argument` stands in where the call's result has overwritten that.
+     */
+    struct syscall (*read_syscall)(const uint64_t *regset, const uint8_t *code,
+                                   uint64_t first_argument);
     struct trap (*read_trap)(const uint64_t *signal_context);
     /*
      * Whether the CALL_WINDOW bytes before a return address end in a call; `*callee` is 0 if

@@ -21,6 +21,9 @@ bool decoded_is_in_group(const cs_insn *decoded, cs_group_type group);
 int x86_64_register_number(unsigned name);
 int aarch64_register_number(unsigned name);
 
+/* The bytes that a load or a store moves for each of its registers; 0 for a list of vectors. */
+unsigned aarch64_register_size(const cs_insn *decoded);
+
 /* DWARF numbers, by the numbers that instructions have for registers. */
 extern const int8_t x86_64_encoded_registers[16];
 enum access x86_64_operand_access(const cs_insn *decoded, const cs_x86_op *operand);

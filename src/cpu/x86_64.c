@@ -42,7 +42,8 @@ static const struct syscall_name syscalls[] = {
 };
 /* clang-format on */
 
-static struct syscall read_syscall(const uint64_t *regset, UNUSED const uint8_t *code)
+static struct syscall read_syscall(const uint64_t *regset, UNUSED const uint8_t *code,
+                                   UNUSED uint64_t first_argument)
 {
     struct syscall syscall = {
         .name = cpu_syscall_name(&cpu_x86_64, (long)regset[REGSET_ORIG_RAX]),
@@ -138,7 +139,8 @@ const struct cpu cpu_x86_64 = {
     .argument_registers = argument_registers,
     .callee_saved = 1 << X86_64_RBX | 1 << X86_64_RBP | 1 << X86_64_R12 | 1 << X86_64_R13 |
                     1 << X86_64_R14 | 1 << X86_64_R15,
-    .code_address_mask = UINT64_MAX,
+    .address_bits = 47,
+    .call_number = -1,
     .first_argument = "rdi",
     .first_argument_on_windows = "rcx",
     .scratch_registers = WORDS("rax", "rdx", "rcx", "rdi", "rsi"),

@@ -47,8 +47,10 @@ static void cite_garbage(struct judgement *judgement, uint64_t pointer)
     enum { ADDRESS_BITS = 48, SIGNATURE_BITS = 7 };
     uint64_t high_bits = pointer >> ADDRESS_BITS;
     const char *garbage = describe_garbage(judgement, pointer);
+    bool uses_those_bits = judgement->report->fault.mapping.start.known ||
+                           thread_stack_pointer(judgement->thread).value >> ADDRESS_BITS;
     if (string_equals(judgement->report->process.arch, "aarch64") && !garbage && high_bits &&
-        high_bits < 1U << SIGNATURE_BITS)
+        high_bits < 1U << SIGNATURE_BITS && !uses_those_bits)
         add_evidence(judgement,
                      "Only the bits of a pointer-authentication signature are wrong in it: code "
                      "that switches stacks may have been built without support for that.");
@@ -73,11 +75,11 @@ static void cite_mapping(struct judgement *judgement, uint64_t address)
                      fault->access == ACCESS_WRITE && !strchr(mapping->permissions, 'w')
                          ? ", which is read-only"
                          : "");
-    else if (fault->unmapped && !address_is_noncanonical(address))
+    else if (fault->unmapped && !address_is_noncanonical(judgement, address))
         add_evidence(judgement, "Nothing is mapped there.");
 
     if (address % SMALLEST_PAGE == 0 && fault->access != ACCESS_EXECUTE &&
-        !address_is_noncanonical(address))
+        !address_is_noncanonical(judgement, address))
         add_evidence(judgement, "The address is the first byte of a page, as when a loop or a copy "
                                 "runs off the end of a buffer.");
 }
@@ -187,7 +189,7 @@ static bool blame_first_argument(struct judgement *judgement)
     struct number argument = thread_register(judgement->thread, name);
     const struct frame *top = judgement->top;
     if (!top || !top->symbol_offset.known || top->symbol_offset.value > FUNCTION_ENTRY_SIZE ||
-        !address_is_noncanonical(argument.value))
+        !address_is_noncanonical(judgement, argument.value))
         return false;
 
     add_evidence(judgement, "The fault is %s into %s, whose first argument, %s, is %#" PRIx64 ".",
@@ -231,7 +233,7 @@ bool is_misaligned_access(const struct judgement *judgement)
     bool refused = signal_code_is(judgement, "BUS_ADRALN") ||
                    (is_protection_fault(judgement) && fault->size >= SMALLEST_VECTOR &&
                     address % (uint64_t)fault->size);
-    return refused && !address_is_noncanonical(address) && address >= NULL_PAGE_END;
+    return refused && !address_is_noncanonical(judgement, address) && address >= NULL_PAGE_END;
 }
 
 static bool blame_alignment(struct judgement *judgement, uint64_t address)
@@ -278,7 +280,7 @@ static bool doubt_for_text(struct judgement *judgement)
                  !frame_is_allocator(top) && !string_contains_any(top->function, "alloc", "free")))
         return false;
     vector_for_each (known, &judgement->thread->registers) {
-        const char *garbage = address_is_noncanonical(known->value)
+        const char *garbage = address_is_noncanonical(judgement, known->value)
                                   ? describe_garbage(judgement, known->value)
                                   : NULL;
         if (string_starts_with(garbage, "the text") && fault_register_is_scratch(known->name)) {

@@ -1,19 +1,22 @@
 #include "diagnose/garbage.h"
 
+#include "cpu/cpu.h"
+
 #include <math.h>
 #include <stdio.h>
 
 enum {
     SHORTEST_TEXT = 6,
-    ADDRESS_SIGN_BIT = 47,     /* a canonical address repeats it in all the bits above */
+    USUAL_ADDRESS_BITS = 48,
     LARGEST_OFFSET = 4 * KIB,  /* from a word that is full of poison */
     LARGEST_HALF_OFFSET = 256, /* from one that has it only in its lower half */
 };
 
-bool address_is_noncanonical(uint64_t address)
+bool address_is_noncanonical(const struct judgement *judgement, uint64_t address)
 {
-    uint64_t high_bits = address >> ADDRESS_SIGN_BIT;
-    return high_bits != 0 && high_bits != UINT64_MAX >> ADDRESS_SIGN_BIT;
+    const struct cpu *cpu = cpu_by_name(judgement->report->process.arch ?: "");
+    unsigned bits = cpu ? cpu->address_bits : USUAL_ADDRESS_BITS;
+    return address >> bits != 0 && address >> bits != UINT64_MAX >> bits;
 }
 
 /* A small offset may have been added to the poison, so its lowest bits do not count. */

@@ -22,7 +22,8 @@ static bool address_is_at_stack_end(const struct judgement *judgement, uint64_t 
     const struct thread *thread = judgement->thread;
     struct number pointer = thread_stack_pointer(thread);
     if (!pointer.known || address < NULL_PAGE_END ||
-        judgement->report->fault.access == ACCESS_EXECUTE || address_is_noncanonical(address))
+        judgement->report->fault.access == ACCESS_EXECUTE ||
+        address_is_noncanonical(judgement, address))
         return false;
     /* A large frame has taken the stack pointer right across the guard pages. */
     if (pointer.value < thread->stack_start.value && address >= pointer.value &&

@@ -228,7 +228,7 @@ EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 
 EXPORTED void *valloc(size_t size)
 {
-    return allocate_aligned(GUARD_PAGE, size, CALLER);
+    return allocate_aligned((size_t)getpagesize(), size, CALLER);
 }
 
 EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)

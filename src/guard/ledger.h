@@ -22,7 +22,7 @@
 #define GUARD_SETTINGS_VARIABLE "INQUEST_GUARD_SETTINGS"
 
 enum {
-    GUARD_PAGE = 4096,
+    GUARD_GRAIN = 4096, /* the smallest page */
     GUARD_MARGIN = 64,
     GUARD_FILLER = 0xac,
     GUARD_TRACE_SIZE = 1024,
@@ -56,7 +56,7 @@ struct guard_ledger {
     uint64_t magic;
     uint64_t guarded, passed_over; /* allocations that the settings selected */
     uint64_t finding, address;     /* why the guard aborted, and over which byte */
-    uint32_t slot_of_page[GUARD_POOL_SIZE / GUARD_PAGE];
+    uint32_t slot_of_grain[GUARD_POOL_SIZE / GUARD_GRAIN];
     struct guard_slot slots[GUARD_MOST_SLOTS]; /* 0 stands for none */
 };
 

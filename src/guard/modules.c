@@ -8,6 +8,7 @@
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* C's allocators, and the forms of C++'s operator new. */
 /* clang-format off */
@@ -57,15 +58,20 @@ bool modules_take_call(void)
     return taken;
 }
 
+static uintptr_t page_of(uintptr_t address)
+{
+    return address & -(uintptr_t)getpagesize();
+}
+
 static void patch(const struct imports *imports, uintptr_t address, any_function *stub)
 {
-    void *page = (void *)(address / GUARD_PAGE * GUARD_PAGE);
+    void *page = (void *)page_of(address);
     bool read_only = address >= imports->read_only_start && address < imports->read_only_end;
-    if (read_only && mprotect(page, GUARD_PAGE, PROT_READ | PROT_WRITE) < 0)
+    if (read_only && mprotect(page, sizeof stub, PROT_READ | PROT_WRITE) < 0)
         return;
     *(any_function **)address = stub;
     if (read_only)
-        mprotect(page, GUARD_PAGE, PROT_READ);
+        mprotect(page, sizeof stub, PROT_READ);
 }
 
 static void reroute(const struct imports *imports, const Elf64_Rela *relocations, size_t size)
@@ -99,7 +105,7 @@ static int reroute_module(struct dl_phdr_info *module, __attribute__((unused)) s
         uintptr_t start = module->dlpi_addr + header->p_vaddr;
         if (header->p_type == PT_GNU_RELRO) {
             imports.read_only_start = start;
-            imports.read_only_end = (start + header->p_memsz) / GUARD_PAGE * GUARD_PAGE;
+            imports.read_only_end = page_of(start + header->p_memsz);
         }
         for (const Elf64_Dyn *entry = (void *)start; header->p_type == PT_DYNAMIC && entry->d_tag;
              entry++)

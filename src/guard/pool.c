@@ -13,7 +13,7 @@
 enum {
     ORDERS = 64,
     SITES = 4096,
-    GROWTH = 1024 * GUARD_PAGE,
+    GROWTH = 4 << 20,
     /* Past half of the budget, blocks of a rare kind are guarded, and the others sampled. */
     RARE_FOR_A_SITE = 16,
     RARE_FOR_A_SIZE = 512,
@@ -32,6 +32,7 @@ static struct guard_ledger *const ledger = (struct guard_ledger *)GUARD_BASE;
 
 static struct {
     pthread_mutex_t mutex;
+    uint64_t page; /* its size */
     uint64_t budget, live_bytes, freed_bytes;
     bool narrowed;
     uint32_t live_count, freed_count;
@@ -79,6 +80,7 @@ bool pool_open(uint64_t budget, bool narrowed)
 {
     if (!reserve(GUARD_BASE, sizeof *ledger, PROT_READ | PROT_WRITE))
         return false;
+    pool.page = (uint64_t)getpagesize();
     pool.budget = budget;
     pool.narrowed = narrowed;
     ledger->magic = GUARD_MAGIC;
@@ -92,18 +94,18 @@ static unsigned logarithm(uint64_t number)
 
 static uint64_t pages_for(uint64_t size)
 {
-    return (size + GUARD_PAGE - 1) / GUARD_PAGE;
+    return (size + pool.page - 1) / pool.page;
 }
 
 static uint64_t guard_page_of(const struct guard_slot *slot)
 {
-    return slot->end - GUARD_PAGE;
+    return slot->end - pool.page;
 }
 
 /* The first of the slot's pages that its block makes accessible. */
 static uint64_t first_page_of(const struct guard_slot *slot)
 {
-    return (slot->address - GUARD_MARGIN) / GUARD_PAGE * GUARD_PAGE;
+    return (slot->address - GUARD_MARGIN) & -pool.page;
 }
 
 static void record_trace(struct guard_trace *trace, struct caller caller)
@@ -112,7 +114,7 @@ static void record_trace(struct guard_trace *trace, struct caller caller)
     *trace = (struct guard_trace){caller.pc, caller.sp, caller.fp, thread_id, GUARD_TRACE_SIZE};
 
     /* A fiber's stack may end with this page, so the kernel reads what lies beyond it. */
-    size_t in_page = GUARD_PAGE - caller.sp % GUARD_PAGE;
+    size_t in_page = pool.page - (caller.sp & (pool.page - 1));
     memcpy(trace->stack, (void *)caller.sp, MIN(in_page, GUARD_TRACE_SIZE));
     if (in_page < GUARD_TRACE_SIZE) {
         struct iovec to = {trace->stack + in_page, GUARD_TRACE_SIZE - in_page};
@@ -169,15 +171,15 @@ static uint32_t take_slot(unsigned order)
     }
 
     uint64_t start = pool.unused;
-    uint64_t end = start + ((UINT64_C(1) << order) + 1) * GUARD_PAGE;
+    uint64_t end = start + ((UINT64_C(1) << order) + 1) * pool.page;
     if (pool.slot_count == GUARD_MOST_SLOTS || !grow_to(end))
         return 0;
     index = pool.slot_count++;
     pool.unused = end;
     ledger->slots[index].start = start;
     ledger->slots[index].end = end;
-    for (uint64_t page = start; page < end; page += GUARD_PAGE)
-        ledger->slot_of_page[(page - GUARD_POOL) / GUARD_PAGE] = index;
+    for (uint64_t grain = start; grain < end; grain += GUARD_GRAIN)
+        ledger->slot_of_grain[(grain - GUARD_POOL) / GUARD_GRAIN] = index;
     return index;
 }
 
@@ -214,7 +216,7 @@ static struct guard_slot *claim_slot(size_t size, size_t alignment, unsigned sit
     uint64_t pages = pages_for(GUARD_MARGIN + size + alignment);
     lock();
     uint32_t index =
-        worth_guarding(size, pages * GUARD_PAGE, site) ? take_slot(logarithm(pages)) : 0;
+        worth_guarding(size, pages * pool.page, site) ? take_slot(logarithm(pages)) : 0;
     struct guard_slot *slot = index ? &ledger->slots[index] : NULL;
     if (slot) {
         slot->size = size;
@@ -277,7 +279,7 @@ static struct guard_slot *checked_slot(void *block)
 {
     uint64_t address = (uintptr_t)block;
     struct guard_slot *slot =
-        &ledger->slots[ledger->slot_of_page[(address - GUARD_POOL) / GUARD_PAGE]];
+        &ledger->slots[ledger->slot_of_grain[(address - GUARD_POOL) / GUARD_GRAIN]];
     if (address != slot->address)
         give_up(GUARD_INVALID_FREE, address);
     if (!slot->live)

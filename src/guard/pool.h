@@ -11,8 +11,7 @@ struct caller {
 
 /* Only in a function that the program calls itself. */
 #define CALLER                                                                                     \
-    ((struct caller){(uintptr_t)__builtin_return_address(0),                                       \
-                     (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(void *),                   \
+    ((struct caller){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),     \
                      *(uintptr_t *)__builtin_frame_address(0)})
 
 #define EXPORTED __attribute__((visibility("default")))

@@ -33,7 +33,10 @@ struct libc_abi {
     size_t mutex_size, condition_size; /* of a pthread_mutex_t and a pthread_cond_t */
     /* The thread pointer is the pthread_t, and points at a descriptor that begins with itself. */
     bool pointer_is_pthread;
-    int dtv_offset; /* from the thread pointer, of the pointer to the DTV */
+    /* Or the descriptor ends there. Where its size is 0 here, that depends on the version. */
+    size_t descriptor_size;
+    size_t robust_list_offset; /* in such a descriptor */
+    int dtv_offset;            /* from the thread pointer, of the pointer to the DTV */
     struct jump_buffer jump_buffer;
 
     /* Code that it has in assembly, and so in every build. Either may be empty. */
@@ -54,7 +57,8 @@ struct libc {
 
     /* Variables that it exports; NULL for one that it lacks. */
     const char *thread_id_field; /* a size, a count, and the offset of the id in a descriptor */
-    const char *stack_start;     /* points at argc */
+    const char *descriptor_size_field;
+    const char *stack_start; /* points at argc */
 
     const struct libc_abi *abis;
     size_t abi_count;

@@ -34,6 +34,7 @@ static const struct libc_abi abis[] = {
         .cpu = &cpu_aarch64,
         .mutex_size = 40,
         .condition_size = 48,
+        .descriptor_size = 200,
         .dtv_offset = -8,
         .jump_buffer = {.size = 312, .pc_offset = 88},
         /* msr tpidr_el0, x0; mov w0, #0; ret */

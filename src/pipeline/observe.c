@@ -23,7 +23,8 @@ void observe_load_threads(struct target *target, const held_threads *threads)
 {
     live_begin_snapshot(target);
     vector_for_each (thread, threads)
-        live_add_thread(target, thread->id, thread->stopped ? &thread->registers : NULL);
+        live_add_thread(target, thread->id, thread->stopped ? &thread->registers : NULL,
+                        thread->extra);
 }
 
 static void take_sample(const held_threads *threads, void *context)

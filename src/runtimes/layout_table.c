@@ -1,6 +1,9 @@
 #include "runtimes/layout_table.h"
 
 #include "base/cstring.h"
+#include "target/libc.h"
+
+enum { TABLES_MUTEX_SIZE = 40 }; /* on x86-64 */
 
 bool layout_table_select(const struct layout_table *table, const char *version, void *offsets)
 {
@@ -12,4 +15,9 @@ bool layout_table_select(const struct layout_table *table, const char *version, 
         return true;
     }
     return false;
+}
+
+uint32_t layout_mutex_growth(const struct target *target)
+{
+    return (uint32_t)target_libc_abi(target)->mutex_size - TABLES_MUTEX_SIZE;
 }

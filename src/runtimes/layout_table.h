@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/macros.h"
+#include "target/target.h"
 
 enum { LAYOUT_MOST_VERSIONS = 16 };
 
@@ -26,3 +26,6 @@ static inline uint32_t *layout_field(void *offsets, const struct layout_row *row
 
 /* Fills a structure of offsets from one version's column. False if the table has none for it. */
 bool layout_table_select(const struct layout_table *table, const char *version, void *offsets);
+
+/* How much larger the target's pthread_mutex_t is than it was where the tables were made. */
+uint32_t layout_mutex_growth(const struct target *target);

@@ -175,8 +175,8 @@ static void add_threads(struct core *core)
 {
     struct target *target = core->target;
     vector_for_each (noted, &core->notes.threads) {
-        struct target_thread thread = {.id = noted->id, .thread_pointer = noted->thread_pointer};
-        target_read_regset(target, noted->regset, &thread);
+        struct target_thread thread = {.id = noted->id};
+        target_read_regset(target, noted->regset, noted->extra, &thread);
         thread.inner_id = target_descriptor_thread_id(target, thread.thread_pointer) ?: thread.id;
         if (thread.id == target->pid) {
             target->inner_pid = thread.inner_id;

@@ -26,7 +26,7 @@ const struct cpu *core_header_cpu(const Elf64_Ehdr *header, struct error *error)
 static void parse_status(struct cursor note, const struct cpu *cpu, struct arena *arena,
                          struct core_notes *notes)
 {
-    struct core_thread thread = {0};
+    struct core_thread thread = {.extra.first_argument = LOST_ARGUMENT};
     cursor_seek(&note, STATUS_SIGNAL);
     thread.signal = cursor_u16(&note);
     cursor_seek(&note, STATUS_ID);
@@ -92,7 +92,7 @@ static void parse_note(uint32_t type, struct cursor note, const struct cpu *cpu,
         break;
     case NT_ARM_TLS:
         if (notes->threads.count > 0)
-            vector_last(&notes->threads)->thread_pointer = cursor_u64(&note);
+            vector_last(&notes->threads)->extra.thread_pointer = cursor_u64(&note);
         break;
     default:
         break;

@@ -12,7 +12,7 @@ struct core_thread {
     pid_t id;
     int signal;
     const void *regset;
-    uint64_t thread_pointer; /* where it has a note of its own */
+    struct extra_registers extra;
 };
 
 struct core_mapped_file {

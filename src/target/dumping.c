@@ -53,9 +53,8 @@ static pid_t outer_id(const struct map *ids, pid_t inner_id)
 
 static void add_thread(struct target *target, pid_t id, const struct core_thread *noted)
 {
-    struct target_thread thread = {
-        .id = id, .inner_id = noted->id, .thread_pointer = noted->thread_pointer};
-    target_read_regset(target, noted->regset, &thread);
+    struct target_thread thread = {.id = id, .inner_id = noted->id};
+    target_read_regset(target, noted->regset, noted->extra, &thread);
     struct proc_stat stat;
     if (proc_read_stat(id, &stat))
         memcpy(thread.name, stat.name, sizeof thread.name);

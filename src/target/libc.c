@@ -66,20 +66,61 @@ bool target_is_thread_exit(struct target *target, uint64_t pc)
 bool target_knows_every_pthread(const struct target *target)
 {
     vector_for_each (thread, &target->threads)
-        if (!thread->thread_pointer)
+        if (!thread->pthread)
             return false;
-    return target_libc_abi(target)->pointer_is_pthread;
+    return true;
+}
+
+static uint64_t exported_address(const struct target *target, const char *name)
+{
+    return name ? target_symbol(target_module_exporting(target, name), name) : 0;
+}
+
+/* A list of robust mutexes tells the kernel how far before its links the lock words lie. */
+static uint64_t measure_descriptor(struct target *target, uint64_t end, uint64_t list_offset)
+{
+    enum { ALIGNMENT = 16, LINK_TO_LOCK = -32 };
+    for (uint64_t size = ALIGNMENT; end && size < TARGET_PAGE_SIZE; size += ALIGNMENT)
+        if ((int64_t)target_u64(target, end - size + list_offset + sizeof end) == LINK_TO_LOCK &&
+            size > list_offset)
+            return size;
+    return 0;
+}
+
+/* Of a descriptor that ends at the thread pointer, which may be 0 here; 0 if it is not known. */
+static uint64_t descriptor_size(struct target *target, uint64_t thread_pointer)
+{
+    if (target->descriptor_size)
+        return target->descriptor_size;
+    const struct libc_abi *abi = target_libc_abi(target);
+    uint64_t field = exported_address(target, target_libc(target)->descriptor_size_field);
+    uint64_t size = field ? target_u32(target, field) : abi->descriptor_size;
+    target->descriptor_size =
+        size ?: measure_descriptor(target, thread_pointer, abi->robust_list_offset);
+    return target->descriptor_size;
+}
+
+uint64_t target_pthread_at(struct target *target, uint64_t thread_pointer)
+{
+    if (!thread_pointer || target_libc_abi(target)->pointer_is_pthread)
+        return thread_pointer;
+    uint64_t size = descriptor_size(target, thread_pointer);
+    return size ? thread_pointer - size : 0;
 }
 
 static bool is_descriptor(struct target *target, uint64_t address)
 {
-    return address && target_u64(target, address) == address;
+    return address &&
+           (!target_libc_abi(target)->pointer_is_pthread || target_u64(target, address) == address);
 }
 
 uint64_t target_thread_pointer_near(struct target *target, uint64_t robust_list)
 {
-    if (!target_libc_abi(target)->pointer_is_pthread)
-        return 0;
+    const struct libc_abi *abi = target_libc_abi(target);
+    if (!abi->pointer_is_pthread) {
+        uint64_t size = robust_list && abi->robust_list_offset ? descriptor_size(target, 0) : 0;
+        return size ? robust_list - abi->robust_list_offset + size : 0;
+    }
     uint64_t alignment = target_libc(target)->descriptor_alignment;
     for (uint64_t address = robust_list & -alignment; robust_list - address < TARGET_PAGE_SIZE;
          address -= alignment)
@@ -88,18 +129,14 @@ uint64_t target_thread_pointer_near(struct target *target, uint64_t robust_list)
     return 0;
 }
 
-static uint64_t exported_address(const struct target *target, const char *name)
-{
-    return name ? target_symbol(target_module_exporting(target, name), name) : 0;
-}
-
 pid_t target_descriptor_thread_id(struct target *target, uint64_t thread_pointer)
 {
-    if (!is_descriptor(target, thread_pointer))
+    uint64_t pthread = target_pthread_at(target, thread_pointer);
+    if (!is_descriptor(target, pthread))
         return 0;
     uint64_t field = exported_address(target, target_libc(target)->thread_id_field);
     uint32_t offset = field ? target_u32(target, field + 2 * sizeof offset) : 0;
-    return offset ? (pid_t)target_u32(target, thread_pointer + offset) : 0;
+    return offset ? (pid_t)target_u32(target, pthread + offset) : 0;
 }
 
 uint64_t target_stack_start(struct target *target)

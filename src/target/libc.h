@@ -16,6 +16,9 @@ bool target_is_thread_exit(struct target *target, uint64_t pc);
 /* Whether `target_thread_by_pointer` finds every thread by its pthread_t. */
 bool target_knows_every_pthread(const struct target *target);
 
+/* The pthread_t that goes with a thread pointer; or 0. */
+uint64_t target_pthread_at(struct target *target, uint64_t thread_pointer);
+
 /* The thread pointer of the thread whose list of robust mutexes lies here; or 0. */
 uint64_t target_thread_pointer_near(struct target *target, uint64_t robust_list);
 

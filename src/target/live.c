@@ -204,7 +204,8 @@ static void read_unstopped(const struct target *target, struct target_thread *th
     }
 }
 
-void live_add_thread(struct target *target, pid_t id, const void *regset)
+void live_add_thread(struct target *target, pid_t id, const void *regset,
+                     struct extra_registers extra)
 {
     struct target_thread thread = {
         .id = id,
@@ -212,7 +213,7 @@ void live_add_thread(struct target *target, pid_t id, const void *regset)
         .registers = {.cpu = target->cpu},
     };
     if (regset) {
-        target_read_regset(target, regset, &thread);
+        target_read_regset(target, regset, extra, &thread);
     } else {
         read_unstopped(target, &thread);
         thread.thread_pointer = find_thread_pointer(target, id);

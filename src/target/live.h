@@ -22,4 +22,5 @@ void live_begin_snapshot(struct target *target);
  * Adds a thread with its NT_PRSTATUS register set. Pass NULL for one that could not be stopped:
  * if it is blocked, /proc gives its system call, pc and sp.
  */
-void live_add_thread(struct target *target, pid_t id, const void *regset);
+void live_add_thread(struct target *target, pid_t id, const void *regset,
+                     struct extra_registers extra);

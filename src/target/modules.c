@@ -245,16 +245,43 @@ static struct target_module *known_module(const struct target *target,
     return NULL;
 }
 
+/* Whether a segment with all these flags overlaps [start, end); true without the file to say. */
+static bool has_segment_in(const struct target_module *module, uint32_t flags, uint64_t start,
+                           uint64_t end)
+{
+    struct headers headers;
+    if (!headers_from_file(module->file, &headers))
+        return true;
+    segments_for_each (segment, &headers)
+        if (segment->p_type == PT_LOAD && (segment->p_flags & flags) == flags &&
+            segment->p_vaddr + module->bias < end &&
+            segment->p_vaddr + segment->p_memsz + module->bias > start)
+            return true;
+    return false;
+}
+
+/* The kernel leaves the gaps between a file's segments empty, and later maps other things there. */
+static bool is_part_of(const struct target_module *module, const struct target_mapping *mapping)
+{
+    return module && mapping->start < module->end &&
+           (string_equals(mapping->path, module->path) ||
+            has_segment_in(module, 0, mapping->start, mapping->end));
+}
+
 void target_find_modules(struct target *target)
 {
-    struct target_module *module = NULL;
+    struct target_module *last = NULL, *furthest = NULL; /* `last` may lie in a gap of the other */
     vector_for_each (mapping, &target->mappings) {
-        if (module && mapping->start >= module->end)
-            module = NULL;
+        struct target_module *module = is_part_of(last, mapping)       ? last
+                                       : is_part_of(furthest, mapping) ? furthest
+                                                                       : NULL;
         if (!module && mapping->offset == 0 && mapping->readable && !mapping->shared &&
             (mapping->path[0] == '/' || string_equals(mapping->path, VDSO)))
             module = known_module(target, mapping) ?: load_module(target, mapping);
         mapping->module = module;
+        last = module ?: last;
+        if (module && (!furthest || module->end > furthest->end))
+            furthest = module;
     }
 }
 
@@ -278,15 +305,7 @@ void target_add_module(struct target *target, const char *path, struct module *f
 
 bool target_module_has_code_in(const struct target_module *module, uint64_t start, uint64_t end)
 {
-    struct headers headers;
-    if (!headers_from_file(module->file, &headers))
-        return true;
-    segments_for_each (segment, &headers)
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
-            segment->p_vaddr + module->bias < end &&
-            segment->p_vaddr + segment->p_memsz + module->bias > start)
-            return true;
-    return false;
+    return has_segment_in(module, PF_X, start, end);
 }
 
 void target_set_program(struct target *target, uint64_t address)

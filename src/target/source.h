@@ -4,8 +4,6 @@
 #include "base/cursor.h"
 #include "target/target.h"
 
-enum { TARGET_PAGE_SIZE = 4096 };
-
 struct target_source {
     /* Reads all `size` bytes, or fails. */
     bool (*read)(struct target *target, uint64_t address, void *buffer, size_t size);
@@ -19,7 +17,8 @@ struct target_source {
 struct target *target_new(struct target_source *source, struct module_set *files);
 
 /* Takes registers, the thread pointer and the system call from an NT_PRSTATUS register set. */
-void target_read_regset(struct target *target, const void *regset, struct target_thread *thread);
+void target_read_regset(struct target *target, const void *regset, struct extra_registers extra,
+                        struct target_thread *thread);
 void target_forget_threads(struct target *target);
 
 void target_forget_memory(struct target *target);

@@ -38,6 +38,15 @@ const struct target_mapping *target_mapping_at(const struct target *target, uint
                    sizeof *target->mappings.items, compare_address_to_mapping);
 }
 
+/* How many bits are left for a signature depends on the kernel, but none that a mapping uses. */
+uint64_t target_code_address(const struct target *target, uint64_t saved)
+{
+    const struct target_mapping *highest = vector_last(&target->mappings);
+    if (!target->cpu->signs_return_addresses || !highest)
+        return saved;
+    return saved & UINT64_MAX >> __builtin_clzll((highest->end - 1) | UINT32_MAX);
+}
+
 bool target_is_code(const struct target *target, uint64_t address)
 {
     const struct target_mapping *mapping = target_mapping_at(target, address);

@@ -14,6 +14,9 @@
 #include <signal.h>
 #include <sys/types.h>
 
+/* Memory is read by the smallest page that any kernel has. */
+enum { TARGET_PAGE_SIZE = 4 * KIB, TARGET_LARGEST_PAGE = 64 * KIB };
+
 /* An ELF file that is loaded in the process, or an object that a JIT compiler made in memory. */
 struct target_module {
     const char *path; /* as the process knows it */
@@ -43,6 +46,7 @@ struct target_thread {
     bool uninterruptible;       /* it is in state D */
     struct registers registers; /* none may be known, or only pc and sp */
     uint64_t thread_pointer;    /* 0 if unknown; see libc/libc.h for what it points at */
+    uint64_t pthread;           /* its pthread_t, the address of its descriptor; 0 if unknown */
     struct syscall syscall;
 };
 
@@ -71,6 +75,7 @@ struct target {
     struct map threads_by_inner_id, threads_by_pointer;
     struct map unwind_rules;  /* by address, for unwind/step.c */
     struct map frame_layouts; /* and for unwind/instructions.c */
+    uint64_t descriptor_size; /* for target/libc.c */
 };
 
 void target_close(struct target *target);
@@ -108,7 +113,10 @@ const struct target_mapping *target_mapping_at(const struct target *target, uint
 struct target_module *target_module_at(const struct target *target, uint64_t address);
 struct target_module *target_module_named(const struct target *target, const char *name_prefix);
 const struct target_thread *target_thread_by_inner_id(const struct target *target, pid_t inner_id);
-const struct target_thread *target_thread_by_pointer(const struct target *target, uint64_t pointer);
+const struct target_thread *target_thread_by_pointer(const struct target *target, uint64_t pthread);
+
+/* A return address that was read from the process, less any signature. */
+uint64_t target_code_address(const struct target *target, uint64_t saved);
 
 /* Whether the process could run an instruction at this address. */
 bool target_is_code(const struct target *target, uint64_t address);

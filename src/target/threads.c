@@ -1,4 +1,5 @@
 /* A target's threads, and whether each was blocked in a system call when it stopped. */
+#include "target/libc.h"
 #include "target/source.h"
 
 #include <linux/futex.h>
@@ -21,18 +22,19 @@ static bool was_waiting(const struct syscall *syscall)
            (uint64_t)syscall->result < syscall->arguments[2];
 }
 
-void target_read_regset(struct target *target, const void *regset, struct target_thread *thread)
+void target_read_regset(struct target *target, const void *regset, struct extra_registers extra,
+                        struct target_thread *thread)
 {
     const struct cpu *cpu = target->cpu;
     uint64_t words[REGSET_WORD_LIMIT];
     memcpy(words, regset, cpu->regset_size);
     thread->registers = registers_from_regset(cpu, words);
-    if (cpu->regset_thread_pointer >= 0)
-        thread->thread_pointer = words[cpu->regset_thread_pointer];
+    thread->thread_pointer =
+        cpu->regset_thread_pointer < 0 ? extra.thread_pointer : words[cpu->regset_thread_pointer];
 
     uint8_t code[CALL_WINDOW] = {0};
     target_read(target, registers_pc(&thread->registers) - sizeof code / 2, code, sizeof code);
-    struct syscall syscall = cpu->read_syscall(words, code);
+    struct syscall syscall = cpu->read_syscall(words, code, extra.first_argument);
     thread->running = !syscall.name || !was_waiting(&syscall);
     if (!thread->running)
         thread->syscall = syscall;
@@ -68,8 +70,10 @@ void target_add_thread(struct target *target, const struct target_thread *thread
             restarted_call(target, thread->syscall.arguments);
 
     map_insert(&target->threads_by_inner_id, (uint64_t)thread->inner_id, NULL)->index = index;
-    if (thread->thread_pointer)
-        map_insert(&target->threads_by_pointer, thread->thread_pointer, NULL)->index = index;
+    uint64_t pthread = target_pthread_at(target, thread->thread_pointer);
+    target->threads.items[index].pthread = pthread;
+    if (pthread)
+        map_insert(&target->threads_by_pointer, pthread, NULL)->index = index;
 }
 
 void target_forget_threads(struct target *target)
@@ -85,8 +89,8 @@ const struct target_thread *target_thread_by_inner_id(const struct target *targe
     return entry ? &target->threads.items[entry->index] : NULL;
 }
 
-const struct target_thread *target_thread_by_pointer(const struct target *target, uint64_t pointer)
+const struct target_thread *target_thread_by_pointer(const struct target *target, uint64_t pthread)
 {
-    const struct map_entry *entry = map_find(&target->threads_by_pointer, pointer);
+    const struct map_entry *entry = map_find(&target->threads_by_pointer, pthread);
     return entry ? &target->threads.items[entry->index] : NULL;
 }

@@ -9,6 +9,8 @@ enum {
     PROOF_FRAMES = 16, /* a chain this long is no accident */
     STUB_SIZE = 16,    /* of a PLT entry */
     SWEEP_LIMIT = 2 * KIB,
+    LARGEST_FRAME = 64 * KIB,
+    JUST_RETURNED = 256, /* bytes of code after a call */
 };
 
 /* Whether the code in [start, start + size) may jump out of that range, as a tail call does. */
@@ -59,13 +61,29 @@ bool guess_is_return_address(struct target *target, uint64_t address, uint64_t c
            (target_is_code(target, entry) && (callee == 0 || call_reaches(target, entry, callee)));
 }
 
+/*
+ * A link register keeps its value until the next call. So a function with a frame may still have
+ * its own return address there, or that of a call which it has made.
+ */
+static bool link_is_stale(struct target *target, const struct registers *registers, uint64_t link)
+{
+    uint64_t pc = registers_pc(registers), fp = registers_fp(registers);
+    struct symbol function;
+    if (!target_is_code(target, pc))
+        return false;
+    return link == target_code_address(target, target_u64(target, fp + WORD)) ||
+           (target_symbol_covering(target, pc, &function) ? link - function.address < function.size
+                                                          : pc - link < JUST_RETURNED);
+}
+
 bool guess_at_entry(struct target *target, uint64_t callee, struct registers *registers)
 {
     const struct cpu *cpu = target->cpu;
     uint64_t sp = registers_sp(registers);
-    uint64_t pc = cpu->link < 0 ? target_u64(target, sp) : registers_get(registers, cpu->link);
-    pc &= cpu->code_address_mask;
-    if (!guess_is_return_address(target, pc, callee))
+    uint64_t pc = target_code_address(target, cpu->link < 0 ? target_u64(target, sp)
+                                                            : registers_get(registers, cpu->link));
+    if (!guess_is_return_address(target, pc, callee) ||
+        (cpu->link >= 0 && link_is_stale(target, registers, pc)))
         return false;
     registers->known &= cpu->callee_saved;
     registers_set(registers, cpu->pc, pc);
@@ -73,11 +91,16 @@ bool guess_at_entry(struct target *target, uint64_t callee, struct registers *re
     return true;
 }
 
-/* The caller's registers, if a frame record (the saved frame pointer, then pc) is at `record`. */
-static struct registers from_frame_record(struct target *target, uint64_t record)
+/*
+ * A record that a call began to push is at the top of its frame. Any other may lie anywhere in it,
+ * and then only the caller's own record says where the caller's frame begins.
+ */
+struct registers guess_from_frame_record(struct target *target, uint64_t record)
 {
-    uint64_t pc = target_u64(target, record + WORD) & target->cpu->code_address_mask;
-    return registers_make(target->cpu, pc, record + WORD + WORD, target_u64(target, record));
+    uint64_t pc = target_code_address(target, target_u64(target, record + WORD));
+    uint64_t fp = target_u64(target, record), above = record + WORD + WORD;
+    uint64_t sp = target->cpu->link < 0 ? above : unwind_sp_by_frame_record(target, pc - 1, fp);
+    return registers_make(target->cpu, pc, sp - above < LARGEST_FRAME ? sp : above, fp);
 }
 
 bool guess_by_frame_pointer(struct target *target, uint64_t callee, struct registers *registers)
@@ -85,7 +108,7 @@ bool guess_by_frame_pointer(struct target *target, uint64_t callee, struct regis
     uint64_t sp = registers_sp(registers), fp = registers_fp(registers);
     if (fp < sp || fp % WORD != 0 || target_mapping_at(target, fp) != target_mapping_at(target, sp))
         return false;
-    struct registers caller = from_frame_record(target, fp);
+    struct registers caller = guess_from_frame_record(target, fp);
     /* Generated code is also entered by a pushed address and a jump, with no call to check. */
     uint64_t pc = registers_pc(&caller);
     const struct target_module *module = target_module_at(target, pc);
@@ -125,11 +148,12 @@ bool guess_by_scan(struct target *target, uint64_t callee, struct registers *reg
     uint64_t end = stack ? sp + MIN(stack->end - sp, SCAN_LIMIT) : sp;
     unsigned candidates = 0;
     for (uint64_t slot = sp; slot < end && candidates < CANDIDATE_LIMIT; slot += WORD) {
-        if (!guess_is_return_address(target, target_u64(target, slot), callee))
+        uint64_t candidate = target_code_address(target, target_u64(target, slot));
+        if (!guess_is_return_address(target, candidate, callee))
             continue;
         candidates++;
         /* The lost frame either pushed the frame pointer first, or left it alone. */
-        struct registers pushed = from_frame_record(target, slot - WORD), kept = pushed;
+        struct registers pushed = guess_from_frame_record(target, slot - WORD), kept = pushed;
         registers_set(&kept, target->cpu->fp, registers_fp(registers));
         bool pushed_holds = chain_holds(target, pushed);
         if (pushed_holds || chain_holds(target, kept)) {

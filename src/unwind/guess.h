@@ -14,6 +14,9 @@ bool guess_is_return_address(struct target *target, uint64_t address, uint64_t c
 /* The function has not made a frame: its return address is where the call put it. */
 bool guess_at_entry(struct target *target, uint64_t callee, struct registers *registers);
 
+/* The caller's registers, unchecked, if its frame pointer and then its pc are saved at `record`. */
+struct registers guess_from_frame_record(struct target *target, uint64_t record);
+
 bool guess_by_frame_pointer(struct target *target, uint64_t callee, struct registers *registers);
 
 /* The nearest return address on the stack from which CFI leads on through a chain of real calls. */

@@ -42,7 +42,7 @@ static struct registers apply_layout(struct target *target, const struct layout 
         if (term.kind == TERM_SUM || target_read(target, value, &value, sizeof value))
             registers_set(&caller, number, value);
     }
-    caller.values[frame->cpu->pc] &= frame->cpu->code_address_mask;
+    caller.values[frame->cpu->pc] = target_code_address(target, registers_pc(&caller));
     return caller;
 }
 
@@ -162,7 +162,7 @@ static bool step_by_symbol(struct step *step)
 
 static bool step_by_call(struct step *step, uint64_t word, unsigned *tried)
 {
-    uint64_t return_address = word & step->target->cpu->code_address_mask;
+    uint64_t return_address = target_code_address(step->target, word);
     uint64_t entry = target_is_code(step->target, return_address)
                          ? callee_before(step->target, return_address).address
                          : 0;

@@ -3,6 +3,7 @@
 #include "target/libc.h"
 #include "unwind/expression.h"
 
+#include <dwarf.h>
 #include <gelf.h>
 
 struct rule {
@@ -81,9 +82,35 @@ static enum unwind_result apply_rules(struct target *target, const struct rules 
     }
     if (!registers_have(&caller, rules->return_column))
         return UNWIND_FAILED;
-    registers_set(&caller, cpu->pc, caller.values[rules->return_column] & cpu->code_address_mask);
+    registers_set(&caller, cpu->pc,
+                  target_code_address(target, caller.values[rules->return_column]));
     *registers = caller;
     return UNWIND_STEPPED;
+}
+
+/* The offset of a rule that is one register plus a constant. */
+static bool is_register_plus(const struct rule *rule, int number, uint64_t *offset)
+{
+    const Dwarf_Op *operation = rule->operations;
+    *offset = operation->number2;
+    return rule->count == 1 && operation->atom == DW_OP_bregx &&
+           operation->number == (uint64_t)number;
+}
+
+uint64_t unwind_sp_by_frame_record(struct target *target, uint64_t address, uint64_t record)
+{
+    const struct cpu *cpu = target->cpu;
+    const struct rules *rules = rules_at(target, address);
+    uint64_t frame_size;
+    if (!rules || !is_register_plus(&rules->cfa, cpu->sp, &frame_size))
+        return 0;
+    vector_for_each (rule, &rules->saved) {
+        const Dwarf_Op *last = &rule->operations[rule->count - 1];
+        if (rule->number == cpu->fp && rule->operations->atom == DW_OP_call_frame_cfa &&
+            last->atom == DW_OP_plus_uconst)
+            return record - last->number - frame_size;
+    }
+    return 0;
 }
 
 bool unwind_is_trampoline(struct target *target, uint64_t pc)

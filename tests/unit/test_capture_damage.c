@@ -90,7 +90,7 @@ static size_t count_frames(struct target *target, bool named)
     AUTO_CAPTURE struct capture *capture =
         capture_prepare(target, report, &(struct capture_options){0});
     vector_for_each (thread, &threads)
-        live_add_thread(target, thread->id, &thread->registers);
+        live_add_thread(target, thread->id, &thread->registers, (struct extra_registers){0});
     capture_snapshot(capture);
     size_t count = 0;
     vector_for_each (thread, &report->threads)

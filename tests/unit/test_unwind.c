@@ -269,7 +269,8 @@ TEST(a_signed_return_address_loses_its_signature)
 {
     struct machine *machine = *state;
     uint64_t record = call(machine, FRAMED);
-    store(machine, record + WORD, (START + AFTER_CALL) | ~machine->cpu->code_address_mask);
+    uint64_t signature = machine->cpu->signs_return_addresses ? UINT64_C(0x3d5b) << 48 : 0;
+    store(machine, record + WORD, signature | (START + AFTER_CALL));
     EXPECT(WHOLE, IN(FRAMED, CONTEXT), IN(START, CFI));
 }
 

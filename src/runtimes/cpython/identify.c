@@ -104,8 +104,12 @@ static bool choose_layout(struct cpython *python)
     }
     const char *build =
         arena_format(&python->scratch, "3.%u%s", python->minor, python->free_threaded ? "t" : "");
-    return layout_table_select(&cpython_layouts, build, &python->at) &&
-           adopt_published_offsets(python, build);
+    if (!layout_table_select(&cpython_layouts, build, &python->at))
+        return false;
+    /* The GIL, with its two mutexes, comes before this field. */
+    if (python->at.runtime_current_thread)
+        python->at.runtime_current_thread += 2 * layout_mutex_growth(python->target);
+    return adopt_published_offsets(python, build);
 }
 
 bool cpython_identify(struct cpython *python, struct workspace *workspace)

@@ -60,14 +60,12 @@ static uint64_t find_thrown_object(struct target *target, const struct target_th
     return 0;
 }
 
-/* The values of a thread's first keys lie in its descriptor, on one side of the thread pointer. */
+/* The values of a thread's first keys lie in its descriptor. */
 static uint64_t find_under_key(struct target *target, const struct target_thread *thread)
 {
-    bool is_above = target_libc_abi(target)->pointer_is_pthread;
-    uint64_t descriptor = thread->thread_pointer - (is_above ? 0 : DESCRIPTOR_SCAN_SIZE),
-             object = 0;
+    uint64_t object = 0;
     for (uint64_t offset = 0; !object && offset < DESCRIPTOR_SCAN_SIZE; offset += WORD) {
-        uint64_t list = target_u64(target, descriptor + offset);
+        uint64_t list = target_u64(target, thread->pthread + offset);
         if (target_mapping_at(target, list))
             object = thrown_object(target, target_u64(target, list));
     }
@@ -109,7 +107,7 @@ static const char *literal_message(struct target *target, uint64_t object, struc
         struct registers registers = {.cpu = target->cpu};
         registers_set(&registers, target->cpu->pc, pc);
         struct instruction instruction;
-        uint8_t code[INSTRUCTION_LIMIT];
+        uint8_t code[INSTRUCTION_LIMIT], window[REFERENCE_WINDOW];
         if (!target_instruction(target, &registers, 0, code, &instruction))
             break;
         if (instruction.kind != INSTRUCTION_OTHER)
@@ -117,6 +115,8 @@ static const char *literal_message(struct target *target, uint64_t object, struc
                                                           : NULL;
         if (instruction.has_address && instruction.access == ACCESS_UNKNOWN)
             literal = instruction.address;
+        else if (!literal && target_read(target, pc, window, sizeof window))
+            literal = target->cpu->find_reference(window, pc);
         pc += instruction.length;
     }
     return NULL;

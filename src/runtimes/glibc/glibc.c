@@ -8,7 +8,7 @@
 #include "runtimes/glibc/locks.h"
 #include "runtimes/glibc/once.h"
 
-enum { ABORT_MESSAGE_LIMIT = 2048, MESSAGE_PAGE = 4 * KIB, SEARCH_LIMIT = 256 * KIB };
+enum { ABORT_MESSAGE_LIMIT = 2048, SEARCH_LIMIT = 256 * KIB };
 
 struct glibc {
     const struct workspace *workspace;
@@ -33,7 +33,8 @@ static void *detect(struct workspace *workspace)
 /* `__abort_msg` points to a mapping that holds its 32-bit size, and then a line of text. */
 static bool is_abort_message(struct target *target, uint64_t address)
 {
-    if (address == 0 || address % MESSAGE_PAGE || target_u32(target, address) != MESSAGE_PAGE)
+    uint64_t page = address % TARGET_PAGE_SIZE ? 0 : target_u32(target, address);
+    if (__builtin_popcountll(page) != 1 || page < TARGET_PAGE_SIZE || page > TARGET_LARGEST_PAGE)
         return false;
     AUTO_ARENA struct arena scratch = {0};
     struct slice text =

@@ -108,12 +108,17 @@ static bool read_tcache(const struct heap_walk *walk, uint64_t address, struct t
     return odd <= 1;
 }
 
-/* libc's thread-local variables lie a little below the thread pointer, and one points at it. */
-static bool find_tcache(const struct heap_walk *walk, uint64_t thread_pointer,
+/*
+ * One of libc's thread-local variables points at it. They lie close to the thread pointer, on the
+ * side that the thread's descriptor does not take.
+ */
+static bool find_tcache(const struct heap_walk *walk, const struct target_thread *thread,
                         struct tcache *tcache)
 {
-    for (uint64_t below = sizeof below; below <= STATIC_TLS_SEARCHED; below += sizeof below)
-        if (read_tcache(walk, target_u64(walk->target, thread_pointer - below), tcache))
+    uint64_t pointer = thread->thread_pointer;
+    uint64_t step = thread->pthread == pointer ? -sizeof step : sizeof step;
+    for (uint64_t i = 1; i <= STATIC_TLS_SEARCHED / sizeof step; i++)
+        if (read_tcache(walk, target_u64(walk->target, pointer + i * step), tcache))
             return true;
     return false;
 }
@@ -121,7 +126,7 @@ static bool find_tcache(const struct heap_walk *walk, uint64_t thread_pointer,
 bool heap_check_tcache(struct heap_walk *walk, const struct target_thread *thread)
 {
     struct tcache tcache;
-    if (!find_tcache(walk, thread->thread_pointer, &tcache))
+    if (!find_tcache(walk, thread, &tcache))
         return false;
 
     for (size_t i = 0; i < TCACHE_BIN_COUNT; i++) {

@@ -142,8 +142,8 @@ static const struct target_thread *joined_by_id(const struct futex_wait *wait)
 static const struct target_thread *joined_by_descriptor(const struct futex_wait *wait)
 {
     vector_for_each (thread, &wait->target->threads)
-        if (thread != wait->stack->thread && thread->thread_pointer &&
-            wait->address - thread->thread_pointer < DESCRIPTOR_FIELDS)
+        if (thread != wait->stack->thread && thread->pthread &&
+            wait->address - thread->pthread < DESCRIPTOR_FIELDS)
             return thread;
     return NULL;
 }

@@ -42,16 +42,16 @@ static void *go_detect(struct workspace *workspace)
         return NULL;
     report_add_runtime(report, "go", go_version(module));
     struct go_table table;
-    if (target->cpu != go_cpu || !go_table_open(&table, target, module)) {
-        report_add_note(report,
-                        "Go's frames and goroutines are missing: they are read from Go "
-                        "1.20 to 1.26 on %s.",
-                        go_cpu->name);
+    const struct go_port *port = go_port_find(target->cpu);
+    if (!port || !go_table_open(&table, target, module)) {
+        report_add_note(report, "Go's frames and goroutines are missing: %s.",
+                        port ? "they are read from Go 1.20 to 1.26"
+                             : "they cannot be read on this processor");
         return NULL;
     }
 
     struct go *go = heap_new(struct go);
-    *go = (struct go){workspace, target, table};
+    *go = (struct go){workspace, target, port, table};
     const char *missing = go_layout_read(&go->layout, target, &go->table);
     go->has_layout = !missing;
     if (missing)

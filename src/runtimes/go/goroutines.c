@@ -94,6 +94,17 @@ static bool is_the_runtimes(struct go *go, uint64_t goroutine)
            !string_starts_with(start.name, "runtime.corostart");
 }
 
+struct registers goroutine_saved_registers(struct go *go, uint64_t goroutine)
+{
+    const struct cpu *cpu = go->target->cpu;
+    struct registers registers =
+        registers_make(cpu, go_field(go, goroutine, saved_pc), go_field(go, goroutine, saved_sp),
+                       go_field(go, goroutine, saved_fp));
+    if (cpu->link >= 0)
+        registers_set(&registers, cpu->link, go_field(go, goroutine, saved_link));
+    return registers;
+}
+
 void goroutines_add_tasks(struct go *go)
 {
     vector_for_each (entry, &go->now.goroutines) {
@@ -104,9 +115,7 @@ void goroutines_add_tasks(struct go *go)
             status_of(go, goroutine) == IN_CALL
                 ? registers_make(go->target->cpu, go_field(go, goroutine, call_pc),
                                  go_field(go, goroutine, call_sp), 0)
-                : registers_make(go->target->cpu, go_field(go, goroutine, saved_pc),
-                                 go_field(go, goroutine, saved_sp),
-                                 go_field(go, goroutine, saved_fp));
+                : goroutine_saved_registers(go, goroutine);
         /* What a running goroutine saved is out of date. */
         bool saved = status_of(go, goroutine) != RUNNING;
         go->workspace->add_task(go->workspace, goroutine, saved ? &registers : NULL);

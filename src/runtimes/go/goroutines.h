@@ -6,6 +6,9 @@
 /* Fills the snapshot's goroutines and machines. */
 void goroutines_read(struct go *go);
 
+/* Those with which the scheduler would resume it. */
+struct registers goroutine_saved_registers(struct go *go, uint64_t goroutine);
+
 /* Adds each goroutine that is on no thread as a task, but for the runtime's own. */
 void goroutines_add_tasks(struct go *go);
 

@@ -39,6 +39,7 @@ static const struct {
     PATH(saved_pc, "sched.pc"),
     PATH(saved_sp, "sched.sp"),
     PATH(saved_fp, "sched.bp"),
+    PATH(saved_link, "sched.lr"),
     PATH(call_pc, "syscallpc"),
     PATH(call_sp, "syscallsp"),
     PATH(signal, "sig"),

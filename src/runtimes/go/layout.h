@@ -10,7 +10,7 @@
 struct go_layout {
     /* In a goroutine, runtime.g. */
     uint64_t id, status, wait_reason, start, stack_low, stack_high, panic, machine, locked_machine;
-    uint64_t self, saved_pc, saved_sp, saved_fp, call_pc, call_sp;
+    uint64_t self, saved_pc, saved_sp, saved_fp, saved_link, call_pc, call_sp;
     uint64_t signal, signal_code, signal_address;
     /* In a thread, runtime.m. */
     uint64_t thread_id, system_goroutine, current_goroutine;

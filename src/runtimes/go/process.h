@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtimes/go/layout.h"
-#include "runtimes/runtime.h"
+#include "runtimes/go/port.h"
 
 /* A goroutine that will unlock a mutex as one of its functions returns. */
 struct go_deferral {
@@ -22,6 +22,7 @@ struct go_snapshot {
 struct go {
     struct workspace *workspace;
     struct target *target;
+    const struct go_port *port;
     struct go_table table;
     struct go_layout layout;
     bool has_layout;                       /* without it, only the stacks of threads are read */

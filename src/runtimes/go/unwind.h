@@ -6,8 +6,5 @@
 
 #include "runtimes/go/process.h"
 
-/* The CPU whose frames are read. */
-extern const struct cpu *const go_cpu;
-
 /* As the `step` of runtimes/runtime.h. */
 bool go_step(struct go *go, const struct stack *stack, struct registers *registers);

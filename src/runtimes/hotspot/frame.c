@@ -2,6 +2,7 @@
 
 struct java_frame java_frame_make(struct vm *vm, uint64_t pc, uint64_t sp, uint64_t fp)
 {
+    pc = target_code_address(vm->target, pc);
     const struct blob *blob = blob_at(vm, pc);
     if (blob && blob->kind == BLOB_COMPILED)
         pc = blob_original_pc(vm, blob, pc, sp);
@@ -11,6 +12,14 @@ struct java_frame java_frame_make(struct vm *vm, uint64_t pc, uint64_t sp, uint6
 struct java_frame java_frame_above(struct vm *vm, uint64_t slot, uint64_t fp)
 {
     return java_frame_make(vm, vm_word(vm, slot, 0), slot + VM_WORD, fp);
+}
+
+struct java_frame java_frame_as_called(struct vm *vm, const struct java_frame *frame,
+                                       uint64_t reserved)
+{
+    if (vm->target->cpu->link >= 0)
+        return java_frame_make(vm, frame->link, frame->sp + reserved, frame->fp);
+    return java_frame_above(vm, frame->sp + (reserved ? reserved - VM_WORD : 0), frame->fp);
 }
 
 struct java_frame java_frame_from_anchor(struct vm *vm, uint64_t anchor)
@@ -73,7 +82,8 @@ bool java_frame_is_sound(struct vm *vm, const struct java_frame *frame)
         return false;
     if (java_frame_is_entry(vm, frame))
         return frame->fp > frame->sp &&
-               target_module_at(vm->target, vm_word(vm, frame->fp, SLOT_RETURN));
+               target_module_at(vm->target, target_code_address(
+                                                vm->target, vm_word(vm, frame->fp, SLOT_RETURN)));
     switch (frame->blob->kind) {
     case BLOB_INTERPRETER:
         return interpreted_scope(vm, frame, 0).method;
@@ -89,10 +99,15 @@ struct java_frame java_frame_caller(struct vm *vm, const struct java_frame *fram
     uint64_t saved_fp = vm_word(vm, frame->fp, 0);
     if (java_frame_is_entry(vm, frame))
         return java_frame_above(vm, frame->fp + VM_WORD, saved_fp);
-    /* The callee's locals extend the caller's frame, so its own sp is kept apart. */
-    if (frame->blob->kind == BLOB_INTERPRETER)
+    /*
+     * The callee's locals extend the caller's frame, so its own sp is kept apart. Or the callee
+     * takes room that an interpreted caller had reserved, and lies above that sp.
+     */
+    if (frame->blob->kind == BLOB_INTERPRETER) {
+        uint64_t sp = vm_word(vm, frame->fp, SLOT_CALLER_SP);
         return java_frame_make(vm, vm_word(vm, frame->fp, SLOT_RETURN),
-                               vm_word(vm, frame->fp, SLOT_CALLER_SP), saved_fp);
+                               MAX(sp, frame->fp + 2 * (uint64_t)VM_WORD), saved_fp);
+    }
     uint64_t slot = frame->sp + frame->blob->frame_size - VM_WORD;
     return java_frame_above(vm, slot, vm_word(vm, slot, -1));
 }

@@ -19,6 +19,7 @@ static inline uint64_t interpreted_frame_size(const struct vm *vm)
 struct java_frame {
     uint64_t pc, sp, fp;
     const struct blob *blob; /* NULL outside the code cache */
+    uint64_t link;           /* the link register, in a frame that was interrupted; else 0 */
 };
 
 /* `pc` is a return address. One that the VM has redirected is put back. */
@@ -26,6 +27,10 @@ struct java_frame java_frame_make(struct vm *vm, uint64_t pc, uint64_t sp, uint6
 
 /* The frame that a return address at `slot` leads to. */
 struct java_frame java_frame_above(struct vm *vm, uint64_t slot, uint64_t fp);
+
+/* The caller of code that has taken `reserved` bytes of the stack, and saved nothing in them. */
+struct java_frame java_frame_as_called(struct vm *vm, const struct java_frame *frame,
+                                       uint64_t reserved);
 
 /* The frame that a JavaFrameAnchor records, as Java calls out. Its sp is 0 if there is none. */
 struct java_frame java_frame_from_anchor(struct vm *vm, uint64_t anchor);

@@ -3,12 +3,20 @@
 
 #include "target/target.h"
 
-/* Where a caller's pc may be, other than in a register. */
-enum { PC_ON_STACK = -1, PC_ABOVE_FP = -2 };
+/* Where a caller's pc may be, other than in a register that is set aside for it. */
+enum { PC_AS_CALLED = -1, PC_ABOVE_FP = -2 };
 
 /* Between two frames, the interpreter and its adapters carry the caller's pc and sp in these. */
 struct carrier {
     int pc, sp;
+};
+
+/* How much of a compiled method's frame is there, at some instruction. */
+enum frame_stage {
+    STAGE_BUILT,
+    STAGE_ABSENT,   /* all is as the call left it */
+    STAGE_RECORD,   /* it holds only the caller's fp and pc: in the prologue, or in the epilogue */
+    STAGE_RESERVED, /* it has its full size, but the prologue has yet to store anything in it */
 };
 
 struct vm_port {
@@ -22,10 +30,9 @@ struct vm_port {
     const struct carrier *carriers;
     size_t carrier_count;
 
-    /* Whether a compiled frame holds only its caller's fp: in the prologue, or in the epilogue. */
-    bool (*only_fp_is_pushed)(struct target *target, uint64_t pc);
-    /* Whether the prologue has made the frame, and has yet to store the caller's fp in it. */
-    bool (*fp_is_about_to_be_saved)(struct target *target, uint64_t pc);
+    /* `start` is that of the method's code. */
+    enum frame_stage (*frame_stage)(struct target *target, uint64_t start, uint64_t pc,
+                                    uint64_t sp);
 };
 
 /* NULL for a processor on which Java frames cannot be read. */

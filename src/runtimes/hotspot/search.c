@@ -2,7 +2,6 @@
 
 enum {
     CONVINCING_DEPTH = 48,
-    FRAME_ALIGNMENT = 16,
     SCRATCH_BYTES = 512,   /* pushed by a slow path within a compiled method */
     STUB_BYTES = 4096,     /* taken by a stub that saves every vector register */
     ADAPTER_BYTES = 256,   /* taken by the arguments that an adapter copies for compiled code */
@@ -49,18 +48,24 @@ static bool try_slot_over_saved_fp(struct vm *vm, uint64_t slot, struct java_fra
     return try_slot(vm, slot, vm_word(vm, slot, -1), found);
 }
 
+static bool leave_unbuilt_frame(struct vm *vm, const struct java_frame *frame,
+                                struct java_frame *caller)
+{
+    enum frame_stage stage =
+        vm->port->frame_stage(vm->target, frame->blob->code_start, frame->pc, frame->sp);
+    if (stage == STAGE_BUILT)
+        return false;
+    if (stage == STAGE_RECORD)
+        return try_slot_over_saved_fp(vm, frame->sp + VM_WORD, caller);
+    *caller = java_frame_as_called(vm, frame, stage == STAGE_ABSENT ? 0 : frame->blob->frame_size);
+    return search_confirms(vm, caller);
+}
+
 bool search_method_caller(struct vm *vm, const struct java_frame *frame, struct java_frame *caller)
 {
-    /* A frame keeps the stack aligned, so a bare return address leaves it a word short of that. */
-    if (frame->sp % FRAME_ALIGNMENT && try_slot(vm, frame->sp, frame->fp, caller))
-        return true;
-    if (vm->port->only_fp_is_pushed(vm->target, frame->pc) &&
-        try_slot_over_saved_fp(vm, frame->sp + VM_WORD, caller))
+    if (leave_unbuilt_frame(vm, frame, caller))
         return true;
     uint64_t slot = frame->sp + frame->blob->frame_size - VM_WORD;
-    if (vm->port->fp_is_about_to_be_saved(vm->target, frame->pc) &&
-        try_slot(vm, slot, frame->fp, caller))
-        return true;
     for (uint64_t end = slot + SCRATCH_BYTES; slot < end; slot += VM_WORD)
         if (try_slot_over_saved_fp(vm, slot, caller))
             return true;
@@ -76,8 +81,8 @@ static bool try_registers(struct vm *vm, const struct java_frame *frame,
         const struct carrier *carrier = &vm->port->carriers[i];
         uint64_t sp = registers_get(registers, carrier->sp), fp = frame->fp;
         uint64_t pc = registers_get(registers, carrier->pc);
-        if (carrier->pc == PC_ON_STACK)
-            pc = vm_word(vm, frame->sp, 0);
+        if (carrier->pc == PC_AS_CALLED)
+            pc = java_frame_as_called(vm, frame, 0).pc;
         if (carrier->pc == PC_ABOVE_FP) {
             pc = vm_word(vm, fp, 1);
             fp = vm_word(vm, fp, 0);
@@ -101,9 +106,10 @@ static bool leave_new_frame(struct vm *vm, const struct java_frame *frame, struc
 }
 
 /* The JIT records neither its calls of leaf stubs nor the handlers to which some stubs return. */
-static bool try_stub_return(struct vm *vm, uint64_t slot, uint64_t fp, struct java_frame *found)
+static bool try_stub_return(struct vm *vm, struct java_frame candidate, struct java_frame *found)
 {
-    if (try_slot(vm, slot, fp, found))
+    *found = candidate;
+    if (search_confirms(vm, found))
         return true;
     if (!found->blob || found->blob->kind != BLOB_COMPILED)
         return false;
@@ -116,14 +122,20 @@ static bool scan(struct vm *vm, const struct java_frame *frame, uint64_t bytes,
                  struct java_frame *found)
 {
     for (uint64_t slot = frame->sp; slot < frame->sp + bytes; slot += VM_WORD)
-        if (try_stub_return(vm, slot, frame->fp, found) || try_slot_over_saved_fp(vm, slot, found))
+        if (try_stub_return(vm, java_frame_above(vm, slot, frame->fp), found) ||
+            try_slot_over_saved_fp(vm, slot, found))
             return true;
     return false;
 }
 
-static bool returns_to_native(struct vm *vm, uint64_t slot, uint64_t fp, struct java_frame *found)
+static struct java_frame frame_above_fp(struct vm *vm, const struct java_frame *frame)
 {
-    *found = java_frame_above(vm, slot, fp);
+    return java_frame_above(vm, frame->fp + VM_WORD, vm_word(vm, frame->fp, 0));
+}
+
+static bool returns_to_native(struct vm *vm, struct java_frame candidate, struct java_frame *found)
+{
+    *found = candidate;
     return target_module_at(vm->target, found->pc) && target_is_code(vm->target, found->pc);
 }
 
@@ -138,17 +150,16 @@ static bool leave_call_stub(struct vm *vm, const struct java_frame *frame, struc
     if (frame->pc - vm->now.call_stub_return + CALL_STUB_REACH > 2 * CALL_STUB_REACH)
         return false;
     return (frame->fp - frame->sp < SCRATCH_BYTES &&
-            returns_to_native(vm, frame->fp + VM_WORD, vm_word(vm, frame->fp, 0), found)) ||
-           returns_to_native(vm, frame->sp, frame->fp, found) ||
-           returns_to_native(vm, frame->sp + VM_WORD, frame->fp, found);
+            returns_to_native(vm, frame_above_fp(vm, frame), found)) ||
+           returns_to_native(vm, java_frame_as_called(vm, frame, 0), found) ||
+           returns_to_native(vm, java_frame_above(vm, frame->sp + VM_WORD, frame->fp), found);
 }
 
 static bool leave_stub(struct vm *vm, const struct java_frame *frame, struct java_frame *found)
 {
     return leave_call_stub(vm, frame, found) ||
-           (has_own_frame(vm, frame) &&
-            try_stub_return(vm, frame->fp + VM_WORD, vm_word(vm, frame->fp, 0), found)) ||
-           try_stub_return(vm, frame->sp, frame->fp, found);
+           (has_own_frame(vm, frame) && try_stub_return(vm, frame_above_fp(vm, frame), found)) ||
+           try_stub_return(vm, java_frame_as_called(vm, frame, 0), found);
 }
 
 bool search_nearest_frame(struct vm *vm, const struct java_frame *frame,

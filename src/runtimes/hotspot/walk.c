@@ -17,7 +17,8 @@ static struct java_frame frame_of(struct vm *vm, const struct native_frame *nati
     if (native->module)
         return (struct java_frame){0};
     if (native->interrupted)
-        return (struct java_frame){native->pc, native->sp, native->fp, blob_at(vm, native->pc)};
+        return (struct java_frame){native->pc, native->sp, native->fp, blob_at(vm, native->pc),
+                                   registers_get(native->registers, vm->target->cpu->link)};
     return java_frame_make(vm, native->pc, native->sp, native->fp);
 }
 
@@ -34,7 +35,7 @@ static struct java_frame anchored_frame(struct vm *vm, const struct stack *stack
                                   thread ? thread->address + vm->layout.thread.anchor.value : 0);
 }
 
-/* An interpreted frame in a call is still the one at rbp while its callee's is being built. */
+/* An interpreted frame in a call is still the one at fp while its callee's is being built. */
 static bool is_in_method(struct vm *vm, const struct native_frame *native,
                          const struct java_frame *frame)
 {

@@ -1,12 +1,12 @@
 #include "cpu/x86_64.h"
 #include "runtimes/hotspot/port.h"
 
-enum { OPCODE_PUSH_RBP = 0x55, OPCODE_POP_RBP = 0x5d };
+enum { OPCODE_PUSH_RBP = 0x55, OPCODE_POP_RBP = 0x5d, FRAME_ALIGNMENT = 16 };
 
 static const struct carrier carriers[] = {
-    {PC_ON_STACK, X86_64_R13}, {X86_64_RAX, X86_64_R13}, {PC_ABOVE_FP, X86_64_R13}, /* a call */
-    {PC_ON_STACK, X86_64_RBX}, {X86_64_R13, X86_64_RBX},                            /* a return */
-    {PC_ON_STACK, X86_64_R11}, {X86_64_RDI, X86_64_R11}, /* a native method's return */
+    {PC_AS_CALLED, X86_64_R13}, {X86_64_RAX, X86_64_R13}, {PC_ABOVE_FP, X86_64_R13}, /* a call */
+    {PC_AS_CALLED, X86_64_RBX}, {X86_64_R13, X86_64_RBX},                            /* a return */
+    {PC_AS_CALLED, X86_64_R11}, {X86_64_RDI, X86_64_R11}, /* a native method's return */
 };
 
 static bool code_is(struct target *target, uint64_t address, const char *bytes)
@@ -31,6 +31,17 @@ static bool fp_is_about_to_be_saved(struct target *target, uint64_t pc)
     return code_is(target, pc, "\x48\x89\x6c\x24") || code_is(target, pc, "\x48\x89\xac\x24");
 }
 
+static enum frame_stage frame_stage(struct target *target, UNUSED uint64_t start, uint64_t pc,
+                                    uint64_t sp)
+{
+    /* A frame keeps the stack aligned, so a bare return address leaves it a word short of that. */
+    if (sp % FRAME_ALIGNMENT)
+        return STAGE_ABSENT;
+    if (only_fp_is_pushed(target, pc))
+        return STAGE_RECORD;
+    return fp_is_about_to_be_saved(target, pc) ? STAGE_RESERVED : STAGE_BUILT;
+}
+
 const struct vm_port vm_port_x86_64 = {
     .cpu = &cpu_x86_64,
     .locals_slot = -7,
@@ -40,6 +51,5 @@ const struct vm_port vm_port_x86_64 = {
     .bytecode_register = X86_64_R13,
     .carriers = carriers,
     .carrier_count = COUNT_OF(carriers),
-    .only_fp_is_pushed = only_fp_is_pushed,
-    .fp_is_about_to_be_saved = fp_is_about_to_be_saved,
+    .frame_stage = frame_stage,
 };

@@ -4,13 +4,13 @@
 #include "runtimes/node/inlining.h"
 #include "runtimes/node/object.h"
 #include "runtimes/node/positions.h"
+#include "unwind/guess.h"
 
 #include <inttypes.h>
 
 enum {
     WORD = sizeof(uint64_t),
     FRAME_CONTEXT = -8,
-    FRAME_RETURN = 8,
     FRAME_ARGUMENTS = 16,
     MARKER_LIMIT = 128,
     REGEXP_ARGUMENTS = 6, /* among which a builtin, or compiled code, has its regular expression */
@@ -38,11 +38,10 @@ static const struct v8_function *frame_function(struct v8 *v8, const struct nati
 static bool follow_frame_pointer(struct v8 *v8, const struct native_frame *frame,
                                  struct registers *registers)
 {
-    uint64_t pc = slot(v8, frame, FRAME_RETURN) & v8->target->cpu->code_address_mask;
-    if (frame->fp < frame->sp || !target_is_code(v8->target, pc))
+    struct registers caller = guess_from_frame_record(v8->target, frame->fp);
+    if (frame->fp < frame->sp || !target_is_code(v8->target, registers_pc(&caller)))
         return false;
-    *registers =
-        registers_make(v8->target->cpu, pc, frame->fp + FRAME_ARGUMENTS, slot(v8, frame, 0));
+    *registers = caller;
     return true;
 }
 

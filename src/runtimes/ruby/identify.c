@@ -1,12 +1,10 @@
 #include "runtimes/ruby/object.h"
-#include "target/libc.h"
 
 enum {
     LONGEST_VERSION = 32,
     LARGEST_DATA = 64 * MIB,
     LARGEST_SHIFT = 32 * RUBY_WORD,
     LARGEST_CLASS = 40 * RUBY_WORD,
-    TABLES_MUTEX_SIZE = 40, /* sizeof(pthread_mutex_t) on x86-64, where the tables are made */
 };
 
 static bool choose_layout(struct ruby *ruby, struct slice version)
@@ -68,7 +66,7 @@ static void shift_thread_fields(struct ruby *ruby, uint32_t shift)
 {
     struct ruby_offsets *at = &ruby->at;
     /* A pthread_mutex_t lies between a thread's group and its locks. */
-    uint32_t mutex = (uint32_t)target_libc_abi(ruby->target)->mutex_size - TABLES_MUTEX_SIZE;
+    uint32_t mutex = layout_mutex_growth(ruby->target);
     at->thread_status += shift;
     at->thread_group += shift;
     at->thread_wanted_mutex += shift + mutex;

@@ -1,14 +1,15 @@
 #include "supervise/ptrace/restart.h"
 
 #include "base/clock.h"
+#include "base/cstring.h"
 #include "supervise/census.h"
 
 #include <limits.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-/* The kernel's own code for: start the call again, unless a handler runs. */
-enum { ERESTARTNOHAND = 514 };
+#define EPOLL "anon_inode:[eventpoll]"
+#define SOCKET "socket:"
 
 enum timeout_form { TIMEOUT_ELSEWHERE, TIMEOUT_MILLISECONDS, TIMEOUT_TIMESPEC };
 
@@ -18,29 +19,30 @@ static const struct fragile_call {
     enum timeout_form timeout_form;
     int timeout_argument;
     long result_at_timeout;
+    const char *descriptor; /* how /proc names the first argument, if that is one */
 } fragile_calls[] = {
 #ifdef SYS_epoll_wait
-    {SYS_epoll_wait, TIMEOUT_MILLISECONDS, 3, 0},
+    {SYS_epoll_wait, TIMEOUT_MILLISECONDS, 3, 0, EPOLL},
 #endif
-    {SYS_epoll_pwait, TIMEOUT_MILLISECONDS, 3, 0},
-    {SYS_epoll_pwait2, TIMEOUT_TIMESPEC, 3, 0},
+    {SYS_epoll_pwait, TIMEOUT_MILLISECONDS, 3, 0, EPOLL},
+    {SYS_epoll_pwait2, TIMEOUT_TIMESPEC, 3, 0, EPOLL},
     {SYS_io_getevents, TIMEOUT_TIMESPEC, 4, 0},
     {SYS_rt_sigtimedwait, TIMEOUT_TIMESPEC, 2, -EAGAIN},
     {SYS_semtimedop, TIMEOUT_TIMESPEC, 3, -EAGAIN},
-    {.number = SYS_semop},
-    {.number = SYS_io_uring_enter},
+    {SYS_semop},
+    {SYS_io_uring_enter},
     /* These fail only on a socket with a timeout. */
-    {.number = SYS_accept},
-    {.number = SYS_accept4},
-    {.number = SYS_read},
-    {.number = SYS_readv},
-    {.number = SYS_recvfrom},
-    {.number = SYS_recvmsg},
-    {.number = SYS_recvmmsg},
-    {.number = SYS_write},
-    {.number = SYS_writev},
-    {.number = SYS_sendto},
-    {.number = SYS_sendmsg},
+    {SYS_accept, .descriptor = SOCKET},
+    {SYS_accept4, .descriptor = SOCKET},
+    {SYS_read, .descriptor = SOCKET},
+    {SYS_readv, .descriptor = SOCKET},
+    {SYS_recvfrom, .descriptor = SOCKET},
+    {SYS_recvmsg, .descriptor = SOCKET},
+    {SYS_recvmmsg, .descriptor = SOCKET},
+    {SYS_write, .descriptor = SOCKET},
+    {SYS_writev, .descriptor = SOCKET},
+    {SYS_sendto, .descriptor = SOCKET},
+    {SYS_sendmsg, .descriptor = SOCKET},
 };
 
 static const struct fragile_call *fragile_call_find(long number)
@@ -51,12 +53,23 @@ static const struct fragile_call *fragile_call_find(long number)
     return NULL;
 }
 
-static const struct fragile_call *failed_call(const struct user_regs_struct *registers,
-                                              struct call *call)
+/* Whether a doubtful first argument is of the right kind, as far as /proc will say. */
+static bool descriptor_fits(pid_t thread, const struct fragile_call *fragile, uint64_t descriptor)
 {
-    if (!machine_get_call(registers, call) || call->result != -EINTR)
-        return NULL;
-    return fragile_call_find(call->number);
+    if (!fragile->descriptor)
+        return true;
+    if (descriptor > INT_MAX)
+        return false;
+    AUTO_ARENA struct arena scratch = {0};
+    const char *name = proc_link(&scratch, thread, "fd/%d", (int)descriptor);
+    return name ? string_starts_with(name, fragile->descriptor) : errno == EACCES;
+}
+
+static bool can_restart(pid_t thread, const struct call *call)
+{
+    const struct fragile_call *fragile = fragile_call_find(call->number);
+    return fragile && call->result == -EINTR &&
+           (!call->doubtful || descriptor_fits(thread, fragile, call->arguments[0]));
 }
 
 void restart_after_stop(pid_t thread, const struct user_regs_struct *registers)
@@ -64,9 +77,9 @@ void restart_after_stop(pid_t thread, const struct user_regs_struct *registers)
     struct call call;
     siginfo_t info;
     /* Job control makes the call fail without a tracer too. */
-    if (failed_call(registers, &call) && tracee_get_signal(thread, &info) &&
-        !tracee_is_suspension(&info))
-        machine_set_call_result(thread, -ERESTARTNOHAND);
+    if (machine_get_call(thread, registers, &call) && can_restart(thread, &call) &&
+        tracee_get_signal(thread, &info) && !tracee_is_suspension(&info))
+        machine_set_call_result(thread, &call, -ERESTARTNOHAND);
 }
 
 static bool has_timeout(const struct fragile_call *fragile, const uint64_t *arguments)
@@ -105,6 +118,22 @@ bool restart_is_woken_in_vain(pid_t thread, int signal)
            !(status.blocked & signal_bit(signal));
 }
 
+static int64_t own_sleeps(const struct proc_status *status, const struct restart *restart)
+{
+    return (int64_t)(status->sleeps - restart->stops);
+}
+
+/* Whether a handler may just have returned to the call that it interrupted, which is over. */
+static bool is_left_by_handler(const struct call *call, int64_t sleeps,
+                               const struct restart *restart)
+{
+    const struct call *handled = &restart->handled;
+    return call->doubtful && call->number == handled->number &&
+           memcmp(call->arguments + 1, handled->arguments + 1,
+                  sizeof call->arguments - sizeof *call->arguments) == 0 &&
+           (call->arguments[0] != handled->arguments[0] || sleeps == restart->sleeps_when_handled);
+}
+
 /*
  * A restarted call starts its timeout afresh, so a stream of signals would keep it waiting for
  * ever. It is still the same call if the thread has slept only in it and in the stops since.
@@ -112,17 +141,28 @@ bool restart_is_woken_in_vain(pid_t thread, int signal)
 static void restart_or_time_out(pid_t thread, const struct call *call,
                                 const struct proc_status *status, struct restart *restart)
 {
-    int64_t now = clock_monotonic_ms();
-    if (!restart->since || status->sleeps - restart->sleeps > restart->stops + 1)
+    int64_t now = clock_monotonic_ms(), sleeps = own_sleeps(status, restart);
+    if (is_left_by_handler(call, sleeps, restart))
+        return;
+    if (!restart->since || sleeps - restart->sleeps > 1)
         restart->since = now;
-    restart->sleeps = status->sleeps;
-    restart->stops = 0;
+    restart->sleeps = sleeps;
 
     const struct fragile_call *fragile = fragile_call_find(call->number);
     bool timed_out = has_timed_out(thread, fragile, call, now - restart->since);
-    machine_set_call_result(thread, timed_out ? fragile->result_at_timeout : -ERESTARTNOHAND);
+    machine_set_call_result(thread, call, timed_out ? fragile->result_at_timeout : -ERESTARTNOHAND);
     if (timed_out)
-        *restart = (struct restart){0};
+        restart->since = 0;
+}
+
+/* A call that the kernel never restarts has been rewound here, before this signal was known of. */
+static void make_way_for_handler(pid_t thread, const struct call *call,
+                                 const struct proc_status *status, struct restart *restart)
+{
+    restart->handled = *call;
+    restart->sleeps_when_handled = own_sleeps(status, restart);
+    if (call->rewound && !string_equals(fragile_call_find(call->number)->descriptor, SOCKET))
+        machine_set_call_result(thread, call, -EINTR);
 }
 
 void restart_after_signal(pid_t thread, int signal, const struct user_regs_struct *registers,
@@ -130,8 +170,12 @@ void restart_after_signal(pid_t thread, int signal, const struct user_regs_struc
 {
     struct call call;
     struct proc_status status;
-    if (failed_call(registers, &call) && proc_read_status(thread, &status) &&
-        is_ignored(&status, signal))
+    if (!machine_get_call(thread, registers, &call) || !fragile_call_find(call.number) ||
+        !(call.result == -EINTR || call.rewound) || !proc_read_status(thread, &status))
+        return;
+    if (status.caught & signal_bit(signal))
+        make_way_for_handler(thread, &call, &status, restart);
+    else if (is_ignored(&status, signal) && can_restart(thread, &call))
         restart_or_time_out(thread, &call, &status, restart);
 }
 
@@ -140,7 +184,8 @@ void restart_after_trap(pid_t thread, const struct user_regs_struct *registers,
 {
     struct call call;
     struct proc_status status;
-    if (failed_call(registers, &call) && proc_read_status(thread, &status))
+    if (machine_get_call(thread, registers, &call) && can_restart(thread, &call) &&
+        proc_read_status(thread, &status))
         restart_or_time_out(thread, &call, &status, restart);
 }
 

@@ -10,14 +10,16 @@
 /* What a thread remembers of the call that was last restarted, so that it can still time out. */
 struct restart {
     int64_t since;
-    uint64_t sleeps;
-    uint64_t stops; /* since then; the tracer counts each */
+    int64_t sleeps;      /* by then, other than in stops */
+    uint64_t stops;      /* in all; the tracer counts each */
+    struct call handled; /* the last call that a signal with a handler interrupted */
+    int64_t sleeps_when_handled;
 };
 
 /* For a thread that an interrupt has stopped. */
 void restart_after_stop(pid_t thread, const struct user_regs_struct *registers);
 
-/* For a thread that is about to get a signal. Does nothing unless it ignores the signal. */
+/* For a thread that is about to get a signal. Its call goes on if it ignores the signal. */
 void restart_after_signal(pid_t thread, int signal, const struct user_regs_struct *registers,
                           struct restart *restart);
 

@@ -81,6 +81,7 @@ static bool await_stop(struct held_thread *thread, int64_t start)
         hopeful = may_yet_stop(thread->id, clock_monotonic_ms() - start);
         usleep(POLL_INTERVAL_US);
     }
+    thread->extra = machine_get_extra_registers(thread->id);
     restart_after_stop(thread->id, &thread->registers);
     return true;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "supervise/census.h"
-#include "supervise/ptrace/tracee.h"
+#include "supervise/ptrace/machine.h"
 
 enum { STOP_CHOICE_LIMIT = 32 };
 
@@ -22,6 +22,7 @@ struct held_thread {
     bool spared;    /* a stop would have disturbed its system call */
     bool suspended; /* by job control, as its whole process is; asked of the first thread only */
     struct user_regs_struct registers;
+    struct extra_registers extra;
 };
 typedef VECTOR(struct held_thread) held_threads; /* on the heap */
 

@@ -9,6 +9,7 @@
 
 #include <elf.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -89,6 +90,28 @@ static inline bool tracee_peek(pid_t thread, uint64_t address, uint64_t *word)
     errno = 0;
     *word = (uint64_t)ptrace(PTRACE_PEEKDATA, thread, address, 0L);
     return errno == 0;
+}
+
+/* Writes whole words, also to code. */
+static inline bool tracee_poke(pid_t thread, uint64_t address, const void *bytes, size_t size)
+{
+    for (uint64_t done = 0, word; done < size; done += sizeof word) {
+        memcpy(&word, (const char *)bytes + done, sizeof word);
+        if (ptrace(PTRACE_POKETEXT, thread, address + done, word) < 0)
+            return false;
+    }
+    return true;
+}
+
+/* A new stack starts with argc, argv, a null pointer and the environment. */
+static inline bool tracee_find_arguments(pid_t thread, uint64_t sp, uint64_t *arguments,
+                                         uint64_t *environment)
+{
+    uint64_t count;
+    bool found = tracee_peek(thread, sp, &count);
+    *arguments = sp + sizeof count;
+    *environment = *arguments + (count + 1) * sizeof count;
+    return found;
 }
 
 /* The PTRACE_EVENT_ that a stop's siginfo stands for, or 0 for a real signal. */

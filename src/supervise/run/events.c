@@ -86,8 +86,8 @@ static bool exits_by_itself(pid_t id)
 {
     struct user_regs_struct registers;
     struct call call;
-    return tracee_get_registers(id, &registers) && machine_get_call(&registers, &call) &&
-           call.number == SYS_exit;
+    return tracee_get_registers(id, &registers) && machine_get_call(id, &registers, &call) &&
+           call.number == SYS_exit && !call.rewound;
 }
 
 /* A process that exits after a fault may be doing so from that fault's handler. */

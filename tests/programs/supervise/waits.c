@@ -1,4 +1,5 @@
 /* waits SCENE: says "ready", and then is in a state that an attach must leave as it is. */
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -104,6 +105,43 @@ static void forks_among_pollers(void)
     printf("%ld interrupted\n", heard);
 }
 
+static void count_signal(int number)
+{
+    (void)number;
+    heard++;
+}
+
+static void *send_both_signals(void *unused)
+{
+    for (; !done; usleep(5000)) {
+        kill(getpid(), SIGUSR1);
+        kill(getpid(), SIGWINCH);
+    }
+    return unused;
+}
+
+/* An ignored signal that arrives as a handler returns must not restart the call that has failed. */
+static void handles_among_ignored(void)
+{
+    struct sigaction action = {.sa_handler = count_signal};
+    sigset_t earlier;
+    sigfillset(&action.sa_mask);
+    sigaction(SIGUSR1, &action, NULL);
+    pthread_sigmask(SIG_SETMASK, &action.sa_mask, &earlier);
+    start(send_both_signals);
+    say_ready();
+    sigset_t between = earlier;
+    sigaddset(&between, SIGUSR1);
+    pthread_sigmask(SIG_SETMASK, &between, NULL);
+
+    int poller = epoll_create1(0), wrong = 0;
+    for (long before; (before = heard) < 100;) {
+        epoll_pwait(poller, &(struct epoll_event){0}, 1, -1, &earlier);
+        wrong += errno != EINTR || heard > before + 1;
+    }
+    printf("%d wrong\n", wrong);
+}
+
 /* A stop would make this write return early, with what fits in the pipe. */
 static void writes(void)
 {
@@ -154,12 +192,6 @@ static void deadlocks(void)
     pthread_barrier_wait(&both_hold_one);
     say_ready();
     pthread_mutex_lock(&second_lock);
-}
-
-static void count_signal(int number)
-{
-    (void)number;
-    heard++;
 }
 
 static void *signal_self(void *unused)
@@ -222,6 +254,7 @@ int main(int argc, char **argv)
         {"names-sender", names_sender},
         {"polls-in-private", polls_in_private},
         {"forks-among-pollers", forks_among_pollers},
+        {"handles-among-ignored", handles_among_ignored},
     };
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
