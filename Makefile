@@ -22,7 +22,7 @@ define build
 	@ninja -j $(JOBS) -C $(1) $(3)
 endef
 
-.PHONY: all units sanitized fuzzers static arm64 install uninstall demo test test-sanitized test-slow \
+.PHONY: all units sanitized fuzzers static arm64 arm64-static install uninstall demo test test-sanitized test-slow \
 	test-runtimes test-vm test-needs snapshots lint fuzz bench deb portable dist test-dist clean
 .NOTPARALLEL:
 
@@ -46,6 +46,10 @@ static:
 arm64:
 	@tools/install-packages build arm64
 	$(call build,build/arm64,$(ARM64),inquest)
+
+arm64-static:
+	@tools/install-packages build arm64
+	$(call build,build/arm64-static,$(ARM64) -Dstatic=true,inquest)
 
 portable: $(ARCHITECTURES:%=portable-%)
 
@@ -88,9 +92,10 @@ snapshots: all
 	/usr/bin/python3 -B tests/helpers/snapshots.py
 
 test-vm:
-	@tools/install-packages build vm
-	@$(MAKE) --no-print-directory all static
-	$(PYTEST) tests/vm --timeout=1800
+	@tools/install-packages build demo arm64 vm
+	@tools/install-runtimes go-nocgo nodejs-24 rust-for-arm64
+	@$(MAKE) --no-print-directory all static arm64 arm64-static
+	$(PYTEST) tests/vm --timeout=3600
 
 lint:
 	@tools/install-packages build demo lint

@@ -14,7 +14,7 @@ import shlex
 import subprocess
 import time
 
-from support import PROGRAMS, parse_reports
+from support import PROGRAMS, missing, parse_reports
 
 PATIENCE = 240  # emulation is slow
 AS_USER = "setpriv --reuid=user --regid=user --clear-groups"
@@ -50,6 +50,17 @@ class Guest:
     def write(self, path, content, mode=0o644):
         self.run(f"install -D -m {mode:o} /dev/stdin {shlex.quote(path)}",
                  content.encode() if isinstance(content, str) else content)
+
+    def set_up(self):
+        self.run(f"date --set=@{time.time()}")
+        program = self.machine.inquest
+        self.write("/usr/local/bin/inquest",
+                   program.read_bytes() if program.exists() else missing(program), 0o755)
+
+    def copy_folder(self, folder):
+        """To the same path in the guest."""
+        archive = subprocess.run(["tar", "-c", "-C", folder, "."], capture_output=True, check=True)
+        self.run(f"mkdir -p {folder}; tar -x -C {folder}", archive.stdout)
 
     def install_program(self, source, *flags):
         """Puts a file of tests/programs in /usr/local/bin, compiled if it is C."""

@@ -9,7 +9,6 @@ import shlex
 import shutil
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,16 +25,16 @@ KERNEL_OPTIONS = "quiet panic=-1 mitigations=off cryptomgr.notests init_on_alloc
 
 @contextmanager
 def running(machine, image, scratch, *options):
-    """Yields the guest, and qemu, whose standard input is its monitor."""
+    """Yields the guest, and qemu, whose standard input is its monitor. Later options win."""
     ours, theirs = socket.socketpair()
     ours.settimeout(5 * PATIENCE)
     command = ["setpriv", "--pdeathsig=KILL",  # or it would outlive a test run that is killed
-               *machine.qemu.split(), *HARDWARE.split(), *options, "-monitor", "stdio",
+               *machine.qemu.split(), *HARDWARE.split(), "-monitor", "stdio",
                "-kernel", image / "kernel", "-initrd", image / "initrd",
                "-append", f"console={machine.console} {KERNEL_OPTIONS}",
                "-drive", f"if=virtio,format=raw,cache=unsafe,file={image}/disk",
                "-serial", f"file:{scratch}/console",
-               "-chardev", f"socket,id=agent,fd={theirs.fileno()}"]
+               "-chardev", f"socket,id=agent,fd={theirs.fileno()}", *options]
     with ours, started(command, stdin=subprocess.PIPE, pass_fds=[theirs.fileno()]) as qemu:
         theirs.close()
         yield Guest(machine, ours.makefile("rwb"), scratch), qemu
@@ -61,11 +60,17 @@ def boot_and_save(machine, image):
     (image / "saving").rename(image / "state")
 
 
+@contextmanager
+def locked(folder):
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def image_of(machine):
     image = folder_for(machine)
-    image.parent.mkdir(parents=True, exist_ok=True)
-    with image.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(image):
         if not (image / "state").exists():
             shutil.rmtree(image, ignore_errors=True)
             subprocess.run([HERE / "make-disk", machine.architecture, image], check=True)
@@ -78,6 +83,5 @@ def resumed(machine, image, scratch):
     """A guest that goes on from the saved state, with inquest installed. Its writes are lost."""
     load = f"exec:cat {shlex.quote(f'{image}/state')}"
     with running(machine, image, scratch, "-snapshot", "-incoming", load) as (guest, _):
-        guest.run(f"date --set=@{time.time()}")
-        guest.write("/usr/local/bin/inquest", machine.inquest.read_bytes(), 0o755)
+        guest.set_up()
         yield guest

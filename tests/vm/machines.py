@@ -16,7 +16,9 @@ class Machine:
     static_inquest: Path
 
 
-MACHINES = [
-    Machine("amd64", "qemu-system-x86_64 -machine q35 -cpu Nehalem -vga none", "ttyS0",
-            "x86_64-linux-gnu-gcc", INQUEST, ROOT / "build" / "static" / "inquest"),
-]
+AMD64 = Machine("amd64", "qemu-system-x86_64 -machine q35 -cpu Nehalem -vga none", "ttyS0",
+                "x86_64-linux-gnu-gcc", INQUEST, ROOT / "build" / "static" / "inquest")
+ARM64 = Machine("arm64", "qemu-system-aarch64 -machine virt -cpu neoverse-n1", "ttyAMA0",
+                "aarch64-linux-gnu-gcc", ROOT / "build" / "arm64" / "inquest",
+                ROOT / "build" / "arm64-static" / "inquest")
+MACHINES = [AMD64, ARM64]

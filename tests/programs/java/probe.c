@@ -31,9 +31,15 @@ __asm__(
     ".globl Java_probe_Crash_faultWithoutUnwindInfo\n"
     ".type Java_probe_Crash_faultWithoutUnwindInfo, @function\n"
     "Java_probe_Crash_faultWithoutUnwindInfo:\n"
+#ifdef __aarch64__
+    "    mov x29, xzr\n"
+    "    mov x30, xzr\n"
+    "    str xzr, [x29]\n"
+#else
     "    xor %ebp, %ebp\n"
     "    mov %rbp, (%rsp)\n"
     "    mov %rbp, (%rbp)\n"
+#endif
     ".size Java_probe_Crash_faultWithoutUnwindInfo, . - Java_probe_Crash_faultWithoutUnwindInfo");
 
 /* Shuffles the Java frames above it, and the JavaThread around `env`: loops, and plausible junk. */
