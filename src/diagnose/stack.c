@@ -39,6 +39,12 @@ static bool address_is_at_stack_end(const struct judgement *judgement, uint64_t 
            address + GUARD_ZONE - thread->stack_start.value < LONGEST_PROBE;
 }
 
+/* For want of a stack pointer: just under a page's edge, where Linux keeps stacks. */
+static bool address_could_end_stack(uint64_t address)
+{
+    return address >> 40 == 0x7f && address % (4 * KIB) >= 3 * KIB;
+}
+
 static const char *say_round(const struct judgement *judgement, const struct frame *first,
                              size_t period)
 {
@@ -157,10 +163,15 @@ bool stack_overflow_verdict(struct judgement *judgement)
     /* Go lists 50 frames from each end, and a sanitizer the first 250. */
     bool is_cut = deepest.times >= FEWEST_ROUNDS && rounds_go_on(judgement->thread, index, deepest);
     deep |= announced && is_cut;
+    bool has_pointer = thread_stack_pointer(judgement->thread).known;
+    /* A debugger's `bt 30` shows no more of a runaway recursion than that. */
+    bool fits_cut =
+        is_cut && !has_pointer && address.known && address_could_end_stack(address.value);
+    deep |= fits_cut;
     bool at_end = in_guard || (address.known && address_is_at_stack_end(judgement, address.value));
     bool nothing_against =
-        !address.known || (address.value >= NULL_PAGE_END && deepest.times > RUNAWAY_ROUNDS &&
-                           !thread_stack_pointer(judgement->thread).known);
+        !address.known || fits_cut ||
+        (address.value >= NULL_PAGE_END && deepest.times > RUNAWAY_ROUNDS && !has_pointer);
     if (!announced && !at_end && !(deep && nothing_against))
         return false;
 

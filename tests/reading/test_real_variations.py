@@ -217,6 +217,11 @@ CASES = {
               *["output of a script"] * 30, "* thread #1, stop reason = signal SIGABRT",
               "  * frame #0: 0x7f10 libc.so.6`raise", "    frame #1: 0x55d0 row`main"),
         {"stack": ["raise", "main"]}),
+    **{f"lldb-part-of-a-recursion-{cause}": (
+        lines(f"* thread #1, stop reason = signal SIGSEGV: invalid address (fault address: {at})",
+              *(f"    frame #{n}: 0x55d0 row`walk at row.c:13" for n in range(30))),
+        {"diagnosis.cause": cause})
+       for at, cause in [("0x7fffff7fefcc", "stack-overflow"), ("0x8", "null-dereference")]},
     "eu-stack-nameless-frame": (
         "PID 7 - process\nTID 7:\n#0  0x00000000005d64b4 - 1 - /usr/bin/row\n",
         {"threads.0.frames.0.function": None, "threads.0.frames.0.module": "/usr/bin/row"}),
