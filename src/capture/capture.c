@@ -242,9 +242,9 @@ bool capture_crash(struct capture *capture, const struct death *death)
     if (fatal)
         restore_signalled_thread(capture->target, fatal);
     begin_stop(capture);
+    capture->report->kind = KIND_CRASH;
     if (!death->signal && !exits_from_a_failure(capture, death))
         return false;
-    capture->report->kind = KIND_CRASH;
     take_stacks(capture, death);
     return true;
 }

@@ -8,9 +8,8 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
-#include <time.h>
 
-enum { OPEN_FILE_LIMIT = 1000, NANOSECONDS_PER_MS = 1000 * 1000 };
+enum { OPEN_FILE_LIMIT = 1000 };
 
 static void record_modules(const struct target *target, struct report *report)
 {
@@ -92,12 +91,9 @@ static void record_command(pid_t id, struct report *report)
 static void record_age(pid_t pid, struct report *report)
 {
     struct proc_stat stat;
-    struct timespec now;
-    if (!proc_read_stat(pid, &stat) || clock_gettime(CLOCK_BOOTTIME, &now) != 0)
+    if (!proc_read_stat(pid, &stat))
         return;
-    int64_t now_ms = now.tv_sec * SECOND_MS + now.tv_nsec / NANOSECONDS_PER_MS;
-    int64_t start_ms = (int64_t)stat.start_ticks * SECOND_MS / sysconf(_SC_CLK_TCK);
-    report->process.uptime_ms = KNOWN((uint64_t)MAX(now_ms - start_ms, 0));
+    report->process.uptime_ms = KNOWN((uint64_t)proc_age_ms(pid));
     report->process.parent_pid = stat.parent;
     report->process.name = report_text(report, slice_of(stat.name));
 }

@@ -152,6 +152,12 @@ bool folder_save(const char *path, uint64_t limit, const char *problem, struct s
     return true;
 }
 
+void folder_remove(const char *path, const char *name)
+{
+    AUTO_FREE char *file = xasprintf("%s/%s", path, name);
+    unlink(file);
+}
+
 bool folder_takes_files(const char *path)
 {
     AUTO_BUFFER struct buffer probe = {0};

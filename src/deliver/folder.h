@@ -33,6 +33,9 @@ void saved_file_close(struct saved_file *file);
 bool folder_save(const char *path, uint64_t limit, const char *problem, struct slice bytes,
                  struct saved_file *file, struct error *error);
 
+/* Deletes a report that folder_save() has named, unless it has been sent. */
+void folder_remove(const char *path, const char *name);
+
 /* Whether reports could be saved there now. It leaves nothing behind, not even the folder. */
 bool folder_check(const char *path, struct error *error);
 

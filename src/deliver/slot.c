@@ -11,6 +11,19 @@
 /* Never O_TRUNC, which would give back the reserved space. A FIFO with no reader fails at once. */
 enum { SLOT_FLAGS = O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK };
 
+int slot_copy_stream(const char *path)
+{
+    enum { HIGHEST_FROM_A_SHELL = 63 };
+    struct stat file, stream;
+    if (stat(path, &file) < 0)
+        return -1;
+    for (int fd = STDOUT_FILENO; fd <= HIGHEST_FROM_A_SHELL; fd++)
+        if (fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev &&
+            stream.st_ino == file.st_ino && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+            return fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return -1;
+}
+
 void slot_reserve(const char *path, size_t size)
 {
     AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path);

@@ -7,6 +7,12 @@
 #include "base/error.h"
 #include "base/slice.h"
 
+/*
+ * If the path leads to a stream that this process was given to write to, as /dev/stdout does, it is
+ * no such file: returns a copy of that descriptor. Otherwise returns -1.
+ */
+int slot_copy_stream(const char *path);
+
 /* Takes disk space for a message while there still is some. The file, if any, stays as it is. */
 void slot_reserve(const char *path, size_t size);
 

@@ -25,7 +25,8 @@ static const struct verdict snapshot_verdicts[] = {
 };
 
 static const struct verdict death_verdicts[] = {
-    /* What a runtime or a device says of itself comes before what the signal shows. */
+    /* What the kernel, a runtime or a device says of itself comes before what the signal shows. */
+    {VERDICT(memory_limit)},
     {VERDICT(collective_timeout)},
     {VERDICT(gpu)},
     {VERDICT(defect)},

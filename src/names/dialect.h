@@ -75,11 +75,11 @@ struct dialect {
     const char *const *parts[PART_COUNT];
 
     /*
-     * A runtime that ends a crash with a plain exit: its status, and a signal that it always
+     * A runtime that ends a crash with a plain exit: its statuses, and a signal that it always
      * catches and few others do. Such a process is then asked, through the `is_failing` hook.
      */
     struct {
-        int status, caught_signal;
+        int statuses[2], caught_signal;
     } crash_exit;
 
     const struct pool *pool;

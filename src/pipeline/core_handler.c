@@ -183,14 +183,35 @@ static void rescue(const struct report *report)
         complain("%s", error.message);
 }
 
-static bool publish(const struct settings *settings, struct report *report)
+struct publication {
+    const struct settings *settings;
+    struct report *report;
+};
+
+static enum outcome publish(UNUSED int channel, void *context)
 {
+    const struct publication *publication = context;
     struct publisher publisher;
     struct error error;
-    if (publish_open(&publisher, settings, STDOUT_FILENO, &error))
-        return publish_report(&publisher, report);
+    if (publish_open(&publisher, publication->settings, &error))
+        return publish_report(&publisher, publication->report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
     complain("%s", error.message);
-    publish_prepare(settings, report);
+    return OUTCOME_FAILED;
+}
+
+/* A file may stall too, as on a lost mount, and its handler would keep its turn for ever. */
+static bool publish_in_time(const struct settings *settings, struct report *report)
+{
+    struct worker worker;
+    struct error error;
+    enum outcome outcome;
+    if (worker_start(&worker, settings->receivers.patience_ms + settings->deadline_ms, publish,
+                     &(struct publication){settings, report}, &error)) {
+        worker.delivering = true;
+        if (worker_await(&worker, &outcome, &error))
+            return outcome == OUTCOME_REPORTED;
+    }
+    complain("%s", error.message);
     return false;
 }
 
@@ -220,8 +241,9 @@ bool core_handler_run(const struct core_handler *handler)
         return false;
 
     release_process();
-    bool delivered = publish(handler->settings, report);
-    if (!delivered)
-        rescue(report);
-    return delivered;
+    if (publish_in_time(handler->settings, report))
+        return true;
+    publish_prepare(handler->settings, report);
+    rescue(report);
+    return false;
 }

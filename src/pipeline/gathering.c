@@ -2,11 +2,13 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/memory.h"
 #include "report/json.h"
 #include "report/redact/redact.h"
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 int gathering_open(void)
 {
@@ -29,6 +31,25 @@ bool gathering_store(int gathering, const struct report *report)
 bool gathering_add(int gathering, struct publisher *publisher, struct report *report)
 {
     return gathering_store(gathering, report) || publish_report(publisher, report);
+}
+
+bool gathering_replace(int gathering, const struct report *report)
+{
+    return ftruncate(gathering, 0) == 0 && gathering_store(gathering, report);
+}
+
+/* Workers share the file's position, so it is not used. */
+struct report *gathering_peek(int gathering)
+{
+    struct stat file;
+    if (fstat(gathering, &file) < 0 || file.st_size == 0)
+        return NULL;
+    size_t size = (size_t)file.st_size;
+    AUTO_FREE char *text = xmalloc(size);
+    struct error damage;
+    return file_read_at(gathering, text, size, 0)
+               ? report_read_json((struct slice){text, size}, &damage)
+               : NULL;
 }
 
 /* Workers end in any order. */

@@ -19,6 +19,10 @@ bool gathering_store(int gathering, const struct report *report);
 /* The same, but a report that cannot be stored is published alone. */
 bool gathering_add(int gathering, struct publisher *publisher, struct report *report);
 
+/* For a gathering that holds one report, the latest. The second returns NULL if there is none. */
+bool gathering_replace(int gathering, const struct report *report);
+struct report *gathering_peek(int gathering);
+
 /* Empties the gathering. The reports are judged together, and the lead is the first. */
 report_list gathering_take(int gathering);
 void report_list_free(report_list *reports);

@@ -103,21 +103,26 @@ static void take_snapshot_without_stop(struct inspection *inspection)
 static bool needs_watching(const struct inspection *inspection)
 {
     struct report *report = inspection->report;
+    if (inspection->suspended || inspection->trigger->detail.observe_ms == 0)
+        return false;
     report_classify(report);
     diagnose(report);
     bool deadlocked = report->diagnosis.cycle.count > 0;
     report_forget_diagnosis(report);
-    return !deadlocked && !inspection->suspended && inspection->trigger->detail.observe_ms > 0;
+    return !deadlocked;
 }
 
 static enum inspection_result inspect_running(struct inspection *inspection,
                                               const struct holder *holder, struct error *error)
 {
-    static const char *const triggers[] = {
-        [TRIGGER_TIMEOUT] = "timeout", [TRIGGER_WATCH] = "watch", [TRIGGER_REQUEST] = "attach"};
+    static const char *const triggers[] = {[TRIGGER_TIMEOUT] = "timeout",
+                                           [TRIGGER_WATCH] = "watch",
+                                           [TRIGGER_GROWTH] = "memory",
+                                           [TRIGGER_REQUEST] = "attach"};
     const struct trigger *trigger = inspection->trigger;
     bool stops = !trigger->detail.without_stop;
-    struct stop_request all = {.gently = trigger->kind == TRIGGER_WATCH};
+    struct stop_request all = {.gently = trigger->kind == TRIGGER_WATCH ||
+                                         trigger->kind == TRIGGER_GROWTH};
     if (!stops)
         take_snapshot_without_stop(inspection);
     else if (!hold_while(holder, &all, take_snapshot, inspection, error))
@@ -159,4 +164,15 @@ enum inspection_result inspect(const struct trigger *trigger, const struct holde
     inspection.capture = capture_prepare(inspection.target, report, &options);
     return trigger_is_death(trigger) ? inspect_dying(&inspection, holder, error)
                                      : inspect_running(&inspection, holder, error);
+}
+
+void inspect_identity(pid_t pid, struct report *report)
+{
+    report->time = clock_format(&report->arena, clock_epoch_ms());
+    report->process.pid = pid;
+    report->process.os = "linux";
+    report->process.arch = cpu_native()->name;
+    struct proc_stat stat;
+    if (proc_read_stat(pid, &stat))
+        report->process.name = report_text(report, slice_of(stat.name));
 }

@@ -21,3 +21,6 @@ enum inspection_result {
 enum inspection_result inspect(const struct trigger *trigger, const struct holder *holder,
                                struct module_set *modules, struct report *report,
                                struct error *error);
+
+/* Fills in the time and which process it is, as far as /proc still says. It reads no memory. */
+void inspect_identity(pid_t pid, struct report *report);

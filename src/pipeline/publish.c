@@ -58,7 +58,7 @@ static int open_output_path(const struct publisher *publisher, struct error *err
     if (fd >= 0)
         return fd;
     error_set_errno(error, "cannot write to %s", path);
-    if (!publisher->supervising)
+    if (!publisher->lenient)
         return -1;
     complain("%s; reports will go to standard error", error->message);
     return STDERR_FILENO;
@@ -121,22 +121,43 @@ static void warn_of_unusable_places(const struct settings *settings)
         complain("--termination-log: %s", error.message);
 }
 
-bool publish_open(struct publisher *publisher, const struct settings *settings, int usual_stream,
-                  struct error *error)
+/* A supervisor closes the descriptors that it was given, so /dev/stdout would lead nowhere. */
+static void open_termination_log(struct publisher *publisher, const char *path)
+{
+    int stream = slot_copy_stream(path);
+    if (stream >= 0)
+        publisher->termination = outlet_share(stream, publisher->settings->receivers.patience_ms);
+    else
+        slot_reserve(path, TERMINATION_MESSAGE_LIMIT);
+}
+
+static bool open_destinations(struct publisher *publisher, const struct settings *settings,
+                              int usual_stream, bool supervising, struct error *error)
 {
     *publisher = (struct publisher){
         .settings = settings,
         .format = output_formats[settings->format],
         .style.full = settings->full,
-        .supervising = usual_stream == STDERR_FILENO,
+        .supervising = supervising,
+        .lenient = usual_stream == STDERR_FILENO,
     };
     if (publisher->supervising)
         warn_of_unusable_places(settings);
     if (settings->termination_path)
-        slot_reserve(settings->termination_path, TERMINATION_MESSAGE_LIMIT);
-    return receivers_open(&publisher->receivers, &settings->receivers, publisher->supervising,
-                          error) &&
+        open_termination_log(publisher, settings->termination_path);
+    return receivers_open(&publisher->receivers, &settings->receivers, publisher->lenient, error) &&
            open_output(publisher, usual_stream, error);
+}
+
+bool publish_open(struct publisher *publisher, const struct settings *settings, struct error *error)
+{
+    return open_destinations(publisher, settings, STDOUT_FILENO, false, error);
+}
+
+bool publish_open_supervising(struct publisher *publisher, const struct settings *settings,
+                              int usual_stream, struct error *error)
+{
+    return open_destinations(publisher, settings, usual_stream, true, error);
 }
 
 bool publish_spares_inputs(const struct settings *settings, const input_list *files,
@@ -210,8 +231,11 @@ static bool carry_to_folder(struct delivery *delivery)
 static bool carry_to_termination_log(struct delivery *delivery)
 {
     const struct publisher *publisher = delivery->context;
-    return slot_write(publisher->settings->termination_path, buffer_slice(&delivery->bytes),
-                      &delivery->error);
+    const char *path = publisher->settings->termination_path;
+    if (!publisher->termination)
+        return slot_write(path, buffer_slice(&delivery->bytes), &delivery->error);
+    return outlet_write(publisher->termination, buffer_slice(&delivery->bytes)) ||
+           error_set_errno(&delivery->error, "cannot write to %s", path);
 }
 
 /* People get one line on such a process, in its lead's report. */

@@ -13,20 +13,25 @@ struct publisher {
     const struct output_format *format;
     struct output_style style;
     struct outlet *output, *standard_error;
-    struct output_file file; /* takes the place of `output` for a regular file */
+    struct outlet *termination; /* if --termination-log is a stream that inquest was given */
+    struct output_file file;    /* takes the place of `output` for a regular file */
     struct receivers receivers;
-    bool supervising, tee;
+    bool supervising, lenient, tee;
     uint64_t shown_job; /* a hash of the id of the last job whose lead was shown */
     char shown_fingerprint[sizeof "0123456789abcdef"];
 };
 
-/*
- * Opens the destinations; call it before forking. Without --output, reports go to `usual_stream`.
- * If that is standard error, a command is running that must not suffer for them: they go there
- * also when --output fails, and a reader that has stalled is not waited for.
- */
-bool publish_open(struct publisher *publisher, const struct settings *settings, int usual_stream,
+/* Opens the destinations; call it before forking. Without --output, standard output is one. */
+bool publish_open(struct publisher *publisher, const struct settings *settings,
                   struct error *error);
+
+/*
+ * The same for a supervisor, whose processes must not suffer for the reports: a reader that has
+ * stalled is not waited for, and what --output cannot take goes to standard error. If that is the
+ * usual stream, a command is yet to start, and a slip in a setting only gets a warning.
+ */
+bool publish_open_supervising(struct publisher *publisher, const struct settings *settings,
+                              int usual_stream, struct error *error);
 
 /* Fails if --output or --termination-log is one of these files. Call it before `publish_open`. */
 bool publish_spares_inputs(const struct settings *settings, const input_list *files,

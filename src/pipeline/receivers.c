@@ -79,12 +79,12 @@ static bool open_otlp(struct receiver *otlp, const char *header_list, struct err
     return true;
 }
 
-static bool go_without(struct receiver *receiver, bool supervising, const struct error *error)
+static bool go_without(struct receiver *receiver, bool lenient, const struct error *error)
 {
-    if (supervising)
+    if (lenient)
         complain("%s; no report will be sent there", error->message);
     receiver->address = NULL;
-    return supervising;
+    return lenient;
 }
 
 static const char *trimmed(struct arena *arena, const char *text)
@@ -93,7 +93,7 @@ static const char *trimmed(struct arena *arena, const char *text)
 }
 
 bool receivers_open(struct receivers *receivers, const struct receiver_settings *settings,
-                    bool supervising, struct error *error)
+                    bool lenient, struct error *error)
 {
     static struct arena lasting; /* receivers are never closed */
     struct arena *arena = &lasting;
@@ -110,16 +110,16 @@ bool receivers_open(struct receivers *receivers, const struct receiver_settings 
     /* The variables describe the command under `run`. Any other report they label only to send it.
      */
     deployment_complete(&receivers->deployment, &settings->deployment, arena);
-    if (supervising || receivers_want(receivers, NULL))
+    if (lenient || receivers_want(receivers, NULL))
         standard_complete_deployment(&receivers->deployment, arena);
 
     struct receiver *sentry = &receivers->all[RECEIVER_SENTRY];
     struct receiver *otlp = &receivers->all[RECEIVER_OTLP];
     if (sentry->address && !open_sentry(sentry, &receivers->deployment, error) &&
-        !go_without(sentry, supervising, error))
+        !go_without(sentry, lenient, error))
         return false;
     if (otlp->address && !open_otlp(otlp, settings->otlp_headers, error) &&
-        !go_without(otlp, supervising, error))
+        !go_without(otlp, lenient, error))
         return false;
 #ifdef INQUEST_STATIC
     if (sentry->address || otlp->address)

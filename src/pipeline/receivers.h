@@ -25,12 +25,12 @@ struct receivers {
 };
 
 /*
- * Checks the settings, and touches no network. Call it before forking. While `supervising` it
+ * Checks the settings, and touches no network. Call it before forking. While `lenient` it
  * cannot fail, since a service has to start: it warns, and leaves out the receiver with the bad
  * setting.
  */
 bool receivers_open(struct receivers *receivers, const struct receiver_settings *settings,
-                    bool supervising, struct error *error);
+                    bool lenient, struct error *error);
 
 /* Whether any receiver that was asked for lacks the file of this name; NULL is a new report. */
 bool receivers_want(const struct receivers *receivers, const char *saved_name);

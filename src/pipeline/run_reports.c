@@ -1,23 +1,38 @@
 #include "pipeline/run_reports.h"
 
-#include "base/clock.h"
 #include "base/debug.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "names/dialect.h"
 #include "pipeline/gathering.h"
 #include "pipeline/inspect.h"
+#include "pipeline/run_memory_reports.h"
 #include "report/json.h"
 #include "supervise/request.h"
 
 #include <sys/wait.h>
 
-bool run_reports_open(struct run_reports *run, const struct settings *settings, struct error *error)
+bool run_reports_open(struct run_reports *run, const struct settings *settings, int usual_stream,
+                      struct error *error)
 {
     run->oom_baseline = oom_baseline_take();
     run->at_timeout = gathering_open();
     run->watch = watch_open();
-    return publish_open(&run->publisher, settings, STDERR_FILENO, error);
+    if (!publish_open_supervising(&run->publisher, settings, usual_stream, error))
+        return false;
+    run->memory = memory_watch_open(&run->publisher);
+    return true;
+}
+
+static struct memory_order look_at_memory(void *context, pid_t pid, const struct map *processes,
+                                          int64_t held_ms)
+{
+    return memory_watch_look(&((struct run_reports *)context)->memory, pid, processes, held_ms);
+}
+
+static void settle(void *context)
+{
+    memory_watch_lapse(&((struct run_reports *)context)->memory);
 }
 
 static int fatal_signal(const struct trigger *trigger)
@@ -26,13 +41,14 @@ static int fatal_signal(const struct trigger *trigger)
 }
 
 /* This is done before any worker starts, since the OOM killer may take that next. */
-static bool find_oom_kill(const struct run_reports *run, struct trigger *trigger)
+static bool find_oom_kill(struct run_reports *run, struct trigger *trigger)
 {
     AUTO_REPORT struct report *report = report_new(KIND_CRASH, "live");
     surroundings_capture_oom(report, proc_live_thread(trigger->pid), &run->oom_baseline);
     if (report->surroundings.memory.oom_killed) {
         struct memory *memory = trigger->findings = heap_new(struct memory);
         *memory = report->surroundings.memory;
+        memory->growth = memory_watch_note_kill(&run->memory, memory);
     }
     return trigger->findings;
 }
@@ -43,16 +59,16 @@ static bool catches(pid_t thread, int signal)
     return proc_read_status(thread, &status) && (status.caught & signal_bit(signal));
 }
 
-bool run_wants_exit(pid_t thread, int status)
+static bool wants_exit(pid_t thread, int status)
 {
     for (const struct dialect *const *dialect = dialect_table; status != 0 && *dialect; dialect++)
-        if ((*dialect)->crash_exit.status == status &&
-            catches(thread, (*dialect)->crash_exit.caught_signal))
-            return true;
+        array_for_each (crash_status, (*dialect)->crash_exit.statuses)
+            if (*crash_status == status && catches(thread, (*dialect)->crash_exit.caught_signal))
+                return true;
     return false;
 }
 
-bool run_wants_death(void *context, struct trigger *trigger)
+static bool wants_death(void *context, struct trigger *trigger)
 {
     switch (fatal_signal(trigger)) {
     case SIGTERM:
@@ -78,9 +94,16 @@ static struct report *new_crash_report(const struct trigger *trigger)
     return report;
 }
 
-static enum outcome publish(struct publisher *publisher, struct report *report)
+/* It takes the report. */
+static enum outcome publish_death(struct run_reports *run, struct report *death)
 {
-    return publish_report(publisher, report) ? OUTCOME_REPORTED : OUTCOME_FAILED;
+    bool oom_killed = death->surroundings.memory.oom_killed;
+    AUTO_REPORT struct report *report =
+        oom_killed ? memory_complete_kill(&run->memory, death) : death;
+    bool delivered = publish_report(&run->publisher, report);
+    if (oom_killed && delivered)
+        warning_withdraw(run->memory.warning);
+    return delivered ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
 static void describe_signal(struct report *report, const struct trigger *trigger)
@@ -99,13 +122,10 @@ static void describe_signal(struct report *report, const struct trigger *trigger
     }
 }
 
-/* Only what the supervisor knew: nothing here reads the process. */
+/* Only what the supervisor knew: nothing here reads the process's memory. */
 static void describe_briefly(struct report *report, const struct trigger *trigger, const char *why)
 {
-    report->time = clock_format(&report->arena, clock_epoch_ms());
-    report->process.pid = trigger->pid;
-    report->process.os = "linux";
-    report->process.arch = cpu_native()->name;
+    inspect_identity(trigger->pid, report);
     struct slice line = buffer_slice(&trigger->command_line);
     for (struct slice word; slice_take_field(&line, '\0', &word);)
         vector_append(&report->arena, &report->process.command, arena_slice(&report->arena, word));
@@ -145,11 +165,16 @@ static bool is_mere_echo(const struct trigger *trigger, const struct report *rep
     return is_echo;
 }
 
-static enum outcome examine_death(struct publisher *publisher, const struct trigger *trigger,
+static enum outcome examine_death(struct run_reports *run, const struct trigger *trigger,
                                   const struct holder *holder)
 {
     AUTO_REPORT struct report *report = new_crash_report(trigger);
-    AUTO_MODULE_SET struct module_set *modules = module_set_new(&publisher->settings->symbols);
+    if (trigger->findings && memory_snapshot_suffices(&run->memory, report)) {
+        describe_briefly(report, trigger, "the kernel had taken back its memory");
+        return publish_death(run, TAKE(report));
+    }
+
+    AUTO_MODULE_SET struct module_set *modules = module_set_new(&run->publisher.settings->symbols);
     struct error error;
     enum inspection_result result =
         trigger->unseen ? INSPECTION_FAILED : inspect(trigger, holder, modules, report, &error);
@@ -158,10 +183,7 @@ static enum outcome examine_death(struct publisher *publisher, const struct trig
         return OUTCOME_NOTHING;
     if (result == INSPECTION_FAILED)
         describe_briefly(report, trigger, trigger->unseen ?: error.message);
-    else if (report->surroundings.memory.oom_killed)
-        report_add_note(report, "The kernel takes back the memory of a process that it has killed "
-                                "for lack of it, so stacks may be cut short.");
-    return publish(publisher, report);
+    return publish_death(run, TAKE(report));
 }
 
 static enum outcome examine_at_timeout(struct run_reports *run, const struct trigger *trigger,
@@ -194,7 +216,8 @@ static enum outcome answer_request(const struct publisher *publisher, const stru
     return file_write_all(trigger->client, buffer_slice(&json)) ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
-enum outcome run_examine(void *context, const struct trigger *trigger, const struct holder *holder)
+static enum outcome examine(void *context, const struct trigger *trigger,
+                            const struct holder *holder)
 {
     struct run_reports *run = context;
     switch (trigger->kind) {
@@ -204,12 +227,14 @@ enum outcome run_examine(void *context, const struct trigger *trigger, const str
         return examine_at_timeout(run, trigger, holder);
     case TRIGGER_WATCH:
         return watch_examine(&run->watch, &run->publisher, trigger, holder);
+    case TRIGGER_GROWTH:
+        return memory_examine_growth(&run->memory, trigger, holder);
     default:
-        return examine_death(&run->publisher, trigger, holder);
+        return examine_death(run, trigger, holder);
     }
 }
 
-enum outcome run_conclude(void *context, enum trigger_kind kind)
+static enum outcome conclude(void *context, enum trigger_kind kind)
 {
     struct run_reports *run = context;
     if (kind == TRIGGER_WATCH)
@@ -218,10 +243,27 @@ enum outcome run_conclude(void *context, enum trigger_kind kind)
     return gathering_publish(&run->publisher, &reports) ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }
 
-enum outcome run_summarize(void *context, const struct trigger *trigger, const char *failure)
+static enum outcome summarize(void *context, const struct trigger *trigger, const char *failure)
 {
-    struct publisher *publisher = &((struct run_reports *)context)->publisher;
-    AUTO_REPORT struct report *report = new_crash_report(trigger);
+    struct report *report = new_crash_report(trigger);
     describe_briefly(report, trigger, failure);
-    return publish(publisher, report);
+    return publish_death(context, report);
+}
+
+struct supervision run_reports_supervision(struct run_reports *run)
+{
+    const struct settings *settings = run->publisher.settings;
+    return (struct supervision){
+        .deadline_ms = settings->deadline_ms,
+        .delivery_ms = settings->receivers.patience_ms,
+        .detail = {settings->no_locals, settings->full, settings->observe_ms},
+        .context = run,
+        .wants_exit = wants_exit,
+        .wants_death = wants_death,
+        .look_at_memory = look_at_memory,
+        .settle = settle,
+        .examine = examine,
+        .conclude = conclude,
+        .summarize = summarize,
+    };
 }

@@ -7,7 +7,6 @@
 #include "pipeline/inspect.h"
 
 #include <stdatomic.h>
-#include <sys/mman.h>
 
 enum { MOST_REMEMBERED = 1000 };
 
@@ -19,11 +18,7 @@ struct reported {
 
 struct watch watch_open(void)
 {
-    void *shared = mmap(NULL, sizeof(struct reported), PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        memory_exhausted();
-    return (struct watch){gathering_open(), shared};
+    return (struct watch){gathering_open(), shared_new(struct reported)};
 }
 
 static bool was_reported(const struct watch *watch, pid_t pid)

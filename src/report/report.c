@@ -95,6 +95,7 @@ static const struct record package_record = RECORD(package);
 static const struct field report_fields[] = {
     FIELD(report, schema, INTEGER, "The version of this format."),
     FIELD(report, kind, CHOICE, "What sort of incident it is.", CHOICES(kind_names)),
+    FIELD(report, warning, FLAG, "The incident was foreseen, and had not happened yet."),
     FIELD(report, kind_derived, FLAG, "It is a hang only according to the diagnosis."),
     FIELD(report, revision, INTEGER, "Which fields its writer knew; the first release has none."),
     FIELD(report, source, RECORD, "Where the facts come from.", .record = &source_record),

@@ -112,6 +112,7 @@ struct report {
     int64_t schema, revision;
     enum kind kind;
     bool kind_derived;
+    bool warning; /* the incident was foreseen, and had not happened yet */
     struct source source;
     const char *time, *host;
     struct deployment deployment;

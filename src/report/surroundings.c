@@ -24,6 +24,24 @@ static const struct field mapped_file_fields[] = {
 };
 static const struct record mapped_file_record = RECORD(mapped_file);
 
+static const struct field growth_fields[] = {
+    FIELD(growth, duration_ms, INTEGER, "The time over which it was measured."),
+    FIELD(growth, group_before, NUMBER, "The control group's use at its start, less page cache."),
+    FIELD(growth, group_after, NUMBER, "And at its end."),
+    FIELD(growth, bytes_per_second, NUMBER, "How fast that grew."),
+    FIELD(growth, pid, INTEGER, "The process that grew most, if the command's processes grew."),
+    FIELD(growth, command, TEXT, "Its command, if the report is of another.",
+          .privacy = PRIVACY_FREE),
+    FIELD(growth, before, NUMBER, "Its own memory at the start."),
+    FIELD(growth, after, NUMBER, "And at the end."),
+    FIELD(growth, allocating, CHOICE,
+          "Read if the failing thread was stopped in a call for memory; inferred if it was the "
+          "running thread with the most page faults.",
+          CHOICES(basis_names)),
+    FIELD(growth, stacks_age_ms, NUMBER, "How long before the kill the stacks were taken."),
+};
+static const struct record growth_record = RECORD(growth);
+
 static const struct field memory_fields[] = {
     FIELD(memory, total, NUMBER, "The machine's memory, in bytes like the rest."),
     FIELD(memory, available, NUMBER, "How much of it was free."),
@@ -38,6 +56,7 @@ static const struct field memory_fields[] = {
     FIELD(memory, requested, NUMBER, "The size of the allocation that failed."),
     FIELD(memory, oom_killed, FLAG, "The kernel's OOM killer ended the process."),
     FIELD(memory, group_limit_hit, FLAG, "The control group ran out, and not the machine."),
+    FIELD(memory, growth, RECORD, "How the control group filled up.", .record = &growth_record),
 };
 static const struct record memory_record = RECORD(memory);
 

@@ -19,6 +19,20 @@ struct mapped_file {
     struct filesystem filesystem;
 };
 
+/* The last rise in a control group's use of memory, page cache aside. In bytes. */
+struct growth {
+    int64_t duration_ms;
+    struct number group_before, group_after, bytes_per_second;
+
+    /* The process that grew most; none if it was not the command's processes that grew. */
+    int64_t pid;
+    const char *command; /* only if it is not the process of the report */
+    struct number before, after;
+
+    enum basis allocating;       /* that the failing thread was the one to take the memory */
+    struct number stacks_age_ms; /* at the kill, if they are from before it */
+};
+
 /* In bytes. */
 struct memory {
     struct number total, available, swap_total, swap_free; /* of the machine */
@@ -27,6 +41,7 @@ struct memory {
     struct number requested;                               /* by the allocation that failed */
     bool oom_killed;                                       /* by the kernel's OOM killer */
     bool group_limit_hit; /* the control group ran out, and not the machine */
+    struct growth growth;
 };
 
 struct limit {

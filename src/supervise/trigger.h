@@ -14,6 +14,7 @@ enum trigger_kind {
     TRIGGER_FAULT,   /* a fault is being delivered, and the supervision wants it reported now */
     TRIGGER_TIMEOUT, /* the command has run out of time */
     TRIGGER_WATCH,   /* a periodic look for a deadlock */
+    TRIGGER_GROWTH,  /* it is filling the memory */
     TRIGGER_REQUEST, /* `inquest attach` asks */
 };
 
@@ -47,6 +48,10 @@ struct trigger {
     bool echoes_child;   /* it sent itself the signal of which its child had just died */
     const char *unseen;  /* why it ended without stopping first; NULL if it is still there */
     void *findings;      /* a block from malloc, in which `wants_death` may leave facts */
+
+    pid_t
+        allocator; /* of a process that grows, the thread that is held as it asks for more; or 0 */
+    bool stays_held; /* it has no time to lose, and so waits until the job is done */
 
     const casualty_list *casualties; /* the latest, oldest first; NULL without a supervisor */
 

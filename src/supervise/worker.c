@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 enum {
@@ -63,6 +64,47 @@ bool worker_start(struct worker *worker, int64_t time_limit_ms, worker_function 
         .deadline = clock_monotonic_ms() + time_limit_ms,
     };
     return true;
+}
+
+/* No rlimit will do: each counts the files that are mapped too. */
+static struct {
+    int statm;
+    uint64_t most;
+} memory_limit = {.statm = -1};
+
+/* It may be called in a signal handler. */
+static uint64_t own_memory(void)
+{
+    char text[128];
+    ssize_t size = pread(memory_limit.statm, text, sizeof text, 0);
+    struct slice fields = {text, (size_t)MAX(size, 0)};
+    uint64_t pages[3] = {0}; /* mapped, resident, and of files among those */
+    array_for_each (count, pages) {
+        slice_skip_spaces(&fields);
+        slice_take_decimal(&fields, count);
+    }
+    return (pages[1] - pages[2]) * (uint64_t)getpagesize();
+}
+
+static void check_memory(UNUSED int signal)
+{
+    int saved_errno = errno;
+    if (own_memory() > memory_limit.most)
+        _exit(EXIT_OUT_OF_MEMORY);
+    errno = saved_errno;
+}
+
+void worker_limit_memory(uint64_t allowance)
+{
+    enum { CHECK_INTERVAL_US = 1000 };
+    if (memory_limit.statm < 0)
+        memory_limit.statm = file_open(AT_FDCWD, "/proc/self/statm", O_RDONLY);
+    memory_limit.most = allowance ? own_memory() + allowance : UINT64_MAX;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = check_memory, .sa_flags = SA_RESTART},
+              NULL);
+    signal_mask_one(SIG_UNBLOCK, SIGALRM);
+    struct timeval interval = {.tv_usec = allowance ? CHECK_INTERVAL_US : 0};
+    setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
 }
 
 bool worker_send(int channel, enum worker_message message)

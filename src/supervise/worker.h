@@ -36,6 +36,12 @@ enum worker_message worker_receive(int channel);
 void worker_begin_delivery(void);
 void worker_allow_delivery(struct worker *worker, int64_t time_limit_ms);
 
+/*
+ * In a worker: it ends at once, and without a word, if it takes more than this much further memory
+ * of its own. 0 lifts the limit.
+ */
+void worker_limit_memory(uint64_t allowance);
+
 typedef enum outcome worker_function(int channel, void *context);
 
 bool worker_start(struct worker *worker, int64_t time_limit_ms, worker_function *work,

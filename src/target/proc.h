@@ -47,6 +47,9 @@ enum { PROC_FORKED_WITHOUT_EXEC = 0x40 };
 /* Of one thread. Returns false if it is gone. */
 bool proc_read_stat(pid_t id, struct proc_stat *stat);
 
+/* For how long a process has run; 0 if it is gone. */
+int64_t proc_age_ms(pid_t pid);
+
 struct proc_call {
     long number;
     uint64_t arguments[6];

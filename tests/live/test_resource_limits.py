@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 
 from servers import NO_PROXY, dead_receiver, dsn_for, receiver
-from support import (INQUEST, ROOT, SANITIZED, compile_program, execute, failing_thread,
-                     functions, inquest, missing, parse_reports, prepare_incident, run_reports,
-                     started, wait_until_ready)
+from support import (INQUEST, ROOT, compile_program, execute, failing_thread, functions, inquest,
+                     missing, parse_reports, prepare_incident, run_reports, started,
+                     wait_until_ready)
 
 KIB, MIB = 1 << 10, 1 << 20
 SEGFAULT = -signal.SIGSEGV
@@ -149,58 +149,6 @@ def test_the_report_arrives_as_pid_1_on_a_read_only_root_without_tmp(tools, tmp_
     assert failing_thread(report)["frames"][0]["function"] == "crash"
     if CORES_GO_TO_FILES:
         assert "read-only" in report["surroundings"]["dumps"][0]["failure"]
-
-
-@pytest.fixture
-def memory_group():
-    """A control group of 96 MiB, below the one that the tests run in."""
-    groups = dict(line.split(":")[1:] for line in Path("/proc/self/cgroup").read_text().split())
-    folder = Path(f"/sys/fs/cgroup/memory{groups.get('memory', '/none')}/inquest-{os.getpid()}")
-    try:
-        folder.mkdir()
-    except OSError:
-        pytest.skip("needs to make a memory group of version 1")
-    (folder / "memory.limit_in_bytes").write_text(str(96 * MIB))
-    (folder / "memory.swappiness").write_text("0")
-    yield folder
-    folder.rmdir()
-
-
-def inside(group, command):
-    return ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', group, *command]
-
-
-@pytest.mark.parametrize("inquest_too", [False, True])
-def test_the_oom_killer_is_named_with_limit_and_peak(trouble, memory_group, inquest_too):
-    if inquest_too and SANITIZED:
-        pytest.skip("AddressSanitizer needs more memory than the group has")
-    hoard = [trouble, "hoard"]
-    command = (inside(memory_group, run_json(*hoard)) if inquest_too
-               else run_json(*inside(memory_group, hoard)))
-    report = only_report(command, -signal.SIGKILL)
-    memory = report["surroundings"]["memory"]
-    assert memory["oom_killed"] and memory["group_limit_hit"]
-    assert memory["limit"] == 96 * MIB and memory["peak"] >= 95 * MIB
-    assert verdict(report) == ("out-of-memory", "certain")
-    assert inquest_too or "hoard_memory" in functions(report["threads"][0])
-    assert memory.get("resident", MIB) >= MIB
-
-
-def test_a_later_sigkill_is_not_laid_at_the_oom_killers_door(trouble, memory_group):
-    script = ["sh", "-c", '"$0" hoard; kill -KILL $$', trouble]
-    result = execute(run_json(*inside(memory_group, script)))
-    assert [verdict(report)[0] for report in reports_in(result.stderr)] == [
-        "out-of-memory", "killed"]
-
-
-def test_nor_is_one_after_a_neighbour_was_killed(trouble, memory_group):
-    script = ["sh", "-c", "echo ready; read line; kill -KILL $$"]
-    with started(run_json(*inside(memory_group, script)), stdin=subprocess.PIPE,
-                 stderr=subprocess.PIPE) as run:
-        wait_until_ready(run)
-        execute(inside(memory_group, [trouble, "hoard"]))
-        _, errors = run.communicate("")
-    assert [verdict(report)[0] for report in reports_in(errors)] == ["killed"]
 
 
 @pytest.mark.parametrize("name, limit", [

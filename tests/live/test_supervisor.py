@@ -164,3 +164,20 @@ def test_a_large_tree_loses_no_event(tmp_path):
     result, [report] = run_reports([program("endings"), "crowd"], tmp_path)
     assert (result.returncode, result.stdout) == (-signal.SIGSEGV, "3000 signals, 300 children\n")
     assert first_function(report) == "first_fault"
+
+
+@SHAPES
+def test_no_room_for_pending_signals_is_no_obstacle(run):
+    result = execute(["prlimit", "--sigpending=0", *run, "sh", "-c", "kill -SEGV $$"])
+    assert result.returncode == -signal.SIGSEGV
+    assert "Stack, innermost first" in result.stderr and "unwatched" not in result.stderr
+
+
+@pytest.mark.parametrize("redirection, path", [("", "/dev/stdout"), (">>out", "/dev/stdout"),
+                                               ("5>&1 >/dev/null", "/dev/fd/5")])
+def test_the_termination_log_may_be_one_of_the_commands_streams(tmp_path, redirection, path):
+    command = [INQUEST, "run", f"--termination-log={path}", "--", "sh", "-c",
+               f"echo before >>{path}; kill -SEGV $$"]
+    script = f'"$@" {redirection}; echo after >>out; cat out'
+    lines = execute(["sh", "-c", script, "sh", *command], cwd=tmp_path).stdout.splitlines()
+    assert (lines[0], lines[-1]) == ("before", "after") and "Segmentation fault" in lines[1]

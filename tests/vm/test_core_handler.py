@@ -186,6 +186,14 @@ print("locked", flush=True); signal.pause()' >said &""")
     only_report(guest)
 
 
+def test_a_destination_that_stalls_does_not_keep_its_turn(guest):
+    guest.run("mkfifo /run/unread")
+    handle_with(guest, "--output=/run/unread --deadline=20s --delivery-timeout=1s")
+    crash(guest)
+    assert "the delivery passed its deadline" in logged(guest)
+    assert stack(only_report(guest, "/run/inquest/*.json"))[:3] == NULL_READ
+
+
 def test_its_own_failures_are_logged(guest):
     for options, words in [("--colour", "no option --colour"),
                            ("--deadline=1ms", "passed its deadline"),

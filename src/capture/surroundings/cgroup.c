@@ -6,9 +6,18 @@
 
 static const struct memory_files {
     const char *limit, *usage, *peak, *events;
-} version_1_files = {"memory.limit_in_bytes", "memory.usage_in_bytes", "memory.max_usage_in_bytes",
-                     "memory.oom_control"},
-  version_2_files = {"memory.max", "memory.current", "memory.peak", "memory.events"};
+    const char *held[8]; /* lines of memory.stat; shared memory counts among the anonymous */
+} version_1_files = {"memory.limit_in_bytes",
+                     "memory.usage_in_bytes",
+                     "memory.max_usage_in_bytes",
+                     "memory.oom_control",
+                     {"total_active_anon ", "total_inactive_anon ", "total_unevictable "}},
+  version_2_files = {"memory.max",
+                     "memory.current",
+                     "memory.peak",
+                     "memory.events",
+                     {"active_anon ", "inactive_anon ", "unevictable ", "kernel_stack ",
+                      "pagetables ", "slab_unreclaimable ", "sock "}};
 
 static const struct memory_files *memory_files_of(struct cgroup group)
 {
@@ -82,12 +91,33 @@ struct cgroup cgroup_tightest(struct arena *arena, struct cgroup group, const ch
     return tightest;
 }
 
+struct cgroup cgroup_binding_memory(struct arena *arena, struct cgroup group)
+{
+    return cgroup_tightest(arena, group, memory_files_of(group)->limit);
+}
+
+struct number cgroup_memory_limit(struct cgroup group)
+{
+    return cgroup_number(group, memory_files_of(group)->limit, "");
+}
+
+uint64_t cgroup_memory_held(struct cgroup group)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice statistics =
+        kernel_file(&scratch, AT_FDCWD, arena_format(&scratch, "%s/memory.stat", group.folder));
+    uint64_t held = 0;
+    for (const char *const *key = memory_files_of(group)->held; *key; key++)
+        held += kernel_number(statistics, *key).value;
+    return held;
+}
+
 void cgroup_read_memory(struct cgroup group, struct memory *memory)
 {
     AUTO_ARENA struct arena scratch = {0};
     const struct memory_files *files = memory_files_of(group);
-    group = cgroup_tightest(&scratch, group, files->limit);
-    memory->limit = cgroup_number(group, files->limit, "");
+    group = cgroup_binding_memory(&scratch, group);
+    memory->limit = cgroup_memory_limit(group);
     memory->usage = cgroup_number(group, files->usage, "");
     memory->peak = cgroup_number(group, files->peak, "");
 }
@@ -96,7 +126,7 @@ bool cgroup_ran_out(struct cgroup group)
 {
     AUTO_ARENA struct arena scratch = {0};
     const struct memory_files *files = memory_files_of(group);
-    group = cgroup_tightest(&scratch, group, files->limit);
+    group = cgroup_binding_memory(&scratch, group);
     if (group.unified)
         return cgroup_number(group, files->events, "oom ").value > 0;
     /* Where swap is accounted for, its limit is tried first and takes the blame. */

@@ -19,6 +19,13 @@ struct number cgroup_number(struct cgroup group, const char *file, const char *k
 /* Of a group and those above it, the one with the lowest limit in `file`. */
 struct cgroup cgroup_tightest(struct arena *arena, struct cgroup group, const char *file);
 
+/* Of a memory group and those above it, the one whose limit binds. */
+struct cgroup cgroup_binding_memory(struct arena *arena, struct cgroup group);
+struct number cgroup_memory_limit(struct cgroup group);
+
+/* What a memory group uses that the kernel cannot simply take back, as it can page cache. */
+uint64_t cgroup_memory_held(struct cgroup group);
+
 /* Fills in the limit that binds a memory group, and the use and peak that count against it. */
 void cgroup_read_memory(struct cgroup group, struct memory *memory);
 

@@ -8,13 +8,14 @@
 #include "cli/settings.h"
 #include "pipeline/gathering.h"
 #include "pipeline/inspect.h"
+#include "pipeline/run_reports.h"
 #include "report/json.h"
 #include "supervise/ptrace/blocker.h"
 #include "supervise/request.h"
 #include "supervise/run/relay.h"
 #include "supervise/worker.h"
 
-static bool with_children;
+static bool with_children, waits;
 
 static const struct option_group process_options = {
     .title = "Processes",
@@ -22,6 +23,9 @@ static const struct option_group process_options = {
         (const struct command_option[]){
             {"children", OPTION_FLAG, &with_children, NULL,
              "Look at all descendants too, and judge them together."},
+            {"wait", OPTION_FLAG, &waits, NULL,
+             "Stay with the process, and report if it crashes or runs out of memory. Ctrl-C leaves "
+             "it as it was."},
             {0},
         },
 };
@@ -140,15 +144,8 @@ static void add_attachment(attachment_list *attachments, pid_t pid, bool may_be_
     *vector_push(NULL, attachments) = (struct attachment){.pid = pid, .may_be_gone = may_be_gone};
 }
 
-static bool add_process(attachment_list *attachments, pid_t id)
+static void add_process(attachment_list *attachments, pid_t root)
 {
-    struct proc_status process;
-    if (!proc_read_status(id, &process)) {
-        complain("there is no process %d", id);
-        return false;
-    }
-    /* Whoever started `inquest run` may have the pid of a relay, and means its command. */
-    pid_t root = relay_find_command(process.process) ?: process.process;
     add_attachment(attachments, root, false);
     AUTO_VECTOR pid_list family = {0};
     if (with_children)
@@ -156,7 +153,52 @@ static bool add_process(attachment_list *attachments, pid_t id)
     vector_for_each (pid, &family)
         if (*pid != getpid())
             add_attachment(attachments, *pid, true);
-    return true;
+}
+
+static bool report_now(const pid_list *roots)
+{
+    AUTO_VECTOR attachment_list attachments = {0};
+    vector_for_each (pid, roots)
+        add_process(&attachments, *pid);
+    struct publisher publisher;
+    struct error error;
+    if (!settings_check(&error) || !publish_open(&publisher, &settings, &error)) {
+        complain("%s", error.message);
+        return false;
+    }
+
+    signal(SIGCHLD, SIG_DFL);
+    AUTO_CLOSE int gathering = attachments.count > 1 ? gathering_open() : -1;
+    vector_for_each (attachment, &attachments) {
+        attachment->publisher = &publisher;
+        attachment->gathering = gathering;
+    }
+    bool examined = examine_all(&attachments);
+    AUTO(report_list_free) report_list reports = gathering_take(gathering);
+    return gathering_publish(&publisher, &reports) && examined;
+}
+
+static bool report_crashes(const pid_list *roots)
+{
+    static struct run_reports reports;
+    struct error error;
+    if (!settings_check(&error) || !run_reports_open(&reports, &settings, STDOUT_FILENO, &error)) {
+        complain("%s", error.message);
+        return false;
+    }
+    struct supervision supervision = run_reports_supervision(&reports);
+    return supervisor_adopt(&supervision, roots, with_children);
+}
+
+/* Returns 0 if there is none. The id may be a thread's, or a relay's, which stands for its command.
+ */
+static pid_t find_process(pid_t id)
+{
+    struct proc_status status;
+    if (proc_read_status(id, &status))
+        return relay_find_command(status.process) ?: status.process;
+    complain("there is no process %d", id);
+    return 0;
 }
 
 static bool parse_pid(const char *operand, pid_t *pid)
@@ -182,29 +224,14 @@ static int attach_main(int count, char **operands)
         return EXIT_TROUBLE;
     }
 
-    bool succeeded = true;
-    AUTO_VECTOR attachment_list attachments = {0};
-    vector_for_each (pid, &named)
-        succeeded &= add_process(&attachments, *pid);
-    if (attachments.count == 0)
-        return EXIT_TROUBLE;
-    struct publisher publisher;
-    struct error error;
-    if (!settings_check(&error) || !publish_open(&publisher, &settings, STDOUT_FILENO, &error)) {
-        complain("%s", error.message);
-        return EXIT_TROUBLE;
+    AUTO_VECTOR pid_list roots = {0};
+    vector_for_each (id, &named) {
+        pid_t root = find_process(*id);
+        if (root)
+            vector_append(NULL, &roots, root);
     }
-
-    signal(SIGCHLD, SIG_DFL);
-    AUTO_CLOSE int gathering = attachments.count > 1 ? gathering_open() : -1;
-    vector_for_each (attachment, &attachments) {
-        attachment->publisher = &publisher;
-        attachment->gathering = gathering;
-    }
-    succeeded &= examine_all(&attachments);
-    AUTO(report_list_free) report_list reports = gathering_take(gathering);
-    succeeded &= gathering_publish(&publisher, &reports);
-    return succeeded ? 0 : EXIT_TROUBLE;
+    bool succeeded = roots.count > 0 && (waits ? report_crashes(&roots) : report_now(&roots));
+    return succeeded && roots.count == named.count ? 0 : EXIT_TROUBLE;
 }
 
 const struct command attach_command = {
@@ -229,6 +256,7 @@ const struct command attach_command = {
             {"inquest attach 4182", "Say why process 4182 is stuck."},
             {"inquest attach --children $(pgrep -o gunicorn)", "Look at a server and its workers."},
             {"inquest attach --observe 10s 4182 4190", "Watch two processes for longer."},
+            {"inquest attach --wait 4182", "Say why it crashes, if it does."},
             {"inquest attach --format markdown 4182 > hang.md", "Write it up for a bug report."},
             {0},
         },

@@ -38,7 +38,7 @@ static int explain_main(int count, char **operands)
 
     struct error error;
     if (!settings_check(&error) || !publish_spares_inputs(&settings, &files, &error) ||
-        !publish_open(&explaining.publisher, &settings, STDOUT_FILENO, &error)) {
+        !publish_open(&explaining.publisher, &settings, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
     }

@@ -111,7 +111,7 @@ static int group_main(int count, char **operands)
     AUTO_SURVEY struct survey baseline = {0};
     if ((baseline_path && !read_baseline(&baseline, &error)) || !settings_check(&error) ||
         (!renews_baseline && !publish_spares_inputs(&settings, &reading.files, &error)) ||
-        !publish_open(&publisher, &settings, STDOUT_FILENO, &error)) {
+        !publish_open(&publisher, &settings, &error)) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
     }

@@ -41,29 +41,20 @@ static int run_main(int count, char **operands)
 
     supervisor_reserve_descriptors();
     spare_files_of(operands);
-    struct run_reports reports;
+    static struct run_reports reports;
     struct error error;
     if (!settings_check(&error) || !guard_open(operands[0], &error) ||
-        !run_reports_open(&reports, &settings, &error)) {
+        !run_reports_open(&reports, &settings, STDERR_FILENO, &error)) {
         complain("%s", error.message);
         return EXIT_CANNOT_SUPERVISE;
     }
-    return supervisor_run(&(struct supervision){
-        .command = operands,
-        .deadline_ms = settings.deadline_ms,
-        .delivery_ms = settings.receivers.patience_ms,
-        .timeout_ms = timeout_ms,
-        .watch_ms = watch_ms,
-        .detail = {settings.no_locals, settings.full, settings.observe_ms},
-        .context = &reports,
-        .prepare_command = guard_prepare_command,
-        .wants_fault = guard_wants_fault,
-        .wants_exit = run_wants_exit,
-        .wants_death = run_wants_death,
-        .examine = run_examine,
-        .conclude = run_conclude,
-        .summarize = run_summarize,
-    });
+    struct supervision supervision = run_reports_supervision(&reports);
+    supervision.command = operands;
+    supervision.timeout_ms = timeout_ms;
+    supervision.watch_ms = watch_ms;
+    supervision.prepare_command = guard_prepare_command;
+    supervision.wants_fault = guard_wants_fault;
+    return supervisor_run(&supervision);
 }
 
 const struct command run_command = {

@@ -30,7 +30,7 @@ DEFINE_DIALECT(go) = {
             [PART_WAITING] = WORDS("runtime.gopark*", "runtime.notetsleep*", "runtime.notesleep",
                                    "runtime.futex*", "runtime.netpoll*", "runtime.usleep"),
         },
-    .crash_exit = {2, SIGURG},
+    .crash_exit = {{2}, SIGURG},
     .rules = RULES(
         /* What the compiler generates to carry a call, which Go's own stacks hide. */
         {.functions = WORDS("*._Cfunc_*", "*._C2func_*", "_cgo_*", "_cgoexp_*", "crosscall[0-9]"),

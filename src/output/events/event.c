@@ -24,6 +24,8 @@ struct event event_of(const struct report *report, struct slice json)
 
 enum event_level event_level(const struct report *report)
 {
+    if (report->warning)
+        return LEVEL_WARNING;
     if (report->kind == KIND_CRASH || report->kind == KIND_OUT_OF_MEMORY)
         return LEVEL_FATAL;
     return report->kind == KIND_DUMP ? LEVEL_INFO : LEVEL_ERROR;

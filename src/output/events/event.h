@@ -34,7 +34,7 @@ void termination_add_message(struct buffer *out, const struct report *report);
 
 /* For those three. */
 
-enum event_level { LEVEL_INFO, LEVEL_ERROR, LEVEL_FATAL };
+enum event_level { LEVEL_INFO, LEVEL_WARNING, LEVEL_ERROR, LEVEL_FATAL };
 
 enum event_level event_level(const struct report *report);
 /* The one that the verdict is about; failing that, the first with a stack, or NULL. */

@@ -17,6 +17,7 @@ static const struct severity {
     const char *text;
 } severities[] = {
     [LEVEL_INFO] = {9, "INFO"},
+    [LEVEL_WARNING] = {13, "WARN"},
     [LEVEL_ERROR] = {17, "ERROR"},
     [LEVEL_FATAL] = {21, "FATAL"},
 };

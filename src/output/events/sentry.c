@@ -26,6 +26,7 @@ static const struct allowance full_allowance = {256, 128, 1024, LIST_LIMIT};
 
 static const char *const level_names[] = {
     [LEVEL_INFO] = "info",
+    [LEVEL_WARNING] = "warning",
     [LEVEL_ERROR] = "error",
     [LEVEL_FATAL] = "fatal",
 };

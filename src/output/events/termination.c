@@ -58,8 +58,8 @@ void termination_add_message(struct buffer *out, const struct report *report)
     const struct thread *thread = event_thread(report);
     AUTO_BUFFER struct buffer message = {0};
 
-    add_line(&message, "%s (%s)", diagnosis->title ?: event_type(report),
-             confidence_name(diagnosis->confidence));
+    add_line(&message, "%s%s (%s)", report->warning ? "Warning: " : "",
+             diagnosis->title ?: event_type(report), confidence_name(diagnosis->confidence));
     add_line(&message, "%s", diagnosis->summary ?: "");
     add_identity(&message, report);
     if (thread)

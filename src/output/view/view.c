@@ -10,14 +10,14 @@
 
 enum { MOST_STEPS = 4, MOST_LINKS = 12 };
 
-static const char *badge_for(enum kind kind)
+static const char *badge_for(const struct report *report)
 {
     static const char *const badges[] = {
         [KIND_UNKNOWN] = "REPORT",      [KIND_CRASH] = "CRASH",
         [KIND_HANG] = "HANG",           [KIND_DUMP] = "SNAPSHOT",
         [KIND_EXCEPTION] = "EXCEPTION", [KIND_OUT_OF_MEMORY] = "OUT OF MEMORY",
     };
-    return badges[kind];
+    return report->warning ? "WARNING" : badges[report->kind];
 }
 
 static void add_clause(struct buffer *out, const char *clause)
@@ -70,7 +70,7 @@ static const char *describe_subject(struct arena *arena, const struct report *re
     const struct thread *thread = report->diagnosis.subject;
     AUTO_BUFFER struct buffer text = {0};
     add_identity(&text, arena, report);
-    if (thread && !report_is_snapshot(report) && (thread->name || thread->id) &&
+    if (thread && !thread->pid && !report_is_snapshot(report) && (thread->name || thread->id) &&
         (report->threads.count > 1 || (thread->id != process->pid && thread->name)))
         add_clause(&text, label_thread(arena, report, thread));
     add_clause(&text, report->signal.name);
@@ -178,7 +178,7 @@ static struct view build(const struct report *report, bool full, bool unfolds)
     bool whole = full || unfolds;
     const struct diagnosis *diagnosis = &report->diagnosis;
     struct view view = {
-        .unfolds = unfolds, .badge = badge_for(report->kind), .next_steps = diagnosis->next_steps};
+        .unfolds = unfolds, .badge = badge_for(report), .next_steps = diagnosis->next_steps};
     view.subject = describe_subject(&view.arena, report);
     view.verdict = describe_verdict(&view.arena, diagnosis);
     if (diagnosis->cause != CAUSE_UNKNOWN)

@@ -190,9 +190,12 @@ void restart_after_trap(pid_t thread, const struct user_regs_struct *registers,
 }
 
 /* The kernel acts on that code only on its way through a signal or a trap, so here is one. */
-void restart_after_call(pid_t thread, long result)
+void restart_after_call(pid_t thread)
 {
-    if (result == -ERESTARTNOHAND)
+    struct user_regs_struct registers;
+    struct call call;
+    if (tracee_get_registers(thread, &registers) && machine_get_call(&registers, &call) &&
+        call.result == -ERESTARTNOHAND)
         tracee_interrupt(thread);
 }
 

@@ -30,8 +30,8 @@ bool restart_is_woken_in_vain(pid_t thread, int signal);
 void restart_after_trap(pid_t thread, const struct user_regs_struct *registers,
                         struct restart *restart);
 
-/* For a thread that has stopped as it leaves a system call, and is about to be resumed. */
-void restart_after_call(pid_t thread, long result);
+/* For a thread that has stopped at a system call, and is about to be resumed. */
+void restart_after_call(pid_t thread);
 
 /* What a stop would cost a thread, by the call in which it is blocked. */
 enum stop_cost {

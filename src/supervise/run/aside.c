@@ -206,14 +206,8 @@ bool aside_at_call(struct supervisor *supervisor, struct tree_thread *thread)
     struct tree_process *process = thread->process;
     struct __ptrace_syscall_info call;
     bool known = tracee_get_call(thread->id, &call);
-    if (process->calls_left == 0 || (!known && errno == ESRCH))
+    if (process->calls_left == 0 || (known ? call.op != PTRACE_SYSCALL_INFO_ENTRY : errno == ESRCH))
         return true;
-
-    if (known && call.op != PTRACE_SYSCALL_INFO_ENTRY) {
-        if (call.op == PTRACE_SYSCALL_INFO_EXIT)
-            restart_after_call(thread->id, call.exit.rval);
-        return true;
-    }
     if (known && (call.arch & __AUDIT_ARCH_64BIT) && process->calls_left > 1) {
         process->calls_left--;
         return at_entry(supervisor, thread, call.entry.nr, call.entry.args);

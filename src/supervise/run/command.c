@@ -9,12 +9,6 @@
 /* A pidfd cannot wake the inbox. */
 enum { LOOK_INTERVAL_MS = 100 };
 
-/* Not PTRACE_O_EXITKILL: if the supervisor is killed, the command is to run on. */
-enum {
-    TRACE_OPTIONS = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                    PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD,
-};
-
 static bool trace_command(pid_t pid, bool has_proc)
 {
     struct error blocker;
@@ -22,7 +16,7 @@ static bool trace_command(pid_t pid, bool has_proc)
         error_set(&blocker, PROC_MISSING);
     else if (!tracee_can_be_awaited())
         error_set(&blocker, "tracing it needs Linux 4.7 or later");
-    else if (blocker_is_seccomp() || !tracee_seize(pid, TRACE_OPTIONS))
+    else if (blocker_is_seccomp() || !tracee_seize(pid, TRACE_FAMILY))
         blocker_explain_invited(pid, &blocker);
     else
         return true;
@@ -120,6 +114,7 @@ static void release_caller(struct supervisor *supervisor)
         !systemd_make_way_for_daemon(started))
         complain_without_waiting("if this unit has Type=forking, give it a PIDFile=. systemd "
                                  "cannot guess the main process while inquest stays with it.");
+    supervisor->supervision->settle(supervisor->supervision->context);
     streams_release(&supervisor->streams);
     if (supervisor->inbox.unreaped)
         inbox_reap(&supervisor->inbox, EXCHANGE(supervisor->inbox.unreaped, 0));

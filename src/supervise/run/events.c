@@ -5,9 +5,10 @@
 
 #include <sys/syscall.h>
 
-static void resume(const struct tree_thread *thread, int signal)
+static void resume(const struct supervisor *supervisor, const struct tree_thread *thread,
+                   int signal)
 {
-    if (thread->process->calls_left > 0)
+    if (thread->process->calls_left > 0 || thread->process->pid == supervisor->growth.followed)
         tracee_resume_until_call(thread->id, signal);
     else
         tracee_resume(thread->id, signal);
@@ -78,7 +79,7 @@ static bool on_signal(struct supervisor *supervisor, struct tree_thread *thread,
         return false;
 
     restart_after_signal(thread->id, number, &registers, &thread->restart);
-    resume(thread, number);
+    resume(supervisor, thread, number);
     return true;
 }
 
@@ -108,7 +109,7 @@ static bool on_exit_stop(struct supervisor *supervisor, const struct tree_thread
     if (tracee_get_message(thread->id, &status) && may_be_crash(supervisor, thread, status) &&
         take_up(supervisor, thread, TRIGGER_DEATH, status))
         return false;
-    resume(thread, 0);
+    resume(supervisor, thread, 0);
     return true;
 }
 
@@ -124,7 +125,17 @@ static bool on_exec(struct supervisor *supervisor, const struct tree_thread *thr
         return false;
     tree_process_renew(thread->process);
     if (aside_after_exec(supervisor, thread->process, need))
-        resume(thread, 0);
+        resume(supervisor, thread, 0);
+    return true;
+}
+
+static bool on_call(struct supervisor *supervisor, struct tree_thread *thread)
+{
+    if (growth_at_call(supervisor, thread))
+        return false;
+    restart_after_call(thread->id);
+    if (aside_at_call(supervisor, thread))
+        resume(supervisor, thread, 0);
     return true;
 }
 
@@ -139,11 +150,11 @@ static void on_fork(struct supervisor *supervisor, const struct tree_thread *thr
         if (child->process->pid == id)
             child->process->forker = thread->id;
     }
-    resume(thread, 0);
+    resume(supervisor, thread, 0);
 }
 
 /* With SIGTRAP this is a new thread, an interrupt or a SIGCONT; else a stop for job control. */
-static void on_trap(struct tree_thread *thread, int signal)
+static void on_trap(const struct supervisor *supervisor, struct tree_thread *thread, int signal)
 {
     bool was_running = EXCHANGE(thread->running, signal == SIGTRAP);
     if (!thread->running) {
@@ -153,7 +164,7 @@ static void on_trap(struct tree_thread *thread, int signal)
     struct user_regs_struct registers;
     if (was_running && tracee_get_registers(thread->id, &registers))
         restart_after_trap(thread->id, &registers, &thread->restart);
-    resume(thread, 0);
+    resume(supervisor, thread, 0);
 }
 
 /* Returns false if the stop has begun a hold, and must be answered again after it. */
@@ -163,15 +174,13 @@ static bool answer_stop(struct supervisor *supervisor, struct tree_thread *threa
     case 0:
         if (WSTOPSIG(status) != TRACEE_AT_CALL)
             return on_signal(supervisor, thread, WSTOPSIG(status));
-        if (aside_at_call(supervisor, thread))
-            resume(thread, 0);
-        return true;
+        return on_call(supervisor, thread);
     case PTRACE_EVENT_EXIT:
         return on_exit_stop(supervisor, thread);
     case PTRACE_EVENT_EXEC:
         return on_exec(supervisor, thread);
     case PTRACE_EVENT_STOP:
-        on_trap(thread, WSTOPSIG(status));
+        on_trap(supervisor, thread, WSTOPSIG(status));
         return true;
     default:
         on_fork(supervisor, thread);

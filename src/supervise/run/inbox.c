@@ -4,8 +4,8 @@
 #include "supervise/system.h"
 
 #include <fcntl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
-#include <time.h>
 
 enum {
     SMALL_TREE = 48,
@@ -17,37 +17,52 @@ enum {
     WALKS_PER_SWEEP = 4,
 };
 
-static timer_t alarm_timer;
-static volatile sig_atomic_t has_rung;
+static const int bells[] = {SIGIO, SIGALRM};
+static volatile sig_atomic_t has_rung, was_interrupted;
+
+/* 0 for never. Unlike a timer of timer_create(), this one needs no room under `ulimit -i`. */
+static void ring_after(int64_t ms)
+{
+    struct timeval once = {ms / SECOND_MS, ms % SECOND_MS * 1000};
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = once}, NULL);
+}
 
 /* It rings again soon, since a signal that comes just before a wait does not interrupt it. */
 static void on_ring(UNUSED int signal)
 {
     has_rung = true;
-    timer_settime(alarm_timer, 0, &(struct itimerspec){.it_value = clock_timespec(1)}, NULL);
+    ring_after(1);
+}
+
+static void on_interruption(int signal)
+{
+    was_interrupted = true;
+    on_ring(signal);
+}
+
+static void listen_for(int signal, void (*handler)(int))
+{
+    sigaction(signal, &(struct sigaction){.sa_handler = handler}, NULL);
+    signal_mask_one(SIG_UNBLOCK, signal);
 }
 
 static void set_alarm(struct inbox *inbox, int64_t deadline)
 {
-    struct itimerspec once = {.it_value = clock_timespec(deadline)};
-    timer_settime(alarm_timer, TIMER_ABSTIME, &once, NULL);
+    ring_after(deadline ? MAX(deadline - clock_monotonic_ms(), 1) : 0);
     inbox->alarm_at = deadline;
 }
 
-bool inbox_open(struct inbox *inbox)
+void inbox_open(struct inbox *inbox)
 {
     *inbox = (struct inbox){0};
-    struct sigevent ring = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGIO};
-    if (timer_create(CLOCK_MONOTONIC, &ring, &alarm_timer) < 0)
-        return false;
-    sigaction(SIGIO, &(struct sigaction){.sa_handler = on_ring}, NULL);
-    signal_mask_one(SIG_UNBLOCK, SIGIO);
-    return true;
+    array_for_each (bell, bells)
+        listen_for(*bell, on_ring);
 }
 
 void inbox_close(struct inbox *inbox)
 {
-    signal_mask_one(SIG_BLOCK, SIGIO);
+    array_for_each (bell, bells)
+        signal_mask_one(SIG_BLOCK, *bell);
     vector_free(&inbox->stops);
     vector_free(&inbox->deaths);
     map_free(&inbox->workers);
@@ -63,6 +78,11 @@ void inbox_add_socket(int socket)
     fcntl(socket, F_SETOWN, getpid());
     fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_ASYNC);
     inbox_ring(); /* it may have input already */
+}
+
+void inbox_add_interruption(int signal)
+{
+    listen_for(signal, on_interruption);
 }
 
 void inbox_add_worker(struct inbox *inbox, pid_t pid)
@@ -206,4 +226,5 @@ void inbox_wait(struct inbox *inbox, const struct map *tracees, int64_t deadline
         set_alarm(inbox, 0);
         has_rung = false;
     }
+    inbox->interrupted = was_interrupted;
 }

@@ -5,7 +5,8 @@
  * So a large tree is asked by id: the one that SIGCHLD names, and the few that were last active,
  * since signals merge. A sweep finds the rest, at intervals that keep its share of the time fixed.
  *
- * A process has one inbox. It takes SIGCHLD and SIGIO, which must be blocked when it is opened.
+ * A process has one inbox. It takes SIGCHLD, SIGIO and SIGALRM, which must be blocked when it is
+ * opened.
  */
 #pragma once
 
@@ -22,7 +23,8 @@ struct notice {
 struct inbox {
     /* What the last wait found. The dead are not reaped yet. */
     VECTOR(struct notice) stops, deaths;
-    bool rang;      /* a socket may have input */
+    bool rang; /* a socket may have input */
+    bool interrupted;
     bool childless; /* there is no tracee left, whatever the caller believed */
 
     pid_t unreaped; /* a death that the supervisor has seen, and keeps from the parent; or 0 */
@@ -34,12 +36,15 @@ struct inbox {
     int64_t alarm_at, next_sweep;
 };
 
-bool inbox_open(struct inbox *inbox);
+void inbox_open(struct inbox *inbox);
 void inbox_close(struct inbox *inbox);
 
 /* From now on, input on the socket ends a wait. */
 void inbox_add_socket(int socket);
 void inbox_add_worker(struct inbox *inbox, pid_t pid);
+
+/* From now on, the signal ends a wait and sets `interrupted`. */
+void inbox_add_interruption(int signal);
 
 /* Notes that a thread is likely to stop soon. */
 void inbox_expect(struct inbox *inbox, pid_t id);

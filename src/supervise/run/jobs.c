@@ -4,6 +4,7 @@
  * line itself. A worker that has begun to deliver mostly waits, and makes room for the next.
  */
 #include "base/clock.h"
+#include "base/debug.h"
 #include "supervise/request.h"
 #include "supervise/run/state.h"
 #include "supervise/system.h"
@@ -33,7 +34,7 @@ static void read_command_line(const struct supervisor *supervisor, struct trigge
 {
     AUTO_ARENA struct arena scratch = {0};
     buffer_add_slice(&trigger->command_line, proc_read(&scratch, thread, "cmdline"));
-    if (trigger->command_line.size > 0 || !trigger->is_command)
+    if (trigger->command_line.size > 0 || !supervisor_is_command(supervisor, trigger->pid))
         return;
     for (char *const *word = supervisor->supervision->command; *word; word++)
         buffer_add_bytes(&trigger->command_line, *word, strlen(*word) + 1);
@@ -41,7 +42,9 @@ static void read_command_line(const struct supervisor *supervisor, struct trigge
 
 bool jobs_add(struct supervisor *supervisor, struct trigger trigger, pid_t thread)
 {
-    trigger.is_command = supervisor_is_command(supervisor, trigger.pid);
+    const struct tree_process *process = tree_find_process(&supervisor->tree, trigger.pid);
+    trigger.is_command =
+        supervisor_is_command(supervisor, trigger.pid) || (process && process->was_named);
     trigger.casualties = &supervisor->casualties;
     tree_describe(&supervisor->tree, &trigger, thread);
     if (trigger.kind != TRIGGER_REQUEST)
@@ -53,12 +56,12 @@ bool jobs_add(struct supervisor *supervisor, struct trigger trigger, pid_t threa
     }
     if (trigger_is_death(&trigger))
         read_command_line(supervisor, &trigger, thread);
+    bool holds = trigger_is_death(&trigger) ? !trigger.unseen : trigger.kind == TRIGGER_GROWTH;
     *vector_push(NULL, &supervisor->jobs) = (struct job){
         .trigger = trigger,
         .queued_at = clock_monotonic_ms(),
         .awaited = supervisor->command.phase == COMMAND_RUNNING && trigger.kind != TRIGGER_WATCH,
-        .holding =
-            trigger_is_death(&trigger) && !trigger.unseen && events_hold(supervisor, trigger.pid),
+        .holding = holds && events_hold(supervisor, trigger.pid),
     };
     return true;
 }
@@ -144,7 +147,10 @@ static void job_release(struct supervisor *supervisor, size_t index)
 static void job_end(struct supervisor *supervisor, size_t index)
 {
     job_release(supervisor, index);
-    struct trigger *trigger = &supervisor->jobs.items[index].trigger;
+    struct job *job = &supervisor->jobs.items[index];
+    struct trigger *trigger = &job->trigger;
+    if (trigger->stays_held)
+        supervisor->growth.held_ms += clock_monotonic_ms() - job->queued_at;
     if (trigger->is_command && trigger_is_death(trigger))
         timeout_await_exit(supervisor);
     trigger_free(trigger);
@@ -157,7 +163,9 @@ static void say_last_words(const struct job *job)
     const struct trigger *trigger = &job->trigger;
     /* Nothing masks this line, and a process's title may hold its arguments. */
     struct slice program = slice_before(slice_of(trigger->command_line.data), " ");
-    if (trigger->kind == TRIGGER_REQUEST)
+    if (trigger->kind == TRIGGER_GROWTH) /* nothing has gone wrong yet */
+        debug("memory", "there is no snapshot: %s", job->failure.message);
+    else if (trigger->kind == TRIGGER_REQUEST)
         request_refuse(trigger->client, job->failure.message);
     else if (trigger_is_death(trigger) && WIFSIGNALED(trigger->status))
         complain_without_waiting(
@@ -213,12 +221,19 @@ static void abandon_overdue_workers(struct supervisor *supervisor)
     }
 }
 
+static bool builds_on(const struct job *job, const struct job *earlier)
+{
+    if (job->concluding)
+        return earlier->trigger.kind == job->trigger.kind;
+    return earlier->trigger.kind == TRIGGER_GROWTH && job->trigger.status == SIGKILL;
+}
+
 static bool job_may_start(const struct supervisor *supervisor, const struct job *job)
 {
     bool dying = trigger_is_death(&job->trigger);
     size_t working = 0;
     vector_for_each (other, &supervisor->jobs) {
-        if (job->concluding && other < job && other->trigger.kind == job->trigger.kind)
+        if (other < job && builds_on(job, other))
             return false;
         working +=
             other->worker.pid && !other->delivering && trigger_is_death(&other->trigger) == dying;
@@ -255,7 +270,7 @@ static void job_serve(struct supervisor *supervisor, size_t index)
         hold_answer(job->worker.channel, job->trigger.pid);
         break;
     case WORKER_RELEASES:
-        if (!trigger_is_death(&job->trigger))
+        if (!trigger_is_death(&job->trigger) && !job->trigger.stays_held)
             job_release(supervisor, index);
         break;
     case WORKER_DELIVERS:
@@ -281,12 +296,15 @@ bool jobs_reap(struct supervisor *supervisor, pid_t pid, int status)
     for (size_t i = 0; i < supervisor->jobs.count; i++) {
         if (supervisor->jobs.items[i].worker.pid != pid)
             continue;
+        struct job *job = &supervisor->jobs.items[i];
         enum outcome outcome;
         struct error failure;
-        if (worker_finish(&supervisor->jobs.items[i].worker, status, &outcome, &failure))
+        if (worker_finish(&job->worker, status, &outcome, &failure)) {
+            supervisor->has_failed |= outcome == OUTCOME_FAILED && trigger_is_death(&job->trigger);
             job_end(supervisor, i);
-        else
+        } else {
             job_fail(supervisor, i, &failure);
+        }
         return true;
     }
     return false;

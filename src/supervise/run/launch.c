@@ -67,7 +67,7 @@ static bool start_supervisor(struct launch *launch, struct error *error)
     }
     close(ends[1]);
     return link_receive(&launch->link, &launch->supervisor) ||
-           error_set(error, "cannot start the supervisor: no more processes or timers are allowed");
+           error_set(error, "cannot start the supervisor: no more processes are allowed");
 }
 
 /* Returns whether the calling process is now traced. If not, the supervisor has said why. */

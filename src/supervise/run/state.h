@@ -3,10 +3,12 @@
  *
  *     supervisor.c   the loop
  *     command.c      the command's beginning and end
+ *     adopt.c        takes on running processes, where there is no command
  *     events.c       answers each stop and death of a tracee
  *     screening.c    has each new executable looked at
  *     aside.c        lets go of what cannot run traced
  *     jobs.c         runs the workers that make reports
+ *     growth.c       catches a process that is filling the memory
  *     timeout.c      ends a command that takes too long
  */
 #pragma once
@@ -19,6 +21,13 @@
 #include "supervise/run/tree.h"
 
 #define SUPERVISOR_NAME "inquest-tracer"
+
+/* Not PTRACE_O_EXITKILL: if the supervisor is killed, the command is to run on. */
+enum {
+    TRACE_PROCESS =
+        PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD,
+    TRACE_FAMILY = TRACE_PROCESS | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK,
+};
 
 /* One trigger on its way to a report. */
 struct job {
@@ -77,6 +86,7 @@ struct supervisor {
 
     VECTOR(struct job) jobs; /* oldest first */
     size_t worker_limit;
+    bool has_failed; /* to trace a process that it was to adopt, or to deliver a crash */
     casualty_list casualties;
     struct map dumping; /* the processes that were found writing a core, and left alone */
 
@@ -94,6 +104,15 @@ struct supervisor {
         int64_t due; /* of the next phase; 0 for never */
     } timeout;
     int64_t watch_due;
+
+    struct {
+        int64_t look_due, held_ms;
+        pid_t followed; /* the process whose system calls are; or 0 */
+        int64_t patience_due;
+        unsigned stops_left;
+        uint64_t data_size;
+        bool urgent;
+    } growth;
 };
 
 /* The supervisor's whole life. It takes over the link and the cache. */
@@ -114,6 +133,11 @@ bool command_keep_zombie(struct supervisor *supervisor, struct notice death);
 void command_hear_relay(struct supervisor *supervisor);
 /* Lets the caller go on, once the command has ended and the reports so far are out. */
 void command_advance(struct supervisor *supervisor);
+
+/* Says why, if the process or one of its descendants cannot be traced. */
+void adopt_process(struct supervisor *supervisor, pid_t pid, bool with_children);
+/* Call it with no stop unanswered. The process must then end, and do nothing else. */
+void adopt_prepare_to_leave(struct supervisor *supervisor);
 
 void events_handle_stop(struct supervisor *supervisor, pid_t id, int status);
 /* For a tracee that has yet to be reaped. */
@@ -166,6 +190,11 @@ void jobs_advance(struct supervisor *supervisor);
 void jobs_serve(struct supervisor *supervisor);
 /* Returns whether the wait status was that of a job's worker. */
 bool jobs_reap(struct supervisor *supervisor, pid_t pid, int status);
+
+/* For a stop at a system call. Returns whether a job now holds the process. */
+bool growth_at_call(struct supervisor *supervisor, const struct tree_thread *thread);
+int64_t growth_next_duty(const struct supervisor *supervisor);
+void growth_advance(struct supervisor *supervisor);
 
 /* Gives a command that has crashed in time a moment more, in which to end with its own status. */
 void timeout_await_exit(struct supervisor *supervisor);

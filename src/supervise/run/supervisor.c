@@ -12,6 +12,8 @@
 /* Two, so that one which stalls holds up no other; few, since each may read a large debug file. */
 enum { FEWEST_WORKERS = 2, MOST_WORKERS = 4 };
 enum { MOST_ASKERS = 16 };
+/* Most commands have ended by then. */
+enum { FIRST_MEMORY_LOOK_MS = 5 };
 
 static size_t choose_worker_limit(void)
 {
@@ -128,6 +130,8 @@ static void watch_advance(struct supervisor *supervisor)
 
 bool supervisor_has_work(const struct supervisor *supervisor)
 {
+    if (supervisor->inbox.interrupted) /* each of these may hold a process */
+        return supervisor->jobs.count > 0 || supervisor->screenings.count > 0;
     if (supervisor->timeout.phase != TIMEOUT_PENDING)
         return supervisor->timeout.phase != TIMEOUT_OVER;
     return supervisor->command.phase == COMMAND_RUNNING || supervisor->jobs.count > 0 ||
@@ -138,6 +142,7 @@ static int64_t next_duty(const struct supervisor *supervisor)
 {
     int64_t next = deadline_earlier(supervisor->timeout.due, supervisor->watch_due);
     next = deadline_earlier(next, supervisor->command.look_due);
+    next = deadline_earlier(next, growth_next_duty(supervisor));
     vector_for_each (job, &supervisor->jobs)
         next = deadline_earlier(next, job->worker.deadline);
     vector_for_each (screening, &supervisor->screenings)
@@ -145,10 +150,21 @@ static int64_t next_duty(const struct supervisor *supervisor)
     return next;
 }
 
+/* With the privilege for this, it outlives even a control group that is killed as one. */
+static void prepare_to_trace(struct supervisor *supervisor)
+{
+    raise_descriptor_limit();
+    proc_adjust_own_oom_score("-1000");
+    supervisor->worker_limit = choose_worker_limit();
+    supervisor->listener = request_listen();
+}
+
 static void supervise(struct supervisor *supervisor)
 {
+    inbox_add_socket(supervisor->listener);
     supervisor->timeout.due = time_after(supervisor->supervision->timeout_ms);
     supervisor->watch_due = time_after(supervisor->supervision->watch_ms);
+    supervisor->growth.look_due = time_after(FIRST_MEMORY_LOOK_MS);
     while (supervisor_has_work(supervisor)) {
         inbox_wait(&supervisor->inbox, &supervisor->tree.threads, next_duty(supervisor));
         handle_notices(supervisor);
@@ -156,10 +172,12 @@ static void supervise(struct supervisor *supervisor)
             serve_sockets(supervisor);
         screenings_advance(supervisor);
         watch_advance(supervisor);
+        growth_advance(supervisor);
         jobs_advance(supervisor);
         timeout_advance(supervisor);
         command_advance(supervisor);
     }
+    supervisor->supervision->settle(supervisor->supervision->context);
 }
 
 static void supervisor_free(struct supervisor *supervisor)
@@ -180,24 +198,50 @@ void supervisor_main(const struct supervision *supervision, struct link link,
                      struct program_cache programs)
 {
     AUTO(supervisor_free)
-    struct supervisor supervisor = {
-        .supervision = supervision,
-        .link = link,
-        .programs = programs,
-        .worker_limit = choose_worker_limit(),
-    };
-    if (!inbox_open(&supervisor.inbox) || !introduce_self(&link))
+    struct supervisor supervisor = {.supervision = supervision, .link = link, .programs = programs};
+    inbox_open(&supervisor.inbox);
+    if (!introduce_self(&link))
         return;
     prctl(PR_SET_NAME, SUPERVISOR_NAME);
     bool has_proc = proc_ensure_mounted();
     streams_close_inherited();
     supervisor.streams = streams_find(link.socket);
-    raise_descriptor_limit();
-    /* With the privilege for this, it outlives even a control group that is killed as one. */
-    proc_adjust_own_oom_score("-1000");
-    supervisor.listener = request_listen();
-    if (!command_take(&supervisor, has_proc))
-        return;
-    inbox_add_socket(supervisor.listener);
+    prepare_to_trace(&supervisor);
+    if (command_take(&supervisor, has_proc))
+        supervise(&supervisor);
+}
+
+/* A tracer that is suspended would hold up its tracees, so Ctrl-Z is among what stays blocked. */
+static void take_over_signals(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    inbox_add_interruption(SIGINT);
+    inbox_add_interruption(SIGQUIT);
+    inbox_add_interruption(SIGTERM);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* as nohup has it */
+        inbox_add_interruption(SIGHUP);
+}
+
+bool supervisor_adopt(const struct supervision *supervision, const pid_list *pids,
+                      bool with_children)
+{
+    AUTO(supervisor_free)
+    struct supervisor supervisor = {
+        .supervision = supervision,
+        .link.socket = -1,
+        .command = {.pid = pids->items[0], .pidfd = -1, .phase = COMMAND_RELEASED},
+    };
+    take_over_signals();
+    inbox_open(&supervisor.inbox);
+    prepare_to_trace(&supervisor);
+    vector_for_each (pid, pids)
+        adopt_process(&supervisor, *pid, with_children);
+    if (supervisor.tree.processes.count > 0 && isatty(STDERR_FILENO))
+        complain("waiting for a crash. Ctrl-C leaves the process running as it was.");
     supervise(&supervisor);
+    adopt_prepare_to_leave(&supervisor);
+    return !supervisor.has_failed;
 }

@@ -16,12 +16,21 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "supervise/hold.h"
 #include "supervise/trigger.h"
 #include "supervise/worker.h"
 
 /* Exit statuses, as timeout(1) and env(1) have them. */
 enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_SUPERVISE, EXIT_CANNOT_RUN, EXIT_NOT_FOUND };
+
+/* What a look at the memory calls for. */
+struct memory_order {
+    int64_t next_look_ms;
+    pid_t grower;        /* a process to be examined; or 0 */
+    int64_t patience_ms; /* for how long to wait for it to ask for more */
+    bool urgent;
+};
 
 struct supervision {
     char *const *command;
@@ -44,6 +53,14 @@ struct supervision {
     bool (*wants_fault)(pid_t pid, const struct target_signal *fault);
     bool (*wants_exit)(pid_t thread, int status); /* though no signal or fault came before it */
     bool (*wants_death)(void *context, struct trigger *trigger);
+    /*
+     * `pid` stands for the tree, whose pids are the keys of `processes`. `held_ms` is how long
+     * urgent orders have held it up so far.
+     */
+    struct memory_order (*look_at_memory)(void *context, pid_t pid, const struct map *processes,
+                                          int64_t held_ms);
+    /* Before the caller goes on, and again when the supervisor ends. */
+    void (*settle)(void *context);
 
     /* Runs in a worker. A dying process is held until it returns. */
     enum outcome (*examine)(void *context, const struct trigger *trigger,
@@ -60,3 +77,11 @@ void supervisor_reserve_descriptors(void);
 
 /* Returns an exit status, unless it becomes the command or dies of the signal that killed that. */
 int supervisor_run(const struct supervision *supervision);
+
+/*
+ * For `attach --wait`: the calling process becomes the supervisor of some that are running, and has
+ * no command. It returns when they have ended or it is interrupted, and says whether all went well.
+ * They are let go only by the caller's exit, which must follow at once.
+ */
+bool supervisor_adopt(const struct supervision *supervision, const pid_list *pids,
+                      bool with_children);

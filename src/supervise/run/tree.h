@@ -18,6 +18,7 @@ struct tree_process {
     size_t faults;     /* among the signals that its threads remember */
     unsigned holds;    /* while there are any, its threads are not resumed */
     struct map parked; /* meanwhile, from a thread's id to the status of its stop */
+    bool was_named;    /* by the user, who so wants to hear of it as of a command */
     bool end_seen;     /* its crash has been dealt with */
 
     struct {
