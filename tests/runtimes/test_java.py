@@ -223,3 +223,33 @@ def test_contention_is_no_deadlock(command, attaches):
             report = attach_report(process.pid)
             assert report["diagnosis"].get("cause") != "deadlock", report
         assert process.poll() is None
+
+
+@pytest.mark.parametrize("flags, scene, status, confidence", [
+    (["-XX:+ExitOnOutOfMemoryError"], "large", 3, "certain"),
+    ([], "large", 1, "likely"),
+    pytest.param(["-XX:+UseSerialGC"], "large", 1, "likely", marks=slow)])
+def test_an_exit_on_out_of_memory_error_is_an_incident(command, tmp_path, flags, scene, status,
+                                                       confidence):
+    result, [report] = run_reports([*command, "-Xmx16m", *flags, "probe.Hoard", scene], tmp_path)
+    diagnosis, thread = report["diagnosis"], failing_thread(report)
+    assert (result.returncode, report["kind"]) == (status, "out-of-memory")
+    assert (diagnosis["cause"], diagnosis["confidence"]) == ("out-of-memory", confidence)
+    assert diagnosis["title"] == "Java heap full in probe.Hoard.keep" and thread["name"] == "main"
+    assert {"function": "probe.Hoard.keep", "line": marked_line(SOURCES / "Hoard.java", "keep")
+            }.items() <= java_frames(thread)[-2].items()
+
+
+@pytest.mark.parametrize("collector", ["-XX:+UseG1GC", pytest.param("-XX:+UseSerialGC", marks=slow)])
+def test_so_is_one_that_leaves_no_room_to_print_it(command, tmp_path, collector):
+    _, [report] = run_reports([*command, "-Xmx16m", collector, "probe.Hoard", "small"], tmp_path)
+    assert report["diagnosis"]["cause"] == "out-of-memory"
+
+
+@pytest.mark.parametrize("flags, scene, status", [
+    (["-XX:+ExitOnOutOfMemoryError"], "exits", 3),
+    ([], "recovers-and-throws", 1),
+    pytest.param([], "recovers-and-exits", 1, marks=slow)])
+def test_the_same_status_for_another_reason_is_none(command, tmp_path, flags, scene, status):
+    result, reports = run_reports([*command, "-Xmx16m", *flags, "probe.Hoard", scene], tmp_path)
+    assert (result.returncode, reports) == (status, [])

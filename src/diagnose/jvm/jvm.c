@@ -87,6 +87,8 @@ static bool is_jvm_log(const struct report *report)
 
 bool jvm_verdict(struct judgement *judgement)
 {
+    if (report_is_first_hand(judgement->report))
+        return java_memory_verdict(judgement);
     array_for_each (rule, verdicts)
         if (is_jvm_log(judgement->report) && (*rule)(judgement))
             return true;

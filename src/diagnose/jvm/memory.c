@@ -4,6 +4,7 @@
  */
 #include "base/clock.h"
 #include "diagnose/jvm/rules.h"
+#include "names/roles.h"
 
 #define LOW_MEMORY (256 * MIB)
 
@@ -33,6 +34,18 @@ static const struct java_shortage {
      "Find what holds the memory in a heap dump, or raise `-Xmx` if it is all needed."},
 };
 
+/* The VM, its stubs and the JDK only allocate what they are asked for. */
+static void blame_java_code(struct judgement *judgement)
+{
+    vector_for_each (frame, &judgement->thread->frames) {
+        if (frame->language == LANGUAGE_JAVA && !frame_is_platform(frame) &&
+            frame->role != ROLE_STANDARD) {
+            judgement->blamed = frame;
+            return;
+        }
+    }
+}
+
 bool java_memory_verdict(struct judgement *judgement)
 {
     const struct report *report = judgement->report;
@@ -49,6 +62,12 @@ bool java_memory_verdict(struct judgement *judgement)
     if (jvm_option(judgement, "-XX:+CrashOnOutOfMemoryError"))
         add_evidence(judgement,
                      "The JVM then crashed on purpose, as `-XX:+CrashOnOutOfMemoryError` asks.");
+    else if (jvm_option(judgement, "-XX:+ExitOnOutOfMemoryError"))
+        add_evidence(judgement, "The JVM then exited, as `-XX:+ExitOnOutOfMemoryError` asks.");
+    else if (report_is_first_hand(report))
+        rely_on(judgement, BASIS_INFERRED, "that this error is the one that ended the main thread");
+    if (report_is_first_hand(report))
+        blame_java_code(judgement);
     add_next_step(judgement, "%s", shortage->step);
     vector_for_each (dump, &report->surroundings.dumps) {
         if (dump->path && dump->type == DUMP_HEAP) {
@@ -59,7 +78,8 @@ bool java_memory_verdict(struct judgement *judgement)
     judgement->headline = detail ? shortage->headline : "OutOfMemoryError";
     if (!detail)
         return conclude(judgement, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
-                        "The JVM threw an OutOfMemoryError; this log does not say of which kind.");
+                        "The JVM threw an OutOfMemoryError; %s does not say of which kind.",
+                        report_is_first_hand(report) ? "what is left of it" : "this log");
     return conclude(judgement, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
                     "%s (OutOfMemoryError: %s).", shortage->summary, detail);
 }

@@ -1,6 +1,8 @@
 #include "names/interface.h"
 #include "names/language.h"
 
+#include <signal.h>
+
 DEFINE_LANGUAGE(JAVA) = {
     .title = "Java",
     .sentry_platform = "java",
@@ -61,6 +63,7 @@ DEFINE_DIALECT(hotspot) = {
     .role = ROLE_RUNTIME,
     .modules = WORDS("libjvm.*", "jvm.dll", "libjava.*", "java.dll", "libjli.*", "libjsig.*"),
     .programs = WORDS("java"),
+    .crash_exit = {{1, 3}, SIGXFSZ},
     .functions = WORDS("JavaCalls::*", "JVM_*", "jni_*", "JavaThread::*", "VMError::*",
                        "StubRoutines::*", "os::abort", "os::die", "report_vm_*"),
     .sources = WORDS("*/src/hotspot/*", "*/hotspot/src/*"),

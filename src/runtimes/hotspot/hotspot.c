@@ -8,6 +8,7 @@
 #include "runtimes/hotspot/jni.h"
 #include "runtimes/hotspot/object.h"
 #include "runtimes/hotspot/probe.h"
+#include "runtimes/hotspot/shortage.h"
 #include "runtimes/hotspot/virtual.h"
 #include "runtimes/hotspot/waits.h"
 #include "runtimes/hotspot/walk.h"
@@ -60,6 +61,7 @@ static void *hotspot_detect(struct workspace *workspace)
     struct vm *vm = heap_new(struct vm);
     vm->workspace = workspace;
     vm->target = target;
+    vm->libjvm = libjvm;
     vm->report = workspace->report;
     vm->port = vm_port_find(target->cpu);
     const char *missing = vm_layout_read(&vm->layout, target, libjvm);
@@ -125,6 +127,11 @@ static bool hotspot_recover(void *state, const struct stack *stack, struct regis
     return walk_recover(state, stack, registers);
 }
 
+static bool hotspot_is_failing(void *state, const struct stack *stack)
+{
+    return shortage_ends_process(state, stack);
+}
+
 static void hotspot_add_frames(void *state, struct stack *stack)
 {
     walk_add_frames(state, stack);
@@ -170,8 +177,9 @@ static void hotspot_list_tasks(void *state)
 
 static void hotspot_finish(void *state)
 {
-    const struct vm *vm = state;
+    struct vm *vm = state;
     holders_list_awaited(vm->report);
+    shortage_add_main_thread(vm);
 }
 
 static bool hotspot_probe(void *state, struct probe probe, struct buffer *out)
@@ -184,6 +192,7 @@ DEFINE_RUNTIME(hotspot) = {
     .begin = hotspot_begin,
     .step = hotspot_step,
     .recover = hotspot_recover,
+    .is_failing = hotspot_is_failing,
     .add_frames = hotspot_add_frames,
     .describe = hotspot_describe,
     .probe = hotspot_probe,

@@ -42,6 +42,7 @@ static const struct wanted wanted[] = {
     WANT(flag.generational_zgc, "ZGenerational"),
     WANT(flag.shenandoah, "UseShenandoahGC"),
     WANT(flag.debug_non_safepoints, "DebugNonSafepoints"),
+    WANT(flag.exit_on_out_of_memory, "ExitOnOutOfMemoryError"),
 
     WANT(threads.first, "Threads::_thread_list"),
     WANT(threads.next, "JavaThread::_next"),
@@ -132,6 +133,7 @@ static const struct wanted wanted[] = {
     WANT(const_method.has_lines, "ConstMethod::_has_linenumber_table"),
     NEED(const_method.code_size, "ConstMethod::_code_size"),
     NEED(const_method.name_index, "ConstMethod::_name_index"),
+    WANT(const_method.number, "ConstMethod::_method_idnum"),
     NEED(pool.size, "ConstantPool"),
     NEED(pool.length, "ConstantPool::_length"),
     NEED(pool.holder, "ConstantPool::_pool_holder"),
@@ -152,6 +154,7 @@ static const struct wanted wanted[] = {
     WANT(klass.instance_size, "Klass::_layout_helper"),
     WANT(klass.mirror, "Klass::_java_mirror"),
     WANT(klass.in_mirror, "java_lang_Class::_klass_offset"),
+    WANT(klass.methods, "InstanceKlass::_methods"),
     WANT(klass.next, "Klass::_next_link"),
     WANT(loader.first, "ClassLoaderDataGraph::_head"),
     WANT(loader.next, "ClassLoaderData::_next"),

@@ -22,6 +22,7 @@ struct vm_layout {
         struct vm_entry table, count, size, name, address;
         struct vm_entry compressed_oops, compressed_classes, compact_headers;
         struct vm_entry zgc, generational_zgc, shenandoah, debug_non_safepoints;
+        struct vm_entry exit_on_out_of_memory;
     } flag;
     struct {
         struct vm_entry first, next; /* a linked list, to JDK 11 */
@@ -59,7 +60,7 @@ struct vm_layout {
         struct vm_entry access_flags, constant;
     } method;
     struct {
-        struct vm_entry size, total_size, pool, flags, has_lines, code_size, name_index;
+        struct vm_entry size, total_size, pool, flags, has_lines, code_size, name_index, number;
     } const_method;
     struct {
         struct vm_entry size, length, holder, source_index;
@@ -71,7 +72,7 @@ struct vm_layout {
         struct vm_entry name, super, pool, source_index, field_array, field_stream;
         struct vm_entry mirror, in_mirror, instance_size, state, initializing, initializing_thread;
         struct vm_entry linking; /* a state of those versions that initialize under a VM monitor */
-        struct vm_entry next;
+        struct vm_entry next, methods;
     } klass;
     struct {
         struct vm_entry first, next, classes;

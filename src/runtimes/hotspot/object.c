@@ -158,7 +158,7 @@ uint64_t class_static_field(struct vm *vm, struct java_class *class, const char 
 }
 
 /* Items follow the length: on the next word, until JDK 23 (which also brought immutable data). */
-static uint64_t array_items(const struct vm *vm, uint64_t array)
+uint64_t object_array_items(const struct vm *vm, uint64_t array)
 {
     uint64_t offset = header_size(&vm->now.format) + sizeof(uint32_t);
     return array + (vm->layout.nmethod.immutable_data.present ? offset : roundup(offset, VM_WORD));
@@ -175,7 +175,7 @@ size_t object_array_length(struct vm *vm, uint64_t array)
 uint64_t object_array_reference(const struct vm *vm, uint64_t array, size_t index)
 {
     uint64_t size = vm->now.format.compressed_oops ? sizeof(uint32_t) : VM_WORD;
-    return object_referenced_at(vm, roundup(array_items(vm, array), size) + index * size);
+    return object_referenced_at(vm, roundup(object_array_items(vm, array), size) + index * size);
 }
 
 /* A String holds UTF-16, or from JDK 9 either that or Latin-1 in a byte array, as `coder` says. */
@@ -191,7 +191,7 @@ const char *object_text(struct vm *vm, uint64_t string)
 
     char bytes[TEXT_LIMIT * sizeof(uint16_t)];
     struct slice units = {bytes, latin1 ? count : count * sizeof(uint16_t)};
-    if (!target_read(vm->target, array_items(vm, array), bytes, units.size))
+    if (!target_read(vm->target, object_array_items(vm, array), bytes, units.size))
         return NULL;
     AUTO_BUFFER struct buffer text = {0};
     if (latin1) {

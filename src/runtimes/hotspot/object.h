@@ -38,6 +38,9 @@ uint32_t object_int(struct vm *vm, uint64_t object, const char *field);
 /* The address of a static field, or 0. The class may be NULL. */
 uint64_t class_static_field(struct vm *vm, struct java_class *class, const char *name);
 
+/* Where the items of an array begin. */
+uint64_t object_array_items(const struct vm *vm, uint64_t array);
+
 /* Of an array of references. Any other object has none. */
 size_t object_array_length(struct vm *vm, uint64_t array);
 uint64_t object_array_reference(const struct vm *vm, uint64_t array, size_t index);

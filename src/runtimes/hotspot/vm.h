@@ -49,6 +49,8 @@ struct vm_snapshot {
     struct map virtual_by_id;
     struct map queued_blockers; /* from what a thread parks on, to the executor that has its job */
     struct loans loans;
+    bool main_thread_ran_out; /* see shortage.h */
+    frame_list main_thread_frames;
 
     struct arena arena;
 };
@@ -57,6 +59,7 @@ struct vm {
     struct workspace *workspace;
     struct target *target;
     struct report *report;
+    const struct target_module *libjvm;
     const struct vm_port *port;
     struct vm_layout layout;
     struct vm_snapshot now;

@@ -1,0 +1,186 @@
+#include "runtimes/hotspot/shortage.h"
+
+#include "base/clock.h"
+#include "runtimes/hotspot/events.h"
+#include "runtimes/hotspot/object.h"
+#include "runtimes/hotspot/threads.h"
+#include "target/proc.h"
+
+#define ERROR_CLASS "java.lang.OutOfMemoryError"
+#define EXIT_OPTION "-XX:+ExitOnOutOfMemoryError"
+
+enum { STATUS_UNCAUGHT = 1, STATUS_ON_ERROR = 3, JUST_NOW_MS = 5 * SECOND_MS };
+enum { DETAIL_LIMIT = 64, SEARCH_LIMIT = 4 * KIB };
+
+/* A Throwable's `backtrace` has these arrays, for its innermost frames. */
+enum { TRACE_METHODS, TRACE_INDEXES, TRACE_MIRRORS, TRACE_FRAMES = 32, TRACE_INDEX_SHIFT = 16 };
+
+static void record_error(struct vm *vm, const char *detail)
+{
+    vm->report->kind = KIND_OUT_OF_MEMORY;
+    vm->report->exception = (struct exception){ERROR_CLASS, detail};
+}
+
+static const char *detail_at(struct vm *vm, uint64_t address)
+{
+    if (target_module_at(vm->target, address) != vm->libjvm)
+        return NULL;
+    const char *text = target_string(vm->target, address, DETAIL_LIMIT, &vm->now.arena);
+    return string_is_any(text, "Java heap space", "Metaspace", "Compressed class space",
+                         "GC overhead limit exceeded", "Requested array size exceeds VM limit")
+               ? arena_string(&vm->report->arena, text)
+               : NULL;
+}
+
+/* No error has been made yet. Its message is a constant, to which some word on the stack points. */
+static const char *find_detail(struct vm *vm, const struct stack *stack)
+{
+    const char *detail = NULL;
+    uint64_t sp = stack->frames.items[0].sp;
+    for (uint64_t distance = 0; !detail && distance < SEARCH_LIMIT; distance += VM_WORD)
+        detail = detail_at(vm, vm_word(vm, sp + distance, 0))
+                     ?: detail_at(vm, vm_word(vm, sp - distance, 0));
+    return detail;
+}
+
+/* System.exit() has the VM's own thread do it, and native code is outside the VM. */
+static bool exits_on_error(struct vm *vm, const struct stack *stack)
+{
+    if (!vm_static(vm, vm->layout.flag.exit_on_out_of_memory) || !java_thread_of(vm, stack))
+        return false;
+    vector_for_each (frame, &stack->frames)
+        if (frame->module != stack->frames.items[0].module)
+            return frame->module == vm->libjvm;
+    return false;
+}
+
+static const struct java_method *find_method(struct vm *vm, const struct java_class *class,
+                                             uint16_t number)
+{
+    const struct vm_layout *layout = &vm->layout;
+    uint64_t methods = class ? vm_field(vm, class->address, layout->klass.methods) : 0;
+    uint32_t count = MIN(target_u32(vm->target, methods), UINT16_MAX);
+    for (uint32_t i = 1; i <= count; i++) { /* the length takes the first word */
+        uint64_t method = vm_word(vm, methods, i);
+        if (vm_field(vm, vm_field(vm, method, layout->method.constant),
+                     layout->const_method.number) == number)
+            return java_method_at(vm, method);
+    }
+    return NULL;
+}
+
+static frame_list read_backtrace(struct vm *vm, uint64_t error)
+{
+    frame_list frames = {0};
+    uint64_t trace = object_reference(vm, error, "backtrace");
+    if (object_array_length(vm, trace) <= TRACE_MIRRORS)
+        return frames;
+    uint64_t numbers = object_array_items(vm, object_array_reference(vm, trace, TRACE_METHODS));
+    uint64_t indexes = object_array_items(vm, object_array_reference(vm, trace, TRACE_INDEXES));
+    uint64_t mirrors = object_array_reference(vm, trace, TRACE_MIRRORS);
+    for (size_t i = 0; i < MIN(object_array_length(vm, mirrors), TRACE_FRAMES); i++) {
+        const struct java_method *method =
+            find_method(vm, object_mirrored_class(vm, object_array_reference(vm, mirrors, i)),
+                        target_u16(vm->target, numbers + i * sizeof(uint16_t)));
+        if (!method)
+            break;
+        uint32_t index = target_u32(vm->target, indexes + i * sizeof index) >> TRACE_INDEX_SHIFT;
+        *vector_push(&vm->report->arena, &frames) = (struct frame){
+            .function = method->name,
+            .language = LANGUAGE_JAVA,
+            .file = method->native ? NULL : method->file,
+            .line = java_method_line(vm, method, index),
+            .native_method = method->native,
+            .found_by = FOUND_BY_RUNTIME,
+        };
+    }
+    return frames;
+}
+
+static const char *outermost_method(const frame_list *frames)
+{
+    return frames->count > 0 ? vector_last(frames)->function : NULL;
+}
+
+/* A backtrace that is cut short does not show whose it is. */
+static bool may_be_of_main_thread(const frame_list *frames)
+{
+    return frames->count == TRACE_FRAMES || string_ends_with(outermost_method(frames), ".main") ||
+           string_ends_with(outermost_method(frames), ".<clinit>");
+}
+
+/* Printing an error gives it its stack trace. */
+static bool was_printed(struct vm *vm, uint64_t error)
+{
+    return object_array_length(vm, object_reference(vm, error, "stackTrace")) > 0;
+}
+
+static bool is_error(const struct thrown *thrown)
+{
+    return slice_is(thrown->class_name, "java/lang/OutOfMemoryError");
+}
+
+/* With the heap still full, printing the error fails with another, and both are then collected. */
+static bool ends_in_a_run_of_errors(const struct vm *vm, const thrown_list *list)
+{
+    const struct thrown *last = vector_last(list);
+    return list->count >= 2 && is_error(last) && is_error(last - 1) &&
+           (double)proc_age_ms(vm->target->pid) < last->seconds * SECOND_MS + JUST_NOW_MS;
+}
+
+/*
+ * The launcher returns this status when an exception has ended the main thread, but by then that
+ * thread is gone. So the error is looked for among the last that the VM threw.
+ */
+static bool died_of_error(struct vm *vm, const struct stack *stack)
+{
+    if (stack->thread->id != vm->target->pid)
+        return false;
+    thrown_list list = events_list_exceptions(vm);
+    bool last_was_caught = false;
+    for (size_t i = list.count; i-- > 0;) {
+        uint64_t error = list.items[i].object;
+        frame_list frames =
+            object_is(vm, error, ERROR_CLASS) ? read_backtrace(vm, error) : (frame_list){0};
+        if (!may_be_of_main_thread(&frames))
+            continue;
+        if (was_printed(vm, error)) {
+            record_error(vm, object_text(vm, object_reference(vm, error, "detailMessage")));
+            vm->now.main_thread_frames = frames;
+            return true;
+        }
+        last_was_caught |= i + 1 == list.count;
+    }
+    if (last_was_caught || !ends_in_a_run_of_errors(vm, &list))
+        return false;
+    record_error(vm, NULL);
+    report_add_note(vm->report, "The main thread's stack is lost, since there was no memory in "
+                                "which to print it. " EXIT_OPTION " keeps it.");
+    return true;
+}
+
+bool shortage_ends_process(struct vm *vm, const struct stack *stack)
+{
+    uint64_t status = stack->thread->syscall.arguments[0];
+    vm->now.main_thread_ran_out = status == STATUS_UNCAUGHT && died_of_error(vm, stack);
+    if (status != STATUS_ON_ERROR || !exits_on_error(vm, stack))
+        return vm->now.main_thread_ran_out;
+    record_error(vm, find_detail(vm, stack));
+    string_list *options = &vm->report->jvm.options;
+    if (!string_list_contains(options, EXIT_OPTION))
+        vector_append(&vm->report->arena, options, EXIT_OPTION);
+    return true;
+}
+
+void shortage_add_main_thread(struct vm *vm)
+{
+    if (!vm->now.main_thread_ran_out)
+        return;
+    vector_for_each (thread, &vm->report->threads)
+        thread->failing = false;
+    struct thread *ended = report_add_thread(vm->report);
+    ended->name = "main";
+    ended->state = "TERMINATED";
+    ended->failing = true;
+    ended->frames = vm->now.main_thread_frames;
+}
