@@ -108,7 +108,7 @@ fuzz:
 	tools/fuzz -max_total_time=$(FUZZ_SECONDS)
 
 bench: test-needs all
-	@tools/install-packages bench
+	@tools/install-packages bench vm
 	@tools/install-runtimes py-spy pystack go-nocgo openjdk-21 field-python
 	@status=0; for script in bench/bench_*.py; do /usr/bin/python3 -B $$script || status=1; done; \
 		exit $$status
