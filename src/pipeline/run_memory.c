@@ -114,7 +114,7 @@ static void make_forecast(struct memory_watch *watch, const struct moment *momen
     watch->forecast.lapses_at = moment->at + watch->forecast.term_ms;
 
     order->grower = (pid_t)growth.pid ?: pid;
-    order->patience_ms = growth.pid ? MIN(time_left_ms / 4, MOST_PATIENCE_MS) : 0;
+    order->patience_ms = growth.pid ? MIN(time_left_ms / 3, MOST_PATIENCE_MS) : 0;
     order->urgent = time_left_ms < URGENT_BELOW_MS;
 }
 

@@ -13,14 +13,26 @@ static struct growth *growth_of(struct report *report)
     return &report->surroundings.memory.growth;
 }
 
+/* One that has woken and not yet had a CPU counts as running, and is still in its wait. */
+static bool is_at_work(const struct thread *thread)
+{
+    const struct frame *own = thread_user_frame(thread);
+    if (thread->task || thread->activity != ACTIVITY_RUNNING || !own)
+        return false;
+    for (const struct frame *frame = thread->frames.items; frame < own; frame++)
+        if (frame_is_waiting(frame))
+            return false;
+    return true;
+}
+
 static struct thread *find_busiest_allocator(const struct report *report)
 {
     struct thread *busiest = NULL;
     uint64_t most = 0;
     vector_for_each (thread, &report->threads) {
         struct proc_stat stat;
-        if (thread->task || thread->activity != ACTIVITY_RUNNING || !thread_user_frame(thread) ||
-            !proc_read_stat((pid_t)thread->id, &stat) || stat.page_faults < most)
+        if (!is_at_work(thread) || !proc_read_stat((pid_t)thread->id, &stat) ||
+            stat.page_faults < most)
             continue;
         most = stat.page_faults;
         busiest = thread;
