@@ -91,7 +91,7 @@ static void review_line(struct memory_watch *watch, struct reading reading, int6
 }
 
 static void make_forecast(struct memory_watch *watch, const struct moment *moment, pid_t pid,
-                          struct memory_order *order)
+                          struct growth_order *order)
 {
     uint64_t room = watch->last.room;
     history_mark(&watch->history, moment);
@@ -115,7 +115,7 @@ static void make_forecast(struct memory_watch *watch, const struct moment *momen
 
     order->grower = (pid_t)growth.pid ?: pid;
     order->patience_ms = growth.pid ? MIN(time_left_ms / 3, MOST_PATIENCE_MS) : 0;
-    order->urgent = time_left_ms < URGENT_BELOW_MS;
+    order->urgent = growth.pid && time_left_ms < URGENT_BELOW_MS;
 }
 
 static int64_t time_to_next_look(struct reading before, struct reading now)
@@ -125,13 +125,13 @@ static int64_t time_to_next_look(struct reading before, struct reading now)
                growing ? SOONEST_LOOK_GROWING_MS : SOONEST_LOOK_STEADY_MS);
 }
 
-struct memory_order memory_watch_look(struct memory_watch *watch, pid_t pid,
+struct growth_order memory_watch_look(struct memory_watch *watch, pid_t pid,
                                       const struct map *processes, int64_t held_ms)
 {
     int64_t now = clock_monotonic_ms();
     if (now >= watch->aim_due)
         aim(watch, pid, now);
-    struct memory_order order = {.next_look_ms = watch->aim_due - now};
+    struct growth_order order = {.next_look_ms = watch->aim_due - now};
     if (!watch->gauge.limit)
         return order;
 

@@ -49,7 +49,7 @@ struct memory_watch {
 struct memory_watch memory_watch_open(const struct publisher *publisher);
 
 /* See `look_at_memory` in struct supervision. */
-struct memory_order memory_watch_look(struct memory_watch *watch, pid_t pid,
+struct growth_order memory_watch_look(struct memory_watch *watch, pid_t pid,
                                       const struct map *processes, int64_t held_ms);
 
 /* For an OOM kill in the tree: returns what led up to it. Another may follow. */

@@ -24,7 +24,7 @@ bool run_reports_open(struct run_reports *run, const struct settings *settings, 
     return true;
 }
 
-static struct memory_order look_at_memory(void *context, pid_t pid, const struct map *processes,
+static struct growth_order look_at_memory(void *context, pid_t pid, const struct map *processes,
                                           int64_t held_ms)
 {
     return memory_watch_look(&((struct run_reports *)context)->memory, pid, processes, held_ms);

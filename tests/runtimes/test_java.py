@@ -240,7 +240,8 @@ def test_an_exit_on_out_of_memory_error_is_an_incident(command, tmp_path, flags,
             }.items() <= java_frames(thread)[-2].items()
 
 
-@pytest.mark.parametrize("collector", ["-XX:+UseG1GC", pytest.param("-XX:+UseSerialGC", marks=slow)])
+@pytest.mark.parametrize("collector",
+                         ["-XX:+UseG1GC", pytest.param("-XX:+UseSerialGC", marks=slow)])
 def test_so_is_one_that_leaves_no_room_to_print_it(command, tmp_path, collector):
     _, [report] = run_reports([*command, "-Xmx16m", collector, "probe.Hoard", "small"], tmp_path)
     assert report["diagnosis"]["cause"] == "out-of-memory"

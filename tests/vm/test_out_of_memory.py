@@ -54,7 +54,8 @@ def test_the_kill_names_the_code_that_was_allocating(guest, command, kills_all):
     make_group(guest, kills_all)
     result = play(guest, f"{command} python3 /usr/local/bin/orders.py")
     report = only_kill(guest)
-    assert result.returncode in (-9, 137) and parse_reports(result.stderr.split("\n")[0]) == [report]
+    assert result.returncode in (-9, 137)
+    assert parse_reports(result.stderr.split("\n")[0]) == [report]
     assert report["diagnosis"]["title"] == "Out of memory in remember"
     assert report["surroundings"]["memory"]["growth"]["pid"] == report["process"]["pid"]
 

@@ -89,7 +89,7 @@ static pid_t find_representative(const struct supervisor *supervisor)
 static void look(struct supervisor *supervisor)
 {
     const struct supervision *supervision = supervisor->supervision;
-    struct memory_order order =
+    struct growth_order order =
         supervision->look_at_memory(supervision->context, find_representative(supervisor),
                                     &supervisor->tree.processes, supervisor->growth.held_ms);
     supervisor->growth.look_due = clock_monotonic_ms() + order.next_look_ms;

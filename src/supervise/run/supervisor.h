@@ -25,7 +25,7 @@
 enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_SUPERVISE, EXIT_CANNOT_RUN, EXIT_NOT_FOUND };
 
 /* What a look at the memory calls for. */
-struct memory_order {
+struct growth_order {
     int64_t next_look_ms;
     pid_t grower;        /* a process to be examined; or 0 */
     int64_t patience_ms; /* for how long to wait for it to ask for more */
@@ -57,7 +57,7 @@ struct supervision {
      * `pid` stands for the tree, whose pids are the keys of `processes`. `held_ms` is how long
      * urgent orders have held it up so far.
      */
-    struct memory_order (*look_at_memory)(void *context, pid_t pid, const struct map *processes,
+    struct growth_order (*look_at_memory)(void *context, pid_t pid, const struct map *processes,
                                           int64_t held_ms);
     /* Before the caller goes on, and again when the supervisor ends. */
     void (*settle)(void *context);
