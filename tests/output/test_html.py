@@ -141,6 +141,21 @@ def test_a_root_cause_stands_apart_from_its_symptom(browser, tmp_path, python):
     assert browser.texts(".line .chip") == ["root cause: symbol-clash"]
 
 
+def test_memory_growth_is_drawn_against_the_limit(browser, tmp_path):
+    sizes = {"group_before": 50, "group_after": 95, "before": 10, "after": 55}
+    growth = {"duration_ms": 900, "pid": 43, "command": "indexer",
+              **{name: size << 20 for name, size in sizes.items()}}
+    memory = {"oom_killed": True, "group_limit_hit": True, "limit": 100 << 20}
+    reports = [crash("idle", signal={"name": "SIGKILL"}, process={"pid": 42},
+                     surroundings={"memory": {**memory, **more}})
+               for more in [{"growth": growth}, {}]]
+    browser.load(write_page(tmp_path, reports))
+    assert browser.texts(".growth dt") == ["The control group", "indexer (pid 43)"]
+    whole = browser.one(".growth svg").rect["width"]
+    assert [round(100 * bar.rect["width"] / whole)
+            for bar in browser.find_elements("css selector", ".growth rect")] == [95, 50, 55, 10]
+
+
 def test_a_run_with_no_incident_says_so(browser, tmp_path):
     inquest("run", "--format=html", "--output=page.html", "--", "true", cwd=tmp_path)
     browser.load(tmp_path / "page.html")

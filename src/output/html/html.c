@@ -106,6 +106,7 @@ static void add_report(struct buffer *out, const struct report *report,
     AUTO_VIEW struct view view = view_build_unfolding(report, style->full);
     html_add(out, "<article class=\"report\">\n");
     add_verdict(out, &view, report);
+    html_add_growth(out, report);
     add_deadlock(out, &view);
     add_job(out, &view, &report->job);
     add_pairs(out, "Working on", "files", &view.working_on);

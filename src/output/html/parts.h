@@ -20,6 +20,9 @@ void html_add_stack(struct buffer *out, const struct stack_view *stack, enum fol
 /* cycle.c: the view's deadlock as a ring. */
 void html_add_cycle(struct buffer *out, const struct view *view);
 
+/* growth.c: a section, if the report says how memory filled up. */
+void html_add_growth(struct buffer *out, const struct report *report);
+
 /* tree.c: each is a section. */
 void html_add_thread_tree(struct buffer *out, const struct tree_view *tree);
 void html_add_job_tree(struct buffer *out, const struct tree_view *tree);
