@@ -194,7 +194,7 @@ void restart_after_call(pid_t thread)
 {
     struct user_regs_struct registers;
     struct call call;
-    if (tracee_get_registers(thread, &registers) && machine_get_call(&registers, &call) &&
+    if (tracee_get_registers(thread, &registers) && machine_get_call(thread, &registers, &call) &&
         call.result == -ERESTARTNOHAND)
         tracee_interrupt(thread);
 }

@@ -66,7 +66,8 @@ bool growth_at_call(struct supervisor *supervisor, const struct tree_thread *thr
     struct user_regs_struct registers;
     struct call call;
     if (thread->process->pid != supervisor->growth.followed ||
-        !tracee_get_registers(thread->id, &registers) || !machine_get_call(&registers, &call))
+        !tracee_get_registers(thread->id, &registers) ||
+        !machine_get_call(thread->id, &registers, &call))
         return false;
     if (may_map_memory(call.number)) {
         uint64_t size = data_size(thread->id);
