@@ -17,6 +17,8 @@ ALLOWED_SKIPS = [
     # `make test-runtimes` also runs these on builds that have the feature.
     r"this (JDK|Python|Ruby|Node.js|Rust) has no .*",
     r"free-threaded Python has no GIL to deadlock on",
+    # Containers do, and so do the kernels of Debian and Ubuntu for all but root.
+    r"this machine denies hardware watchpoints",
     # A machine has one version of control groups, and `make test-vm` covers version 2.
     r"needs to make a memory group of version 1",
 ]

@@ -139,11 +139,12 @@ static void keep_crashed_stack(struct capture *capture, struct stack *stack,
 }
 
 /* The stack of the thread that a runtime is ending the process on, for a failure; or NULL. */
-static const struct stack *find_failing(struct capture *capture, const stack_list *stacks)
+static const struct stack *find_failing(struct capture *capture, const stack_list *stacks,
+                                        const struct death *death)
 {
     vector_for_each (stack, stacks)
         runtimes_for_each (runtime, capture, is_failing)
-            if (string_equals(stack->thread->syscall.name, "exit_group") &&
+            if ((death->unwinding || string_equals(stack->thread->syscall.name, "exit_group")) &&
                 runtime->hooks->is_failing(runtime->state, stack))
                 return stack;
     return NULL;
@@ -154,7 +155,7 @@ static bool find_origin(struct capture *capture, const stack_list *stacks,
 {
     if (origin_find(capture->target, stacks->items, stacks->count, death, origin))
         return true;
-    const struct stack *failing = death ? find_failing(capture, stacks) : NULL;
+    const struct stack *failing = death ? find_failing(capture, stacks, death) : NULL;
     if (failing)
         origin_of_failure(failing, death, origin);
     return failing != NULL;
@@ -243,7 +244,7 @@ bool capture_crash(struct capture *capture, const struct death *death)
         restore_signalled_thread(capture->target, fatal);
     begin_stop(capture);
     capture->report->kind = KIND_CRASH;
-    if (!death->signal && !exits_from_a_failure(capture, death))
+    if (!death->signal && !death->unwinding && !exits_from_a_failure(capture, death))
         return false;
     take_stacks(capture, death);
     return true;

@@ -21,7 +21,8 @@ struct capture_options {
 struct death {
     const struct target_signal *signals; /* the faults and the fatal signal, oldest first */
     size_t signal_count;
-    int signal; /* the one that kills it; 0 if it exits */
+    int signal;     /* the one that kills it; 0 if it exits */
+    bool unwinding; /* it does neither yet, but a thread has begun to */
 };
 
 /* The target and the report must outlive the capture. */

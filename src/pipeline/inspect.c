@@ -33,6 +33,7 @@ static void take_crash(const held_threads *threads, void *context)
         .signals = trigger->signals.items,
         .signal_count = trigger->signals.count,
         .signal = WIFSIGNALED(trigger->status) ? WTERMSIG(trigger->status) : 0,
+        .unwinding = trigger->kind == TRIGGER_UNWINDING,
     };
     inspection->crashed = capture_crash(inspection->capture, &death);
 }
@@ -162,8 +163,9 @@ enum inspection_result inspect(const struct trigger *trigger, const struct holde
     struct capture_options options = {.no_locals = trigger->detail.no_locals,
                                       .full = trigger->detail.full};
     inspection.capture = capture_prepare(inspection.target, report, &options);
-    return trigger_is_death(trigger) ? inspect_dying(&inspection, holder, error)
-                                     : inspect_running(&inspection, holder, error);
+    return trigger_is_death(trigger) || trigger->kind == TRIGGER_UNWINDING
+               ? inspect_dying(&inspection, holder, error)
+               : inspect_running(&inspection, holder, error);
 }
 
 void inspect_identity(pid_t pid, struct report *report)

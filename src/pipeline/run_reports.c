@@ -7,6 +7,7 @@
 #include "pipeline/gathering.h"
 #include "pipeline/inspect.h"
 #include "pipeline/run_memory_reports.h"
+#include "pipeline/run_panic.h"
 #include "report/json.h"
 #include "supervise/request.h"
 
@@ -175,6 +176,9 @@ static enum outcome examine_death(struct run_reports *run, const struct trigger 
     }
 
     AUTO_MODULE_SET struct module_set *modules = module_set_new(&run->publisher.settings->symbols);
+    struct report *panic = panic_take_fatal(trigger, holder, modules);
+    if (panic)
+        return publish_death(run, panic);
     struct error error;
     enum inspection_result result =
         trigger->unseen ? INSPECTION_FAILED : inspect(trigger, holder, modules, report, &error);
@@ -183,7 +187,15 @@ static enum outcome examine_death(struct run_reports *run, const struct trigger 
         return OUTCOME_NOTHING;
     if (result == INSPECTION_FAILED)
         describe_briefly(report, trigger, trigger->unseen ?: error.message);
+    panic_recall_place(trigger, report);
     return publish_death(run, TAKE(report));
+}
+
+static enum outcome examine_unwinding(const struct publisher *publisher,
+                                      const struct trigger *trigger, const struct holder *holder)
+{
+    AUTO_MODULE_SET struct module_set *modules = module_set_new(&publisher->settings->symbols);
+    return panic_keep(trigger, holder, modules);
 }
 
 static enum outcome examine_at_timeout(struct run_reports *run, const struct trigger *trigger,
@@ -229,6 +241,8 @@ static enum outcome examine(void *context, const struct trigger *trigger,
         return watch_examine(&run->watch, &run->publisher, trigger, holder);
     case TRIGGER_GROWTH:
         return memory_examine_growth(&run->memory, trigger, holder);
+    case TRIGGER_UNWINDING:
+        return examine_unwinding(&run->publisher, trigger, holder);
     default:
         return examine_death(run, trigger, holder);
     }

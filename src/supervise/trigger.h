@@ -10,12 +10,13 @@
 #include <sys/wait.h>
 
 enum trigger_kind {
-    TRIGGER_DEATH,   /* it is ending, by a signal or after a fault */
-    TRIGGER_FAULT,   /* a fault is being delivered, and the supervision wants it reported now */
-    TRIGGER_TIMEOUT, /* the command has run out of time */
-    TRIGGER_WATCH,   /* a periodic look for a deadlock */
-    TRIGGER_GROWTH,  /* it is filling the memory */
-    TRIGGER_REQUEST, /* `inquest attach` asks */
+    TRIGGER_DEATH,     /* it is ending, by a signal or after a fault */
+    TRIGGER_FAULT,     /* a fault is being delivered, and the supervision wants it reported now */
+    TRIGGER_TIMEOUT,   /* the command has run out of time */
+    TRIGGER_WATCH,     /* a periodic look for a deadlock */
+    TRIGGER_GROWTH,    /* it is filling the memory */
+    TRIGGER_UNWINDING, /* a panic begins, which it may yet catch */
+    TRIGGER_REQUEST,   /* `inquest attach` asks */
 };
 
 /* How much a report is to hold. */
@@ -47,6 +48,7 @@ struct trigger {
     bool killed_by_kin;  /* the fatal signal came from another process of the tree */
     bool echoes_child;   /* it sent itself the signal of which its child had just died */
     const char *unseen;  /* why it ended without stopping first; NULL if it is still there */
+    int panic_snapshot;  /* the tripwire's, which keeps it open; or -1 */
     void *findings;      /* a block from malloc, in which `wants_death` may leave facts */
 
     pid_t
@@ -61,12 +63,18 @@ struct trigger {
 
 static inline struct trigger trigger_of(enum trigger_kind kind, pid_t pid)
 {
-    return (struct trigger){.kind = kind, .pid = pid, .client = -1};
+    return (struct trigger){.kind = kind, .pid = pid, .panic_snapshot = -1, .client = -1};
 }
 
 static inline bool trigger_is_death(const struct trigger *trigger)
 {
     return trigger->kind == TRIGGER_DEATH || trigger->kind == TRIGGER_FAULT;
+}
+
+/* Whether it is looked at in case it dies, though nothing has gone wrong yet. */
+static inline bool trigger_is_precaution(const struct trigger *trigger)
+{
+    return trigger->kind == TRIGGER_GROWTH || trigger->kind == TRIGGER_UNWINDING;
 }
 
 /* A wait status as a shell shows it. */

@@ -1,10 +1,15 @@
 """Rust's panics, with the compiler that RUSTC names."""
 
+import os
+import signal
+import subprocess
+
 import pytest
 
+from processes import status_of, supervisor_of, wait_for
 from stack_oracle import marked_line
-from support import (PROGRAMS, execute, explain_reports, failing_thread, functions, missing,
-                     run_reports)
+from support import (INQUEST, PROGRAMS, execute, explain_reports, failing_thread, functions,
+                     missing, run_reports, started, wait_until_ready)
 
 SOURCE = PROGRAMS / "rust" / "panics.rs"
 SHORT = "the till is short by 425 cents"
@@ -33,6 +38,18 @@ def aborts_at_c(rustc):
         pytest.skip('this Rust has no abort where a panic leaves an extern "C" function')
 
 
+def has_watchpoints(program):
+    result = execute([INQUEST, "run", "--debug", "--", program, "constant"])
+    return "perf_event_open:" not in result.stderr and status_of("self", "Seccomp") == "0"
+
+
+@pytest.fixture(scope="module")
+def watched(unwinding):
+    if not has_watchpoints(unwinding):
+        pytest.skip("this machine denies hardware watchpoints")
+    return unwinding
+
+
 def assert_panic(report, scene, message):
     assert report["panic"] == {"message": message, "file": str(SOURCE),
                                "line": marked_line(SOURCE, scene)}
@@ -57,7 +74,34 @@ def test_core_file(aborting, tmp_path):
 
 def test_first_panic_is_reported_where_it_cannot_cross_into_c(aborts_at_c, unwinding, tmp_path):
     _, [report] = run_reports([unwinding, "crossing"], tmp_path)
-    assert (report["diagnosis"]["cause"], report["panic"]) == ("panic", {"message": SHORT})
+    assert (report["diagnosis"]["cause"], report["panic"]["message"]) == ("panic", SHORT)
+    if has_watchpoints(unwinding):
+        assert_panic(report, "formatted", SHORT)
+
+
+@pytest.mark.parametrize("scene, place, message", [
+    ("formatted", "formatted", SHORT), ("resumed", "constant", "the shop is closed"),
+    ("after_another", "expected", "no such item")])
+def test_panic_that_unwinds_out_of_main(watched, tmp_path, scene, place, message):
+    result, [report] = run_reports([watched, scene], tmp_path)
+    assert_panic(report, place, message)
+    assert result.returncode == report["process"]["exit_status"] == 101
+    assert "signal" not in report
+
+
+@pytest.mark.parametrize("scene, status", [("recovers", 0), ("exits", 101)])
+def test_panic_that_is_caught_is_no_crash(watched, tmp_path, scene, status):
+    result, reports = run_reports([watched, scene], tmp_path)
+    assert (result.returncode, reports) == (status, [])
+
+
+def test_watchpoint_does_not_outlive_the_supervisor(watched):
+    with started([INQUEST, "run", "--", watched, "when_told"], stdin=subprocess.PIPE) as process:
+        wait_until_ready(process)
+        os.kill(supervisor_of(process.pid), signal.SIGKILL)
+        wait_for(lambda: status_of(process.pid, "TracerPid") == "0")
+        process.communicate("\n")
+    assert process.returncode == 0
 
 
 def test_panic_in_a_python_extension(aborts_at_c, rustc, python, tmp_path):

@@ -1,9 +1,10 @@
 /*
- * The message and place of a Rust panic that aborts: under `panic=abort`, or where it would leave
- * an `extern "C"` function. No symbol is needed, so this serves stripped programs and extensions.
+ * The message and place of a Rust panic that aborts, under `panic=abort` or where it would leave an
+ * `extern "C"` function, or that is just entering the unwinder. No symbol is needed, so this serves
+ * stripped programs and extensions.
  *
- * The function that aborts still holds what it showed the panic hook: the payload, as a pointer
- * and a vtable, beside a pointer to the Location.
+ * The function that aborts or unwinds still holds what it showed the panic hook: the payload, as a
+ * pointer and a vtable, beside a pointer to the Location.
  */
 #include "base/debug.h"
 #include "base/text.h"
@@ -11,7 +12,8 @@
 
 enum {
     WORD = sizeof(uint64_t),
-    ABORT_FRAMES = 12, /* from the signal to the function that ran the hook */
+    ABORT_FRAMES = 12,   /* from the signal to the function that ran the hook */
+    UNWINDER_FRAMES = 4, /* and from the unwinder */
     PANIC_FRAME_LIMIT = 512,
     PANIC_DEPTH = 2 * KIB,
     TEXT_LIMIT = 1024,
@@ -38,6 +40,8 @@ struct exception_object {
     uint64_t cleanup, unused, handler_sp, canary;
     struct payload payload;
 };
+
+static const char exception_class[] = "MOZ\0RUST";
 
 /* On one line, in the report's arena; or NULL if it is not text. */
 static const char *read_str(struct workspace *workspace, uint64_t address, uint64_t size)
@@ -84,7 +88,7 @@ static bool read_location(struct workspace *workspace, uint64_t address, struct 
 
 /* What is left of an earlier panic does not have its message in the very next frame. */
 static bool read_hook_info(struct workspace *workspace, const struct native_frame *frame,
-                           struct panic *panic)
+                           bool message_has_moved, struct panic *panic)
 {
     struct {
         struct payload payload;
@@ -102,7 +106,7 @@ static bool read_hook_info(struct workspace *workspace, const struct native_fram
               read_location(workspace, info.older_location, panic)))
             continue;
         panic->message = read_message(workspace, info.payload);
-        if (panic->message)
+        if (panic->message || message_has_moved)
             return true;
     }
     return false;
@@ -111,11 +115,10 @@ static bool read_hook_info(struct workspace *workspace, const struct native_fram
 static bool find_exception_in(struct target *target, uint64_t start, uint64_t size, uint64_t sp,
                               struct exception_object *exception)
 {
-    static const char class[] = "MOZ\0RUST";
     AUTO_ARENA struct arena scratch = {0};
     const char *bytes = target_text(target, start, size, &scratch);
     for (size_t offset = 0; bytes && offset < size; offset += WORD)
-        if (memcmp(bytes + offset, class, WORD) == 0 &&
+        if (memcmp(bytes + offset, exception_class, WORD) == 0 &&
             target_read(target, start + offset, exception, sizeof *exception) &&
             exception->handler_sp - sp < PANIC_DEPTH)
             return true;
@@ -164,17 +167,50 @@ static struct slice compiler_version(const struct target_module *module)
     return slice_before(slice_after(comment, "rustc version "), " ");
 }
 
-static void rust_describe(void *state, const struct stack *stack, struct thread *thread)
+/* For a thread that is at the unwinder's first instruction. */
+static bool read_raised(struct target *target, const struct stack *stack,
+                        struct exception_object *exception)
 {
-    struct workspace *workspace = state;
-    if (!thread->failing || !string_equals(workspace->report->signal.name, "SIGABRT"))
+    const struct registers *registers = &stack->thread->registers;
+    const char *argument = registers->cpu ? registers->cpu->first_argument : NULL;
+    return argument && stack->thread->id == target->pid &&
+           target_read(target, registers->values[cpu_register_number(registers->cpu, argument)],
+                       exception, sizeof *exception) &&
+           memcmp(exception->class, exception_class, WORD) == 0;
+}
+
+static bool rust_is_failing(void *state, const struct stack *stack)
+{
+    struct exception_object exception;
+    return read_raised(((struct workspace *)state)->target, stack, &exception);
+}
+
+/* The message is in the exception by now. `resume_unwind` runs no hook, and so has no place. */
+static void describe_unwinding(struct workspace *workspace, const struct stack *stack)
+{
+    struct exception_object exception;
+    if (!read_raised(workspace->target, stack, &exception))
         return;
+    struct panic panic = {0};
+    for (size_t i = 1; i <= UNWINDER_FRAMES && i + 1 < stack->frames.count; i++) {
+        if (read_hook_info(workspace, &stack->frames.items[i], true, &panic))
+            break;
+        panic = (struct panic){0};
+    }
+    panic.message = read_message(workspace, exception.payload);
+    workspace->report->panic = panic;
+    report_add_runtime(workspace->report, "rust",
+                       compiler_version(workspace->target->modules.items[0]));
+}
+
+static void describe_abort(struct workspace *workspace, const struct stack *stack)
+{
     size_t left = 0;
     for (size_t i = 0; i + 1 < stack->frames.count; i++) {
         const struct native_frame *frame = &stack->frames.items[i];
         left = frame->interrupted ? ABORT_FRAMES : left - (left > 0);
         struct panic panic;
-        if (left > 0 && read_hook_info(workspace, frame, &panic)) {
+        if (left > 0 && read_hook_info(workspace, frame, false, &panic)) {
             report_add_runtime(workspace->report, "rust", compiler_version(frame->module));
             record_panic(workspace, panic, frame->sp);
             return;
@@ -182,9 +218,19 @@ static void rust_describe(void *state, const struct stack *stack, struct thread 
     }
 }
 
+static void rust_describe(void *state, const struct stack *stack, struct thread *thread)
+{
+    struct workspace *workspace = state;
+    if (thread->failing && !workspace->report->signal.name)
+        describe_unwinding(workspace, stack);
+    else if (thread->failing && string_equals(workspace->report->signal.name, "SIGABRT"))
+        describe_abort(workspace, stack);
+}
+
 static void *rust_detect(struct workspace *workspace)
 {
     return workspace;
 }
 
-DEFINE_RUNTIME(rust) = {.detect = rust_detect, .describe = rust_describe};
+DEFINE_RUNTIME(rust) = {
+    .detect = rust_detect, .is_failing = rust_is_failing, .describe = rust_describe};

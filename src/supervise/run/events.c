@@ -56,6 +56,16 @@ void events_take_up_unseen(struct supervisor *supervisor, struct trigger trigger
         buffer_free(&trigger.command_line);
 }
 
+static bool on_tripwire(struct supervisor *supervisor, const struct tree_thread *thread,
+                        const struct target_signal *signal)
+{
+    if (tripwire_take_panic(&thread->process->tripwire, signal) &&
+        jobs_add(supervisor, trigger_of(TRIGGER_UNWINDING, thread->process->pid), thread->id))
+        return false;
+    resume(supervisor, thread, 0);
+    return true;
+}
+
 static bool on_signal(struct supervisor *supervisor, struct tree_thread *thread, int number)
 {
     /* If the thread has been killed since, it may be at its exit by now: leave it there. */
@@ -71,6 +81,8 @@ static bool on_signal(struct supervisor *supervisor, struct tree_thread *thread,
         aside_hear_of_child(supervisor, thread->process, &signal.info);
 
     signal.registers = registers_from_regset(cpu_native(), &registers);
+    if (tripwire_has_sent(&thread->process->tripwire, &signal.info))
+        return on_tripwire(supervisor, thread, &signal);
     tree_remember_signal(&supervisor->tree, thread, &signal);
     const struct supervision *supervision = supervisor->supervision;
     if (signal_is_fault(number) && supervision->wants_fault &&
@@ -99,6 +111,7 @@ static bool may_be_crash(const struct supervisor *supervisor, const struct tree_
         return true;
     return !thread->process->end_seen &&
            (thread->process->faults > 0 ||
+            (status && tripwire_snapshot(&thread->process->tripwire) >= 0) ||
             supervisor->supervision->wants_exit(thread->id, WEXITSTATUS(status))) &&
            !exits_by_itself(thread->id);
 }
@@ -120,10 +133,13 @@ static bool on_exec(struct supervisor *supervisor, const struct tree_thread *thr
     if (tracee_get_message(thread->id, &former_id) && former_id != thread->id)
         tree_forget(&supervisor->tree, former_id);
 
+    struct program program = {0};
     enum program_need need;
-    if (!screening_find_need(supervisor, thread->id, &need))
+    if (!screening_find(supervisor, thread->id, &program, &need))
         return false;
     tree_process_renew(thread->process);
+    if (program.traits.unwinder_slot && need == PROGRAM_NEEDS_NOTHING)
+        tripwire_lay(&thread->process->tripwire, thread->id, program.traits.unwinder_slot);
     if (aside_after_exec(supervisor, thread->process, need))
         resume(supervisor, thread, 0);
     return true;

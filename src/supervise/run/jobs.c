@@ -56,7 +56,7 @@ bool jobs_add(struct supervisor *supervisor, struct trigger trigger, pid_t threa
     }
     if (trigger_is_death(&trigger))
         read_command_line(supervisor, &trigger, thread);
-    bool holds = trigger_is_death(&trigger) ? !trigger.unseen : trigger.kind == TRIGGER_GROWTH;
+    bool holds = trigger_is_death(&trigger) ? !trigger.unseen : trigger_is_precaution(&trigger);
     *vector_push(NULL, &supervisor->jobs) = (struct job){
         .trigger = trigger,
         .queued_at = clock_monotonic_ms(),
@@ -163,8 +163,8 @@ static void say_last_words(const struct job *job)
     const struct trigger *trigger = &job->trigger;
     /* Nothing masks this line, and a process's title may hold its arguments. */
     struct slice program = slice_before(slice_of(trigger->command_line.data), " ");
-    if (trigger->kind == TRIGGER_GROWTH) /* nothing has gone wrong yet */
-        debug("memory", "there is no snapshot: %s", job->failure.message);
+    if (trigger_is_precaution(trigger))
+        debug("run", "there is no snapshot: %s", job->failure.message);
     else if (trigger->kind == TRIGGER_REQUEST)
         request_refuse(trigger->client, job->failure.message);
     else if (trigger_is_death(trigger) && WIFSIGNALED(trigger->status))
@@ -270,7 +270,8 @@ static void job_serve(struct supervisor *supervisor, size_t index)
         hold_answer(job->worker.channel, job->trigger.pid);
         break;
     case WORKER_RELEASES:
-        if (!trigger_is_death(&job->trigger) && !job->trigger.stays_held)
+        if (job->trigger.kind != TRIGGER_UNWINDING && !trigger_is_death(&job->trigger) &&
+            !job->trigger.stays_held)
             job_release(supervisor, index);
         break;
     case WORKER_DELIVERS:

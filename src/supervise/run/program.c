@@ -3,6 +3,7 @@
 #include "base/cstring.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/memory.h"
 #include "base/search_path.h"
 #include "supervise/identity.h"
 
@@ -11,7 +12,6 @@
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
-enum { USES_PTRACE = 1, HAS_CAPABILITIES = 2, MOUNTED_NOSUID = 4 };
 enum { CACHE_LIMIT = 4096 };
 
 bool program_identify(const char *path, struct program *program)
@@ -64,34 +64,62 @@ static bool needs_sanitizer(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
     return false;
 }
 
-static bool file_uses_ptrace(const char *path)
+static uint64_t find_unwinder_slot(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
 {
+    Elf_Scn *table = elf_getscn(elf, header->sh_link);
+    Elf_Data *data = elf_getdata(section, NULL), *symbols = elf_getdata(table, NULL);
+    GElf_Shdr table_header;
+    if (!data || !symbols || !gelf_getshdr(table, &table_header))
+        return 0;
+    GElf_Rela relocation;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getrela(data, i, &relocation); i++)
+        if (GELF_R_SYM(relocation.r_info) &&
+            gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) &&
+            string_equals(elf_strptr(elf, table_header.sh_link, symbol.st_name),
+                          "_Unwind_RaiseException"))
+            return relocation.r_offset;
+    return 0;
+}
+
+/* Stripping leaves the name of the variable that Rust's panic hook reads. */
+static bool has_rust_library(Elf *elf)
+{
+    size_t size;
+    const char *bytes = elf_rawfile(elf, &size);
+    return bytes && slice_contains((struct slice){bytes, size}, "RUST_BACKTRACE");
+}
+
+static void read_sections(Elf *elf, struct program_traits *traits)
+{
+    uint64_t slot = 0;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
+        if (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB)
+            traits->uses_ptrace = traits->uses_ptrace || symbols_use_ptrace(elf, section, &header);
+        else if (header.sh_type == SHT_DYNAMIC)
+            traits->uses_ptrace |= needs_sanitizer(elf, section, &header);
+        else if (header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC)
+            slot = slot ?: find_unwinder_slot(elf, section, &header);
+    }
+    GElf_Ehdr file;
+    if (slot && gelf_getehdr(elf, &file) && has_rust_library(elf))
+        traits->unwinder_slot = slot - file.e_entry;
+}
+
+struct program_traits program_read_traits(const char *path)
+{
+    struct statvfs mount;
+    struct program_traits traits = {
+        .has_capabilities = getxattr(path, "security.capability", NULL, 0) > 0,
+        .mounted_nosuid = statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID),
+    };
     AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path);
     elf_version(EV_CURRENT);
     Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
-    bool found = false;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL;
-         !found && (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
-        if (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB)
-            found = symbols_use_ptrace(elf, section, &header);
-        else if (header.sh_type == SHT_DYNAMIC)
-            found = needs_sanitizer(elf, section, &header);
-    }
+    read_sections(elf, &traits);
     elf_end(elf);
-    return found;
-}
-
-program_traits program_read_traits(const char *path)
-{
-    program_traits traits = 0;
-    struct statvfs mount;
-    if (file_uses_ptrace(path))
-        traits |= USES_PTRACE;
-    if (getxattr(path, "security.capability", NULL, 0) > 0)
-        traits |= HAS_CAPABILITIES;
-    if (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID))
-        traits |= MOUNTED_NOSUID;
     return traits;
 }
 
@@ -99,19 +127,23 @@ bool program_cache_find(const struct program_cache *cache, struct program *progr
 {
     const struct map_entry *entry = map_find(&cache->traits, program->identity);
     if (entry)
-        program->traits = (program_traits)entry->index;
+        program->traits = *(const struct program_traits *)entry->pointer;
     return entry;
 }
 
-void program_cache_add(struct program_cache *cache, uint64_t identity, program_traits traits)
+void program_cache_add(struct program_cache *cache, uint64_t identity, struct program_traits traits)
 {
     if (cache->traits.count == CACHE_LIMIT)
         program_cache_free(cache);
-    map_insert(&cache->traits, identity, NULL)->index = traits;
+    struct map_entry *entry = map_insert(&cache->traits, identity, NULL);
+    entry->pointer = entry->pointer ?: heap_new(struct program_traits);
+    *(struct program_traits *)entry->pointer = traits;
 }
 
 void program_cache_free(struct program_cache *cache)
 {
+    map_for_each (entry, &cache->traits)
+        free(entry->pointer);
     map_free(&cache->traits);
 }
 
@@ -130,9 +162,9 @@ static bool would_lose_privileges(const struct program *program, pid_t pid)
 {
     bool sets_user = program->mode & S_ISUID;
     bool sets_group = (program->mode & S_ISGID) && (program->mode & S_IXGRP);
-    bool has_capabilities = program->traits & HAS_CAPABILITIES;
+    bool has_capabilities = program->traits.has_capabilities;
     struct proc_status status;
-    if (!(sets_user || sets_group || has_capabilities) || (program->traits & MOUNTED_NOSUID) ||
+    if (!(sets_user || sets_group || has_capabilities) || program->traits.mounted_nosuid ||
         identity_can_trace_anyone() || !proc_read_status(pid, &status) || status.no_new_privileges)
         return false;
     return (sets_user && status.effective_uid != program->owner) ||
@@ -144,7 +176,7 @@ enum program_need program_need_in(const struct program *program, pid_t pid)
 {
     if (would_lose_privileges(program, pid))
         return PROGRAM_NEEDS_PRIVILEGES;
-    if ((program->traits & USES_PTRACE) || preloads_sanitizer(pid))
+    if (program->traits.uses_ptrace || preloads_sanitizer(pid))
         return PROGRAM_MAY_NEED_PTRACE;
     return PROGRAM_NEEDS_NOTHING;
 }

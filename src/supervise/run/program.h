@@ -13,29 +13,33 @@
 
 enum program_need { PROGRAM_NEEDS_NOTHING, PROGRAM_MAY_NEED_PTRACE, PROGRAM_NEEDS_PRIVILEGES };
 
-/* What only reading a file tells, as a set of bits. */
-typedef uint8_t program_traits;
+/* What only reading a file tells. */
+struct program_traits {
+    bool uses_ptrace, has_capabilities, mounted_nosuid;
+    uint64_t unwinder_slot; /* of a Rust program, from its entry point; or 0. See tripwire.h. */
+};
 
 struct program {
     uint64_t identity; /* changes with the file */
     mode_t mode;
     uid_t owner;
     gid_t group;
-    program_traits traits;
+    struct program_traits traits;
 };
 
 /* A zeroed struct is an empty cache. */
 struct program_cache {
-    struct map traits; /* by identity */
+    struct map traits; /* by identity, on the heap */
 };
 
 /* Fills in all but the traits. It never waits for a file system's server. */
 bool program_identify(const char *path, struct program *program);
-program_traits program_read_traits(const char *path);
+struct program_traits program_read_traits(const char *path);
 
 /* Fills in the traits, if they are known. */
 bool program_cache_find(const struct program_cache *cache, struct program *program);
-void program_cache_add(struct program_cache *cache, uint64_t identity, program_traits traits);
+void program_cache_add(struct program_cache *cache, uint64_t identity,
+                       struct program_traits traits);
 void program_cache_free(struct program_cache *cache);
 
 /* For a process that runs the program, or is about to. */

@@ -8,7 +8,7 @@ enum { SCREENING_MS = 5 * SECOND_MS };
 
 static enum outcome read_executable(int channel, void *path)
 {
-    program_traits traits = program_read_traits(path);
+    struct program_traits traits = program_read_traits(path);
     return send(channel, &traits, sizeof traits, MSG_NOSIGNAL) > 0 ? OUTCOME_REPORTED
                                                                    : OUTCOME_FAILED;
 }
@@ -33,21 +33,22 @@ static bool screening_start(struct supervisor *supervisor, pid_t pid, uint64_t i
     return events_hold(supervisor, pid);
 }
 
-bool screening_find_need(struct supervisor *supervisor, pid_t pid, enum program_need *need)
+bool screening_find(struct supervisor *supervisor, pid_t pid, struct program *program,
+                    enum program_need *need)
 {
     AUTO_IDENTITY bool borrowed = identity_borrow(pid);
     struct proc_path path = proc_path(pid, "exe");
-    struct program program = {0};
-    if (program_identify(path.text, &program) &&
-        !program_cache_find(&supervisor->programs, &program) &&
-        screening_start(supervisor, pid, program.identity, path.text))
+    if (program_identify(path.text, program) &&
+        !program_cache_find(&supervisor->programs, program) &&
+        screening_start(supervisor, pid, program->identity, path.text))
         return false;
-    *need = program_need_in(&program, pid);
+    *need = program_need_in(program, pid);
     return true;
 }
 
 /* Each process is answered afresh, and now finds its executable in the cache. */
-static void screenings_end(struct supervisor *supervisor, uint64_t identity, program_traits traits)
+static void screenings_end(struct supervisor *supervisor, uint64_t identity,
+                           struct program_traits traits)
 {
     program_cache_add(&supervisor->programs, identity, traits);
     for (size_t i = supervisor->screenings.count; i-- > 0;) {
@@ -64,7 +65,7 @@ bool screenings_reap(struct supervisor *supervisor, pid_t pid, int status)
     vector_for_each (screening, &supervisor->screenings) {
         if (screening->worker.pid != pid)
             continue;
-        program_traits traits = 0;
+        struct program_traits traits = {0};
         recv(screening->worker.channel, &traits, sizeof traits, MSG_DONTWAIT);
         enum outcome outcome;
         struct error failure;
@@ -83,7 +84,7 @@ void screenings_advance(struct supervisor *supervisor)
         if (screening->worker.pid && clock_ms_until(screening->worker.deadline) == 0) {
             debug("run", "process %d is taken to need nothing: its file is slow", screening->pid);
             worker_abandon(&screening->worker, NULL);
-            screenings_end(supervisor, screening->identity, 0);
+            screenings_end(supervisor, screening->identity, (struct program_traits){0});
             return;
         }
     }

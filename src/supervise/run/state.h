@@ -151,7 +151,8 @@ bool events_hold(struct supervisor *supervisor, pid_t pid);
 void events_release(struct supervisor *supervisor, pid_t pid);
 
 /* For a process that has stopped after an exec. Returns false if it is held until that is known. */
-bool screening_find_need(struct supervisor *supervisor, pid_t pid, enum program_need *need);
+bool screening_find(struct supervisor *supervisor, pid_t pid, struct program *program,
+                    enum program_need *need);
 /* Returns whether the wait status was that of a screening's worker. */
 bool screenings_reap(struct supervisor *supervisor, pid_t pid, int status);
 /* Gives up on those that are overdue. */

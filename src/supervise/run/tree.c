@@ -20,6 +20,7 @@ static void close_files(struct tree_process *process)
     close_at(&process->memory);
     close_at(&process->maps);
     process->memory = process->maps = -1;
+    tripwire_remove(&process->tripwire);
 }
 
 /* Some descriptors must be left for the workers, however large the tree is. */
@@ -221,6 +222,7 @@ void tree_describe(struct tree *tree, struct trigger *trigger, pid_t thread)
     struct tree_process *process = tree_find_process(tree, trigger->pid);
     if (!process)
         return;
+    trigger->panic_snapshot = tripwire_snapshot(&process->tripwire);
     int fatal = WIFSIGNALED(trigger->status) ? WTERMSIG(trigger->status) : 0;
     list_signals(process, fatal, &trigger->signals);
     const siginfo_t *last = NULL;

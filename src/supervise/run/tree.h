@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "supervise/ptrace/restart.h"
+#include "supervise/run/tripwire.h"
 #include "supervise/trigger.h"
 
 #include <sys/queue.h>
@@ -20,6 +21,8 @@ struct tree_process {
     struct map parked; /* meanwhile, from a thread's id to the status of its stop */
     bool was_named;    /* by the user, who so wants to hear of it as of a command */
     bool end_seen;     /* its crash has been dealt with */
+
+    struct tripwire tripwire;
 
     struct {
         int signal;

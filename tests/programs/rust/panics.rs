@@ -36,6 +36,24 @@ fn main() {
         "expected" => drop(black_box(look_up(black_box(None)))),
         "constant" => give_up(),
         "crossing" => drop(black_box(restock())),
+        "resumed" => {
+            let payload = std::panic::catch_unwind(give_up).unwrap_err();
+            std::panic::resume_unwind(payload)
+        }
+        "after_another" => {
+            let _ = std::panic::catch_unwind(give_up);
+            black_box(look_up(black_box(None)));
+        }
+        "recovers" => (0..40).for_each(|_| drop(std::panic::catch_unwind(give_up))),
+        "exits" => {
+            let _ = std::panic::catch_unwind(give_up);
+            std::process::exit(101)
+        }
+        "when_told" => {
+            println!("ready");
+            std::io::stdin().read_line(&mut String::new()).unwrap();
+            let _ = std::panic::catch_unwind(give_up);
+        }
         _ => {
             let _ = std::panic::catch_unwind(give_up);
             std::process::abort()
