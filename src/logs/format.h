@@ -78,6 +78,9 @@ struct log_format {
      */
     bool tells_of_job;
 
+    /* It lists the innermost frame last, so that is the one which the end of a log may cut. */
+    bool innermost_last;
+
     /* The parser gives a finished report, to which the engine adds and joins nothing. */
     bool complete;
 

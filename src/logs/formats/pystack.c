@@ -151,5 +151,6 @@ const struct log_format pystack_format = {
     .opens = opens,
     .parse = parse,
     .from_outside = true,
+    .innermost_last = true,
     .patience = 12,
 };

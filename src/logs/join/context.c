@@ -161,15 +161,14 @@ static bool looks_whole(struct slice name)
                                     "__clone3", "__start_thread", "thread_start"));
 }
 
-static bool forget_cut_name(struct report *report, struct frame *frame, struct slice line)
+static void forget_cut_name(struct report *report, struct frame *frame, struct slice line)
 {
     const char *name = frame->symbol ?: frame->function;
     if (!name || !*name || !slice_ends_with(line, name) || looks_whole(slice_of(name)))
-        return false;
+        return;
     report_add_note(report, "The log ends within a name, after \"%s\".", name);
     frame->function = frame->symbol = NULL;
     report->source.truncated = true;
-    return true;
 }
 
 void context_forget_cut_name(struct log_reader *reader)
@@ -177,12 +176,13 @@ void context_forget_cut_name(struct log_reader *reader)
     const struct queued_line *line = queue_at(reader->queue, reader->kept_index);
     if (!line || !line->unterminated)
         return;
-    /* Some formats list the innermost frame last. */
+    bool reversed = reader->format->innermost_last;
     vector_for_each (thread, &reader->report->threads)
         if (thread->frames.count > 0 &&
-            !forget_cut_name(reader->report, vector_last(&thread->frames), line->text) &&
-            thread == vector_last(&reader->report->threads))
-            forget_cut_name(reader->report, thread->frames.items, line->text);
+            (!reversed || thread == vector_last(&reader->report->threads)))
+            forget_cut_name(reader->report,
+                            reversed ? thread->frames.items : vector_last(&thread->frames),
+                            line->text);
 }
 
 struct obituary {
