@@ -17,11 +17,11 @@ struct verdict {
 
 /* The most specific first. The last of each list always decides. */
 static const struct verdict snapshot_verdicts[] = {
-    {VERDICT(deadlock)}, {VERDICT(unknown_reader)}, {VERDICT(stuck_handler)},
-    {VERDICT(stopped)},  {VERDICT(safepoint)},      {VERDICT(starvation)},
-    {VERDICT(ranks)},    {VERDICT(shutdown)},       {VERDICT(busy)},
-    {VERDICT(blocked)},  {VERDICT(unanswered)},     {VERDICT(event_loop)},
-    {VERDICT(snapshot)},
+    {VERDICT(deadlock)},    {VERDICT(unknown_reader)}, {VERDICT(stuck_handler)},
+    {VERDICT(stopped)},     {VERDICT(safepoint)},      {VERDICT(starvation)},
+    {VERDICT(ranks)},       {VERDICT(shutdown)},       {VERDICT(busy)},
+    {VERDICT(polled_lock)}, {VERDICT(blocked)},        {VERDICT(unanswered)},
+    {VERDICT(event_loop)},  {VERDICT(snapshot)},
 };
 
 static const struct verdict death_verdicts[] = {

@@ -83,11 +83,15 @@ static bool conclude_caught(struct judgement *judgement)
     add_evidence(
         judgement,
         "The guard stopped this very access, so the stack shows where the damage is done.");
-    add_next_step(
-        judgement,
-        freed ? "Keep the block until %s is done with it, or drop the pointer when it is freed."
-              : "Compare the length that %s is given with the size that was allocated.",
-        judgement->actor);
+    if (freed)
+        add_next_step(judgement, "Keep the block until %s is done with it%s.", judgement->actor,
+                      judgement->blamed && judgement->blamed->role == ROLE_USER
+                          ? ", or drop the pointer when it is freed"
+                          : "");
+    else
+        add_next_step(judgement,
+                      "Compare the length that %s is given with the size that was allocated.",
+                      judgement->actor);
     return conclude(judgement, CAUSE_HEAP_CORRUPTION, CONFIDENCE_CERTAIN, "%s %s %s %s%s.",
                     judgement->actor, report->fault.access == ACCESS_WRITE ? "wrote" : "read",
                     say_position(judgement), block, freed ? ", which had been freed" : "");

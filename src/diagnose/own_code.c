@@ -113,6 +113,9 @@ static bool arguments_may_matter(const struct judgement *judgement)
     case CAUSE_PANIC:
     case CAUSE_BUFFER_OVERFLOW:
         return true;
+    case CAUSE_HEAP_CORRUPTION: /* which the guard caught in a library */
+        return judgement->report->diagnosis.culprit && judgement->blamed &&
+               judgement->blamed->role == ROLE_LIBRARY;
     case CAUSE_UNKNOWN:
         return is_memory_fault(judgement);
     default:

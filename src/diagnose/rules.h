@@ -8,6 +8,7 @@ verdict_rule unknown_reader_verdict;                                   /* rwlock
 verdict_rule stuck_handler_verdict, stopped_verdict, snapshot_verdict; /* hangs/snapshot.c */
 verdict_rule ranks_verdict;                                            /* hangs/ranks.c */
 verdict_rule busy_verdict;                                             /* hangs/busy_loop.c */
+verdict_rule polled_lock_verdict;                                      /* hangs/polled_lock.c */
 verdict_rule blocked_verdict, unanswered_verdict;                      /* hangs/blocked.c */
 verdict_rule memory_limit_verdict, out_of_memory_verdict;              /* out_of_memory.c */
 verdict_rule node_heap_verdict, event_loop_verdict;                    /* node.c */

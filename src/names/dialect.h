@@ -52,6 +52,12 @@ struct pool {
     bool fork_join; /* whoever gave the work stays in the pool's code until it is done */
 };
 
+/* A lock for which a library waits by sleeping and trying again. */
+struct polled_lock {
+    const char *const *functions; /* a sleep directly under these is such a wait */
+    const char *name, *advice;
+};
+
 struct dialect {
     const char *title;   /* whose its frames are, in a sentence: "libc", "the JVM" */
     const char *product; /* what stands before its version, where that differs: "HotSpot" */
@@ -83,6 +89,7 @@ struct dialect {
     } crash_exit;
 
     const struct pool *pool;
+    const struct polled_lock *polled_lock;
     const struct test_runner *runners; /* see names/test_runner.h */
     const char *const *worker_words;   /* in the command of a process that it starts to serve it */
     bool hides_jit_list;               /* it has the GDB JIT interface, and does not export it */

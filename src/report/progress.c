@@ -35,6 +35,7 @@ static const struct field progress_fields[] = {
     FIELD(progress, socket_bytes, INTEGER, "How much it sent and received by TCP meanwhile."),
     FIELD(progress, turnover, FLAG, "Connections or children came or went."),
     FIELD(progress, listening, FLAG, "It has a socket that takes connections."),
+    FIELD(progress, handles_signals, FLAG, "It catches SIGTERM, SIGHUP, SIGUSR1 or SIGUSR2."),
     FIELD(progress, backlog, INTEGER, "How many connections waited to be accepted."),
     FIELD(progress, unanswered, RECORDS, "TCP connections on which an answer is due.",
           .record = &connection_record),

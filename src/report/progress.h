@@ -39,7 +39,8 @@ struct progress {
     int64_t socket_bytes;
     bool turnover; /* connections or children came or went */
     bool listening;
-    int64_t backlog; /* connections that waited all the while to be accepted */
+    bool handles_signals; /* one of those by which a service is told to stop or reload */
+    int64_t backlog;      /* connections that waited all the while to be accepted */
     VECTOR(struct connection) unanswered;
 };
 

@@ -98,6 +98,29 @@ def test_wait_for_a_standard_timer_is_no_hang(python, tmp_path, scene):
     assert report["kind"] == "dump"
 
 
+@pytest.mark.parametrize("scene, waiter, wait, kind", [
+    ("stopped_by_signal", "main", ("Event", "never", None), "dump"),
+    ("task_stopped_by_signal", "server", ("asyncio Event", "stop", None), "dump"),
+    ("stopped_by_nothing", "main", ("Event", "never", None), "hang")])
+def test_wait_that_a_signal_handler_may_end_is_no_hang(python, tmp_path, scene, waiter, wait, kind):
+    with running([python, PYTHON_SCENES, scene], tmp_path) as process:
+        assert_waits(process.pid, {waiter: wait}, among=[waiter])
+        assert attach_report(process.pid)["kind"] == kind
+
+
+@pytest.mark.parametrize("scene, kind", [("database_locked", "hang"),
+                                         ("database_function_sleeps", "dump")])
+def test_only_sqlites_own_sleep_is_a_wait_for_its_lock(python, tmp_path, scene, kind):
+    def sleeps_throughout(report):
+        [thread] = report["threads"]
+        return "system_call" in thread and not thread["movement"].keys() & {"moved", "runnable"}
+
+    with running([python, PYTHON_SCENES, scene], tmp_path) as process:
+        report = report_when(process.pid, sleeps_throughout)
+    assert report["kind"] == kind
+    assert ("a lock on an SQLite database" in report["diagnosis"]["summary"]) == (kind == "hang")
+
+
 def core_of(process, folder):
     execute(["gcore", "-o", folder / "core", process.pid])
     [report] = explain_reports(folder / f"core.{process.pid}")

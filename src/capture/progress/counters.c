@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "target/proc.h"
 
+#include <signal.h>
 #include <time.h>
 
 enum { FAMILY_LIMIT = 256, WORKING_PERCENT = 2, MS_US = 1000, US_NS = 1000 };
@@ -80,4 +81,17 @@ bool family_has_worked(const struct family_counters *before, const struct family
     return before->members != after->members || before->bytes != after->bytes ||
            (before->runnable && after->runnable) ||
            (after->cpu_us - before->cpu_us) * 100 >= elapsed_ms * MS_US * WORKING_PERCENT;
+}
+
+bool process_handles_signals(pid_t pid)
+{
+    static const int signals[] = {SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice mask = slice_after(proc_read(&scratch, pid, "status"), "SigCgt:\t");
+    uint64_t caught = 0;
+    slice_take_hex(&mask, &caught);
+    array_for_each (number, signals)
+        if (caught >> (*number - 1) & 1)
+            return true;
+    return false;
 }

@@ -25,3 +25,6 @@ struct family_counters {
 struct family_counters counters_of_family(pid_t pid);
 bool family_has_worked(const struct family_counters *before, const struct family_counters *after,
                        int64_t elapsed_ms);
+
+/* Whether it catches one of the signals by which a service is told to stop or reload. */
+bool process_handles_signals(pid_t pid);

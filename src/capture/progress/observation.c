@@ -211,6 +211,7 @@ void observation_count(struct observation *observation)
     const struct target *target = observation->first->target;
     int64_t elapsed_ms = MAX(clock_monotonic_ms() - observation->start_ms, 1);
     report->progress.observed_ms = elapsed_ms;
+    report->progress.handles_signals = process_handles_signals(target->pid);
     for (size_t i = 0; i < observation->first->seen.count; i++)
         record_movement(&observation->threads[i], count_thread(observation, i), elapsed_ms,
                         &report->threads.items[i]);

@@ -95,6 +95,16 @@ static bool could_run_program(const struct thread *thread)
     return false;
 }
 
+/* Other runtimes catch such signals for themselves, so there a handler says nothing. */
+static bool may_await_signal(const struct report *report, const struct thread *thread)
+{
+    const struct frame *own = thread_own_frame(thread);
+    enum wait_class class = thread_wait(thread)->class;
+    return report->progress.handles_signals && own && own->language == LANGUAGE_PYTHON &&
+           (thread->task ? class == WAIT_EVENT || class == WAIT_FUTURE
+                         : class == WAIT_EVENT && thread->id == report->process.pid);
+}
+
 struct wakers process_wakers(const struct report *report)
 {
     struct wakers wakers = {.outside = report->progress.listening};
@@ -108,6 +118,7 @@ struct wakers process_wakers(const struct report *report)
         bool timer = thread_wakes_by_itself(thread) || (!thread->task && !thread_stays_put(thread));
         wakers.timers |= timer;
         wakers.own_timers |= timer && thread_own_frame(thread) && !thread_waits_for_work(thread);
+        wakers.own_handler |= may_await_signal(report, thread);
         wakers.outside |= thread->system_call.external;
     }
     return wakers;

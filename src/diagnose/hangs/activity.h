@@ -25,6 +25,7 @@ const struct peer *thread_working_peer(const struct thread *thread);
 struct wakers {
     bool timers, own_timers; /* the latter in the user's own code */
     bool outside;            /* a client, a terminal, a signal */
+    bool own_handler;        /* of a signal, which may be what sets an event that is awaited */
     bool peers, working_peers;
 };
 struct wakers process_wakers(const struct report *report);

@@ -113,6 +113,8 @@ static void cite_circumstances(struct judgement *judgement, const struct stall *
     } else if (stall->reason == STALL_UNCLEAR) {
         add_evidence(judgement, "Nothing moved in %s, which may be normal.",
                      text_duration(report->progress.observed_ms).text);
+        if (process_wakers(report).own_handler)
+            add_evidence(judgement, "The program has a signal handler, which may end this wait.");
     }
 }
 

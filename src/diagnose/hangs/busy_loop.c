@@ -79,6 +79,20 @@ static bool conclude_endless_fault(struct judgement *judgement, const char *func
         function, judgement->report->fault.instruction);
 }
 
+/* The user can change the condition of a loop only if that is in their own code. */
+static const char *say_where_to_look(const struct judgement *judgement, const char *function)
+{
+    struct thread steady = steady_part(judgement->thread);
+    const struct frame *library = thread_library_frame(&steady);
+    if (!library)
+        return say(judgement, "Check the condition that should end the loop in %s", function);
+    const char *owner = library->package ?: "a library";
+    if (!thread_own_frame(&steady))
+        return say(judgement, "The loop is inside %s: check what that was given to work on", owner);
+    return say(judgement, "The loop is inside %s, in %s: check what %s passes to it", owner,
+               label_function(&judgement->report->arena, library), function);
+}
+
 bool busy_verdict(struct judgement *judgement)
 {
     struct report *report = judgement->report;
@@ -99,10 +113,8 @@ bool busy_verdict(struct judgement *judgement)
         add_evidence(judgement, "It used %" PRId64 "%% of a CPU meanwhile%s.",
                      busiest->samples.cpu_percent,
                      busiest->movement.watched ? ", and read and wrote nothing" : "");
-    add_next_step(judgement,
-                  "Check the condition that should end the loop in %s. Long work can look the "
-                  "same%s.",
-                  function,
+    add_next_step(judgement, "%s. Long work can look the same%s.",
+                  say_where_to_look(judgement, function),
                   busiest->movement.watched ? ": `--observe 30s` watches for longer" : "");
     return conclude(judgement, CAUSE_BUSY_LOOP, CONFIDENCE_LIKELY,
                     "In all %s, %s was running inside %s.",

@@ -86,6 +86,8 @@ static enum stall_reason judge_wait_within(const struct situation *situation,
 {
     const struct wakers *wakers = &situation->wakers;
     bool alone = !situation->progresses && !wakers->timers && !wakers->outside;
+    if (alone && wakers->own_handler && !is_lock(waiter))
+        return STALL_UNCLEAR;
     if (alone && !wakers->peers)
         return STALL_NO_WAKER;
     if (alone && situation->report->job.peers_stuck)

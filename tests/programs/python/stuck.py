@@ -209,6 +209,40 @@ def serving_after_main():
     ready()
 
 
+def stopped_by_signal():
+    signal.signal(signal.SIGTERM, lambda *_: never.set())
+    ready()
+    never.wait()
+
+
+async def task_stopped_by_signal():
+    asyncio.current_task().set_name("server")
+    stop = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+    ready()
+    await stop.wait()
+
+
+def stopped_by_nothing():
+    ready()
+    never.wait()
+
+
+def database_locked():
+    import sqlite3
+    holder, waiter = sqlite3.connect("shop.db"), sqlite3.connect("shop.db", timeout=3600)
+    holder.execute("begin exclusive")
+    ready()
+    waiter.execute("create table orders (id)")
+
+
+def database_function_sleeps():
+    import sqlite3
+    connection = sqlite3.connect(":memory:")
+    connection.create_function("rest", 0, rest)
+    connection.execute("select rest()")
+
+
 def periodic_after_main():
     def tick():
         while True:
