@@ -229,8 +229,7 @@ static bool exits_from_a_failure(struct capture *capture, const struct death *de
         size_t i = 0;
         while (i < death->signal_count && death->signals[i].thread != thread->id)
             i++;
-        if ((i < death->signal_count && !thread->running) ||
-            string_equals(thread->syscall.name, "exit_group"))
+        if (i < death->signal_count || string_equals(thread->syscall.name, "exit_group"))
             walk_thread(capture, thread, &stacks);
     }
     struct origin origin;

@@ -4,6 +4,7 @@
  * handler has not returned. With no such handler, it is the fatal signal itself.
  */
 #include "capture/state.h"
+#include "runtimes/crash.h"
 #include "unwind/step.h"
 
 enum { ABORT_DEPTH = 4, WIDEST_ACCESS = 64, WIDEST_FRAME = 64 * KIB };
@@ -158,6 +159,14 @@ static bool find_in_handler(struct target *target, const struct stack *stack,
     return false;
 }
 
+/* A runtime's handler also runs for harmless faults, but those are not in the application's code.
+ */
+static bool may_be_handling_crash(const struct stack *stack, const struct origin *found)
+{
+    return !stack->thread->running ||
+           module_is_application(stack->frames.items[found->handler_frames].module);
+}
+
 /* Collectors park threads in the handler of a fault on a protected page, so that proves nothing. */
 static bool find_stuck_in_handler(struct target *target, const struct stack *stacks, size_t count,
                                   const struct death *death, struct origin *origin)
@@ -165,7 +174,8 @@ static bool find_stuck_in_handler(struct target *target, const struct stack *sta
     for (size_t i = 0; i < count; i++) {
         const struct stack *stack = &stacks[i];
         struct origin found;
-        if (!stack->thread->running && find_in_handler(target, stack, death, &found) &&
+        if ((death || !stack->thread->running) && find_in_handler(target, stack, death, &found) &&
+            may_be_handling_crash(stack, &found) &&
             (found.signal.info.si_signo != SIGSEGV || found.signal.info.si_code != SEGV_ACCERR)) {
             *origin = found;
             return true;

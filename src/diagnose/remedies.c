@@ -40,7 +40,7 @@ bool guard_would_apply(const struct judgement *judgement)
     return false;
 }
 
-static const struct dialect *dialect_of_frame(const struct frame *frame)
+static const struct dialect *dialect_of_starter(const struct frame *frame)
 {
     if (frame->language == LANGUAGE_RUST && frame->role == ROLE_STANDARD)
         return &rust_dialect;
@@ -50,7 +50,7 @@ static const struct dialect *dialect_of_frame(const struct frame *frame)
 /* The C library starts every thread, in a size that its caller chose. */
 static bool only_starts_threads(const struct frame *frame)
 {
-    const struct dialect *dialect = dialect_of_frame(frame);
+    const struct dialect *dialect = dialect_of_starter(frame);
     return frame->role == ROLE_SYSTEM && !(dialect && dialect->stack_setting);
 }
 
@@ -79,7 +79,7 @@ static const char *setting_of_thread(const struct judgement *judgement)
     const struct frame *first = thread_first_frame(judgement->thread);
     if (!first)
         return setting_of_first_runtime(judgement->report);
-    const struct dialect *dialect = dialect_of_frame(first);
+    const struct dialect *dialect = dialect_of_starter(first);
     debug("advice", "the thread's stack was sized by %s",
           dialect ? dialect->title : "its own code");
     return dialect ? dialect->stack_setting : NULL;

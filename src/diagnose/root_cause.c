@@ -49,6 +49,7 @@ struct finding root_cause_find(struct judgement *judgement)
     debug("rule", "no rule found evidence of a root cause");
     overwritten_advice(judgement);
     symbol_clash_advice(judgement);
+    pending_exception_advice(judgement);
     return (struct finding){0};
 }
 

@@ -2,9 +2,10 @@
 
 static bool claims(const struct dialect *dialect, const struct frame *frame)
 {
-    if (frame_is_managed(frame))
-        return dialect_interface(dialect)->language == frame->language;
-    return !frame->module && name_matches_any(frame->function, dialect->functions);
+    if (frame->language && dialect_interface(dialect)->language == frame->language)
+        return true;
+    return !frame_is_managed(frame) && !frame->module &&
+           name_matches_any(frame->function, dialect->functions);
 }
 
 const struct dialect *dialect_of_frame(const struct frame *frame)

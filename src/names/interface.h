@@ -49,8 +49,13 @@ struct interface {
 
     const char *const *sole_copies; /* modules of which a process can bear only one */
     bool unmaps_callbacks;          /* a freed callback's page goes back to the system */
+    bool exposes_objects;           /* native code reads and writes them in place */
+    bool cleans_up_while_raising;   /* native destructors run while an exception is pending */
+
     unsigned deliberate_faults;
-    bool handler_stays; /* after a real crash, its handler's frames are on the stack */
+    const char *const *trapping_entries; /* the code that these call faults only on purpose */
+    bool handler_stays;       /* after a real crash, its handler's frames are on the stack */
+    bool checks_every_access; /* its code cannot crash by itself */
 
     const struct root_cause_text *complaints; /* a part of a message that proves the root cause */
     const struct root_cause_text *fixes;      /* the first next step, in this runtime's terms */

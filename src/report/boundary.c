@@ -4,6 +4,7 @@
 
 static const char *const involvement_names[] = {
     [INVOLVEMENT_EARLIER] = "earlier",
+    [INVOLVEMENT_DESTRUCTION] = "destruction",
     [INVOLVEMENT_CALL] = "call",
 };
 
@@ -17,6 +18,16 @@ static const char *const clearance_names[] = {
     [CLEARANCE_FULL] = "full",       [CLEARANCE_UNLOCKED] = "unlocked",
     [CLEARANCE_FOREIGN] = "foreign", [CLEARANCE_BORROWING] = "borrowing",
     [CLEARANCE_STOPPED] = "stopped",
+};
+
+static const char *const lapse_names[] = {
+    [LAPSE_LOCAL] = "local",
+    [LAPSE_DELETED] = "deleted",
+    [LAPSE_DELETED_LOCAL] = "deleted-local",
+    [LAPSE_OTHER_THREAD] = "other-thread",
+    [LAPSE_WEAK] = "weak",
+    [LAPSE_UNMARKED] = "unmarked",
+    [LAPSE_UNCOUNTED] = "uncounted",
 };
 
 static const struct field mislink_fields[] = {
@@ -49,6 +60,8 @@ static const struct field thread_clearance_fields[] = {
     FIELD(thread_clearance, clearance, CHOICE, "Whether it may call that.",
           CHOICES(clearance_names)),
     FIELD(thread_clearance, lender, INTEGER, "The thread whose context it uses."),
+    FIELD(thread_clearance, refused, FLAG,
+          "It asked for a context, and used the null that it got."),
 };
 static const struct record thread_clearance_record = RECORD(thread_clearance);
 
@@ -57,6 +70,8 @@ static const struct field kept_pointer_fields[] = {
     FIELD(kept_pointer, variable, TEXT, "The variable that holds it."),
     FIELD(kept_pointer, holds, TEXT, "The type of the object that is there now."),
     FIELD(kept_pointer, freed, FLAG, "Its allocator has it down as free."),
+    FIELD(kept_pointer, on_heap, FLAG, "It is in a field of an allocated object."),
+    FIELD(kept_pointer, lapse, CHOICE, "Why it is no longer good.", CHOICES(lapse_names)),
 };
 static const struct record kept_pointer_record = RECORD(kept_pointer);
 
@@ -75,7 +90,9 @@ static const struct field boundary_fields[] = {
           .record = &overwritten_library_record),
     FIELD(boundary, clearances, RECORDS, "The running threads' right to call each runtime.",
           .record = &thread_clearance_record),
-    FIELD(boundary, local_reference, RECORD, "A JNI local reference in a static variable.",
+    FIELD(boundary, local_reference, RECORD, "A JNI local reference that outlived its call.",
+          .record = &kept_pointer_record),
+    FIELD(boundary, dead_reference, RECORD, "A reference that native code has, to no object.",
           .record = &kept_pointer_record),
     FIELD(boundary, callback, RECORD, "The FFI's closure that the failing code called.",
           .record = &kept_pointer_record),
@@ -89,6 +106,7 @@ static const struct field boundary_fields[] = {
           .privacy = PRIVACY_PATH),
     FIELD(boundary, signal_users, TEXTS, "The libraries that can install a signal handler.",
           .privacy = PRIVACY_PATH),
+    FIELD(boundary, safepoint_of, TEXT, "The runtime whose safepoint page the fault was on."),
     FIELD(boundary, whole_pointer, ADDRESS, "A valid address whose low half is the bad pointer."),
     FIELD(boundary, whole_pointer_basis, CHOICE, "Whether the process was seen to have had it.",
           CHOICES(basis_names)),

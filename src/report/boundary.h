@@ -10,8 +10,9 @@
 /* How closely a link between two libraries is tied to the failing stack. */
 enum involvement {
     INVOLVEMENT_NONE,
-    INVOLVEMENT_EARLIER, /* a function on the stack used it on its way to the fault */
-    INVOLVEMENT_CALL,    /* the fault is inside a call through it */
+    INVOLVEMENT_EARLIER,     /* a function on the stack used it on its way to the fault */
+    INVOLVEMENT_DESTRUCTION, /* the fault is in its destructor, which each definer has run */
+    INVOLVEMENT_CALL,        /* the fault is inside a call through it */
 };
 
 /* Why the loader took one file and not another. */
@@ -60,6 +61,19 @@ struct thread_clearance {
     const char *runtime;
     enum clearance clearance;
     int64_t lender; /* the thread whose context it has */
+    bool refused;   /* it asked for a context of its own, and used the null that it got */
+};
+
+/* Why a reference to a runtime's object is no longer good. */
+enum lapse {
+    LAPSE_UNKNOWN,
+    LAPSE_LOCAL,   /* it was valid only during the call that got it */
+    LAPSE_DELETED, /* native code gave it back */
+    LAPSE_DELETED_LOCAL,
+    LAPSE_OTHER_THREAD, /* it is local to another */
+    LAPSE_WEAK,         /* it did not keep its object alive */
+    LAPSE_UNMARKED,     /* the collector was not told of it */
+    LAPSE_UNCOUNTED,    /* it is not among the object's counted references */
 };
 
 /* Something of a runtime's that native code kept in a variable. */
@@ -68,6 +82,8 @@ struct kept_pointer {
     const char *variable;
     const char *holds; /* the type of the object that is there now */
     bool freed;
+    bool on_heap; /* it is in a field of an allocated object, and not in a static variable */
+    enum lapse lapse;
 };
 
 /* A native function that a managed frame's line calls. */
@@ -79,11 +95,12 @@ struct boundary {
     struct mislink symbol, library;
     VECTOR(struct overwritten_library) overwritten;
     VECTOR(struct thread_clearance) clearances;
-    struct kept_pointer local_reference, callback, freed_object;
+    struct kept_pointer local_reference, dead_reference, callback, freed_object;
     const char *pending_exception, *pending_message;
     VECTOR(struct native_callee) callees;
     const char *returned_handler; /* the module of a handler that had the fault, and returned */
     string_list signal_users;     /* failing that, the libraries that can install one */
+    const char *safepoint_of;     /* the runtime whose safepoint page the fault was on */
     struct number whole_pointer;  /* a valid address whose low half is the bad pointer */
     enum basis whole_pointer_basis;
 };

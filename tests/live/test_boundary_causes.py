@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from causes import MISTAKES, assert_root_cause, crash_report, from_core
+from compilers import compile_csharp, compile_go
 from support import compile_program, execute, find_runtime, missing
 
 JNA = Path("/usr/share/java/jna.jar")
@@ -55,8 +56,19 @@ def build_node(node, folder):
     return [node, MISTAKES / "caller.js"]
 
 
+def build_go(go, folder):
+    shutil.copy(MISTAKES / "caller.go", folder)
+    compile_go(go, folder, "caller", "caller.go", cgo=True)
+    return ["./caller"]
+
+
+def build_dotnet(dotnet, folder):
+    compile_csharp(dotnet, MISTAKES / "Caller.cs", folder)
+    return [dotnet, "Caller.dll"]
+
+
 BUILDERS = {"python": build_python, "ruby": build_ruby, "java": build_java, "julia": build_julia,
-            "node": build_node}
+            "node": build_node, "go": build_go, "dotnet": build_dotnet}
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +90,7 @@ def prepare(tmp_path_factory):
 
 def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     """`debian` is for what needs a package of Debian's, or a version that is as old."""
-    marks = [pytest.mark.slow] if slow or runtime == "julia" else []
+    marks = [pytest.mark.slow] if slow or runtime in ("julia", "go", "dotnet") else []
     marks += [] if debian or runtime == "java" else [pytest.mark.runtime(runtime)]
     return pytest.param(runtime, name, root_cause, phrases, marks=marks, id=f"{runtime}-{name}")
 
@@ -99,6 +111,7 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("julia", "on_foreign_thread", "wrong-thread", "jl_adopt_thread"),
     case("node", "inAsyncWork", "wrong-thread", "execute in node_mistakes.node", "threadsafe"),
     case("java", "borrowedEnvironment", "wrong-thread", 'of thread "main"', slow=True),
+    case("java", "nullEnvironment", "wrong-thread", "is null", "AttachCurrentThread", slow=True),
     case("python", "bad_argument"),
     case("python", "own_crash_without_lock"),
     case("ruby", "bad_argument"),
@@ -107,6 +120,18 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("java", "staleArgument", "stale-reference", "the variable remembered", "NewGlobalRef"),
     case("java", "pendingException", "pending-exception", "NoClassDefFoundError (shop/Missing)"),
     case("java", "rememberedAndInnocent"),
+    case("java", "staleOnHeap", "stale-reference", "on the heap", "java.lang.String", slow=True),
+    case("java", "deletedGlobal", "stale-reference", "has been deleted", slow=True),
+    case("java", "clearedWeak", "stale-reference", "weak reference", slow=True),
+    case("java", "renewedOnHeap", slow=True),
+    case("java", "goodGlobal", slow=True),
+    case("ruby", "unmarked_object", "stale-reference", "listener", "rb_gc_register_address",
+         debian=True),
+    case("ruby", "marked_object"),
+    case("python", "unchecked_result", "pending-exception", "AttributeError", "'rows'"),
+    case("python", "crash_while_raising", None, "ValueError (no such port)"),
+    case("python", "uncounted_callback", "reference-count", "the variable listener", "Py_INCREF",
+         debian=True),
     case("python", "lost_references", "reference-count", "mistakes.borrow_none in mistakes.so",
          "deallocating None", debian=True),
     case("python", "freed_argument", "reference-count", "samples still holds a bytearray",
@@ -117,6 +142,7 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("ruby", "collected_callback", "collected-callback", "listener", "Fiddle::Closure"),
     case("ruby", "collected_ffi_callback", "collected-callback", "FFI::Function", debian=True),
     case("julia", "collected_callback", "collected-callback", "@cfunction"),
+    case("dotnet", "collectedCallback", "collected-callback", "Listener", "GCHandle"),
     case("python", "callback_with_wrong_types"),
     case("python", "callback_that_crashes"),
 
@@ -126,6 +152,16 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("julia", "replaced_handler", "replaced-handler", "libplain.so replaced Julia's"),
     case("julia", "replaced_handler_at_safepoint", "replaced-handler", "safepoint"),
     case("node", "replacedHandler", "replaced-handler", "node_mistakes.node replaced"),
+    case("julia", "no_handler_at_safepoint", "replaced-handler", "libplain.so", "safepoint"),
+    case("julia", "replaced_handler_while_allocating", "replaced-handler", "libplain.so"),
+    case("node", "noHandler", "replaced-handler", "node_mistakes.node", "default action"),
+    case("go", "handlerThatLeaves", "replaced-handler", "libplain.so replaced the Go runtime's"),
+    case("go", "noHandler", "replaced-handler", "libplain.so", "default action"),
+    case("go", "handlerOnOwnStack", "replaced-handler", "libplain.so", "SA_ONSTACK"),
+    case("dotnet", "handlerThatLeaves", "replaced-handler", "libplain.so replaced .NET's"),
+    case("dotnet", "noHandler", "replaced-handler", "libplain.so", "default action"),
+    case("go", "handlerThatChains"),
+    case("dotnet", "handlerThatChains"),
     case("java", "handlerThatChains"),
     case("java", "handlerAndRealCrash", slow=True),
     case("julia", "own_crash"),
@@ -133,6 +169,9 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("ruby", "reader_at_exit", "crash-at-exit", "close_table in libplain.so", "main thread"),
     case("java", "readerAtExit", "crash-at-exit", "close_table in libplain.so", slow=True),
     case("python", "after_finalizing", "crash-at-exit", "after it had shut down", debian=True),
+    case("python", "callback_after_finalizing", "crash-at-exit", "after it had shut down",
+         debian=True),
+    case("python", "exit_overtakes_crash_handler", "crash-at-exit", "keep_reading"),
     case("python", "crash_while_joined"),
     case("python", "crash_while_joined_by_exit_handler"),
 
@@ -140,6 +179,8 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("ruby", "truncated", "truncated-pointer", "Fiddle::TYPE_VOIDP"),
     case("java", "truncated", "truncated-pointer", "`Pointer`", slow=True),
     case("julia", "truncated", "truncated-pointer", "Ptr{Cvoid}"),
+    case("dotnet", "truncated", "truncated-pointer", "IntPtr"),
+    case("python", "truncated_and_freed", "truncated-pointer", "restype"),
     case("python", "number_as_pointer"),
     case("python", "small_stack", "small-stack", "256 KiB", "threading.stack_size"),
     case("java", "smallStack", "small-stack", "-Xss", slow=True),
@@ -160,6 +201,10 @@ def test_mistake(runtime, name, root_cause, phrases, prepare, tmp_path):
     ("python", "collected_callback", "collected-callback"),
     ("python", "reader_at_exit", "crash-at-exit"),
     ("python", "bad_argument", None),
+    ("python", "unchecked_result", "pending-exception"),
+    pytest.param("java", "staleOnHeap", "stale-reference", marks=pytest.mark.slow),
+    pytest.param("java", "pendingException", "pending-exception", marks=pytest.mark.slow),
+    pytest.param("julia", "collected_callback", "collected-callback", marks=pytest.mark.slow),
 ])
 def test_mistake_in_a_core(runtime, name, root_cause, prepare, tmp_path):
     assert_root_cause(from_core([*prepare(tmp_path, runtime), name], tmp_path), root_cause)
@@ -173,3 +218,11 @@ def test_bad_pointer_through_an_ffi_leads_to_its_caller(name, prepare, tmp_path)
     steps = " ".join(diagnosis["next_steps"])
     assert f"Check what {name} passes to " in steps
     assert "report it there" not in steps
+
+
+def test_runtime_is_not_blamed_for_an_object_that_native_code_may_have_damaged(prepare, tmp_path):
+    command = [*prepare(tmp_path, "python"), "damaged_object"]
+    diagnosis = crash_report(command, tmp_path)["diagnosis"]
+    assert diagnosis["confidence"] == "likely"
+    assert not diagnosis.keys() & {"culprit", "root_cause"}
+    assert "libplain.so" in diagnosis["next_steps"][0]

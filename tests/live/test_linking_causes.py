@@ -132,3 +132,26 @@ def test_own_function_with_a_name_of_the_c_library(python, tmp_path):
                     flags=["-Dtile_height=puts", "-fno-builtin"])
     report = crash_report(ctypes(python, "climb_past", atlas), tmp_path)
     assert_root_cause(report, "symbol-clash", "call to puts went to libc.so.6")
+
+
+def with_global_library(python, stranger, own, calls):
+    return [python, "-c", f"from ctypes import *; CDLL('{stranger}', RTLD_GLOBAL);"
+            f"own = CDLL('{own}'); {calls}"]
+
+
+@pytest.mark.parametrize("function, root_cause", [("first_colour", "symbol-clash"),
+                                                  ("first_shade", None)])
+def test_variable_that_a_misbound_function_would_have_set(function, root_cause, python, tmp_path):
+    libraries = (library(tmp_path / name, MISTAKES / "palette.c", version=version)
+                 for version, name in ((1, "libprinter.so"), (2, "libpalette.so")))
+    command = with_global_library(python, *libraries, f"own.open_palette(); own.{function}()")
+    assert_root_cause(crash_report(command, tmp_path), root_cause, "setup", "libprinter.so")
+
+
+def test_static_object_of_two_libraries(python, tmp_path):
+    libraries = [library(tmp_path / name, MISTAKES / "legend.cpp", version=version)
+                 for version, name in ((1, "libchart.so"), (2, "libmap.so"))]
+    command = with_global_library(python, *libraries, "own.legend_size()")
+    assert_root_cause(crash_report(command, tmp_path), "symbol-clash", "legend was destroyed twice",
+                      "libchart.so and libmap.so")
+    assert_root_cause(crash_report(["env", "PRINT_LEGEND=1", *command], tmp_path), None)

@@ -1,13 +1,12 @@
 """Managed frames, exceptions and monitors, with the .NET that DOTNET names."""
 
-import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
+from compilers import compile_csharp, framework_of
 from scripting import assert_survives_damage, running, stack_of
 from stack_oracle import check_samples, check_stops, marked_line
 from support import (PROGRAMS, compile_program, execute, explain_reports,
@@ -15,27 +14,10 @@ from support import (PROGRAMS, compile_program, execute, explain_reports,
 from waiting import assert_waits
 
 SOURCE = PROGRAMS / "dotnet" / "Scenes.cs"
-REFERENCES = ["Private.CoreLib", "Runtime", "Console", "Collections", "Threading",
-              "Threading.Thread", "Runtime.InteropServices", "Diagnostics.StackTrace"]
-
-
-def framework_of(dotnet):
-    return max(Path(dotnet).resolve().parent.glob("shared/Microsoft.NETCore.App/*"))
 
 
 def build(dotnet, folder, *flags):
-    """Runs the compiler itself, since building a project would try to restore packages."""
-    compiler = max(Path(dotnet).resolve().parent.glob("sdk/*/Roslyn/bincore/csc.dll"))
-    framework = framework_of(dotnet)
-    result = execute([dotnet, compiler, "-nologo", "-noconfig", "-nostdlib", "-define:DEBUG",
-                      *flags,
-                      *(f"-reference:{framework}/System.{name}.dll" for name in REFERENCES),
-                      "-out:Scenes.dll", SOURCE],
-                     cwd=folder, env={"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"})
-    assert result.returncode == 0, result.stdout
-    (folder / "Scenes.runtimeconfig.json").write_text(json.dumps({"runtimeOptions": {
-        "framework": {"name": "Microsoft.NETCore.App", "version": framework.name},
-        "configProperties": {"System.Globalization.Invariant": True}}}))
+    compile_csharp(dotnet, SOURCE, folder, "-define:DEBUG", *flags)
     compile_program("dotnet/bridge.c", folder / "libbridge.so", "-shared", "-fPIC")
     return folder
 

@@ -4,9 +4,10 @@ import subprocess
 
 import pytest
 
+from compilers import compile_go
 from scripting import assert_survives_damage, running, stack_of
 from stack_oracle import check_samples, check_stops, marked_line
-from support import (CACHE, PROGRAMS, execute, explain_reports, failing_thread, functions, in_order,
+from support import (PROGRAMS, execute, explain_reports, failing_thread, functions, in_order,
                      missing, run_reports, started)
 from waiting import kinds_awaited, report_when
 
@@ -14,11 +15,7 @@ SOURCE = PROGRAMS / "go" / "scenes.go"
 
 
 def build(go, output, *flags, cgo):
-    result = execute([go, "build", "-buildvcs=false", *flags, "-o", output, "."], cwd=SOURCE.parent,
-                     env={"CGO_ENABLED": str(int(cgo)), "CC": "gcc", "GOTOOLCHAIN": "local",
-                          "GOFLAGS": "", "GOCACHE": str(CACHE / "go-build")})
-    assert result.returncode == 0, result.stderr
-    return output
+    return compile_go(go, SOURCE.parent, output, *flags, ".", cgo=cgo)
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@
 #include "base/debug.h"
 #include "capture/boundary/boundary.h"
 #include "names/interface.h"
+#include "names/roles.h"
 #include "symbols/elf/dynamic.h"
 #include "unwind/step.h"
 
@@ -58,21 +59,36 @@ static bool comes_with(const struct target_module *module, const struct target_m
     return !slice_contains(slice_after(rest, "/"), "/");
 }
 
-static bool takes_faults(const struct target_module *module)
+static bool takes_faults(const struct dialect *dialect)
 {
-    return dialect_interface(dialect_of_module(module->path))->deliberate_faults != 0;
+    return dialect_interface(dialect)->deliberate_faults != 0;
+}
+
+/* A runtime that is linked into the program has no module of its own, and claims its frames. */
+static bool is_runtime_part(const struct crash *crash, const struct target_module *module)
+{
+    vector_for_each (runtime, &crash->target->modules)
+        if (takes_faults(dialect_of_module((*runtime)->path)) && comes_with(module, *runtime))
+            return true;
+    return !crash->top->module && module == target_module_at(crash->target, crash->top->pc);
+}
+
+/* A handler that is the runtime's has had the fault, and any other shows itself. */
+static bool handler_is_on_stack(const struct crash *crash)
+{
+    for (const struct native_frame *frame = crash->stack->frames.items; frame < crash->top; frame++)
+        if (frame->module && module_role(frame->module->path) != ROLE_SYSTEM)
+            return true;
+    return false;
 }
 
 void handler_examine(const struct crash *crash)
 {
     struct report *report = crash->report;
-    if (crash->top != crash->stack->frames.items || !report->signal.address.known)
-        return;
-    AUTO_VECTOR VECTOR(const struct target_module *) runtimes = {0};
-    vector_for_each (module, &crash->target->modules)
-        if (takes_faults(*module))
-            vector_append(NULL, &runtimes, *module);
-    if (runtimes.count == 0)
+    bool has_runtime = false;
+    vector_for_each (runtime, &report->runtimes)
+        has_runtime |= takes_faults(dialect_find(runtime->name));
+    if (!has_runtime || !report->signal.address.known || handler_is_on_stack(crash))
         return;
 
     const struct target_module *handler = find_returned_handler(crash);
@@ -82,11 +98,8 @@ void handler_examine(const struct crash *crash)
         return;
     }
     string_list *users = &report->boundary.signal_users;
-    vector_for_each (module, &crash->target->modules) {
-        bool is_runtime_part = false;
-        vector_for_each (runtime, &runtimes)
-            is_runtime_part |= comes_with(*module, *runtime);
-        if (!is_runtime_part && users->count < MOST_SIGNAL_USERS && can_install_handler(*module))
+    vector_for_each (module, &crash->target->modules)
+        if (users->count < MOST_SIGNAL_USERS && can_install_handler(*module) &&
+            !is_runtime_part(crash, *module))
             vector_append(&report->arena, users, arena_string(&report->arena, (*module)->path));
-    }
 }

@@ -4,7 +4,12 @@
 #include "target/environment.h"
 #include "target/references.h"
 
-enum { MOST_FAILING_MODULES = 3, INNERMOST_FRAMES = 32, LONGEST_CALL = 8 };
+enum {
+    MOST_FAILING_MODULES = 3,
+    INNERMOST_FRAMES = 32,
+    LONGEST_CALL = 8,
+    LONGEST_INITIALIZER = 2 * KIB
+};
 
 void linkage_free(struct linkage *linkage)
 {
@@ -172,6 +177,26 @@ static const address_list *find_used(struct linkage *linkage, const struct nativ
     return used;
 }
 
+/* The user's own function of that name never ran, and so never set a variable that is now read. */
+static bool left_variable_unset(struct linkage *linkage, const struct binding *binding)
+{
+    struct target *target = linkage->target;
+    struct symbol own;
+    if (!binding->slot->defined || binding->slot->weak ||
+        !module_symbol_exported(binding->user->file, binding->slot->name, &own) || !own.is_function)
+        return false;
+    AUTO_VECTOR address_list named =
+        target_references_before(target, own.address + binding->user->bias + own.size,
+                                 MIN(own.size, (uint64_t)LONGEST_INITIALIZER));
+    vector_for_each (address, &named) {
+        const struct target_mapping *mapping = target_mapping_at(target, *address);
+        if (mapping && mapping->writable && target_u64(target, *address) == 0 &&
+            address_list_contains(linkage->used, *address))
+            return true;
+    }
+    return false;
+}
+
 static bool was_used_earlier(struct linkage *linkage, const struct binding *binding)
 {
     const struct native_frame *frame = linkage->crash->top, *end = end_of_innermost(linkage->crash);
@@ -181,7 +206,10 @@ static bool was_used_earlier(struct linkage *linkage, const struct binding *bind
         return false;
     if (!linkage->used)
         linkage->used = find_used(linkage, frame);
-    return address_list_contains(linkage->used, binding->slot->address + binding->user->bias);
+    struct number address = linkage->crash->report->fault.address;
+    return address_list_contains(linkage->used, binding->slot->address + binding->user->bias) ||
+           (address.known && address.value < NULL_PAGE_END &&
+            left_variable_unset(linkage, binding));
 }
 
 bool linkage_runs_instead(struct linkage *linkage, const struct binding *binding,

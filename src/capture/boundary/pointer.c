@@ -58,7 +58,8 @@ void pointer_examine(const struct crash *crash)
     const struct fault *fault = &crash->report->fault;
     struct boundary *boundary = &crash->report->boundary;
     uint64_t pointer = fault->address.value;
-    if (fault->base_value.known && pointer - fault->base_value.value < LARGEST_NUMBER)
+    uint64_t offset = pointer - fault->base_value.value; /* free() reads just before its block */
+    if (fault->base_value.known && offset + CHUNK_ALIGNMENT < LARGEST_NUMBER)
         pointer = fault->base_value.value;
     bool fits = pointer <= UINT32_MAX || (int64_t)pointer == (int32_t)pointer;
     if (!fits || pointer < NULL_PAGE_END || -pointer < NULL_PAGE_END)

@@ -7,6 +7,7 @@
 #include "capture/boundary/linkage.h"
 #include "names/dialect.h"
 #include "names/roles.h"
+#include "runtimes/glibc/exit.h"
 #include "target/libc.h"
 
 /* Where the symbol would have led if the user had been loaded alone; or NULL. */
@@ -40,6 +41,12 @@ static bool may_clash_with_system(const struct linkage *linkage, const struct bi
            !binding->slot->weak && !name_matches_any(name, system->parts[PART_ALLOCATOR]);
 }
 
+/* A program that merely uses a library's variable gets a copy, which stands in for that. */
+static bool is_copy_in_program(const struct linkage *linkage, const struct binding *binding)
+{
+    return is_program(linkage, binding->provider) && !binding->definition.is_function;
+}
+
 /* Wrappers, replacements of malloc, copied variables and shared inline functions are by design. */
 static bool is_deliberate(struct linkage *linkage, const struct binding *binding,
                           const struct target_module *meant)
@@ -51,7 +58,7 @@ static bool is_deliberate(struct linkage *linkage, const struct binding *binding
         return true;
     if (module_role(provider->path) == ROLE_SYSTEM)
         return !may_clash_with_system(linkage, binding);
-    if (is_program(linkage, provider) && !binding->definition.is_function)
+    if (is_copy_in_program(linkage, binding))
         return true;
     if (binding->slot->weak)
         return string_starts_with_any(name, "_ZNSt", "_ZNKSt", "_ZSt", "_ZT", "_ZN9__gnu_cxx") ||
@@ -161,6 +168,26 @@ static void examine_tail_call(struct linkage *linkage, const struct native_frame
     }
 }
 
+/* Each library that defines a static object constructs and destroys it, but there is only one. */
+static void examine_destructor(struct linkage *linkage)
+{
+    uint64_t object = glibc_object_being_destroyed(linkage->crash);
+    struct symbol destroyed, own;
+    if (!object || !target_symbol_covering(linkage->target, object, &destroyed))
+        return;
+    vector_for_each (module, &linkage->target->modules) {
+        if (!module_is_application(*module) || !(*module)->file ||
+            !module_symbol_exported((*module)->file, destroyed.name, &own))
+            continue;
+        binding_list bindings = linkage_bindings(linkage, *module);
+        vector_for_each (binding, &bindings)
+            if (binding->slot->defined && !binding->slot->weak &&
+                string_equals(binding->slot->name, destroyed.name) &&
+                !is_copy_in_program(linkage, binding))
+                record(linkage, binding, *module, INVOLVEMENT_DESTRUCTION, BASIS_INFERRED);
+    }
+}
+
 void symbols_examine(const struct crash *crash)
 {
     const struct native_frame *frame = crash_application_frame(crash);
@@ -171,4 +198,6 @@ void symbols_examine(const struct crash *crash)
     if (!crash->report->boundary.symbol.involvement && frame && modules.count > 0 &&
         frame->module == modules.items[0])
         examine_tail_call(&linkage, frame);
+    if (crash->report->boundary.symbol.involvement < INVOLVEMENT_DESTRUCTION)
+        examine_destructor(&linkage);
 }

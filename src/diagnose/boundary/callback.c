@@ -49,11 +49,13 @@ bool collected_callback_root_cause(struct judgement *judgement, struct finding *
     const struct kept_pointer *callback = &judgement->report->boundary.callback;
     const struct frame *caller = thread_native_frame(judgement->thread);
     const struct dialect *ffi = find_complaint(judgement, ROOT_CAUSE_COLLECTED_CALLBACK);
+    bool complained = ffi && judgement->report->diagnosis.cause == CAUSE_ABORT;
     if (!is_own_crash(judgement) || judgement->report->diagnosis.cause == CAUSE_STACK_OVERFLOW)
         return false;
     if (!ffi && caller && jumps_to_unmapped_page(judgement, caller))
         ffi = find_ffi(judgement, true);
-    bool has_symptom = caller && is_memory_fault(judgement) && fails_on_way_in(judgement, caller);
+    bool has_symptom = caller && judgement->top && is_memory_fault(judgement) &&
+                       fails_on_way_in(judgement, caller);
     if (has_symptom && callback->value.known && !callback->freed &&
         !frame_interface(judgement->top)->calls_out) {
         debug("rule", "the callback is not free memory, and libffi could read its description");
@@ -71,7 +73,8 @@ bool collected_callback_root_cause(struct judgement *judgement, struct finding *
                      callback->value.value);
     *finding = (struct finding){
         .root_cause = ROOT_CAUSE_COLLECTED_CALLBACK,
-        .confidence = callback->freed && has_symptom ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
+        .confidence =
+            complained || (callback->freed && has_symptom) ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
         .title = say(judgement, "%s called a callback that had been garbage-collected",
                      frame_file_name(caller) ?: "Native code"),
         .summary = say(judgement,

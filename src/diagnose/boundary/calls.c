@@ -51,10 +51,12 @@ static struct offence find_offence(const struct judgement *judgement, const stru
     if (!call.runtime)
         return (struct offence){0};
     struct thread_clearance fact = find_clearance(judgement, thread, call.runtime);
-    enum clearance clearance = fact.clearance ?: clearance_by_stack(thread, &call);
+    enum clearance by_stack = clearance_by_stack(thread, &call);
+    enum clearance clearance = fact.clearance ?: by_stack;
+    bool came_unlocked = by_stack == CLEARANCE_UNLOCKED || !unlocked_itself(thread, &call);
     bool offends = clearance == CLEARANCE_BORROWING ||
                    (clearance == CLEARANCE_FOREIGN && !outer_managed_frame(thread, &call)) ||
-                   (clearance == CLEARANCE_UNLOCKED && !unlocked_itself(thread, &call));
+                   (clearance == CLEARANCE_UNLOCKED && came_unlocked);
     debug("rule", "thread %" PRId64 " is in a call of %s that is %s", thread->id,
           call.runtime->title, offends ? "forbidden" : "not shown to be forbidden");
     if (!offends)
@@ -95,6 +97,24 @@ static struct offence find_in_last_words(const struct judgement *judgement)
     };
 }
 
+/* Such a call never reaches the runtime. */
+static struct offence find_refusal(struct judgement *judgement)
+{
+    vector_for_each (fact, &judgement->report->boundary.clearances) {
+        const struct dialect *runtime = dialect_find(fact->runtime);
+        if (!fact->refused || fact->thread != judgement->thread->id ||
+            !dialect_interface(runtime)->title)
+            continue;
+        add_evidence(judgement, "Its environment pointer is null: such a thread is given none.");
+        return (struct offence){
+            .thread = judgement->thread,
+            .call = {.runtime = runtime, .caller = thread_native_frame(judgement->thread)},
+            .clearance = CLEARANCE_FOREIGN,
+        };
+    }
+    return (struct offence){0};
+}
+
 static const char *say_breach(const struct judgement *judgement, const struct offence *offence)
 {
     const struct dialect *runtime = offence->call.runtime;
@@ -126,6 +146,8 @@ bool forbidden_call_root_cause(struct judgement *judgement, struct finding *find
     struct offence offence = find_offence(judgement, judgement->thread);
     if (!offence.thread)
         offence = find_in_last_words(judgement);
+    if (!offence.thread)
+        offence = find_refusal(judgement);
     if (!offence.thread)
         offence = find_in_other_threads(judgement);
     if (!offence.thread)

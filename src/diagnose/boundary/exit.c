@@ -98,11 +98,25 @@ static bool blame_forced_end(struct judgement *judgement, const struct departure
     return true;
 }
 
+/* After the end, even a function that any thread may call is forbidden, and so is a callback. */
+static struct runtime_call find_late_call(const struct judgement *judgement,
+                                          const struct frame *own_exit)
+{
+    struct runtime_call call = find_runtime_call(judgement->thread);
+    const struct frame *caller = thread_native_frame(judgement->thread);
+    if (call.runtime || !caller || !judgement->top || (own_exit && own_exit < caller))
+        return call;
+    for (const struct frame *frame = judgement->top; frame < caller; frame++)
+        if (frame->role == ROLE_RUNTIME)
+            call = (struct runtime_call){dialect_of_frame(frame), frame, caller};
+    return call;
+}
+
 static bool blame_late_call(struct judgement *judgement, const struct departure *departure,
                             struct finding *finding)
 {
-    struct runtime_call call = find_runtime_call(judgement->thread);
     const struct frame *own_exit = find_exit(judgement->thread);
+    struct runtime_call call = find_late_call(judgement, own_exit);
     if (!call.runtime || (!own_exit && !departure->thread) ||
         find_clearance(judgement, judgement->thread, call.runtime).clearance != CLEARANCE_STOPPED)
         return false;

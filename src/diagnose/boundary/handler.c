@@ -24,10 +24,16 @@ static bool runs_managed_code(const struct thread *thread)
 
 static enum deliberate_fault classify_fault(const struct judgement *judgement)
 {
-    bool generated = judgement->top->language == LANGUAGE_JIT ||
-                     (frame_is_managed(judgement->top) && judgement->top->address.known &&
-                      !judgement->top->native_method);
+    const struct frame *top = judgement->top;
+    bool is_own_language = top->language && top->language == frame_interface(top)->language;
+    bool generated =
+        top->language == LANGUAGE_JIT ||
+        (is_own_language && (top->address.known || top->interrupted) && !top->native_method);
     enum cause cause = judgement->report->diagnosis.cause;
+    if (judgement->report->boundary.safepoint_of)
+        return FAULT_PROTECTED_PAGE;
+    if (top->part == PART_ABORT) /* the runtime has had the fault, and gives up */
+        return 0;
     if (cause == CAUSE_STACK_OVERFLOW && generated)
         return FAULT_MANAGED_OVERFLOW;
     if (cause == CAUSE_STACK_OVERFLOW)
@@ -82,8 +88,11 @@ static bool is_missed(const struct judgement *judgement, const struct interface 
     if (!report_is_first_hand(judgement->report))
         return false;
     bool overflow = fault == FAULT_MANAGED_OVERFLOW || fault == FAULT_RUNTIME_OVERFLOW;
-    return boundary->returned_handler || (interface->handler_stays && !overflow) ||
-           (overflow && boundary->signal_users.count > 0);
+    bool is_trap =
+        name_matches_any(faulting_code(judgement)->function, interface->trapping_entries);
+    return boundary->returned_handler || boundary->safepoint_of ||
+           (interface->handler_stays && !overflow) ||
+           ((overflow || is_trap) && boundary->signal_users.count > 0);
 }
 
 static const char *say_suspects(const struct judgement *judgement)
@@ -113,11 +122,41 @@ static const char *find_installer(struct judgement *judgement, const struct fram
                                              : NULL;
 }
 
+/* Go's stacks are too small for a handler, and it says so when it finds that one ran there. */
+static bool blame_missing_flag(struct judgement *judgement, struct finding *finding)
+{
+    const struct dialect *runtime = find_complaint(judgement, ROOT_CAUSE_REPLACED_HANDLER);
+    if (!runtime || !is_own_crash(judgement))
+        return false;
+    const struct frame *handler = NULL;
+    vector_for_each (frame, &judgement->thread->frames)
+        if (!handler && frame_is_native_application(frame) && dialect_of_frame(frame) != runtime)
+            handler = frame;
+    const char *installer = find_installer(judgement, handler);
+    *finding = (struct finding){
+        .root_cause = ROOT_CAUSE_REPLACED_HANDLER,
+        .confidence = CONFIDENCE_CERTAIN,
+        .title = say(judgement, "%s installed a signal handler without SA_ONSTACK",
+                     installer ?: "Native code"),
+        .summary = say(judgement,
+                       "A signal was handled on a thread's own stack, which %s does not allow: its "
+                       "handler had been replaced by one that lacks that flag.",
+                       runtime->title),
+        .fix = dialect_fix(runtime, ROOT_CAUSE_REPLACED_HANDLER),
+        .culprit = installer,
+    };
+    return true;
+}
+
 bool replaced_handler_root_cause(struct judgement *judgement, struct finding *finding)
 {
+    if (blame_missing_flag(judgement, finding))
+        return true;
     if (!is_own_crash(judgement) || !judgement->top)
         return false;
-    const struct dialect *runtime = dialect_of_frame(faulting_code(judgement));
+    const char *owner = judgement->report->boundary.safepoint_of;
+    const struct dialect *runtime =
+        owner ? dialect_find(owner) : dialect_of_frame(faulting_code(judgement));
     const struct interface *interface = dialect_interface(runtime);
     enum deliberate_fault fault = classify_fault(judgement);
     if (!(interface->deliberate_faults & fault))
@@ -137,8 +176,10 @@ bool replaced_handler_root_cause(struct judgement *judgement, struct finding *fi
     *finding = (struct finding){
         .root_cause = ROOT_CAUSE_REPLACED_HANDLER,
         .confidence = delivery.handler ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
-        .title = say(judgement, "%s replaced %s's %s handler", installer ?: "Native code",
-                     runtime->title, signal),
+        .title = installer ? say(judgement, "%s replaced %s's %s handler", installer,
+                                 runtime->title, signal)
+                           : say(judgement, "The %s handler of %s was replaced or never installed",
+                                 signal, runtime->title),
         .summary = say(judgement,
                        "This is a fault that %s takes on purpose, %s. It was fatal because it "
                        "went to %s, and not to %s's handler.",

@@ -65,6 +65,34 @@ static const char *say_clash_fix(const struct judgement *judgement, const struct
     return say(judgement, "Rename or hide one of the two, or %s.", relink);
 }
 
+/* A preloaded library, or the user's own program, may well override a function on purpose. */
+static bool is_accident(const struct mislink *symbol)
+{
+    return symbol->precedence != PRECEDENCE_PRELOAD &&
+           (symbol->precedence != PRECEDENCE_PROGRAM ||
+            module_role(symbol->chosen) == ROLE_RUNTIME);
+}
+
+static bool blame_second_destruction(struct judgement *judgement, const struct mislink *symbol,
+                                     const char *name, struct finding *finding)
+{
+    const char *chosen = say_file(judgement, symbol->chosen, symbol->user);
+    const char *user = say_file(judgement, symbol->user, symbol->chosen);
+    *finding = (struct finding){
+        .root_cause = are_copies(symbol->chosen, symbol->user) ? ROOT_CAUSE_DUPLICATE_LIBRARY
+                                                               : ROOT_CAUSE_SYMBOL_CLASH,
+        .confidence = CONFIDENCE_LIKELY,
+        .title = say(judgement, "%s was destroyed twice, by %s and %s", name, chosen, user),
+        .summary = say(judgement,
+                       "%s and %s both define %s, and so each runs its destructor at exit. Both "
+                       "were bound to the one in the former: %s.",
+                       chosen, user, name, say_why_symbol_won(judgement, symbol, chosen)),
+        .fix = "Link the code that defines it into one shared library only, or hide each copy "
+               "with `-fvisibility=hidden` or `-Wl,--exclude-libs,ALL`.",
+    };
+    return true;
+}
+
 bool symbol_clash_root_cause(struct judgement *judgement, struct finding *finding)
 {
     const struct mislink *symbol = &judgement->report->boundary.symbol;
@@ -74,13 +102,15 @@ bool symbol_clash_root_cause(struct judgement *judgement, struct finding *findin
 
     const char *name =
         name_native(&judgement->report->arena, slice_of(symbol->name)) ?: symbol->name;
+    if (symbol->involvement == INVOLVEMENT_DESTRUCTION)
+        return blame_second_destruction(judgement, symbol, name, finding);
     const char *chosen = say_file(judgement, symbol->chosen, symbol->meant);
     const char *meant = say_file(judgement, symbol->meant, symbol->chosen);
     const char *user = say_file(judgement, symbol->user, symbol->chosen);
     bool copies = are_copies(symbol->chosen, symbol->meant);
     bool proved = symbol->involvement == INVOLVEMENT_CALL && symbol->basis == BASIS_READ &&
                   !symbol->weak && string_equals(symbol->user, symbol->meant) &&
-                  symbol->precedence != PRECEDENCE_PRELOAD;
+                  is_accident(symbol);
     if (symbol->other_symbols > 0)
         add_evidence(judgement, "So did %s.",
                      text_count((uint64_t)symbol->other_symbols, "other symbol").text);

@@ -20,7 +20,7 @@ root_cause_rule truncated_pointer_root_cause, small_stack_root_cause,
     misaligned_root_cause; /* machine.c */
 
 /* These mention what is amiss, but is not shown to have caused the crash. */
-advice_rule overwritten_advice, symbol_clash_advice;
+advice_rule overwritten_advice, symbol_clash_advice, pending_exception_advice;
 
 /* The frame of an FFI that failed, or that called the runtime's function that did; or NULL. */
 const struct frame *find_carrier(const struct judgement *judgement); /* bystanders.c */

@@ -68,7 +68,10 @@ static const struct interface cpython_interface = {
     .exits = WORDS("Py_FinalizeEx", "Py_Finalize", "_Py_Finalize"),
     .thread_exits = WORDS("PyThread_exit_thread"),
     .fatal_errors = WORDS("Py_FatalError", "_Py_FatalErrorFunc", "_Py_FatalRefcountErrorFunc"),
-    .complaints = COMPLAINTS({ROOT_CAUSE_LOCK_NOT_HELD, "must be called with the GIL held"},
+    .exposes_objects = true,
+    .cleans_up_while_raising = true,
+    .complaints = COMPLAINTS({ROOT_CAUSE_LOCK_NOT_HELD, "PyGILState_Check() failure"},
+                             {ROOT_CAUSE_LOCK_NOT_HELD, "must be called with the GIL held"},
                              {ROOT_CAUSE_LOCK_NOT_HELD, "without holding the GIL"},
                              {ROOT_CAUSE_LOCK_NOT_HELD, "PyThreadState_Get: no current thread"},
                              {ROOT_CAUSE_REFERENCE_COUNT, "deallocating None"},
@@ -88,6 +91,9 @@ static const struct interface cpython_interface = {
          "Find the missing `Py_INCREF` or the extra `Py_DECREF`. A function must own what it "
          "returns (`Py_RETURN_NONE`, `Py_NewRef`), and must not release an argument or a "
          "borrowed reference."},
+        {ROOT_CAUSE_PENDING_EXCEPTION,
+         "Check the result of each call for NULL, and return NULL at once if it is: Python then "
+         "raises the exception."},
         {ROOT_CAUSE_CRASH_AT_EXIT,
          "Stop the thread and join it before the program ends, for instance from `atexit`, "
          "rather than leave it as a daemon."},

@@ -1,5 +1,5 @@
 /* Go is linked statically, so only a function's package says whose it is. */
-#include "names/dialect.h"
+#include "names/interface.h"
 #include "names/language.h"
 
 #include <dwarf.h>
@@ -14,6 +14,20 @@ DEFINE_LANGUAGE(GO) = {
 
 /* A package is followed by a function, or by a package inside it. */
 #define PACKAGE(name) name "[./]*"
+
+static const struct interface go_interface = {
+    .title = "cgo",
+    .language = LANGUAGE_GO,
+    .deliberate_faults = FAULT_NULL_CHECK,
+    .handler_stays = true,
+    .complaints = COMPLAINTS({ROOT_CAUSE_REPLACED_HANDLER, "without SA_ONSTACK flag"}),
+    .fixes = FIXES({ROOT_CAUSE_REPLACED_HANDLER,
+                    "In a Go process every handler needs `SA_ONSTACK`: after the library has "
+                    "installed its own, read that back with `sigaction` and add the flag."},
+                   {ROOT_CAUSE_TRUNCATED_POINTER,
+                    "Declare the function in cgo's preamble, and keep the pointer in an "
+                    "`unsafe.Pointer` or a `uintptr`, never in a `C.int`."}),
+};
 
 DEFINE_DIALECT(go) = {
     .title = "the Go runtime",
@@ -56,4 +70,5 @@ DEFINE_DIALECT(go) = {
          .role = ROLE_STANDARD, .package = "Go's standard library"}),
     .stack_setting = "`debug.SetMaxStack`",
     .settings = WORDS("GOTRACEBACK", "GODEBUG", "GOMAXPROCS", "GOMEMLIMIT", "GOGC"),
+    .interface = &go_interface,
 };

@@ -21,6 +21,7 @@ static const struct interface hotspot_interface = {
     .deliberate_faults =
         FAULT_NULL_CHECK | FAULT_PROTECTED_PAGE | FAULT_DIVISION | FAULT_MANAGED_OVERFLOW,
     .handler_stays = true,
+    .checks_every_access = true,
     .complaints =
         COMPLAINTS({ROOT_CAUSE_WRONG_THREAD, "Using JNIEnv in the wrong thread"},
                    {ROOT_CAUSE_WRONG_THREAD, "Using JNIEnv in non-Java thread"},
@@ -75,6 +76,7 @@ DEFINE_DIALECT(hotspot) = {
                                    "JVM_handle_*_signal"),
         },
     .rules = RULES(
+        {.functions = WORDS("JNIEnv_::*", "JavaVM_::*"), .role = ROLE_STANDARD, .package = "jni.h"},
         /* The classes that are generated to carry a call, which Java's own stack traces hide. */
         {LANGUAGE_JAVA,
          .functions = WORDS("*$$Lambda*", "java.lang.invoke.*LambdaForm$*",

@@ -26,6 +26,9 @@ static const struct interface julia_interface = {
         {ROOT_CAUSE_COLLECTED_CALLBACK,
          "Keep the CFunction that `@cfunction($f, ...)` returns, in a global or under "
          "`GC.@preserve`, for as long as C may call it."},
+        {ROOT_CAUSE_REPLACED_HANDLER,
+         "Or use one thread. Where Julia is embedded, start it with `--handle-signals=yes` (for "
+         "juliacall, PYTHON_JULIACALL_HANDLE_SIGNALS=yes)."},
         {ROOT_CAUSE_CRASH_AT_EXIT, "Stop this thread and wait for it in an `atexit` hook."},
         {ROOT_CAUSE_TRUNCATED_POINTER,
          "In each `ccall` that returns or takes this pointer, declare it as `Ptr{Cvoid}`, not "

@@ -21,8 +21,10 @@ static const struct interface ruby_interface = {
     .relocking = WORDS("rb_thread_call_with_gvl"),
     .exits = WORDS("ruby_cleanup", "rb_ec_cleanup", "ruby_finalize", "ruby_vm_destruct"),
     .fatal_errors = WORDS("rb_bug"),
+    .exposes_objects = true,
     .deliberate_faults = FAULT_MANAGED_OVERFLOW | FAULT_RUNTIME_OVERFLOW,
-    .complaints = COMPLAINTS({ROOT_CAUSE_WRONG_THREAD, "is called from non-ruby thread"}),
+    .complaints = COMPLAINTS({ROOT_CAUSE_WRONG_THREAD, "is called from non-ruby thread"},
+                             {ROOT_CAUSE_WRONG_THREAD, "is called by non-ruby thread"}),
     .fixes = FIXES(
         {ROOT_CAUSE_LOCK_NOT_HELD,
          "Use Ruby objects only before and after `rb_thread_call_without_gvl`, or take the GVL "
@@ -30,6 +32,9 @@ static const struct interface ruby_interface = {
         {ROOT_CAUSE_WRONG_THREAD,
          "Only a thread that Ruby started may call it: hand the work to one through a queue, "
          "or start this one with `rb_thread_create`."},
+        {ROOT_CAUSE_STALE_REFERENCE,
+         "Tell the collector of that VALUE: with `rb_gc_register_address` for a variable, or "
+         "`rb_gc_mark` in the mark function of the object that has it."},
         {ROOT_CAUSE_CRASH_AT_EXIT, "Stop this thread and join it in an `at_exit` block."},
         {ROOT_CAUSE_TRUNCATED_POINTER,
          "Convert the pointer with `ULL2NUM` and `NUM2ULL`, not with `INT2NUM` and `NUM2INT`."},

@@ -46,8 +46,7 @@ static enum clearance clearance(void *opaque, const struct target_thread *thread
 static void examine_crash(void *opaque, const struct crash *crash)
 {
     struct cpython_state *state = opaque;
-    cpython_examine_crash(&state->python, cpython_frames_of(&state->threads, crash->stack->thread),
-                          crash);
+    cpython_examine_crash(&state->python, &state->threads, crash);
 }
 
 static void begin(void *opaque)

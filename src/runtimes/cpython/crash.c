@@ -9,16 +9,20 @@ enum {
     POOL_SIZE = 16 * KIB, /* of pymalloc, whose free blocks begin with a link within their pool */
 };
 
+static bool belongs_to(struct cpython *python, const struct cpython_threads *threads,
+                       uint64_t state, const struct target_thread *thread)
+{
+    return cpython_thread_by_ident(
+               threads, cpython_word(python, state + python->at.thread_pthread)) == thread;
+}
+
 /* From 3.12 a state says so itself, which serves builds without a GIL too. */
 static bool has_active_state(struct cpython *python, const struct cpython_threads *threads,
                              const struct target_thread *thread)
 {
-    vector_for_each (state, &threads->states) {
-        uint64_t ident = cpython_word(python, *state + python->at.thread_pthread);
-        if (cpython_state_is_active(python, *state) &&
-            cpython_thread_by_ident(threads, ident) == thread)
+    vector_for_each (state, &threads->states)
+        if (cpython_state_is_active(python, *state) && belongs_to(python, threads, *state, thread))
             return true;
-    }
     return false;
 }
 
@@ -62,6 +66,50 @@ static void find_freed_object(struct cpython *python, const cpython_frames *fram
             };
             return;
         }
+    }
+}
+
+/* Once its memory is in other use, the fault is on what stands where its type was. */
+static void find_uncounted_reference(struct cpython *python, const struct crash *crash)
+{
+    struct number pointer = crash->report->fault.base_value;
+    AUTO_VECTOR kept_words words = crash_kept_words(crash);
+    vector_for_each (word, &words) {
+        uint64_t type = cpython_word(python, word->value + python->at.object_type);
+        bool is_reused = type && pointer.known && pointer.value == type &&
+                         !cpython_type_of(python, word->value)->name;
+        if (target_module_at(python->target, word->value) ||
+            word->value % (2 * (uint64_t)CPYTHON_WORD) || !crash_involves(crash, word->value) ||
+            !(word->on_heap ? is_reused : is_reused || is_freed(python, word->value)))
+            continue;
+        debug("boundary", "an extension keeps a pointer to an object that has been freed");
+        crash->report->boundary.dead_reference = crash_kept_pointer(crash, word, LAPSE_UNCOUNTED);
+        return;
+    }
+}
+
+/*
+ * It follows the tracing functions in a thread's state, long before the exception that is being
+ * handled. Until 3.12 it is a type and a value, which may be only the message yet.
+ */
+static void find_pending_exception(struct cpython *python, uint64_t state, struct report *report)
+{
+    enum { FIRST_PLACE = 88, LAST_TYPE_PLACE = 96, LAST_OBJECT_PLACE = 144 };
+    bool is_pair = python->minor < 12;
+    for (uint64_t at = FIRST_PLACE; at <= (is_pair ? LAST_TYPE_PLACE : LAST_OBJECT_PLACE);
+         at += CPYTHON_WORD) {
+        uint64_t word = cpython_word(python, state + at);
+        const struct cpython_type *type =
+            is_pair ? cpython_type_at(python, word) : cpython_type_of(python, word);
+        if (!(type->flags & CPYTHON_EXCEPTION))
+            continue;
+        uint64_t value = is_pair ? cpython_word(python, state + at + CPYTHON_WORD) : word;
+        if (cpython_type_of(python, value)->flags & CPYTHON_EXCEPTION)
+            value = cpython_item(python, cpython_items(python, cpython_body(python, value, 1)), 0);
+        report->boundary.pending_exception = arena_string(&report->arena, type->name);
+        report->boundary.pending_message =
+            arena_string(&report->arena, cpython_name(python, value));
+        return;
     }
 }
 
@@ -122,11 +170,18 @@ static void find_callees(struct cpython *python, const struct cpython_frame *fra
     add_callees_among(python, &globals, line, report);
 }
 
-void cpython_examine_crash(struct cpython *python, const cpython_frames *frames,
+void cpython_examine_crash(struct cpython *python, const struct cpython_threads *threads,
                            const struct crash *crash)
 {
     struct report *report = crash->report;
+    const cpython_frames *frames = cpython_frames_of(threads, crash->stack->thread);
     find_freed_object(python, frames, report);
+    if (crash_is_in_call_of(crash, python->module))
+        find_uncounted_reference(python, crash);
+    vector_for_each (state, &threads->states)
+        if (belongs_to(python, threads, *state, crash->stack->thread) &&
+            crash_application_frame(crash))
+            find_pending_exception(python, *state, report);
     if (frames->count > 0 && report->messages.count > 0 && report_failing_thread(report))
         find_callees(python, frames->items, report);
 }

@@ -7,6 +7,9 @@
 enum clearance cpython_clearance(struct cpython *python, const struct cpython_threads *threads,
                                  const struct target_thread *thread);
 
-/* Records a freed object among the innermost variables, and the extensions' functions in use. */
-void cpython_examine_crash(struct cpython *python, const cpython_frames *frames,
+/*
+ * Records a freed object among the innermost variables or the extension's own, an exception that is
+ * pending, and the extensions' functions in use.
+ */
+void cpython_examine_crash(struct cpython *python, const struct cpython_threads *threads,
                            const struct crash *crash);

@@ -36,13 +36,18 @@ static const struct cpython_type *read_type(struct cpython *python, uint64_t add
     return type;
 }
 
-const struct cpython_type *cpython_type_of(struct cpython *python, uint64_t object)
+const struct cpython_type *cpython_type_at(struct cpython *python, uint64_t address)
 {
-    uint64_t address = object ? cpython_word(python, object + python->at.object_type) : 0;
     struct map_entry *entry = map_insert(&python->types, address, NULL);
     if (!entry->pointer)
         entry->pointer = (void *)read_type(python, address);
     return entry->pointer;
+}
+
+const struct cpython_type *cpython_type_of(struct cpython *python, uint64_t object)
+{
+    return cpython_type_at(python,
+                           object ? cpython_word(python, object + python->at.object_type) : 0);
 }
 
 bool cpython_derives_from(struct cpython *python, uint64_t object, const char *type_name)

@@ -17,6 +17,7 @@ enum {
     CPYTHON_BYTES = 1 << 27,
     CPYTHON_STR = 1 << 28,
     CPYTHON_DICT = 1 << 29,
+    CPYTHON_EXCEPTION = 1 << 30,
 };
 
 struct cpython_type {
@@ -32,6 +33,7 @@ struct cpython_array {
 
 /* Never NULL: the type of garbage is all zeroes. */
 const struct cpython_type *cpython_type_of(struct cpython *python, uint64_t object);
+const struct cpython_type *cpython_type_at(struct cpython *python, uint64_t address);
 
 static inline bool cpython_is(struct cpython *python, uint64_t object, const char *type_name)
 {

@@ -49,17 +49,53 @@ bool clr_find_overflow(struct clr *clr, const struct stack *stack, size_t index,
     return false;
 }
 
-static const char *read_string(struct clr *clr, uint64_t string)
+static const char *read_text(struct clr *clr, uint64_t characters, size_t length)
 {
-    const struct clr_offsets *at = &clr->layout.at;
-    size_t length = target_u32(clr->target, string + (uint64_t)at->string_length);
     struct slice units = {.size = MIN(length, MESSAGE_LIMIT) * sizeof(uint16_t)};
-    units.data =
-        target_text(clr->target, string + (uint64_t)at->string_characters, units.size, &clr->arena);
+    units.data = target_text(clr->target, characters, units.size, &clr->arena);
     AUTO_BUFFER struct buffer text = {0};
     if (units.data)
         unicode_decode(UTF16_LITTLE_ENDIAN, &units, &text);
     return report_text(clr->workspace->report, buffer_slice(&text));
+}
+
+static const char *read_string(struct clr *clr, uint64_t string)
+{
+    const struct clr_offsets *at = &clr->layout.at;
+    return read_text(clr, string + (uint64_t)at->string_characters,
+                     target_u32(clr->target, string + (uint64_t)at->string_length));
+}
+
+static const char *read_callback_complaint(struct clr *clr, uint64_t address)
+{
+    static const uint16_t opening[] = u"A callback was made on";
+    size_t length = 0;
+    for (; length < MESSAGE_LIMIT; length++) {
+        uint16_t unit = target_u16(clr->target, address + length * sizeof unit);
+        if (length + 1 < sizeof opening / sizeof *opening && unit != opening[length])
+            return NULL;
+        if (!unit)
+            break;
+    }
+    return read_text(clr, address, length);
+}
+
+/* The functions that print it and abort are stripped, but have its address in their frames. */
+static void read_fatal_message(struct clr *clr, const struct stack *stack)
+{
+    size_t abort = stack_find_symbol(stack, 0, HANDLER_FRAMES, WORDS("abort"));
+    for (size_t i = abort + 1;
+         i < stack->frames.count && stack->frames.items[i].module == clr->coreclr; i++) {
+        const struct native_frame *frame = &stack->frames.items[i];
+        for (uint64_t slot = frame->sp; slot < MIN(frame->end, frame->sp + HANDLER_FRAME_SIZE);
+             slot += WORD) {
+            const char *message = read_callback_complaint(clr, target_u64(clr->target, slot));
+            if (message) {
+                report_add_message(clr->workspace->report, MESSAGE_FATAL, slice_of(message));
+                return;
+            }
+        }
+    }
 }
 
 static uint64_t find_thread(struct clr *clr, pid_t id)
@@ -206,6 +242,7 @@ void clr_read_failure(struct clr *clr, const struct stack *stack, struct thread 
     }
     if (!has_overflowed(clr, stack)) {
         read_exception(clr, stack, thread);
+        read_fatal_message(clr, stack);
         return;
     }
     report_add_message(clr->workspace->report, MESSAGE_FATAL, SLICE("Stack overflow."));

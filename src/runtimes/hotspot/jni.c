@@ -1,16 +1,11 @@
 #include "runtimes/hotspot/jni.h"
 
 #include "base/debug.h"
+#include "runtimes/hotspot/handles.h"
 #include "runtimes/hotspot/object.h"
 #include "runtimes/hotspot/threads.h"
 
-enum {
-    MOST_WRAPPERS = 3,
-    MOST_BLOCKS = 64,
-    HANDLES_IN_BLOCK = 32,
-    LARGEST_THREAD = 4 * KIB,
-    LARGEST_FRAME = 4 * KIB
-};
+enum { LARGEST_THREAD = 4 * KIB, LARGEST_FRAME = 4 * KIB, NOT_ATTACHED = -2 };
 
 enum clearance jni_clearance(const struct vm *vm, const struct target_thread *thread)
 {
@@ -50,31 +45,6 @@ static void record_pending_exception(struct vm *vm, const struct crash *crash,
         object_text(vm, object_reference(vm, exception, "detailMessage"));
 }
 
-static bool is_in_handle_block(const struct vm *vm, const struct java_thread *thread,
-                               uint64_t value)
-{
-    const typeof(vm->layout.jni) *layout = &vm->layout.jni;
-    uint64_t block = vm_field(vm, thread->address, layout->active_handles);
-    for (int i = 0; block && i < MOST_BLOCKS; i++) {
-        if (value - (block + layout->handles.value) < HANDLES_IN_BLOCK * (uint64_t)VM_WORD)
-            return true;
-        block = vm_field(vm, block, layout->next_block);
-    }
-    return false;
-}
-
-/* A native method's arguments are references too: they point into its Java caller's frame. */
-static bool is_local_reference(const struct vm *vm, uint64_t value)
-{
-    vector_for_each (entry, &vm->now.threads) {
-        const struct java_thread *thread = *entry;
-        if (is_in_handle_block(vm, thread, value) ||
-            (value >= thread->stack_start && value < thread->stack_end))
-            return value % VM_WORD == 0;
-    }
-    return false;
-}
-
 /* A JNIEnv is a member of its JavaThread, and begins with a pointer to the VM's functions. */
 static const struct java_thread *owner_of_environment(const struct vm *vm, uint64_t value)
 {
@@ -87,60 +57,137 @@ static const struct java_thread *owner_of_environment(const struct vm *vm, uint6
     return table && !module_is_application(table) ? nearest : NULL;
 }
 
-static void record_lender(const struct crash *crash, const struct java_thread *lender)
+static struct thread_clearance *failing_clearance(const struct crash *crash)
 {
-    vector_for_each (clearance, &crash->report->boundary.clearances) {
-        if (clearance->thread != crash->stack->thread->id ||
-            !string_equals(clearance->runtime, "hotspot"))
+    vector_for_each (clearance, &crash->report->boundary.clearances)
+        if (clearance->thread == crash->stack->thread->id &&
+            string_equals(clearance->runtime, "hotspot"))
+            return clearance;
+    return NULL;
+}
+
+/* An object may well have the JNIEnv of a thread that used it before, so that must be at work. */
+static void record_lender(const struct vm *vm, const struct crash *crash, const kept_words *words,
+                          struct thread_clearance *clearance)
+{
+    vector_for_each (word, words) {
+        const struct java_thread *owner = owner_of_environment(vm, word->value);
+        if (!owner || owner->id == clearance->thread ||
+            (word->on_heap && clearance->clearance == CLEARANCE_FULL &&
+             !crash_involves(crash, word->value) && !crash_involves(crash, owner->address)))
             continue;
-        clearance->lender = lender->id;
+        debug("boundary", "native code keeps the JNIEnv of another thread");
+        clearance->lender = owner->id;
         if (clearance->clearance == CLEARANCE_FULL)
             clearance->clearance = CLEARANCE_BORROWING;
+        return;
     }
 }
 
-static void examine_variable(struct vm *vm, const struct crash *crash,
-                             const struct native_frame *caller, uint64_t variable)
+/* GetEnv gives a thread that is not attached a null JNIEnv, and an error that is still at hand. */
+static bool uses_null_environment(const struct crash *crash)
 {
-    struct kept_pointer *kept = &vm->report->boundary.local_reference;
-    uint64_t value = vm_word(vm, variable, 0);
-    const struct java_thread *owner = owner_of_environment(vm, value);
-    if (owner && owner->id != crash->stack->thread->id) {
-        debug("boundary", "%s keeps the JNIEnv of another thread", caller->module->name);
-        record_lender(crash, owner);
-    } else if (!kept->value.known && is_local_reference(vm, value)) {
-        debug("boundary", "%s keeps a local reference in a variable", caller->module->name);
-        const struct java_class *class = object_class(vm, vm_word(vm, value, 0));
-        *kept = (struct kept_pointer){KNOWN(value), crash_variable(crash, variable),
-                                      class ? class->name : NULL};
+    struct number address = crash->report->fault.address;
+    uint64_t result = registers_get(&crash->registers, crash->target->cpu->result);
+    return address.known && address.value == 0 &&
+           (result == (uint32_t)NOT_ATTACHED ||
+            string_starts_with(native_frame_symbol(crash->top), "_ZN7JNIEnv_"));
+}
+
+static bool takes_a_class(const struct native_frame *entry)
+{
+    return string_contains_any(native_frame_symbol(entry), "MethodID", "FieldID", "Static",
+                               "jni_NewObject", "AllocObject", "ThrowNew", "RegisterNatives");
+}
+
+/*
+ * Native code may lawfully put a local reference anywhere, and leave it there after the call. So
+ * one counts only if the failing function took it, or if it is dead in a variable that is being
+ * read.
+ */
+static bool is_stale(struct vm *vm, const struct crash *crash, const struct native_frame *caller,
+                     const struct kept_word *word)
+{
+    enum handle_kind kind = handle_classify(vm, crash->stack, caller->end, word->value);
+    bool is_dead =
+        kind == HANDLE_LAPSED_LOCAL || kind == HANDLE_OTHERS_LOCAL || kind == HANDLE_DELETED_LOCAL;
+    if (kind != HANDLE_LOCAL && !is_dead)
+        return false;
+    uint64_t object = vm_word(vm, word->value, 0);
+    bool taken = crash_involves(crash, word->value) || crash_involves(crash, object);
+    if (!word->on_heap)
+        return taken || is_dead;
+    const struct java_class *class = object_class(vm, object);
+    bool is_class = class && string_equals(class->name, "java.lang.Class");
+    return taken && !handle_is_vms_own(vm, word->place) &&
+           (is_dead || (takes_a_class(caller - 1) && !is_class));
+}
+
+static enum lapse lapse_of_global(const struct vm *vm, const struct crash *crash,
+                                  const struct kept_word *word)
+{
+    struct number address = crash->report->fault.address;
+    if (!address.known || address.value >= NULL_PAGE_END ||
+        (word->on_heap && !crash_involves(crash, word->value)))
+        return LAPSE_UNKNOWN;
+    enum handle_kind kind = handle_classify(vm, crash->stack, 0, word->value);
+    if (kind == HANDLE_DELETED_GLOBAL)
+        return LAPSE_DELETED;
+    return kind == HANDLE_CLEARED_WEAK ? LAPSE_WEAK : LAPSE_UNKNOWN;
+}
+
+/* Where no variable shows it, the failing function may still have the reference whose object it
+ * met. */
+static void record_operand(struct vm *vm, const struct crash *crash)
+{
+    struct number object = crash->report->fault.base_value;
+    AUTO_VECTOR address_list operands = crash_operands(crash);
+    vector_for_each (operand, &operands) {
+        if (!object.known || vm_word(vm, *operand, 0) != object.value)
+            continue;
+        enum handle_kind kind = handle_classify(vm, crash->stack, 0, *operand);
+        if (kind == HANDLE_DELETED_LOCAL || (kind == HANDLE_OTHERS_LOCAL && object.value))
+            vm->report->boundary.dead_reference = (struct kept_pointer){
+                KNOWN(*operand),
+                .lapse = kind == HANDLE_DELETED_LOCAL ? LAPSE_DELETED_LOCAL : LAPSE_OTHER_THREAD};
     }
 }
 
-/* An exported variable is reached through a slot that points at it. */
-static void examine_variables(struct vm *vm, const struct crash *crash,
-                              const struct native_frame *caller)
+static void record_references(struct vm *vm, const struct crash *crash,
+                              const struct native_frame *caller, const kept_words *words)
 {
-    AUTO_VECTOR address_list references = crash_references(crash, caller);
-    vector_for_each (address, &references) {
-        uint64_t inner = vm_word(vm, *address, 0);
-        uint64_t variable = target_module_at(vm->target, inner) ? inner : *address;
-        const struct target_mapping *mapping = target_mapping_at(vm->target, variable);
-        if (mapping && mapping->writable)
-            examine_variable(vm, crash, caller, variable);
+    struct boundary *boundary = &vm->report->boundary;
+    vector_for_each (word, words) {
+        enum lapse lapse = lapse_of_global(vm, crash, word);
+        if (lapse) {
+            debug("boundary", "%s keeps a global reference to nothing", caller->module->name);
+            boundary->dead_reference = crash_kept_pointer(crash, word, lapse);
+            return;
+        }
+        if (is_stale(vm, crash, caller, word)) {
+            debug("boundary", "%s keeps a local reference", caller->module->name);
+            const struct java_class *class = object_class(vm, vm_word(vm, word->value, 0));
+            boundary->local_reference = crash_kept_pointer(crash, word, LAPSE_LOCAL);
+            boundary->local_reference.holds = class ? class->name : NULL;
+            return;
+        }
     }
+    record_operand(vm, crash);
 }
 
 void jni_examine_crash(struct vm *vm, const struct crash *crash)
 {
     const struct native_frame *caller = crash_application_frame(crash);
-    if (!caller)
+    struct thread_clearance *clearance = failing_clearance(crash);
+    if (!caller || !clearance)
         return;
     record_pending_exception(vm, crash, caller);
-    if (caller == crash->top)
+    if (caller == crash->top) {
+        clearance->refused =
+            clearance->clearance == CLEARANCE_FOREIGN && uses_null_environment(crash);
         return;
-    /* The wrappers of jni.h, and a library's own, stand between the variable and the call. */
-    for (const struct native_frame *frame = caller;
-         frame < crash->end && frame < caller + MOST_WRAPPERS && frame->module == caller->module;
-         frame++)
-        examine_variables(vm, crash, frame);
+    }
+    AUTO_VECTOR kept_words words = crash_kept_words(crash);
+    record_lender(vm, crash, &words, clearance);
+    record_references(vm, crash, caller, &words);
 }

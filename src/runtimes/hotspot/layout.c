@@ -78,6 +78,9 @@ static const struct wanted wanted[] = {
     WANT(jni.active_handles, "Thread::_active_handles"),
     WANT(jni.handles, "JNIHandleBlock::_handles"),
     WANT(jni.next_block, "JNIHandleBlock::_next"),
+    WANT(jni.handle_count, "JNIHandleBlock::_top"),
+    WANT(jni.globals, "JNIHandles::_global_handles"),
+    WANT(jni.weak_globals, "JNIHandles::_weak_global_handles"),
 
     WANT(code_cache.heap, "CodeCache::_heap"),
     WANT(code_cache.heaps, "CodeCache::_heaps"),

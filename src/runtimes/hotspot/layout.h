@@ -37,7 +37,8 @@ struct vm_layout {
         struct vm_entry sp, fp, pc, in_call_wrapper, in_upcall, upcall_data;
     } anchor;
     struct {
-        struct vm_entry pending_exception, active_handles, handles, next_block;
+        struct vm_entry pending_exception, active_handles, handles, handle_count, next_block;
+        struct vm_entry globals, weak_globals;
     } jni;
     struct {
         struct vm_entry heap, heaps, heap_count, heap_items;

@@ -4,6 +4,7 @@
  * adds is the rest: top-level code, tasks, and what they wait for.
  */
 #include "base/memory.h"
+#include "runtimes/crash.h"
 #include "runtimes/holders.h"
 #include "runtimes/julia/globals.h"
 #include "runtimes/julia/interpreter.h"
@@ -13,6 +14,8 @@
 #include "runtimes/julia/waits.h"
 
 #include <inttypes.h>
+
+enum { SAFEPOINT_SIZE = 3 * 4 * KIB };
 
 static void *julia_detect(struct workspace *workspace)
 {
@@ -131,6 +134,17 @@ static enum clearance julia_clearance(void *state, const struct target_thread *t
     return julia->now.threads.count > 0 ? CLEARANCE_FOREIGN : CLEARANCE_UNKNOWN;
 }
 
+/* A thread is stopped for the collector by a read of one of a few pages, once that is protected. */
+static void julia_examine_crash(void *state, const struct crash *crash)
+{
+    const struct julia *julia = state;
+    const struct fault *fault = &crash->report->fault;
+    uint64_t pages =
+        target_u64(julia->target, target_symbol(julia->internal, "jl_safepoint_pages"));
+    if (pages && fault->access == ACCESS_READ && fault->address.value - pages < SAFEPOINT_SIZE)
+        crash->report->boundary.safepoint_of = "julia";
+}
+
 static void julia_destroy(void *state)
 {
     struct julia *julia = state;
@@ -153,5 +167,6 @@ DEFINE_RUNTIME(julia) = {
     .list_tasks = julia_list_tasks,
     .finish = julia_finish,
     .clearance = julia_clearance,
+    .examine_crash = julia_examine_crash,
     .destroy = julia_destroy,
 };

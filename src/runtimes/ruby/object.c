@@ -34,6 +34,27 @@ bool ruby_is_memo(struct ruby *ruby, uint64_t value, enum ruby_memo kind)
     return (flags & TYPE_MASK) == RUBY_MEMO && (flags >> MEMO_SHIFT & MEMO_MASK) == kind;
 }
 
+/* A page begins with a pointer to its description, which has the address of its first slot. */
+bool ruby_is_collected(struct ruby *ruby, uint64_t value)
+{
+    enum {
+        SMALL_PAGE = 16 * KIB,
+        LARGE_PAGE = 64 * KIB,
+        DESCRIPTION_WORDS = 8,
+        LARGEST_SLOT = 640
+    };
+    uint64_t flags;
+    if (value % RUBY_WORD || !target_read(ruby->target, value, &flags, sizeof flags) || flags)
+        return false;
+    uint64_t page =
+        value & -(uint64_t)(ruby->version < RUBY_VERSION(3, 2) ? SMALL_PAGE : LARGE_PAGE);
+    uint64_t description = ruby_word(ruby, page);
+    for (uint64_t i = 0; i < DESCRIPTION_WORDS; i++)
+        if (ruby_word(ruby, description + i * RUBY_WORD) - (page + 1) < LARGEST_SLOT)
+            return true;
+    return false;
+}
+
 bool ruby_is_module(struct ruby *ruby, uint64_t value)
 {
     return ruby_has_type(ruby, value, RUBY_CLASS) || ruby_has_type(ruby, value, RUBY_MODULE);

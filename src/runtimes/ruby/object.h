@@ -24,6 +24,9 @@ enum ruby_memo { RUBY_MEMO_SPECIAL_VARIABLES = 2, RUBY_MEMO_METHOD = 6, RUBY_MEM
 
 bool ruby_is_memo(struct ruby *ruby, uint64_t value, enum ruby_memo kind);
 
+/* Whether it is a slot of the collector's heap that holds no object. */
+bool ruby_is_collected(struct ruby *ruby, uint64_t value);
+
 /* A class or module; not the hidden class by which a module is included. */
 bool ruby_is_module(struct ruby *ruby, uint64_t value);
 uint64_t ruby_class_of(struct ruby *ruby, uint64_t value);

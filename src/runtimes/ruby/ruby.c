@@ -1,7 +1,9 @@
 /* Ruby behind the interface of runtimes/runtime.h. */
 #include "base/memory.h"
+#include "runtimes/crash.h"
 #include "runtimes/ruby/interleave.h"
 #include "runtimes/ruby/locks.h"
+#include "runtimes/ruby/object.h"
 #include "runtimes/ruby/probe.h"
 #include "runtimes/ruby/yjit.h"
 
@@ -118,6 +120,19 @@ static enum clearance clearance(void *opaque, const struct target_thread *thread
     return state->threads.list.count > 0 ? CLEARANCE_FOREIGN : CLEARANCE_UNKNOWN;
 }
 
+static void examine_crash(void *opaque, const struct crash *crash)
+{
+    struct ruby_state *state = opaque;
+    AUTO_VECTOR kept_words words = crash_kept_words(crash);
+    vector_for_each (word, &words) {
+        if (ruby_is_collected(&state->ruby, word->value) && crash_involves(crash, word->value)) {
+            crash->report->boundary.dead_reference =
+                crash_kept_pointer(crash, word, LAPSE_UNMARKED);
+            return;
+        }
+    }
+}
+
 static bool answer_probe(void *opaque, struct probe probe, struct buffer *out)
 {
     struct ruby_state *state = opaque;
@@ -134,5 +149,6 @@ DEFINE_RUNTIME(ruby) = {
     .probe = answer_probe,
     .list_tasks = list_tasks,
     .clearance = clearance,
+    .examine_crash = examine_crash,
     .destroy = destroy,
 };

@@ -17,6 +17,22 @@ public class Caller {
 
     static native void badArgument();
 
+    static native long open();
+
+    static native void use(long session);
+
+    static native void renewAndCrash(long session);
+
+    static native void rememberGlobally(Object object, boolean weakly);
+
+    static native void forget();
+
+    static native void classOfRemembered();
+
+    static native void rememberedAndNull();
+
+    static native void nullEnvironment();
+
     static Function plain(String name) {
         library = NativeLibrary.getInstance(new java.io.File("libplain.so").getAbsolutePath());
         return library.getFunction(name);
@@ -49,6 +65,31 @@ public class Caller {
     static void rememberedAndInnocent() {
         remember("text");
         badArgument();
+    }
+
+    static void staleOnHeap() {
+        use(open());
+    }
+
+    static void renewedOnHeap() {
+        renewAndCrash(open());
+    }
+
+    static void deletedGlobal() {
+        rememberGlobally("text", false);
+        forget();
+        classOfRemembered();
+    }
+
+    static void clearedWeak() {
+        rememberGlobally(new Object(), true);
+        System.gc();
+        classOfRemembered();
+    }
+
+    static void goodGlobal() {
+        rememberGlobally("text", false);
+        rememberedAndNull();
     }
 
     static void truncated() {

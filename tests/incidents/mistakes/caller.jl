@@ -18,8 +18,7 @@ function replaced_handler()
     end
 end
 
-function replaced_handler_at_safepoint()
-    ccall((:handle_by_leaving, plain), Cvoid, ())
+function stop_at_safepoints()
     started = Threads.Atomic{Int}(0)
     for _ in 1:2
         Threads.@spawn while true
@@ -29,6 +28,25 @@ function replaced_handler_at_safepoint()
     end
     while started[] == 0 end
     GC.gc()
+end
+
+function replaced_handler_at_safepoint()
+    ccall((:handle_by_leaving, plain), Cvoid, ())
+    stop_at_safepoints()
+end
+
+function no_handler_at_safepoint()
+    ccall((:handle_by_default, plain), Cvoid, ())
+    stop_at_safepoints()
+end
+
+function replaced_handler_while_allocating()
+    ccall((:handle_by_raising, plain), Cvoid, ())
+    Threads.@threads for _ in 1:3
+        while true
+            global kept = zeros(20)
+        end
+    end
 end
 
 own_crash() = println(unsafe_load(Ptr{Int}(8)))

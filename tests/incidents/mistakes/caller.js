@@ -8,15 +8,23 @@ const READER = [
   114, 101, 97, 100, 0, 0, 10, 9, 1, 7, 0, 32, 0, 40, 2, 0, 11,
 ];
 
+function readOutOfBounds() {
+  const reader = new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array(READER)));
+  try {
+    reader.exports.read(1 << 20);
+  } catch {
+    // That is an exception like any other.
+  }
+}
+
 const cases = {
   replacedHandler() {
     mistakes.takeSignals();
-    const reader = new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array(READER)));
-    try {
-      reader.exports.read(1 << 20);
-    } catch {
-      // The read is out of bounds.
-    }
+    readOutOfBounds();
+  },
+  noHandler() {
+    mistakes.resetSignals();
+    readOutOfBounds();
   },
 };
 (cases[process.argv[2]] ?? mistakes[process.argv[2]])();

@@ -96,6 +96,10 @@ def reader_at_exit():
     plain.start_reader()
 
 
+def exit_overtakes_crash_handler():
+    plain.start_reader_with_slow_handler()
+
+
 def crash_while_joined_by_exit_handler():
     plain.start_writer()
 
@@ -127,6 +131,33 @@ def freed_argument():
     samples = bytearray(8)
     mistakes.release(samples)
     mistakes.use(samples)
+
+
+def uncounted_callback():
+    import mistakes
+    mistakes.listen_to(lambda value: value)
+    kept = []
+    for size in [*range(512)] * 20:
+        kept.append(bytearray(b"x" * size))
+    mistakes.announce()
+    return kept
+
+
+def callback_after_finalizing():
+    listener = Listener(lambda value: 0)
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(listener))
+    plain.watch(listener)
+    plain.notify_at_exit()
+
+
+def truncated_and_freed():
+    plain.counter_close(plain.counter_open())
+
+
+def damaged_object():
+    rows = [1, 2]
+    ctypes.c_void_p.from_address(id(rows) + 8).value = 64
+    len(rows)
 
 
 if sys.argv[1] in globals():

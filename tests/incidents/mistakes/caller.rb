@@ -66,5 +66,18 @@ def reader_at_exit
   plain("start_reader").call
 end
 
+def unmarked_object
+  Thread.new { listen_to(proc { 1 }) }.join
+  4.times { GC.start }
+  announce
+end
+
+def marked_object
+  listen_to(listener = proc { bad_argument })
+  4.times { GC.start }
+  announce
+  listener
+end
+
 require "./ruby_mistakes"
 send(ARGV[0])

@@ -1,11 +1,27 @@
 /* The addon of caller.js. */
 #include <node_api.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+static int main_thread_polls(void)
+{
+    char path[64];
+    long call = -1;
+    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", getpid());
+    FILE *file = fopen(path, "r");
+    int found = fscanf(file, "%ld", &call);
+    fclose(file);
+    return found == 1 && call == SYS_epoll_pwait;
+}
+
+/* While the main thread has a scope open, the call may get away with using that. */
 static void execute(napi_env env, void *data)
 {
     napi_value result;
+    while (!main_thread_polls())
+        usleep(1000);
     napi_create_string_utf8(env, "done", NAPI_AUTO_LENGTH, &result);
 }
 
@@ -37,12 +53,19 @@ static napi_value take_signals(napi_env env, napi_callback_info info)
     return NULL;
 }
 
+static napi_value reset_signals(napi_env env, napi_callback_info info)
+{
+    signal(SIGSEGV, SIG_DFL);
+    return NULL;
+}
+
 NAPI_MODULE_INIT()
 {
     const napi_property_descriptor functions[] = {
         {"inAsyncWork", NULL, in_async_work},
         {"badArgument", NULL, bad_argument},
         {"takeSignals", NULL, take_signals},
+        {"resetSignals", NULL, reset_signals},
     };
     napi_define_properties(env, exports, sizeof functions / sizeof *functions, functions);
     return exports;

@@ -45,6 +45,11 @@ int counter_add(long *counter)
     return (int)++*counter;
 }
 
+void counter_close(long *counter)
+{
+    free(counter);
+}
+
 int scale(vector *values)
 {
     *values *= 2;
@@ -103,6 +108,22 @@ void handle_by_chaining(void)
     sigaction(SIGSEGV, &action, &previous);
 }
 
+void handle_on_own_stack(void)
+{
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO},
+              &previous);
+}
+
+static void notify_again(void)
+{
+    notify(0);
+}
+
+void notify_at_exit(void)
+{
+    atexit(notify_again);
+}
+
 static void *keep_reading(void *unused)
 {
     while (*table == 0)
@@ -122,6 +143,30 @@ void start_reader(void)
     pthread_t reader;
     table = calloc(1, sizeof *table);
     atexit(close_table);
+    pthread_create(&reader, NULL, keep_reading, NULL);
+}
+
+static volatile int reporting;
+
+static void report_for_ever(int number)
+{
+    for (;;)
+        reporting = number;
+}
+
+static void close_table_and_go_on(void)
+{
+    table = NULL;
+    while (!reporting)
+        usleep(1000);
+}
+
+void start_reader_with_slow_handler(void)
+{
+    pthread_t reader;
+    table = calloc(1, sizeof *table);
+    signal(SIGSEGV, report_for_ever);
+    atexit(close_table_and_go_on);
     pthread_create(&reader, NULL, keep_reading, NULL);
 }
 

@@ -73,7 +73,37 @@ static PyObject *use(PyObject *module, PyObject *object)
     return PyLong_FromLong(*(volatile char *)((PyByteArrayObject *)object)->ob_alloc);
 }
 
+static PyObject *listener;
+
+static PyObject *listen_to(PyObject *module, PyObject *function)
+{
+    listener = function;
+    Py_RETURN_NONE;
+}
+
+static PyObject *announce(PyObject *module, PyObject *unused)
+{
+    Py_XDECREF(PyObject_CallFunction(listener, "i", 1));
+    Py_RETURN_NONE;
+}
+
+static PyObject *unchecked_result(PyObject *module, PyObject *unused)
+{
+    return PyLong_FromSsize_t(PyList_Size(PyObject_GetAttrString(module, "rows")));
+}
+
+static PyObject *crash_while_raising(PyObject *module, PyObject *unused)
+{
+    PyErr_SetString(PyExc_ValueError, "no such port");
+    *(volatile long *)unused = 1;
+    return NULL;
+}
+
 static PyMethodDef methods[] = {
+    {"listen_to", listen_to, METH_O},
+    {"announce", announce, METH_NOARGS},
+    {"unchecked_result", unchecked_result, METH_NOARGS},
+    {"crash_while_raising", crash_while_raising, METH_NOARGS},
     {"without_lock", without_lock, METH_NOARGS},
     {"on_foreign_thread", on_foreign_thread, METH_NOARGS},
     {"bad_argument", bad_argument, METH_NOARGS},

@@ -35,8 +35,24 @@ static VALUE bad_argument(VALUE self)
     return Qnil;
 }
 
+static VALUE listener;
+
+static VALUE listen_to(VALUE self, VALUE function)
+{
+    listener = function;
+    return Qnil;
+}
+
+static VALUE announce(VALUE self)
+{
+    rb_funcall(listener, rb_intern("call"), 0);
+    return Qnil;
+}
+
 void Init_ruby_mistakes(void)
 {
+    rb_define_global_function("listen_to", listen_to, 1);
+    rb_define_global_function("announce", announce, 0);
     rb_define_global_function("on_foreign_thread", on_foreign_thread, 0);
     rb_define_global_function("without_lock", without_lock, 0);
     rb_define_global_function("bad_argument", bad_argument, 0);
