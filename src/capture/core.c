@@ -41,6 +41,8 @@ bool capture_core(int descriptor, const char *path, struct module_set *modules,
     report->source.format = "core";
     report->source.path = arena_string(&report->arena, path);
     record_facts(&facts, report);
+    if (facts.by_debugger && was_killed(&facts))
+        report->source.trigger = "debugger";
 
     AUTO_CAPTURE struct capture *capture = capture_prepare(target, report, options);
     if (was_killed(&facts))

@@ -50,10 +50,10 @@ static const struct verdict death_verdicts[] = {
 };
 
 static advice_rule *const advice[] = {
-    jvm_advice,     deadlock_advice,   pipe_cycle_advice,    ranks_advice,
-    job_advice,     contention_advice, pool_advice,          culprit_advice,
-    library_advice, input_advice,      first_failure_advice, test_advice,
-    context_advice, limits_advice,     next_time_advice,     dumps_advice,
+    jvm_advice,           deadlock_advice, pipe_cycle_advice, ranks_advice,   job_advice,
+    contention_advice,    pool_advice,     culprit_advice,    library_advice, input_advice,
+    first_failure_advice, test_advice,     context_advice,    limits_advice,  next_time_advice,
+    dumps_advice,         debugger_advice,
 };
 
 static void reach_verdict(struct judgement *judgement)

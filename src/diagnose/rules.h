@@ -36,6 +36,7 @@ advice_rule deadlock_advice;                                           /* deadlo
 advice_rule ranks_advice;                                              /* hangs/ranks.c */
 advice_rule pipe_cycle_advice, job_advice;                             /* hangs/processes.c */
 advice_rule bystander_advice;                                          /* boundary/bystanders.c */
+advice_rule debugger_advice;                                           /* boundary/handler.c */
 advice_rule contention_advice;                                         /* contention.c */
 advice_rule input_advice, culprit_advice, library_advice, test_advice; /* own_code.c */
 advice_rule context_advice, limits_advice, dumps_advice, next_time_advice; /* advice.c */

@@ -241,6 +241,7 @@ struct target *core_open(struct module_set *files, int descriptor, struct core_f
     facts->gid = core.notes.gid;
     facts->name = arena_slice(&target->arena, core.notes.name);
     facts->command = read_command(&core);
+    facts->by_debugger = core.notes.by_debugger;
     facts->signal = core_notes_signal(&core.notes, target->cpu);
     return TAKE(target);
 }

@@ -15,6 +15,7 @@ struct core_facts {
     string_list command;
     struct target_signal signal; /* `info.si_signo` is 0 if there was none */
     uint64_t size, missing_size; /* of the file: what it should be, and how much has been cut off */
+    bool by_debugger;            /* which stops a signal before the process has had it */
     bool unchecked; /* it lacks a module's build id, so that file had to be taken on trust */
 };
 

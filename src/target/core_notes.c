@@ -107,6 +107,7 @@ void core_notes_parse(struct cursor bytes, const struct cpu *cpu, struct arena *
             take_padded_text(&bytes, roundup((uint64_t)header.n_namesz, NOTE_ALIGNMENT));
         struct cursor note = cursor_split(&bytes, header.n_descsz);
         cursor_take(&bytes, -header.n_descsz % NOTE_ALIGNMENT);
+        notes->by_debugger |= slice_is(owner, "GDB");
         if (!note.failed && slice_is_any(owner, WORDS("CORE", "LINUX")))
             parse_note(header.n_type, note, cpu, arena, notes);
     }

@@ -26,6 +26,7 @@ struct core_notes {
     VECTOR(struct core_mapped_file) files;
     struct cursor auxv;
     const void *signal_info; /* the first thread's siginfo_t, or NULL */
+    bool by_debugger;
     pid_t pid, parent_pid;
     uint64_t flags, uid, gid;
     struct slice name, command; /* the command is cut at 80 bytes */

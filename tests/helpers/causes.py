@@ -11,10 +11,11 @@ def crash_report(command, folder):
     return reports[0]
 
 
-def from_core(command, folder):
+def from_core(command, folder, passing=None):
     """gdb dumps the process at its first fatal signal, whatever the machine's core_pattern."""
-    execute(["gdb", "-nx", "-batch", "-readnever", "-ex", "run", "-ex", "gcore core", "--args",
-             *command], cwd=folder)
+    options = ["-ex", f"handle {passing} nostop noprint pass"] if passing else []
+    execute(["gdb", "-nx", "-batch", "-readnever", *options, "-ex", "run", "-ex", "gcore core",
+             "--args", *command], cwd=folder)
     [report] = explain_reports(folder / "core")
     return report
 

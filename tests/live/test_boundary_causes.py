@@ -207,7 +207,16 @@ def test_mistake(runtime, name, root_cause, phrases, prepare, tmp_path):
     pytest.param("julia", "collected_callback", "collected-callback", marks=pytest.mark.slow),
 ])
 def test_mistake_in_a_core(runtime, name, root_cause, prepare, tmp_path):
-    assert_root_cause(from_core([*prepare(tmp_path, runtime), name], tmp_path), root_cause)
+    command = [*prepare(tmp_path, runtime), name]
+    report = from_core(command, tmp_path, passing="SIGSEGV" if runtime == "java" else None)
+    assert_root_cause(report, root_cause)
+
+
+@pytest.mark.slow
+def test_harmless_fault_of_a_jvm_at_which_gdb_stopped(prepare, tmp_path):
+    report = from_core([*prepare(tmp_path, "java"), "handlerThatChains"], tmp_path)
+    assert_root_cause(report, None, "on purpose", "nostop")
+    assert report["diagnosis"]["confidence"] == "possible"
 
 
 @pytest.mark.parametrize("name", ["null_string", "null_bytes"])

@@ -1,6 +1,7 @@
 /* A fault that a runtime takes on purpose, and that did not reach the runtime's handler. */
 #include "base/debug.h"
 #include "diagnose/boundary/rules.h"
+#include "diagnose/rules.h"
 #include "names/roles.h"
 
 enum { MOST_NAMED = 4 };
@@ -47,6 +48,18 @@ static enum deliberate_fault classify_fault(const struct judgement *judgement)
     return generated && cause == CAUSE_ARITHMETIC ? FAULT_DIVISION : 0;
 }
 
+/* The runtime that takes such a fault on purpose, or NULL. */
+static const struct dialect *find_taker(const struct judgement *judgement)
+{
+    if (!is_own_crash(judgement) || !judgement->top)
+        return NULL;
+    const char *owner = judgement->report->boundary.safepoint_of;
+    const struct dialect *runtime =
+        owner ? dialect_find(owner) : dialect_of_frame(faulting_code(judgement));
+    return dialect_interface(runtime)->deliberate_faults & classify_fault(judgement) ? runtime
+                                                                                     : NULL;
+}
+
 static const char *say_purpose(enum deliberate_fault fault)
 {
     switch (fault) {
@@ -80,12 +93,17 @@ static struct delivery follow_delivery(const struct judgement *judgement,
     return delivery;
 }
 
+static bool was_stopped_by_debugger(const struct judgement *judgement)
+{
+    return string_equals(judgement->report->source.trigger, "debugger");
+}
+
 /* Some handlers hand a real crash back to the system, so that no frame of theirs is left. */
 static bool is_missed(const struct judgement *judgement, const struct interface *interface,
                       enum deliberate_fault fault)
 {
     const struct boundary *boundary = &judgement->report->boundary;
-    if (!report_is_first_hand(judgement->report))
+    if (!report_is_first_hand(judgement->report) || was_stopped_by_debugger(judgement))
         return false;
     bool overflow = fault == FAULT_MANAGED_OVERFLOW || fault == FAULT_RUNTIME_OVERFLOW;
     bool is_trap =
@@ -152,15 +170,11 @@ bool replaced_handler_root_cause(struct judgement *judgement, struct finding *fi
 {
     if (blame_missing_flag(judgement, finding))
         return true;
-    if (!is_own_crash(judgement) || !judgement->top)
+    const struct dialect *runtime = find_taker(judgement);
+    if (!runtime)
         return false;
-    const char *owner = judgement->report->boundary.safepoint_of;
-    const struct dialect *runtime =
-        owner ? dialect_find(owner) : dialect_of_frame(faulting_code(judgement));
     const struct interface *interface = dialect_interface(runtime);
     enum deliberate_fault fault = classify_fault(judgement);
-    if (!(interface->deliberate_faults & fault))
-        return false;
     struct delivery delivery = follow_delivery(judgement, runtime);
     if (delivery.reached_runtime ||
         (!delivery.handler && !is_missed(judgement, interface, fault))) {
@@ -197,4 +211,20 @@ bool replaced_handler_root_cause(struct judgement *judgement, struct finding *fi
         .culprit = installer,
     };
     return true;
+}
+
+void debugger_advice(struct judgement *judgement)
+{
+    const struct dialect *runtime =
+        was_stopped_by_debugger(judgement) ? find_taker(judgement) : NULL;
+    if (!runtime || judgement->top != judgement->thread->frames.items)
+        return;
+    judgement->report->diagnosis.confidence = CONFIDENCE_POSSIBLE;
+    add_evidence(judgement,
+                 "This may be no crash: %s takes such faults on purpose, and a debugger stopped "
+                 "this one before it could be handled.",
+                 runtime->title);
+    add_first_step(judgement,
+                   "Tell gdb `handle %s nostop noprint pass`, and let the program go on.",
+                   judgement->report->signal.name ?: "SIGSEGV");
 }
