@@ -9,6 +9,7 @@ struct crash {
     const struct stack *stack;
     const struct native_frame *top, *end; /* from the frame that faulted to past the outermost */
     struct registers registers;           /* at the fault */
+    uint64_t dying_object; /* the static one whose destructor exit() is running; or 0 */
 };
 
 /* Whether a module, which may be NULL, is a file of neither the system, a runtime nor an FFI. */

@@ -137,7 +137,8 @@ struct runtime {
     /* The failing thread is inside the C library's own malloc: fills the report's `heap`. */
     void (*check_heap)(void *state);
 
-    /* These two are for a crash only, and fill the report's `boundary`. Frames have their names. */
+    /* These are for a crash only, and serve the report's `boundary`. Frames have their names. */
+    uint64_t (*dying_object)(const struct crash *crash); /* see struct crash */
     enum clearance (*clearance)(void *state, const struct target_thread *thread);
     void (*examine_crash)(void *state, const struct crash *crash);
 

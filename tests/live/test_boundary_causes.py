@@ -7,7 +7,7 @@ import pytest
 
 from causes import MISTAKES, assert_root_cause, crash_report, from_core
 from compilers import compile_csharp, compile_go
-from support import compile_program, execute, find_runtime, missing
+from support import compile_program, execute, find_runtime, missing, run_reports
 
 JNA = Path("/usr/share/java/jna.jar")
 
@@ -108,6 +108,7 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("ruby", "without_lock", "lock-not-held", "read_bad_object", "rb_thread_call_with_gvl"),
     case("python", "on_foreign_thread", "wrong-thread", "PyGILState_Ensure"),
     case("ruby", "on_foreign_thread", "wrong-thread", "make_strings", "rb_thread_create"),
+    case("ruby", "callback_on_foreign_thread", "wrong-thread", "libplain.so", "queue"),
     case("julia", "on_foreign_thread", "wrong-thread", "jl_adopt_thread"),
     case("node", "inAsyncWork", "wrong-thread", "execute in node_mistakes.node", "threadsafe"),
     case("java", "borrowedEnvironment", "wrong-thread", 'of thread "main"', slow=True),
@@ -235,3 +236,8 @@ def test_runtime_is_not_blamed_for_an_object_that_native_code_may_have_damaged(p
     assert diagnosis["confidence"] == "likely"
     assert not diagnosis.keys() & {"culprit", "root_cause"}
     assert "libplain.so" in diagnosis["next_steps"][0]
+
+
+def test_plain_exit_of_ruby_in_a_callback_is_no_crash(prepare, tmp_path):
+    result, reports = run_reports([*prepare(tmp_path, "ruby"), "exit_in_callback"], tmp_path)
+    assert (result.returncode, reports) == (1, [])

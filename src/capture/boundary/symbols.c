@@ -7,7 +7,6 @@
 #include "capture/boundary/linkage.h"
 #include "names/dialect.h"
 #include "names/roles.h"
-#include "runtimes/glibc/exit.h"
 #include "target/libc.h"
 
 /* Where the symbol would have led if the user had been loaded alone; or NULL. */
@@ -171,7 +170,7 @@ static void examine_tail_call(struct linkage *linkage, const struct native_frame
 /* Each library that defines a static object constructs and destroys it, but there is only one. */
 static void examine_destructor(struct linkage *linkage)
 {
-    uint64_t object = glibc_object_being_destroyed(linkage->crash);
+    uint64_t object = linkage->crash->dying_object;
     struct symbol destroyed, own;
     if (!object || !target_symbol_covering(linkage->target, object, &destroyed))
         return;

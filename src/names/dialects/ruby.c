@@ -1,6 +1,8 @@
 #include "names/interface.h"
 #include "names/language.h"
 
+#include <signal.h>
+
 DEFINE_LANGUAGE(RUBY) = {
     .title = "Ruby",
     .sentry_platform = "ruby",
@@ -57,6 +59,7 @@ DEFINE_DIALECT(ruby) = {
                                    "rb_print_backtrace", "rb_bug_context",
                                    "rb_bug_for_fatal_signal"),
         },
+    .crash_exit = {{1}, SIGVTALRM},
     .rules = RULES({LANGUAGE_RUBY, .native_method = true, STANDARD_LIBRARY},
                    {LANGUAGE_RUBY, .files = WORDS("<internal:*", "*/lib/ruby/[0-9].*"),
                     STANDARD_LIBRARY},

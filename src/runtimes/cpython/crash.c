@@ -6,7 +6,8 @@
 enum {
     FRAMES_FOR_VARIABLES = 3,
     MOST_CALLEES = 8,
-    POOL_SIZE = 16 * KIB, /* of pymalloc, whose free blocks begin with a link within their pool */
+    POOL_SIZE = 16 * KIB,
+    OLD_POOL_SIZE = 4 * KIB,
 };
 
 static bool belongs_to(struct cpython *python, const struct cpython_threads *threads,
@@ -41,12 +42,24 @@ enum clearance cpython_clearance(struct cpython *python, const struct cpython_th
     return CLEARANCE_UNLOCKED;
 }
 
-/* Later increments and decrements move the link a little. */
+/* A pool of pymalloc begins with a count and its first free block, and each links to the next. */
+static bool is_on_free_list(struct cpython *python, uint64_t object)
+{
+    uint64_t size = python->minor >= 10 ? POOL_SIZE : OLD_POOL_SIZE, pool = object & -size;
+    uint64_t block = cpython_word(python, pool + CPYTHON_WORD);
+    for (uint64_t left = size / CPYTHON_WORD; left && block - pool < size && block != object;
+         left--)
+        block = cpython_word(python, block);
+    return block == object;
+}
+
+/* The link lies where the count was, and later increments and decrements move it a little. */
 static bool is_freed(struct cpython *python, uint64_t object)
 {
     uint64_t count = cpython_word(python, object);
     return !python->free_threaded && cpython_type_of(python, object)->name &&
-           (count == 0 || count / POOL_SIZE == object / POOL_SIZE);
+           (count == 0 || count / POOL_SIZE == object / POOL_SIZE ||
+            (!target_module_at(python->target, object) && is_on_free_list(python, object)));
 }
 
 static void find_freed_object(struct cpython *python, const cpython_frames *frames,

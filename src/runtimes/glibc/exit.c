@@ -25,7 +25,7 @@ static uint64_t object_in_block(struct target *target, uint64_t address)
 }
 
 /* The list has no exported name, but the function under exit() has it or its head in a register. */
-uint64_t glibc_object_being_destroyed(const struct crash *crash)
+uint64_t glibc_dying_object(const struct crash *crash)
 {
     struct target *target = crash->target;
     const struct native_frame *frame = crash->top;

@@ -4,4 +4,4 @@
 #include "runtimes/crash.h"
 
 /* The static object whose destructor the failing thread is in, as the process exits; or 0. */
-uint64_t glibc_object_being_destroyed(const struct crash *crash);
+uint64_t glibc_dying_object(const struct crash *crash);

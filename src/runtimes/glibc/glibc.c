@@ -3,6 +3,7 @@
 #include "libc/glibc.h"
 #include "base/memory.h"
 #include "runtimes/futex/owners.h"
+#include "runtimes/glibc/exit.h"
 #include "runtimes/glibc/heap.h"
 #include "runtimes/glibc/inner_locks.h"
 #include "runtimes/glibc/locks.h"
@@ -115,5 +116,6 @@ DEFINE_RUNTIME(glibc) = {
     .describe = describe,
     .finish = finish,
     .check_heap = check_heap,
+    .dying_object = glibc_dying_object,
     .destroy = destroy,
 };

@@ -77,6 +77,16 @@ static bool awaits_child(const struct stack *stack)
     return stack_find_symbol(stack, 0, DEPTH, functions) < stack->frames.count;
 }
 
+/* On a thread that is not Ruby's, this function prints a line and exits. */
+static bool is_failing(void *opaque, const struct stack *stack)
+{
+    enum { DEPTH = 8 };
+    (void)opaque;
+    size_t caller = stack_find_symbol(stack, 0, DEPTH, WORDS("rb_thread_call_with_gvl"));
+    return caller > 0 && caller < stack->frames.count &&
+           string_equals(native_frame_symbol(&stack->frames.items[caller - 1]), "exit");
+}
+
 static void describe(void *opaque, const struct stack *stack, struct thread *thread)
 {
     struct ruby_state *state = opaque;
@@ -84,6 +94,9 @@ static void describe(void *opaque, const struct stack *stack, struct thread *thr
         ruby_fibers_read(&state->ruby, &state->threads, &state->fibers);
     const struct ruby_thread *source = ruby_thread_of(&state->threads, stack);
     const struct ruby_fiber *fiber = ruby_fiber_at(&state->fibers, stack->task);
+    if (thread->failing && is_failing(state, stack))
+        report_add_message(state->ruby.workspace->report, MESSAGE_FATAL,
+                           SLICE("rb_thread_call_with_gvl() is called from non-ruby thread"));
     if (source) {
         thread->name = ruby_thread_name(&state->ruby, source) ?: thread->name;
         ruby_describe_locks(state, source, thread);
@@ -144,6 +157,7 @@ DEFINE_RUNTIME(ruby) = {
     .detect = detect,
     .begin = begin,
     .step = step,
+    .is_failing = is_failing,
     .add_frames = add_frames,
     .describe = describe,
     .probe = answer_probe,

@@ -28,6 +28,18 @@ def collected_ffi_callback
   plain("notify", LONG).call(kept.size)
 end
 
+def callback_on_foreign_thread
+  listener = Fiddle::Closure::BlockCaller.new(INT, [LONG]) { 0 }
+  plain("watch", LONG).call(listener.to_i)
+  plain("notify_on_thread").call
+end
+
+def exit_in_callback
+  listener = Fiddle::Closure::BlockCaller.new(INT, [LONG]) { exit!(1) }
+  plain("watch", LONG).call(listener.to_i)
+  plain("notify", LONG).call(1)
+end
+
 def truncated
   plain("counter_add", LONG).call(plain("counter_open").call)
 end

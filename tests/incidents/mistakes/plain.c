@@ -35,6 +35,19 @@ int notify(long value)
     return listener(value) + 1;
 }
 
+static void *notify_once(void *unused)
+{
+    notify(1);
+    return unused;
+}
+
+int notify_on_thread(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, notify_once, NULL);
+    return pthread_join(thread, NULL);
+}
+
 long *counter_open(void)
 {
     return calloc(1, 1 << 26);
