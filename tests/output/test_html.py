@@ -6,7 +6,9 @@ import pytest
 from selenium.webdriver import Keys
 
 from browser import DESKTOP, PHONE, chromium
-from support import compile_program, inquest, prepare_incident
+from processes import wait_until_asleep
+from support import (attach_reports, compile_program, inquest, prepare_incident, started,
+                     wait_until_ready)
 
 HOSTILE = "</title></script><img src=x onerror=alert(1)>\"'&lt;<!--%s\u202e\x1b"
 SPELLED = HOSTILE.replace("\u202e", "\\u202e").replace("\x1b", "\\x1b")
@@ -360,7 +362,11 @@ def test_a_job_too_large_to_draw_keeps_its_lead_and_counts_the_rest(browser, tmp
 
 
 def test_a_real_jobs_children_are_under_their_parent(browser, tmp_path, python):
-    browser.load(incident_page("subprocess-full-pipe", tmp_path, "--timeout=2s"))
+    with started(prepare_incident("subprocess-full-pipe", tmp_path), cwd=tmp_path) as process:
+        wait_until_ready(process)
+        wait_until_asleep(process.pid)
+        reports = attach_reports(process.pid, "--children")
+    browser.load(write_page(tmp_path, reports))
     [parent], [child] = (browser.texts(f".job > .card > {depth} > summary code")
                          for depth in ["* > * > *", "* > * > * .branch"])
     assert "wait" in parent and "write" in child
