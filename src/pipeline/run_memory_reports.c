@@ -13,16 +13,28 @@ static struct growth *growth_of(struct report *report)
     return &report->surroundings.memory.growth;
 }
 
+/* Java waits through native methods. Straight from its bytecode, it waits only for a monitor, or
+ * for the collector. */
+static bool awaits_collector(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame->language == LANGUAGE_JAVA)
+            return !frame->native_method && !lock_can_be_held(&thread->waits_for);
+    return false;
+}
+
 /* One that has woken and not yet had a CPU counts as running, and is still in its wait. */
 static bool is_at_work(const struct thread *thread)
 {
     const struct frame *own = thread_user_frame(thread);
-    if (thread->task || thread->activity != ACTIVITY_RUNNING || !own)
+    if (thread->task || !own)
         return false;
+    if (awaits_collector(thread))
+        return true;
     for (const struct frame *frame = thread->frames.items; frame < own; frame++)
         if (frame_is_waiting(frame))
             return false;
-    return true;
+    return thread->activity == ACTIVITY_RUNNING;
 }
 
 static struct thread *find_busiest_allocator(const struct report *report)

@@ -100,6 +100,14 @@ def test_so_it_does_in_python(shared, python):
     assert "orders.py:9" in report["diagnosis"]["next_steps"][0]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("collector", ["-XX:+UseSerialGC", "-XX:+UseG1GC"])
+def test_and_in_a_jvm_whose_heap_may_outgrow_the_group(shared, java, collector):
+    execute([Path(java).resolve().with_name("javac"), "-d", ".", PROGRAMS / "java" / "Hoard.java"])
+    report = killed([*shared, "--", java, "-Xmx400m", collector, "probe.Hoard", "large"])
+    assert report["diagnosis"]["title"] == "Out of memory in probe.Hoard.keep"
+
+
 def test_the_process_that_grew_is_told_from_the_one_that_was_killed(run, appetite):
     report = killed([*run, appetite, "has-a-leaking-child", 56])
     grower, thread = report["surroundings"]["memory"]["growth"]["pid"], failing_thread(report)
