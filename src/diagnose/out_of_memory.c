@@ -46,7 +46,7 @@ static void cite_growth(struct judgement *judgement)
     const struct growth *growth = growth_of(judgement);
     const char *of_group = say_rise(judgement, growth->group_before, growth->group_after);
     if (!growth->pid) {
-        add_evidence(judgement, "The group grew %s, but none of the command's processes did.",
+        add_evidence(judgement, "The group grew %s, but no process that inquest watches did.",
                      of_group);
         add_next_step(judgement, "Look at the group's other processes, and at files in /dev/shm "
                                  "or another tmpfs, which count as memory.");

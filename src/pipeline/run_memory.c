@@ -14,7 +14,8 @@
 
 enum {
     SOONEST_LOOK_GROWING_MS = 2,
-    SOONEST_LOOK_STEADY_MS = 25,
+    SOONEST_LOOK_YOUNG_MS = 25,
+    SOONEST_LOOK_OLD_MS = 100,
     LATEST_LOOK_MS = 2 * SECOND_MS,
     SOONEST_AIM_MS = 5,
     MOST_PATIENCE_MS = 2 * SECOND_MS,
@@ -51,6 +52,7 @@ static void aim(struct memory_watch *watch, pid_t pid, int64_t now)
           watch->gauge.limit ? text_size(watch->gauge.limit).text : "gone");
     memory_watch_lapse(watch);
     history_free(&watch->history);
+    watch->oom_kills = cgroup_oom_kills(watch->gauge.own).value;
     watch->line = first_line(watch->gauge.limit);
 }
 
@@ -90,11 +92,25 @@ static void review_line(struct memory_watch *watch, struct reading reading, int6
     }
 }
 
+/* After a kill the group may still look full while the victim is empty. That must not be marked. */
+static bool mark(struct memory_watch *watch, const struct moment *moment)
+{
+    uint64_t kills = cgroup_oom_kills(watch->gauge.own).value;
+    if (watch->last.room > first_line(moment->limit))
+        watch->oom_kills = kills;
+    if (kills != watch->oom_kills)
+        return false;
+    history_mark(&watch->history, moment);
+    if (cgroup_oom_kills(watch->gauge.own).value == kills)
+        return true;
+    history_unmark(&watch->history);
+    return false;
+}
+
 static void make_forecast(struct memory_watch *watch, const struct moment *moment, pid_t pid,
                           struct growth_order *order)
 {
     uint64_t room = watch->last.room;
-    history_mark(&watch->history, moment);
     struct growth growth = history_last_growth(&watch->history, moment->limit);
     watch->line = room / 2;
     if (!growth.bytes_per_second.value || growth.group_after.value != moment->used ||
@@ -109,7 +125,7 @@ static void make_forecast(struct memory_watch *watch, const struct moment *momen
     watch->forecast.renewed = watch->forecast.lapses_at != 0;
     watch->forecast.growth = growth;
     watch->forecast.used = moment->used;
-    watch->forecast.oom_kills = cgroup_oom_kills(watch->gauge.own).value;
+    watch->forecast.oom_kills = watch->oom_kills;
     watch->forecast.term_ms = MAX(2 * time_left_ms, SHORTEST_TERM_MS);
     watch->forecast.lapses_at = moment->at + watch->forecast.term_ms;
 
@@ -118,11 +134,13 @@ static void make_forecast(struct memory_watch *watch, const struct moment *momen
     order->urgent = growth.pid && time_left_ms < URGENT_BELOW_MS;
 }
 
-static int64_t time_to_next_look(struct reading before, struct reading now)
+/* A short life can afford to be watched closely. A long one would add up the cost. */
+static int64_t time_to_next_look(struct reading before, struct reading now, int64_t age_ms)
 {
-    bool growing = now.used >= before.used + RIPPLE;
-    return MAX((int64_t)(now.room / FASTEST_BYTES_PER_MS),
-               growing ? SOONEST_LOOK_GROWING_MS : SOONEST_LOOK_STEADY_MS);
+    int64_t soonest = MIN(MAX(age_ms / 100, SOONEST_LOOK_YOUNG_MS), SOONEST_LOOK_OLD_MS);
+    if (now.used >= before.used + RIPPLE)
+        soonest = SOONEST_LOOK_GROWING_MS;
+    return MAX((int64_t)(now.room / FASTEST_BYTES_PER_MS), soonest);
 }
 
 struct growth_order memory_watch_look(struct memory_watch *watch, pid_t pid,
@@ -137,14 +155,15 @@ struct growth_order memory_watch_look(struct memory_watch *watch, pid_t pid,
 
     struct reading reading = gauge_read(&watch->gauge);
     struct reading before = EXCHANGE(watch->last, reading);
-    order.next_look_ms = MIN(order.next_look_ms, time_to_next_look(before, reading));
+    order.next_look_ms =
+        MIN(order.next_look_ms, time_to_next_look(before, reading, now - watch->started_at));
     struct moment moment = {now - held_ms, reading.used, watch->gauge.limit, processes};
     review_forecast(watch, reading, moment.at);
     review_line(watch, reading, moment.at);
-    if (reading.room < watch->line)
+    bool crossed = reading.room < watch->line;
+    bool marked = (crossed || history_wants_mark(&watch->history, &moment)) && mark(watch, &moment);
+    if (marked && crossed)
         make_forecast(watch, &moment, pid, &order);
-    else
-        history_update(&watch->history, &moment);
     if (reading.used > watch->fullest.used) {
         watch->fullest.used = reading.used;
         watch->fullest.epoch_ms = clock_epoch_ms();

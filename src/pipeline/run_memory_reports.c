@@ -90,7 +90,7 @@ static void warn_without_stacks(const struct memory_watch *watch, pid_t pid)
     make_warning(watch, report);
     report_add_note(report, "This report has no stacks: %s.",
                     growth_of(report)->pid ? "there was no room or no time to take them"
-                                           : "none of the command's processes grew");
+                                           : "no process that inquest watches grew");
     warning_post(watch->warning, report);
 }
 

@@ -116,6 +116,14 @@ def test_the_process_that_grew_is_told_from_the_one_that_was_killed(run, appetit
     assert report["diagnosis"]["title"].endswith("grew in remember_order")
 
 
+@pytest.mark.slow
+def test_a_worker_that_is_restarted_is_caught_again(shared, appetite):
+    result = execute([*shared, "--", "sh", "-c", '"$0" leaks 200; "$0" leaks 200; true', appetite])
+    assert result.returncode == 0
+    assert [report["diagnosis"]["title"] for report in saved()] == [
+        "Out of memory in remember_order"] * 2
+
+
 def test_a_program_that_sits_near_its_limit_is_left_alone_and_its_warning_goes(shared, appetite):
     Path("log").write_text("an earlier crash\n")
     with started([*shared, "--", appetite, "sits", 80], stdin=subprocess.PIPE,

@@ -53,14 +53,20 @@ void history_mark(struct history *history, const struct moment *now)
     vector_append(NULL, &history->marks, mark);
 }
 
-void history_update(struct history *history, const struct moment *now)
+void history_unmark(struct history *history)
+{
+    vector_free(&history->marks.items[--history->marks.count].shares);
+}
+
+bool history_wants_mark(struct history *history, const struct moment *now)
 {
     uint64_t step = now->limit / STEPS_TO_LIMIT;
     struct mark *last = vector_last(&history->marks);
     if (!last || now->used >= last->used + step || now->used + step <= last->used)
-        history_mark(history, now);
-    else if (now->used <= last->used + step / RIPPLES_TO_STEP)
+        return true;
+    if (now->used <= last->used + step / RIPPLES_TO_STEP)
         last->at = now->at;
+    return false;
 }
 
 void history_free(struct history *history)

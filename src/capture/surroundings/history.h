@@ -20,9 +20,11 @@ struct moment {
     const struct map *processes;
 };
 
-/* The first makes a mark if one is due, and the second in any case. */
-void history_update(struct history *history, const struct moment *now);
+/* Notes the time, and returns whether the use has moved far enough for a mark. */
+bool history_wants_mark(struct history *history, const struct moment *now);
 void history_mark(struct history *history, const struct moment *now);
+/* Takes the last mark back. */
+void history_unmark(struct history *history);
 void history_free(struct history *history);
 
 /* The last rise, and the process that it is due to. It has no duration if there was none. */
