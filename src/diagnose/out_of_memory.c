@@ -112,8 +112,9 @@ static bool conclude_warning(struct judgement *judgement, const struct memory *m
 {
     judgement->headline = "Nearly out of memory";
     explain_growth(judgement);
-    add_evidence(judgement, "If no report follows this one, the kernel killed inquest along with "
-                            "the program, as `memory.oom.group` asks.");
+    add_evidence(judgement,
+                 "If no report follows this one, the kernel probably killed inquest along with "
+                 "the program, as `memory.oom.group` asks.");
     add_next_step(judgement, "Raise the container's or the service's memory limit, or make the "
                              "process use less.");
     return conclude(judgement, CAUSE_OUT_OF_MEMORY, CONFIDENCE_LIKELY,

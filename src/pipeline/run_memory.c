@@ -56,13 +56,19 @@ static void aim(struct memory_watch *watch, pid_t pid, int64_t now)
     watch->line = first_line(watch->gauge.limit);
 }
 
-void memory_watch_lapse(struct memory_watch *watch)
+/* Returns whether one stood. */
+static bool end_forecast(struct memory_watch *watch)
 {
     if (!EXCHANGE(watch->forecast.lapses_at, 0))
-        return;
+        return false;
     watch->forecast.came_true =
         cgroup_oom_kills(watch->gauge.own).value > watch->forecast.oom_kills;
-    if (!watch->forecast.came_true)
+    return true;
+}
+
+void memory_watch_lapse(struct memory_watch *watch)
+{
+    if (end_forecast(watch))
         warning_withdraw(watch->warning);
 }
 
@@ -177,6 +183,6 @@ struct growth memory_watch_note_kill(struct memory_watch *watch, const struct me
         return (struct growth){0};
     watch->rest_ms = FIRST_REST_MS;
     watch->rest_over = 0;
-    memory_watch_lapse(watch);
+    end_forecast(watch);
     return history_last_growth(&watch->history, watch->gauge.limit);
 }

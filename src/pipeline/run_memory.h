@@ -53,8 +53,9 @@ struct memory_watch memory_watch_open(const struct publisher *publisher);
 struct growth_order memory_watch_look(struct memory_watch *watch, pid_t pid,
                                       const struct map *processes, int64_t held_ms);
 
-/* For an OOM kill in the tree: returns what led up to it. Another may follow. */
+/* For an OOM kill in the tree: returns what led up to it. The warning stays until its report is
+ * out. */
 struct growth memory_watch_note_kill(struct memory_watch *watch, const struct memory *memory);
 
-/* Ends the forecast, and takes its warning back unless it has come true. */
+/* Ends the forecast, and takes its warning back. */
 void memory_watch_lapse(struct memory_watch *watch);

@@ -102,7 +102,7 @@ static enum outcome publish_death(struct run_reports *run, struct report *death)
     AUTO_REPORT struct report *report =
         oom_killed ? memory_complete_kill(&run->memory, death) : death;
     bool delivered = publish_report(&run->publisher, report);
-    if (oom_killed && delivered)
+    if (oom_killed)
         warning_withdraw(run->memory.warning);
     return delivered ? OUTCOME_REPORTED : OUTCOME_FAILED;
 }

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from processes import (children_of, finish, playing, public_folder, status_of, wait_for,
-                       wait_for_state)
+from processes import (children_of, finish, playing, program, public_folder, status_of,
+                       wait_for, wait_for_state)
 from support import (INQUEST, PATIENCE, attach_report, compile_program, failing_thread, functions,
                      inquest, parse_reports, run_reports, started, wait_until_ready)
 
@@ -79,6 +79,14 @@ def test_children_old_and_new_are_watched_on_request(faults, flags, crashes):
         assert finish(process)[1] == 7
         reports = reports_of(attach)
     assert [functions(failing_thread(report))[1] for report in reports] == ["null_read"] * crashes
+
+
+def test_a_program_that_imports_ptrace_stays_watched():
+    with script('exec "$0" wait work trace-child fault', program("ptrace_user")) as process:
+        with waiting_on(process.pid) as attach:
+            assert finish(process) == ("0\n", -signal.SIGSEGV)
+            [report] = reports_of(attach)
+    assert functions(failing_thread(report))[0] == "first_fault"
 
 
 def test_a_sigkill_is_reported_as_for_a_command():

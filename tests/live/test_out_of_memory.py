@@ -143,6 +143,15 @@ def test_one_that_comes_near_it_again_and_again_is_not_stopped_each_time(shared,
     assert (causes(result.stderr), saved(), Path("log").read_text()) == ([], [], "")
 
 
+def test_a_neighbours_death_leaves_no_warning_behind(shared, appetite, group):
+    with started([*shared, "--", appetite, "sits", 1], stdin=subprocess.PIPE,
+                 stderr=subprocess.STDOUT) as process:
+        wait_until_ready(process)
+        execute(inside(group, appetite, "leaks", 200))
+        assert finish(process) == ("", 0)
+    assert saved() == [] and Path("log").read_text() == ""
+
+
 def test_page_cache_is_no_growth(shared, group):
     fill = "dd if=/dev/zero of=file bs=1M count=150 oflag=dsync status=none; rm file"
     result = execute([*shared, "--debug", "--", "sh", "-c", fill])

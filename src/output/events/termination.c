@@ -33,8 +33,11 @@ static void add_identity(struct buffer *message, const struct report *report)
     buffer_add(&line, event_program(report) ?: "a process");
     if (report->process.pid)
         buffer_format(&line, " (pid %" PRId64 ")", report->process.pid);
-    buffer_format(&line, ", %s, %s", report->signal.name ?: kind_name(report->kind),
-                  cause_name(report->diagnosis.cause));
+    const char *event = report->signal.name ?: kind_name(report->kind);
+    const char *cause = cause_name(report->diagnosis.cause);
+    if (!string_equals(event, cause))
+        buffer_format(&line, ", %s", event);
+    buffer_format(&line, ", %s", cause);
     if (report->fingerprint)
         buffer_format(&line, ", fingerprint %s", report->fingerprint);
     add_line(message, "%s", line.data);

@@ -21,33 +21,36 @@ static size_t seize_new_threads(struct supervisor *supervisor, pid_t pid, long o
     return count;
 }
 
-/* A leak check would fail at the program's exit, and change its status. See aside.c. */
-static void screen(struct supervisor *supervisor, struct tree_process *process)
+static bool checks_leaks(struct supervisor *supervisor, pid_t pid)
 {
-    AUTO_IDENTITY bool borrowed = identity_borrow(process->pid);
-    struct proc_path path = proc_path(process->pid, "exe");
+    AUTO_IDENTITY bool borrowed = identity_borrow(pid);
+    struct proc_path path = proc_path(pid, "exe");
     struct program program = {0};
     if (!program_identify(path.text, &program))
-        return;
+        return false;
     if (!program_cache_find(&supervisor->programs, &program)) {
         program.traits = program_read_traits(path.text);
         program_cache_add(&supervisor->programs, program.identity, program.traits);
     }
-    if (program_need_in(&program, process->pid) != PROGRAM_MAY_NEED_PTRACE)
-        return;
-    aside_after_exec(supervisor, process, PROGRAM_MAY_NEED_PTRACE);
-    AUTO_VECTOR held_threads threads = {0};
-    stop_traced(process->pid, &(struct stop_request){0}, &threads);
+    return program_checks_leaks(&program, pid);
 }
 
-/* Returns NULL if no thread was seized. */
+/*
+ * Returns NULL if no thread was seized. A leak check would fail under a tracer and change the exit
+ * status, so such a process is followed as aside.c has it. One that merely imports ptrace is not:
+ * it would soon be let go, and the user has asked for it to be watched.
+ */
 static struct tree_process *adopt(struct supervisor *supervisor, pid_t pid, long options)
 {
+    bool needs_following = checks_leaks(supervisor, pid); /* slow, and so before the seize */
     for (int round = 0; round < ROUND_LIMIT && seize_new_threads(supervisor, pid, options); round++)
         continue;
     struct tree_process *process = tree_find_process(&supervisor->tree, pid);
-    if (process)
-        screen(supervisor, process);
+    if (process && needs_following) {
+        aside_after_exec(supervisor, process, PROGRAM_MAY_NEED_PTRACE);
+        AUTO_VECTOR held_threads threads = {0};
+        stop_traced(pid, &(struct stop_request){0}, &threads);
+    }
     return process;
 }
 

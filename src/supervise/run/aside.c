@@ -78,6 +78,7 @@ static void let_go(struct supervisor *supervisor, struct tree_process *process, 
 static void let_go_aloud(struct supervisor *supervisor, struct tree_process *process,
                          const char *why)
 {
+    supervisor->has_failed |= process->was_named;
     struct proc_stat stat;
     if (proc_read_stat(process->pid, &stat) && !EXCHANGE(supervisor->aside.announced, true))
         complain_without_waiting(

@@ -34,7 +34,8 @@ bool program_identify(const char *path, struct program *program)
     return true;
 }
 
-static bool symbols_use_ptrace(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+static void read_symbols(Elf *elf, Elf_Scn *section, const GElf_Shdr *header,
+                         struct program_traits *traits)
 {
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym symbol;
@@ -42,10 +43,10 @@ static bool symbols_use_ptrace(Elf *elf, Elf_Scn *section, const GElf_Shdr *head
         const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
         /* Libraries refer weakly to a sanitizer, to find out whether there is one. */
         bool optional = symbol.st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol.st_info) == STB_WEAK;
-        if (name && !optional && string_is_any(name, "ptrace", "__asan_init", "__lsan_init"))
-            return true;
+        traits->uses_ptrace |= !optional && string_equals(name, "ptrace");
+        traits->checks_leaks |=
+            !optional && name && string_is_any(name, "__asan_init", "__lsan_init");
     }
-    return false;
 }
 
 static bool is_sanitizer_library(struct slice names)
@@ -97,9 +98,9 @@ static void read_sections(Elf *elf, struct program_traits *traits)
     for (Elf_Scn *section = NULL;
          (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
         if (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB)
-            traits->uses_ptrace = traits->uses_ptrace || symbols_use_ptrace(elf, section, &header);
+            read_symbols(elf, section, &header, traits);
         else if (header.sh_type == SHT_DYNAMIC)
-            traits->uses_ptrace |= needs_sanitizer(elf, section, &header);
+            traits->checks_leaks |= needs_sanitizer(elf, section, &header);
         else if (header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC)
             slot = slot ?: find_unwinder_slot(elf, section, &header);
     }
@@ -158,6 +159,11 @@ static bool preloads_sanitizer(pid_t pid)
     return false;
 }
 
+bool program_checks_leaks(const struct program *program, pid_t pid)
+{
+    return program->traits.checks_leaks || preloads_sanitizer(pid);
+}
+
 static bool would_lose_privileges(const struct program *program, pid_t pid)
 {
     bool sets_user = program->mode & S_ISUID;
@@ -176,7 +182,7 @@ enum program_need program_need_in(const struct program *program, pid_t pid)
 {
     if (would_lose_privileges(program, pid))
         return PROGRAM_NEEDS_PRIVILEGES;
-    if (program->traits.uses_ptrace || preloads_sanitizer(pid))
+    if (program->traits.uses_ptrace || program_checks_leaks(program, pid))
         return PROGRAM_MAY_NEED_PTRACE;
     return PROGRAM_NEEDS_NOTHING;
 }

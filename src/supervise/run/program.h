@@ -15,7 +15,7 @@ enum program_need { PROGRAM_NEEDS_NOTHING, PROGRAM_MAY_NEED_PTRACE, PROGRAM_NEED
 
 /* What only reading a file tells. */
 struct program_traits {
-    bool uses_ptrace, has_capabilities, mounted_nosuid;
+    bool uses_ptrace, checks_leaks, has_capabilities, mounted_nosuid;
     uint64_t unwinder_slot; /* of a Rust program, from its entry point; or 0. See tripwire.h. */
 };
 
@@ -41,6 +41,9 @@ bool program_cache_find(const struct program_cache *cache, struct program *progr
 void program_cache_add(struct program_cache *cache, uint64_t identity,
                        struct program_traits traits);
 void program_cache_free(struct program_cache *cache);
+
+/* Whether LeakSanitizer will want to trace a process that runs the program, as that exits. */
+bool program_checks_leaks(const struct program *program, pid_t pid);
 
 /* For a process that runs the program, or is about to. */
 enum program_need program_need_in(const struct program *program, pid_t pid);

@@ -86,7 +86,7 @@ struct supervisor {
 
     VECTOR(struct job) jobs; /* oldest first */
     size_t worker_limit;
-    bool has_failed; /* to trace a process that it was to adopt, or to deliver a crash */
+    bool has_failed; /* to keep tracing a process that it was to adopt, or to deliver a crash */
     casualty_list casualties;
     struct map dumping; /* the processes that were found writing a core, and left alone */
 

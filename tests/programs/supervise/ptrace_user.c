@@ -35,6 +35,8 @@ int main(int argc, char **argv)
             trace_child();
         else if (strcmp(argv[i], "seize-parent") == 0)
             printf("%ld\n", ptrace(PTRACE_SEIZE, getppid(), 0L, 0L));
+        else if (strcmp(argv[i], "wait") == 0 && puts("ready") >= 0)
+            getchar();
         else if (strcmp(argv[i], "work") == 0)
             for (int call = 0; call < MANY_CALLS; call++)
                 getppid();
