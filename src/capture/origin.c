@@ -159,12 +159,12 @@ static bool find_in_handler(struct target *target, const struct stack *stack,
     return false;
 }
 
-/* A runtime's handler also runs for harmless faults, but those are not in the application's code.
- */
-static bool may_be_handling_crash(const struct stack *stack, const struct origin *found)
+/* A runtime's handler also runs for harmless faults, but those are in its own or generated code. */
+static bool may_be_handling_crash(const struct target *target, const struct origin *found)
 {
-    return !stack->thread->running ||
-           module_is_application(stack->frames.items[found->handler_frames].module);
+    const struct native_frame *frame = &found->stack->frames.items[found->handler_frames];
+    return !found->stack->thread->running || module_is_application(frame->module) ||
+           !target_is_code(target, frame->pc);
 }
 
 /* Collectors park threads in the handler of a fault on a protected page, so that proves nothing. */
@@ -175,7 +175,7 @@ static bool find_stuck_in_handler(struct target *target, const struct stack *sta
         const struct stack *stack = &stacks[i];
         struct origin found;
         if ((death || !stack->thread->running) && find_in_handler(target, stack, death, &found) &&
-            may_be_handling_crash(stack, &found) &&
+            may_be_handling_crash(target, &found) &&
             (found.signal.info.si_signo != SIGSEGV || found.signal.info.si_code != SEGV_ACCERR)) {
             *origin = found;
             return true;

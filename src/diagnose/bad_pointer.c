@@ -104,7 +104,7 @@ static void cite_callee(struct judgement *judgement)
         add_evidence(judgement, "The fault is inside %s, which %s called: check its arguments.",
                      called->function ? label_function(&judgement->report->arena, called)
                                       : called->package,
-                     judgement->actor);
+                     judgement->blamed->function ? judgement->actor : "that code");
 }
 
 static void suggest_guard(struct judgement *judgement)

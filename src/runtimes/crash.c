@@ -12,6 +12,7 @@ enum {
     STACK_SEARCHED = 4 * KIB,
     FIELDS_SEARCHED = 512,
     LARGEST_OBJECT = 64 * KIB,
+    MOST_WORDS = 8192,
     CHUNK_FLAGS = 7,
 };
 
@@ -70,7 +71,7 @@ static void add_fields(const struct crash *crash, uint64_t object, kept_words *w
         mapping == target_mapping_at(target, crash->top->sp))
         return;
     uint64_t size = target_u64(target, object - WORD) & ~(uint64_t)CHUNK_FLAGS;
-    if (size > LARGEST_OBJECT || size % (2 * (uint64_t)WORD))
+    if (words->count > MOST_WORDS || size > LARGEST_OBJECT || size % (2 * (uint64_t)WORD))
         return;
     for (uint64_t at = object; at + WORD < object + MIN(size, (uint64_t)FIELDS_SEARCHED);
          at += WORD)
@@ -86,7 +87,8 @@ kept_words crash_kept_words(const struct crash *crash)
     for (; end < crash->end && end < first + MOST_WRAPPERS && end->module == first->module; end++)
         add_variables(crash, end, &words);
 
-    for (size_t i = 0, variables = words.count; i < variables; i++)
+    size_t variables = words.count;
+    for (size_t i = 0; i < variables; i++)
         add_fields(crash, words.items[i].value, &words);
     const struct registers *registers = crash_registers(crash, first);
     for (int number = 0; registers && number < registers->cpu->register_count; number++)
@@ -94,6 +96,9 @@ kept_words crash_kept_words(const struct crash *crash)
     uint64_t last = MIN(end[-1].end + CALLERS_ARGUMENTS, first->sp + STACK_SEARCHED);
     for (uint64_t slot = first->sp; slot < last; slot += WORD)
         add_fields(crash, target_u64(crash->target, slot), &words);
+
+    for (size_t i = variables, fields = words.count; i < fields; i++)
+        add_fields(crash, words.items[i].value, &words);
     return words;
 }
 

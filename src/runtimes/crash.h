@@ -33,8 +33,9 @@ struct kept_word {
 typedef VECTOR(struct kept_word) kept_words;
 
 /*
- * The static variables that those functions name, and then the first fields of the allocated
- * objects that such a variable, a register or a slot of their frames points at. A heap vector.
+ * The static variables that those functions name; then the first fields of the allocated objects
+ * that such a variable, a register or a slot of their frames points at; then those of the objects
+ * that these fields point at. A heap vector.
  */
 kept_words crash_kept_words(const struct crash *crash);
 

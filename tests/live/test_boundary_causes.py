@@ -124,6 +124,8 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("java", "staleOnHeap", "stale-reference", "on the heap", "java.lang.String", slow=True),
     case("java", "deletedGlobal", "stale-reference", "has been deleted", slow=True),
     case("java", "clearedWeak", "stale-reference", "weak reference", slow=True),
+    case("java", "deletedLocal", "stale-reference", "DeleteLocalRef", slow=True),
+    case("java", "localOfAnotherThread", "stale-reference", "of another thread", slow=True),
     case("java", "renewedOnHeap", slow=True),
     case("java", "goodGlobal", slow=True),
     case("ruby", "unmarked_object", "stale-reference", "listener", "rb_gc_register_address",

@@ -158,6 +158,17 @@ def test_snapshots(threads, cause, words):
     assert found == cause and words in text
 
 
+@pytest.mark.parametrize("steady_frames, words", [
+    (2, "The loop is inside lxml, in parse: check what load passes"),
+    (1, "the condition that should end the loop in load")])
+def test_a_busy_loop_is_the_users_to_end_only_in_their_code(steady_frames, words):
+    frames = [frame("parse", "/venv/site-packages/lxml/etree.so"), frame("load")]
+    thread = {"id": 1, "frames": frames,
+              "samples": {"taken": 4, "running": 4, "steady_frames": steady_frames}}
+    cause, _, text = verdict(snapshot(thread))
+    assert cause == "busy-loop" and words in text
+
+
 def test_a_crash_handler_that_never_returns():
     thread = {"id": 1, "system_call": {"name": "pause"},
               "frames": [frame("on_segv", handler=True), frame("f")]}

@@ -22,8 +22,10 @@ static const char *say_lapse(const struct judgement *judgement, const struct kep
     case LAPSE_DELETED_LOCAL:
         return "a local reference that it had deleted";
     case LAPSE_OTHER_THREAD:
-        return "a local reference of another thread. Such a one is valid only on its own thread, "
-               "until the native method that got it returns";
+        return say(judgement,
+                   "a local reference of another thread, which it kept in %s. Such a one is valid "
+                   "only on its own thread, until the native method that got it returns",
+                   place);
     case LAPSE_WEAK:
         return say(judgement, "a weak reference, kept in %s, whose object has been collected",
                    place);

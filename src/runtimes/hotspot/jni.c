@@ -114,10 +114,14 @@ static bool is_stale(struct vm *vm, const struct crash *crash, const struct nati
     if (kind != HANDLE_LOCAL && !is_dead)
         return false;
     uint64_t object = vm_word(vm, word->value, 0);
-    bool taken = crash_involves(crash, word->value) || crash_involves(crash, object);
+    bool has_slot = crash_involves(crash, word->value), has_object = crash_involves(crash, object);
     if (!word->on_heap)
-        return taken || is_dead;
+        return has_slot || has_object || is_dead;
+
+    /* Among so many fields, a slot's garbage may be in a register by chance. */
     const struct java_class *class = object_class(vm, object);
+    bool taken =
+        has_slot || (has_object && (class || object == crash->report->fault.base_value.value));
     bool is_class = class && string_equals(class->name, "java.lang.Class");
     return taken && !handle_is_vms_own(vm, word->place) &&
            (is_dead || (takes_a_class(caller - 1) && !is_class));
@@ -136,21 +140,16 @@ static enum lapse lapse_of_global(const struct vm *vm, const struct crash *crash
     return kind == HANDLE_CLEARED_WEAK ? LAPSE_WEAK : LAPSE_UNKNOWN;
 }
 
-/* Where no variable shows it, the failing function may still have the reference whose object it
- * met. */
-static void record_operand(struct vm *vm, const struct crash *crash)
+/* No variable shows a deleted local reference, but the failing function may still have it. */
+static void record_deleted_local(struct vm *vm, const struct crash *crash)
 {
     struct number object = crash->report->fault.base_value;
     AUTO_VECTOR address_list operands = crash_operands(crash);
-    vector_for_each (operand, &operands) {
-        if (!object.known || vm_word(vm, *operand, 0) != object.value)
-            continue;
-        enum handle_kind kind = handle_classify(vm, crash->stack, 0, *operand);
-        if (kind == HANDLE_DELETED_LOCAL || (kind == HANDLE_OTHERS_LOCAL && object.value))
-            vm->report->boundary.dead_reference = (struct kept_pointer){
-                KNOWN(*operand),
-                .lapse = kind == HANDLE_DELETED_LOCAL ? LAPSE_DELETED_LOCAL : LAPSE_OTHER_THREAD};
-    }
+    vector_for_each (operand, &operands)
+        if (object.known && object.value == 0 &&
+            handle_classify(vm, crash->stack, 0, *operand) == HANDLE_DELETED_LOCAL)
+            vm->report->boundary.dead_reference =
+                (struct kept_pointer){KNOWN(*operand), .lapse = LAPSE_DELETED_LOCAL};
 }
 
 static void record_references(struct vm *vm, const struct crash *crash,
@@ -167,12 +166,15 @@ static void record_references(struct vm *vm, const struct crash *crash,
         if (is_stale(vm, crash, caller, word)) {
             debug("boundary", "%s keeps a local reference", caller->module->name);
             const struct java_class *class = object_class(vm, vm_word(vm, word->value, 0));
-            boundary->local_reference = crash_kept_pointer(crash, word, LAPSE_LOCAL);
+            bool is_others =
+                handle_classify(vm, crash->stack, 0, word->value) == HANDLE_OTHERS_LOCAL;
+            boundary->local_reference =
+                crash_kept_pointer(crash, word, is_others ? LAPSE_OTHER_THREAD : LAPSE_LOCAL);
             boundary->local_reference.holds = class ? class->name : NULL;
             return;
         }
     }
-    record_operand(vm, crash);
+    record_deleted_local(vm, crash);
 }
 
 void jni_examine_crash(struct vm *vm, const struct crash *crash)

@@ -33,6 +33,10 @@ public class Caller {
 
     static native void nullEnvironment();
 
+    static native void deletedLocal();
+
+    static native String overwriteFirstSlot();
+
     static Function plain(String name) {
         library = NativeLibrary.getInstance(new java.io.File("libplain.so").getAbsolutePath());
         return library.getFunction(name);
@@ -69,6 +73,14 @@ public class Caller {
 
     static void staleOnHeap() {
         use(open());
+    }
+
+    static void localOfAnotherThread() throws InterruptedException {
+        long session = open();
+        Thread thread = new Thread(() -> use(session));
+        overwriteFirstSlot();
+        thread.start();
+        thread.join();
     }
 
     static void renewedOnHeap() {

@@ -104,3 +104,16 @@ JNIEXPORT void JNICALL Java_Caller_nullEnvironment(JNIEnv *env, jclass type)
     pthread_create(&thread, NULL, find_class_unattached, vm);
     pthread_join(thread, NULL);
 }
+
+JNIEXPORT void JNICALL Java_Caller_deletedLocal(JNIEnv *env, jclass type)
+{
+    jclass found = (*env)->FindClass(env, "Caller");
+    (*env)->DeleteLocalRef(env, found);
+    (*env)->GetMethodID(env, found, "<init>", "()V");
+    (*env)->ExceptionClear(env);
+}
+
+JNIEXPORT jstring JNICALL Java_Caller_overwriteFirstSlot(JNIEnv *env, jclass type)
+{
+    return (*env)->NewStringUTF(env, "no class");
+}
