@@ -146,6 +146,9 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("ruby", "collected_ffi_callback", "collected-callback", "FFI::Function", debian=True),
     case("julia", "collected_callback", "collected-callback", "@cfunction"),
     case("dotnet", "collectedCallback", "collected-callback", "Listener", "GCHandle"),
+    case("python", "collected_callback_on_heap", "collected-callback", "CFUNCTYPE"),
+    case("python", "callback_on_heap_with_bad_object"),
+    case("python", "live_callback_beside_collected_one"),
     case("python", "callback_with_wrong_types"),
     case("python", "callback_that_crashes"),
 

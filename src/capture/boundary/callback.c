@@ -58,6 +58,22 @@ static struct kept_pointer find_in_variable(const struct crash *crash,
     return (struct kept_pointer){0};
 }
 
+/* An object may have several callbacks, of which one that is free says the most. */
+static struct kept_pointer find_in_field(const struct crash *crash,
+                                         const struct native_frame *caller)
+{
+    struct kept_pointer found = {0};
+    AUTO_VECTOR kept_words words = crash_kept_words(crash);
+    vector_for_each (word, &words) {
+        if (!word->on_heap || word->value % WORD || !leads_to(crash, word->value, caller - 1))
+            continue;
+        found = crash_kept_pointer(crash, word, LAPSE_UNKNOWN);
+        if (is_freed(crash->target, word->value))
+            break;
+    }
+    return found;
+}
+
 /* A list's link is no code, so the processor does not get far from it. */
 static struct kept_pointer find_before_fault(const struct crash *crash)
 {
@@ -80,8 +96,11 @@ void callback_examine(const struct crash *crash)
 {
     const struct native_frame *caller = crash_application_frame(crash);
     struct kept_pointer callback = {0};
-    if (may_have_called_closure(crash, caller))
+    if (may_have_called_closure(crash, caller)) {
         callback = find_in_variable(crash, caller);
+        if (!callback.value.known)
+            callback = find_in_field(crash, caller);
+    }
     if (!callback.value.known)
         callback = find_before_fault(crash);
     if (!callback.value.known)

@@ -6,6 +6,14 @@
 
 enum { POINTER_ALIGNMENT = 8 };
 
+static bool has_run_managed_code(const struct judgement *judgement, const struct frame *caller)
+{
+    vector_for_each (frame, &judgement->thread->frames)
+        if (caller && frame < caller && frame_is_managed(frame) && !frame->handler)
+            return true;
+    return false;
+}
+
 /* Whether `caller` entered an FFI as C enters a closure, and no managed code has run since. */
 static bool fails_on_way_in(const struct judgement *judgement, const struct frame *caller)
 {
@@ -61,7 +69,10 @@ bool collected_callback_root_cause(struct judgement *judgement, struct finding *
         debug("rule", "the callback is not free memory, and libffi could read its description");
         return false;
     }
-    if (!ffi && !callback->freed && !has_symptom)
+    /* Of the many fields within reach, a free one need not be the one that was called. */
+    bool called_freed =
+        callback->freed && !(callback->on_heap && has_run_managed_code(judgement, caller));
+    if (!ffi && !called_freed && !has_symptom)
         return false;
 
     const char *code = say_code(judgement, caller, "Native code");

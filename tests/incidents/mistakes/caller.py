@@ -43,6 +43,30 @@ def callback_with_wrong_types():
     plain.notify(8)
 
 
+def open_channel(listener):
+    plain.channel_open.restype = ctypes.c_void_p
+    return ctypes.c_void_p(plain.channel_open(listener))
+
+
+def collected_callback_on_heap():
+    channel = open_channel(Listener(lambda value: 0))
+    gc.collect()
+    plain.channel_notify(channel, 1)
+
+
+def live_callback_beside_collected_one():
+    listener = Listener(ctypes.string_at)
+    channel = open_channel(Listener(lambda value: 0))
+    plain.channel_replace(channel, listener)
+    gc.collect()
+    plain.channel_notify(channel, 8)
+
+
+def callback_on_heap_with_bad_object():
+    listener = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.py_object)(id)
+    plain.channel_notify(open_channel(listener), 8)
+
+
 def callback_that_crashes():
     listener = Listener(lambda value: plain.crash())
     plain.watch(listener)

@@ -35,6 +35,31 @@ int notify(long value)
     return listener(value) + 1;
 }
 
+struct channel {
+    long id;
+    int (*former)(long), (*listener)(long);
+};
+
+struct channel *channel_open(int (*function)(long))
+{
+    struct channel *channel = calloc(1, sizeof *channel);
+    channel->listener = function;
+    return channel;
+}
+
+void channel_replace(struct channel *channel, int (*function)(long))
+{
+    channel->former = channel->listener;
+    channel->listener = function;
+}
+
+int channel_notify(struct channel *channel, long value)
+{
+    int answer = channel->listener(value);
+    channel->id += answer;
+    return answer;
+}
+
 static void *notify_once(void *unused)
 {
     notify(1);
