@@ -105,6 +105,8 @@ static bool says_less_than_last(const struct memory_watch *watch, struct report 
 enum outcome memory_examine_growth(const struct memory_watch *watch, const struct trigger *trigger,
                                    const struct holder *holder)
 {
+    if (!watch->forecast.lapses_at) /* while the process was being followed */
+        return OUTCOME_NOTHING;
     bool at_risk = watch->gauge.holds_inquest;
     if (at_risk && !warning_stands(watch->warning))
         warn_without_stacks(watch, trigger->pid);

@@ -94,6 +94,11 @@ def test_the_kill_names_the_code_that_was_allocating(run, appetite, scene):
     assert growth["bytes_per_second"] < 130 * MIB, "it sleeps 0.5 ms for each 64 KiB"
 
 
+def test_a_small_request_on_the_side_is_not_taken_for_the_growth(shared, appetite):
+    report = killed([*shared, "--", appetite, "fills-and-takes-notes", 200])
+    assert report["surroundings"]["memory"]["growth"].get("allocating") != "read"
+
+
 def test_so_it_does_in_python(shared, python):
     report = killed([*shared, "--", python, PROGRAMS / "production" / "orders.py"])
     assert report["diagnosis"]["title"] == "Out of memory in remember"
@@ -144,6 +149,7 @@ def test_one_that_comes_near_it_again_and_again_is_not_stopped_each_time(shared,
 
 
 def test_a_neighbours_death_leaves_no_warning_behind(shared, appetite, group):
+    Path("log").touch()
     with started([*shared, "--", appetite, "sits", 1], stdin=subprocess.PIPE,
                  stderr=subprocess.STDOUT) as process:
         wait_until_ready(process)

@@ -10,14 +10,23 @@
 
 #include <sys/syscall.h>
 
-/* They add some hundredths of a second to the life of a process. */
-enum { CALL_STOPS_FOLLOWED = 4000 };
+/* They add about a tenth of a second to the life of a process. */
+enum { CALL_STOPS_FOLLOWED = 10000 };
 
-/* Of the memory that it has asked for, whether or not that has been touched. */
-static uint64_t data_size(pid_t thread)
+static struct footprint measure(pid_t thread)
 {
     AUTO_ARENA struct arena scratch = {0};
-    return proc_number(proc_read(&scratch, thread, "status"), "VmData:");
+    struct slice status = proc_read(&scratch, thread, "status");
+    return (struct footprint){(int64_t)proc_number(status, "VmData:"),
+                              (int64_t)proc_number(status, "RssAnon:")};
+}
+
+/* A program that is filling a mapping which it had already may ask for a little on the side. */
+static bool accounts_for_growth(struct footprint before, struct footprint after)
+{
+    enum { MOST_TOUCHED_PER_ASKED = 4 };
+    int64_t asked = after.asked_kib - before.asked_kib;
+    return asked * MOST_TOUCHED_PER_ASKED >= after.touched_kib - before.touched_kib;
 }
 
 /* `allocator` is the thread that was caught, or 0. Returns whether a job now holds the process. */
@@ -49,11 +58,13 @@ static void follow(struct supervisor *supervisor, pid_t pid, int64_t patience_ms
 {
     supervisor->growth.followed = pid;
     supervisor->growth.patience_due = clock_monotonic_ms() + patience_ms;
+    /* Where requests come quickly, what is touched from one to the next can be measured whole. */
+    supervisor->growth.skips_request = supervisor->growth.urgent;
     supervisor->growth.stops_left = CALL_STOPS_FOLLOWED;
     AUTO_VECTOR held_threads threads = {0};
     stop_traced(pid, &(struct stop_request){.count = 1, .chosen = {pid}}, &threads);
     stop_traced(pid, &(struct stop_request){.gently = true}, &threads);
-    supervisor->growth.data_size = data_size(proc_live_thread(pid));
+    supervisor->growth.footprint = measure(proc_live_thread(pid));
 }
 
 static bool may_map_memory(long call)
@@ -70,9 +81,14 @@ bool growth_at_call(struct supervisor *supervisor, const struct tree_thread *thr
         !machine_get_call(thread->id, &registers, &call))
         return false;
     if (may_map_memory(call.number)) {
-        uint64_t size = data_size(thread->id);
-        if (size > EXCHANGE(supervisor->growth.data_size, size))
+        struct footprint now = measure(thread->id), *last = &supervisor->growth.footprint;
+        if (now.asked_kib <= last->asked_kib)
+            last->asked_kib = now.asked_kib;
+        else if (!EXCHANGE(supervisor->growth.skips_request, false) &&
+                 accounts_for_growth(*last, now))
             return take_up(supervisor, thread->id);
+        else
+            *last = now;
     }
     return --supervisor->growth.stops_left == 0 && take_up(supervisor, 0);
 }

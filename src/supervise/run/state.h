@@ -49,6 +49,11 @@ struct screening {
     struct worker worker; /* its pid is 0 if another screening reads the same file */
 };
 
+/* The private memory of a process. */
+struct footprint {
+    int64_t asked_kib, touched_kib;
+};
+
 enum timeout_phase {
     TIMEOUT_PENDING,
     TIMEOUT_EXAMINING, /* the tree runs on, and may still crash */
@@ -110,8 +115,8 @@ struct supervisor {
         pid_t followed; /* the process whose system calls are; or 0 */
         int64_t patience_due;
         unsigned stops_left;
-        uint64_t data_size;
-        bool urgent;
+        struct footprint footprint;
+        bool urgent, skips_request;
     } growth;
 };
 

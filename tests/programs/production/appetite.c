@@ -91,6 +91,18 @@ static void sits(void)
     getchar();
 }
 
+/* Its notes are under a tenth of what it takes. */
+static void fills_and_takes_notes(void)
+{
+    char *model = load_model(megabytes);
+    for (int i = 0; i < megabytes; i++) {
+        memset(model + (size_t)i * MIB, 1, MIB);
+        remember_order();
+        await_order();
+        await_order();
+    }
+}
+
 static void comes_and_goes(void)
 {
     for (int round = 0; round < 6; round++)
@@ -107,6 +119,7 @@ int main(int argc, char **argv)
         {"leaks-in-a-thread", leaks_in_a_thread},
         {"has-a-leaking-child", has_a_leaking_child},
         {"sits", sits},
+        {"fills-and-takes-notes", fills_and_takes_notes},
         {"comes-and-goes", comes_and_goes},
     };
     for (size_t i = 0; argc == 3 && i < sizeof scenes / sizeof *scenes; i++) {
