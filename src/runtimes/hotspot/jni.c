@@ -108,13 +108,15 @@ static bool takes_a_class(const struct native_frame *entry)
 static bool is_stale(struct vm *vm, const struct crash *crash, const struct native_frame *caller,
                      const struct kept_word *word)
 {
+    uint64_t object = vm_word(vm, word->value, 0);
+    bool has_slot = crash_involves(crash, word->value), has_object = crash_involves(crash, object);
+    if (word->on_heap && !has_slot && !has_object)
+        return false;
     enum handle_kind kind = handle_classify(vm, crash->stack, caller->end, word->value);
     bool is_dead =
         kind == HANDLE_LAPSED_LOCAL || kind == HANDLE_OTHERS_LOCAL || kind == HANDLE_DELETED_LOCAL;
     if (kind != HANDLE_LOCAL && !is_dead)
         return false;
-    uint64_t object = vm_word(vm, word->value, 0);
-    bool has_slot = crash_involves(crash, word->value), has_object = crash_involves(crash, object);
     if (!word->on_heap)
         return has_slot || has_object || is_dead;
 
