@@ -168,6 +168,28 @@ def test_merged_threads_keep_their_own_arguments(form):
         (number, number) for number in range(1, 85 if form == "html" else 4)}
 
 
+@pytest.mark.parametrize("form", ["text", "html"])
+def test_threads_that_differ_only_in_collapsed_interpreter_frames_are_merged(form):
+    def thread(number, line=12):
+        def cpython(*functions):
+            return [frame(function, "/usr/bin/python3.11") for function in functions]
+
+        cold = cpython("cfunction_vectorcall_O", "PyObject_Vectorcall") * (number % 3 == 0)
+        return {"id": 100 + number, "system_call": {"name": "clock_nanosleep"}, "frames": [
+            frame("clock_nanosleep", "/lib/libc.so.6"), *cpython("time_sleep"), *cold,
+            python("handle", line=line, arguments={"path": f"{number}.csv", "retries": "3"}),
+            *cold, python("serve", arguments={"port": "80"}), *cpython("thread_run")]}
+
+    main = {"id": 1, "frames": [python("main")]}
+    report = snapshot(main, *map(thread, range(9)), thread(9, line=13), thread(10, line=13))
+    text = shown(report, "--format", form)
+    assert "9 threads: 100, 101, 102" in text and "2 threads: 109, 110" in text
+    assert "retries=3" in text and "port=80" in text
+    listed = re.findall(r"thread 1(\d\d)\D+handle\(path=(\d+).csv\)(?! under)", text)
+    assert len(listed) >= 5 and all(int(thread) == int(path) for thread, path in listed)
+    assert "6 threads: 101, 102, 104" in shown(report, "--format", form, "--full")
+
+
 def test_missing_symbols_get_one_note():
     frames = [{"module": f"/gone/lib{name}.so", "module_offset": "0x10"} for name in "abde"]
     [note] = explained(crash(*frames))[0]["notes"]

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "names/roles.h"
+#include "output/view/frame_choice.h"
 
 bool thread_is_waiting(const struct thread *thread)
 {
@@ -34,14 +35,34 @@ uint64_t frame_hash(uint64_t hash, const struct frame *frame)
                            : hash_number(hash, frame->address.value ?: frame->module_offset.value);
 }
 
-static uint64_t hash_thread(const struct thread *thread)
+bool frame_is_runtime_internal(const struct frame *frame)
+{
+    return frame->role == ROLE_RUNTIME && !frame_is_managed(frame);
+}
+
+/* An interpreter has several ways to make one call, and changes between them as it warms up. */
+static uint64_t hash_frames(uint64_t hash, const struct thread *thread, bool full)
+{
+    const frame_list *frames = &thread->frames;
+    AUTO_ARENA struct arena scratch = {0};
+    bool *shown = NULL;
+    if (!full && !thread->task && thread_user_frame(thread)) {
+        shown = arena_array(&scratch, frames->count, sizeof *shown);
+        struct folding folding = {.waiting = thread_is_waiting(thread), .keep_handler = true};
+        choose_frames(frames, &folding, shown);
+    }
+    for (size_t i = 0; i < frames->count; i++)
+        if (!shown || shown[i] || !frame_is_runtime_internal(&frames->items[i]))
+            hash = frame_hash(hash, &frames->items[i]);
+    return hash;
+}
+
+static uint64_t hash_thread(const struct thread *thread, bool full)
 {
     uint64_t hash = hash_string(HASH_START, thread->waits_for.kind);
     if (!thread->task) /* thousands may each have a socket or an event of their own */
         hash = hash_string(hash, thread->waits_for.name ?: thread->waits_for.id);
-    vector_for_each (frame, &thread->frames)
-        hash = frame_hash(hash, frame);
-    return hash;
+    return hash_frames(hash, thread, full);
 }
 
 /* The holders of a pool all play the same part, and so do tasks, but for those of the verdict. */
@@ -68,7 +89,7 @@ static int compare_sets(const void *left, const void *right)
                ?: COMPARE(a->threads.items[0], b->threads.items[0]);
 }
 
-thread_sets thread_sets_build(struct arena *arena, const struct report *report)
+thread_sets thread_sets_build(struct arena *arena, const struct report *report, bool full)
 {
     AUTO_MAP struct map wanted_locks = {0};
     vector_for_each (thread, &report->threads)
@@ -78,7 +99,7 @@ thread_sets thread_sets_build(struct arena *arena, const struct report *report)
     AUTO_MAP struct map by_stack = {0};
     vector_for_each (thread, &report->threads) {
         enum importance importance = importance_of(report, thread, &wanted_locks);
-        uint64_t key = hash_number(hash_thread(thread), thread->task);
+        uint64_t key = hash_number(hash_thread(thread, full), thread->task);
         if (plays_own_part(report, thread, importance))
             key = hash_number(key, (uintptr_t)thread);
 

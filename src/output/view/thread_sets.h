@@ -19,7 +19,11 @@ struct thread_set {
 };
 typedef VECTOR(struct thread_set) thread_sets;
 
-thread_sets thread_sets_build(struct arena *arena, const struct report *report);
+/* Unless `full`, the stacks of a set may differ in internal frames that would not be shown. */
+thread_sets thread_sets_build(struct arena *arena, const struct report *report, bool full);
+
+/* Whether it is native code of an interpreter or a virtual machine. */
+bool frame_is_runtime_internal(const struct frame *frame);
 
 /* Adds to a hash what makes a frame the same as another thread's. */
 uint64_t frame_hash(uint64_t hash, const struct frame *frame);

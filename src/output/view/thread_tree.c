@@ -94,7 +94,7 @@ static branch_list build_branches(const struct tree_builder *builder, const stru
 struct tree_view thread_tree_build(struct arena *arena, const struct report *report, bool full)
 {
     struct tree_builder builder = {arena, report, full};
-    struct bundle root = {thread_sets_build(arena, report)};
+    struct bundle root = {thread_sets_build(arena, report, full)};
     return (struct tree_view){
         arena_format(arena, "All %s, merged, outermost first", count_threads(arena, &root.sets)),
         build_branches(&builder, &root, &(frame_list){0})};

@@ -202,7 +202,7 @@ void view_add_stacks(struct view *view, const struct report *report, bool full)
     size_t waiting = 0;
     size_t unseen = 0;
     size_t tasks = 0;
-    thread_sets sets = thread_sets_build(&view->arena, report);
+    thread_sets sets = thread_sets_build(&view->arena, report, full);
     vector_for_each (set, &sets) {
         if (full || deserves_showing(view, report, set)) {
             add_set(view, report, set, full);
