@@ -9,7 +9,7 @@
 /* Hosts' clocks differ, and a rank may crash before the last has started. */
 enum { START_SLACK_MS = 10 * SECOND_MS };
 
-bool runs_hold(struct runs *runs, const struct report *report, const char *path)
+bool runs_hold(struct runs *runs, const struct report *report, const char *host, const char *path)
 {
     if (!report->job.id && !report->process.rank.run)
         return false;
@@ -27,6 +27,7 @@ bool runs_hold(struct runs *runs, const struct report *report, const char *path)
         .leads = report->job.members.count > 0,
         .has_own_story = !job_covers(report, NULL),
     };
+    held.entry.host = arena_string(arena, host);
     held.start_ms =
         held.entry.time_ms - (int64_t)MIN(report->process.uptime_ms.value, INT64_MAX / 2);
     vector_append(NULL, &runs->held, held);

@@ -27,8 +27,12 @@ struct runs {
 
 #define RUNS_EMPTY ((struct runs){.mutex = PTHREAD_MUTEX_INITIALIZER})
 
-/* Keeps a copy of a diagnosed report if it is a rank's or a job's, and says so. Thread-safe. */
-bool runs_hold(struct runs *runs, const struct report *report, const char *path);
+/*
+ * Keeps a copy of a diagnosed report if it is a rank's or a job's, and says so. `host` tells its
+ * process from another with that pid, even if the report is redacted; it is never shown.
+ * Thread-safe.
+ */
+bool runs_hold(struct runs *runs, const struct report *report, const char *host, const char *path);
 
 /* Gets each incident's report, to diagnose afresh and to free, and the files that it stands for. */
 typedef void incident_taker(void *context, struct report *report, const string_list *paths);

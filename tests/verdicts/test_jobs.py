@@ -112,6 +112,17 @@ def test_where_a_rank_polls_inside_mpi_does_not_change_the_fingerprint(tmp_path)
     assert fingerprint("MPI_Bcast", progress) != same
 
 
+def test_redacting_does_not_split_a_job_whose_hosts_have_the_same_pids(tmp_path):
+    reports = [*others(5), rank(5, "MPI_Barrier")]
+    for report in reports:
+        report["process"]["pid"] = 100 + report["process"]["rank"]["number"] % 2
+    [line] = grouped(tmp_path, reports, "--format=json", "--redact").splitlines()
+    problem = json.loads(line)
+    assert problem["title"] == "Rank 5 is in MPI_Barrier while the other 7 are in MPI_Allreduce"
+    assert problem["example"]["job"]["hosts"] == 4
+    assert "node-" not in json.dumps(problem["example"]["job"]) and "host" not in problem["example"]
+
+
 def test_a_later_run_with_the_same_variables_is_another(tmp_path):
     runs = [[*others(5, minute=minute), rank(5, "MPI_Barrier", minute=minute)] for minute in (0, 9)]
     [problem] = problems(tmp_path, runs[0] + runs[1])

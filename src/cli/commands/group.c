@@ -48,9 +48,10 @@ static bool take_report(void *context, struct report *found, const char *path)
 {
     struct reading *reading = context;
     AUTO_REPORT struct report *report = found;
+    const char *host = arena_string(&report->arena, report->host);
     publish_prepare(&settings, report);
     const char *shown_path = publish_path(&settings, report, path);
-    if (!runs_hold(reading->runs, report, shown_path))
+    if (!runs_hold(reading->runs, report, host, shown_path))
         fleet_add(reading->fleet, report, &(string_list){&shown_path, 1});
     reading->reports++;
     show_progress(reading);
