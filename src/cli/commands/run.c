@@ -63,8 +63,8 @@ const struct command run_command = {
     .operands = "-- COMMAND...",
     .description =
         "Runs the command as if it stood alone, and reports each process of its tree that crashes: "
-        "the fault that began it, one stack across Python, Java, Ruby, Julia and native code, and "
-        "what it was working on. The report goes to standard error.\n"
+        "the fault that began it, one stack across all its languages, and what it was working on. "
+        "The report goes to standard error.\n"
         "Nothing is printed when nothing crashes. It needs no core file, no disk, and no change to "
         "the program.",
     .exit_status = "The command's own; if a signal killed it, inquest dies of the same one. 124 "
