@@ -3,15 +3,23 @@
 
 #include "base/buffer.h"
 
+/* "LOADER/MODULE@VERSION/", of which all but the module's slash may be missing, comes first. */
+static struct slice without_loader_and_module(struct slice method)
+{
+    if (slice_contains(method, "//"))
+        return slice_after(method, "//");
+    struct slice rest = method;
+    if (slice_skip_past(&rest, "@") && slice_skip_past(&rest, "/"))
+        return rest;
+    struct slice module = slice_before(method, "/");
+    bool has_module = module.size < method.size && slice_contains(module, ".") &&
+                      !char_is_digit(slice_at(method, module.size + 1));
+    return has_module ? slice_after(method, "/") : method;
+}
+
 const char *name_java(struct arena *arena, struct slice method)
 {
-    method = slice_trim(slice_before(method, "("));
-    struct slice module = slice_before(method, "/");
-    if (module.size < method.size && slice_contains_any(module, WORDS("@", ".")) &&
-        !char_is_digit(slice_at(method, module.size + 1)))
-        method = slice_after(method, "/");
-    if (slice_contains(method, "//")) /* a class loader's name: "app//pkg.Class.method" */
-        method = slice_after(method, "//");
+    method = without_loader_and_module(slice_trim(slice_before(method, "(")));
 
     /* A slash before a digit belongs to a hidden class: "Main$$Lambda/0x000076a8". */
     char *name = arena_slice(arena, method);

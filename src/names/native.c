@@ -74,7 +74,8 @@ static size_t operator_length(struct slice text)
         return text.size - rest.size;
     if (slice_starts_with(rest, " "))
         return slice_before(text, "(").size;
-    while (rest.size > 0 && strchr("+-*/%^&|~!=<>,[]", rest.data[0]))
+    while (rest.size > 0 && strchr("+-*/%^&|~!=<>,[]", rest.data[0]) &&
+           !slice_starts_with(rest, "[abi:"))
         rest = slice_from(rest, 1);
     slice_skip(&rest, " "); /* before template arguments: "operator<< <char>" */
     return text.size - rest.size;
@@ -144,9 +145,10 @@ static void add_qualified_name(struct buffer *out, struct slice rest)
     }
 }
 
+/* "-[Cart total]", also inside a block's name; but not "operator+[abi:cxx11]". */
 static bool is_objective_c(struct slice symbol)
 {
-    return slice_contains(symbol, "-[") || slice_contains(symbol, "+[");
+    return slice_contains_any(symbol, WORDS("-[", "+[")) && !slice_contains(symbol, "[abi:");
 }
 
 static bool is_mangled(struct slice symbol)

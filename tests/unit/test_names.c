@@ -10,6 +10,7 @@ struct renaming {
 TEST(native_names_lose_their_decoration)
 {
     static const struct renaming cases[] = {
+        {"operator+[abi:cxx11](Name const&, int)", "operator+"},
         {"_ZNK4chem4Atom4massEv", "chem::Atom::mass"},
         {"__ZN4chem4Atom4massEv", "chem::Atom::mass"},
         {"_ZN4chem4Atom4massEv.isra.0", "chem::Atom::mass"},
@@ -82,6 +83,8 @@ TEST(java_names_are_dotted)
         {"java.base@17/java.util.Map.get", "java.util.Map.get"},
         {"java.base/java.io.File.exists", "java.io.File.exists"},
         {"a.Main$$Lambda/0x76a8.run", "a.Main$$Lambda/0x76a8.run"},
+        {"com.loader//shop.Main.run", "shop.Main.run"},
+        {"platform/java.sql@17.0.2/java.sql.Date.valueOf", "java.sql.Date.valueOf"},
         {"app//shop.Main.run(Main.java:3)", "shop.Main.run"},
         {"Main$$Lambda/0x000076a8.run", "Main$$Lambda/0x000076a8.run"},
     };

@@ -60,13 +60,14 @@ static struct slice take_fraction(struct slice *text)
     return slice_take_while(text, char_is_digit);
 }
 
-/* `text` ends with a NUL. An offset without minutes could be any negative number. */
+/* An offset without minutes could be any negative number. */
 static void read_zone(struct slice text, struct date *date)
 {
-    struct tm zone = {0};
-    const char *rest = strptime(text.data, "%z", &zone);
-    if (rest && (size_t)(rest - text.data) >= strlen("+0100") && !char_is_digit(*rest)) {
-        unsigned long minutes = (unsigned long)labs(zone.tm_gmtoff) / 60;
+    struct slice rest = text;
+    long offset;
+    if (clock_take_zone(&rest, &offset) && text.size - rest.size >= strlen("+0100") &&
+        !char_is_digit(slice_at(rest, 0))) {
+        unsigned long minutes = (unsigned long)labs(offset) / 60;
         snprintf(date->zone, sizeof date->zone, "%c%02lu:%02lu", text.data[0], minutes / 60 % 100,
                  minutes % 60);
         return;
@@ -164,9 +165,10 @@ struct moment moment_parse(struct slice text)
     struct date date;
     if (!read_date(text, &date))
         return moment_of_epoch(text);
-    struct tm zone = {0};
-    strptime(date.zone, "%z", &zone);
-    int64_t seconds = timegm(&date.fields) - zone.tm_gmtoff;
+    struct slice zone = slice_of(date.zone);
+    long offset = 0;
+    clock_take_zone(&zone, &offset);
+    int64_t seconds = timegm(&date.fields) - offset;
     enum moment_kind kind = !date.dated ? MOMENT_RELATIVE : *date.zone ? MOMENT_UTC : MOMENT_LOCAL;
     return (struct moment){seconds * SECOND_NS + fraction_ns(date.fraction), kind};
 }

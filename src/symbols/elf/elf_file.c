@@ -10,8 +10,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-enum { NANOSECONDS_PER_MS = 1000 * 1000 };
-
 static void include_code(struct elf_file *file, uint64_t start, uint64_t size)
 {
     if (size == 0)
@@ -114,8 +112,7 @@ struct elf_file *elf_file_map(int descriptor, const char *path, struct error *er
     file->image = (struct slice){image, size};
     file->mapped = true;
     file->owner = status.st_uid;
-    file->modified_ms =
-        status.st_mtim.tv_sec * SECOND_MS + status.st_mtim.tv_nsec / NANOSECONDS_PER_MS;
+    file->modified_ms = timespec_ms(status.st_mtim);
     file->identity = identify(&status);
     return read_headers(file, path, error) ? TAKE(file) : NULL;
 }

@@ -65,19 +65,13 @@ static int open_source(const struct quoter *quoter, const struct place *place,
                    process->gid.known ? (gid_t)process->gid.value : NOBODY);
 }
 
-static int64_t milliseconds(struct timespec time)
-{
-    enum { NANOSECONDS_PER_MS = 1000 * 1000 };
-    return time.tv_sec * SECOND_MS + time.tv_nsec / NANOSECONDS_PER_MS;
-}
-
 static void read_lines(struct arena *arena, int descriptor, struct source_file *source)
 {
     struct stat status;
     if (fstat(descriptor, &status) < 0)
         return;
-    source->modified_ms = milliseconds(status.st_mtim);
-    source->arrived_ms = milliseconds(status.st_ctim);
+    source->modified_ms = timespec_ms(status.st_mtim);
+    source->arrived_ms = timespec_ms(status.st_ctim);
     /* The files of /proc count as regular, but have no size. */
     size_t size = MIN((size_t)status.st_size, LARGEST_FILE);
     char *text = arena_array(arena, size + 1, 1);
