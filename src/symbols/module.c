@@ -171,22 +171,39 @@ static Dwarf *libdw_of(struct module *module, const struct elf_file *file)
     return module->libdw;
 }
 
-static Dwarf_CFI *debug_frame_of(struct module *module)
+static bool has_debug_frame(const struct elf_file *file)
 {
-    const struct elf_file *file =
-        elf_file_section(module->file, ".debug_frame") ? module->file : richest_file(module);
-    if (!elf_file_section(file, ".debug_frame") && !elf_file_section(file, ".zdebug_frame"))
-        return NULL;
-    return dwarf_getcfi(libdw_of(module, file));
+    return elf_file_section(file, ".debug_frame") || elf_file_section(file, ".zdebug_frame");
 }
 
-Dwarf_Frame *module_unwind_rules(struct module *module, uint64_t address)
+/* libdw reads only one of the module's files, so the one that has the rest of the DWARF comes
+ * first. */
+static Dwarf_CFI *debug_frame_of(struct module *module)
+{
+    const struct elf_file *file = richest_file(module);
+    if (!has_debug_frame(file))
+        file = module->file;
+    return has_debug_frame(file) ? dwarf_getcfi(libdw_of(module, file)) : NULL;
+}
+
+static Dwarf_Frame *eh_frame_rules(struct module *module, uint64_t address)
 {
     if (!EXCHANGE(module->eh_frame_sought, true))
         module->eh_frame = dwarf_getcfi_elf(module->file->elf);
     Dwarf_Frame *rules;
-    if (dwarf_cfi_addrframe(module->eh_frame, address, &rules) == 0 ||
-        dwarf_cfi_addrframe(debug_frame_of(module), address, &rules) == 0)
+    return dwarf_cfi_addrframe(module->eh_frame, address, &rules) == 0 ? rules : NULL;
+}
+
+bool module_has_eh_frame_at(struct module *module, uint64_t address)
+{
+    AUTO_FREE Dwarf_Frame *rules = eh_frame_rules(module, address);
+    return rules;
+}
+
+Dwarf_Frame *module_unwind_rules(struct module *module, uint64_t address)
+{
+    Dwarf_Frame *rules = eh_frame_rules(module, address);
+    if (rules || dwarf_cfi_addrframe(debug_frame_of(module), address, &rules) == 0)
         return rules;
     return NULL;
 }

@@ -72,6 +72,7 @@ bool module_symbol_nearest(struct module *module, uint64_t address, enum symbol_
 
 /* The unwinding rules at `address`, from .eh_frame or else .debug_frame, to free(); or NULL. */
 Dwarf_Frame *module_unwind_rules(struct module *module, uint64_t address);
+bool module_has_eh_frame_at(struct module *module, uint64_t address);
 
 bool module_has_dwarf(struct module *module);
 /* The file that has it, and libdw's reader of that, which is NULL without any. The module keeps

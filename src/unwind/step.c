@@ -139,11 +139,6 @@ static bool is_at_entry_point(const struct target *target, uint64_t address)
            address - module->bias - header.e_entry < START_SIZE;
 }
 
-bool unwind_has_cfi(struct target *target, uint64_t address)
-{
-    return rules_at(target, address);
-}
-
 enum unwind_result unwind_step(struct target *target, uint64_t address, struct registers *registers)
 {
     /* Known by its code, since not every C library gives the trampoline CFI. */

@@ -19,8 +19,6 @@ enum unwind_result {
 enum unwind_result unwind_step(struct target *target, uint64_t address,
                                struct registers *registers);
 
-bool unwind_has_cfi(struct target *target, uint64_t address);
-
 /* The sp of a frame at `address`, given where it saved its caller's frame pointer; or 0. */
 uint64_t unwind_sp_by_frame_record(struct target *target, uint64_t address, uint64_t record);
 

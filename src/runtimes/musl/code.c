@@ -1,17 +1,23 @@
 #include "runtimes/musl/code.h"
 
 #include "target/libc.h"
-#include "unwind/step.h"
 
 static bool is_static(const struct target *target)
 {
     return target_libc_module(target) == target->modules.items[0];
 }
 
+/* Not by .debug_frame, which musl has too if it was built with debug information. */
+static bool program_has_cfi_at(const struct target *target, uint64_t address)
+{
+    const struct target_module *program = target->modules.items[0];
+    return module_has_eh_frame_at(program->file, address - program->bias);
+}
+
 bool musl_has_code_at(struct target *target, uint64_t address)
 {
     return target_module_at(target, address) == target_libc_module(target) &&
-           (!is_static(target) || !unwind_has_cfi(target, address));
+           (!is_static(target) || !program_has_cfi_at(target, address));
 }
 
 size_t musl_frames_end(struct target *target, const struct stack *stack, size_t first)
@@ -31,7 +37,7 @@ static bool is_in_program(const struct target *target, const struct frame *frame
 
 static bool is_without_cfi(struct target *target, const struct frame *frame)
 {
-    return !unwind_has_cfi(target, frame->address.value - !frame->interrupted);
+    return !program_has_cfi_at(target, frame->address.value - !frame->interrupted);
 }
 
 /* A stack without any CFI may be of a program that was built like musl, and is left alone. */

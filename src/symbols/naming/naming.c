@@ -83,6 +83,7 @@ static void name_from_dwarf(struct naming *naming, const struct sighting *sighti
     for (size_t i = 0; i + 1 < count; i++) {
         struct frame *inner = vector_push(&naming->arena, inlined);
         *inner = (struct frame){.module = frame->module,
+                                .archive = frame->archive,
                                 .address = frame->address,
                                 .module_offset = frame->module_offset,
                                 .found_by = frame->found_by,
