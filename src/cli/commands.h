@@ -7,6 +7,9 @@ extern const struct command run_command, attach_command, handle_core_command, ex
     group_command, symbolize_command, send_command, schema_command, manual_command,
     completion_command;
 
+/* Is only for a link of that name, and is not listed. */
+extern const struct command llvm_symbolizer_command;
+
 extern const struct command *const commands[];
 extern const size_t command_count;
 #define commands_for_each(command)                                                                 \

@@ -14,11 +14,24 @@ static int refuse(const char *name)
     return EXIT_TROUBLE;
 }
 
+/* Through a link, inquest stands in for a tool that others start by its name. */
+static const struct command *command_of_link(const char *path)
+{
+    const char *name = path_basename(path);
+    if (string_starts_with(name, "llvm-symbolizer"))
+        return &llvm_symbolizer_command;
+    return string_ends_with(name, "addr2line") ? &symbolize_command : NULL;
+}
+
 int main(int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : NULL;
     if (string_is_any(name, "--version", "-V"))
         return print_result(SLICE("inquest " INQUEST_VERSION "\n"));
+
+    const struct command *linked = command_of_link(argv[0]);
+    if (linked)
+        return command_run(linked, argc, argv);
 
     bool wants_help = string_is_any(name, "--help", "-h", "help");
     if (wants_help && argc == 2)

@@ -46,7 +46,7 @@ void addr2line_free(struct addr2line *style)
 }
 
 /* An inlined function is named again and again, and demangling is slow. */
-static const char *demangled(struct addr2line *style, const char *name)
+const char *addr2line_name(struct addr2line *style, const char *name)
 {
     if (!style->demangle || *name != '_')
         return name;
@@ -64,7 +64,7 @@ static struct slice shown_name(struct batch *batch, const char *raw)
 {
     struct recent_name *recent = &batch->recent[(uintptr_t)raw % RECENT_NAMES];
     if (recent->raw != raw)
-        *recent = (struct recent_name){raw, slice_of(demangled(batch->style, raw))};
+        *recent = (struct recent_name){raw, slice_of(addr2line_name(batch->style, raw))};
     return recent->shown;
 }
 
@@ -141,6 +141,10 @@ static void add_location(const struct addr2line *style, const struct location *l
         buffer_add_slice(out, style->pretty ? SLICE(" at ") : SLICE("\n"));
     }
     buffer_add_slice(out, location->file);
+    if (style->as_llvm) {
+        buffer_format(out, ":%u:0\n", location->line); /* columns are not kept */
+        return;
+    }
     if (location->line == 0) {
         buffer_add(out, ":?\n");
         return;
@@ -168,13 +172,15 @@ static void add_answer(const struct batch *batch, uint64_t address, struct answe
     if (answer.count == 0) {
         if (style->functions)
             buffer_add(out, style->pretty ? "?? " : "??\n");
-        buffer_add(out, "??:0\n");
+        buffer_add(out, style->as_llvm ? "??:0:0\n" : "??:0\n");
     }
     for (uint32_t i = 0; i < answer.count; i++) {
         if (i > 0 && style->pretty)
             buffer_add(out, " (inlined by) ");
         add_location(style, &batch->locations.items[answer.first + i], out);
     }
+    if (style->as_llvm)
+        buffer_add_char(out, '\n');
 }
 
 static void prefetch_answer(const struct batch *batch, struct answer answer)

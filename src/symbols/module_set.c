@@ -1,6 +1,7 @@
 #include "symbols/module_set.h"
 
 #include "base/cstring.h"
+#include "base/file.h"
 #include "base/map.h"
 #include "base/memory.h"
 
@@ -53,6 +54,15 @@ struct module *module_set_add(struct module_set *set, struct module *module)
     if (module)
         vector_append(&set->arena, &set->loaded, adopt(set, module));
     return module;
+}
+
+struct module *module_set_open_file(struct module_set *set, const char *path, struct error *error)
+{
+    AUTO_CLOSE int descriptor = file_open_regular(AT_FDCWD, path);
+    if (descriptor >= 0)
+        return module_set_add(set, module_open_descriptor(descriptor, path, error));
+    error_set(error, "%s: %s", path, errno == EINVAL ? "not a regular file" : strerror(errno));
+    return NULL;
 }
 
 bool module_set_has_process(const struct module_set *set)

@@ -26,6 +26,9 @@ void module_set_add_root(struct module_set *set, const char *folder);
  */
 struct module *module_set_add(struct module_set *set, struct module *module);
 
+/* Opens just this file, and adds it. */
+struct module *module_set_open_file(struct module_set *set, const char *path, struct error *error);
+
 /*
  * For a core: finds the file that the process knew as `path`, in the symbol folders, the sysroot,
  * this machine or debuginfod, and adds it. Given a build id (hex, or NULL), only a file that has it

@@ -93,22 +93,12 @@ static bool answer_input(struct answering *answering)
     return true;
 }
 
-static struct module *open_executable(struct module_set *set, struct error *error)
-{
-    AUTO_CLOSE int descriptor = file_open_regular(AT_FDCWD, executable);
-    if (descriptor >= 0)
-        return module_set_add(set, module_open_descriptor(descriptor, executable, error));
-    error_set(error, "%s: %s", executable,
-              errno == EINVAL ? "not a regular file" : strerror(errno));
-    return NULL;
-}
-
 static int symbolize_main(int count, char **operands)
 {
     AUTO_MODULE_SET struct module_set *set = module_set_new(&settings.symbols);
     struct answering answering = {0};
     bool done = settings_check(&answering.error) &&
-                (answering.module = open_executable(set, &answering.error));
+                (answering.module = module_set_open_file(set, executable, &answering.error));
     if (done) {
         module_download_dwarf(answering.module);
         const char *problem = finder_download_problem(module_set_finder(set));
@@ -153,7 +143,8 @@ const struct command symbolize_command = {
         "Prints the source file and line of each address, with the flags and the output of "
         "addr2line. An address is in hex, or is SYMBOL+OFFSET.\n"
         "Without addresses it reads them from standard input, one a line, and answers each before "
-        "it waits for the next, so it can serve as a coprocess.",
+        "it waits for the next, so it can serve as a coprocess.\n"
+        "Through a link named addr2line, inquest is this command, for perf and the sanitizers.",
     .exit_status = "0, or 2 on an error. Damaged debug information is reported, and is no error.",
     .groups = (const struct option_group *const[]){&addr2line_options, &symbol_options,
                                                    &debug_options, NULL},
