@@ -1,4 +1,4 @@
-"""`inquest symbolize` beside llvm-symbolizer and llvm-gsymutil, with names, lines and inlining."""
+"""`inquest symbolize` beside llvm-symbolizer, llvm-gsymutil and eu-addr2line, with inlining."""
 
 import os
 import random
@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import (INQUEST, ROOT, Command, compare, find_program, heading, peak_memory,
                      time_command, workspace)
 
-FEW, MANY = 30, 100_000
+FEW, SOME, MANY = 30, 1_000, 100_000
 
 
 def output(*command: object) -> str:
@@ -47,6 +47,19 @@ def cpu_time(command: Command, addresses: Path, cold: bool = False) -> float:
                         prepare='rm -rf "$XDG_CACHE_HOME/inquest"' if cold else None).cpu
 
 
+def compare_with_libdw(name: str, path: Path, folder: Path, count: int) -> None:
+    """inquest links libdw, and reads DWARF without it. This shows what that gains."""
+    ours: Command = [INQUEST, "symbolize", "-afiC", "-e", path]
+    libdw: Command = [find_program("eu-addr2line"), "-afiC", "-e", path]
+    addresses = write_addresses(path, count, 1, folder / "addresses")
+    case = f"{name}, {count:,} addresses, no cache"
+    compare(f"{case}: CPU", cpu_time(ours, addresses, cold=True), "eu-addr2line",
+            cpu_time(libdw, addresses), 1)
+    output("rm", "-rf", folder / "inquest")
+    compare(f"{case}: memory", peak_memory(ours, stdin=addresses), "eu-addr2line",
+            peak_memory(libdw, stdin=addresses), 1, unit="MB")
+
+
 def measure(name: str, path: Path, folder: Path) -> None:
     """The targets are for libjvm. On the other files inquest should only be the better."""
     has_targets = name == "libjvm.so"
@@ -79,6 +92,8 @@ def main() -> None:
         os.environ.pop("DEBUGINFOD_URLS", None)
         for name, path in files.items():
             measure(name, path, folder)
+            for count in FEW, SOME:  # libdw would take minutes over MANY
+                compare_with_libdw(name, path, folder, count)
     print(flush=True)
     subprocess.run([ROOT / "tools" / "compare-symbolizers", *files.values()],
                    stderr=subprocess.DEVNULL)
