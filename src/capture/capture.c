@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/state.h"
 #include "capture/surroundings/surroundings.h"
+#include "cpu/fault.h"
 #include "symbols/naming/naming.h"
 
 typedef VECTOR(struct stack) stack_list;
@@ -75,16 +76,17 @@ static void add_thread(struct capture *capture, struct stack *stack, const struc
                                             : "sleeping";
     thread->activity = source->running ? ACTIVITY_RUNNING : ACTIVITY_WAITING;
     thread->failing = stack == origin->stack;
-    if (thread->failing && origin->signal.info.si_signo)
+    if (thread->failing && origin->signal.info.si_signo && !target_is_32_bit(capture->target))
         record_registers(report, thread, &origin->signal.registers);
     vector_append(&capture->arena, &capture->seen, *source);
     describe_thread(capture, stack, thread->failing ? origin->handler_frames : 0, thread);
 }
 
 /* Where one thread has failed, only its stack is worth a note. */
-static void note_missing_stacks(struct report *report, const stack_list *stacks,
+static void note_missing_stacks(const struct capture *capture, const stack_list *stacks,
                                 const struct stack *failing)
 {
+    struct report *report = capture->report;
     size_t unread = 0, partial = 0;
     vector_for_each (stack, stacks) {
         if (failing && stack != failing)
@@ -95,7 +97,7 @@ static void note_missing_stacks(struct report *report, const stack_list *stacks,
     if (unread)
         report_add_note(report, "No stack is shown for %s that could not be stopped.",
                         text_count(unread, "thread").text);
-    if (partial)
+    if (partial && !target_is_32_bit(capture->target))
         report_add_note(report, "The outermost frames of %s could not be found.",
                         text_count(partial, "thread").text);
 }
@@ -179,7 +181,7 @@ static void take_stacks(struct capture *capture, const struct death *death)
     vector_for_each (stack, &stacks)
         variables_keep(capture, stack, stack == origin.stack);
     list_tasks(capture);
-    note_missing_stacks(capture->report, &stacks, origin.stack);
+    note_missing_stacks(capture, &stacks, origin.stack);
     if (death && origin.stack)
         keep_crashed_stack(capture, &stacks.items[origin.stack - stacks.items], &origin);
 }
@@ -276,12 +278,14 @@ void capture_finish(struct capture *capture)
     if (target->proc_id)
         surroundings_capture(capture->report, target->proc_id);
 
-    symbols_name_frames(capture->report, target->files, capture->options.full);
+    if (!target_is_32_bit(target))
+        symbols_name_frames(capture->report, target->files, capture->options.full);
     runtimes_for_each (runtime, capture, finish)
         runtime->hooks->finish(runtime->state);
     variables_record(capture);
     heap_examine(capture);
     boundary_examine(capture);
+    fault_note_missing_decoder(capture->report);
 }
 
 void capture_free(struct capture *capture)

@@ -63,7 +63,8 @@ static void record_instruction(struct target *target, const struct registers *re
     if (memory_fault && (reported.known ? reported.value == pc : !target_is_code(target, pc))) {
         report->fault.access = ACCESS_EXECUTE;
         report->fault.address = KNOWN(pc);
-    } else if (target_instruction(target, registers, reported.value, code, &instruction)) {
+    } else if (!target_is_32_bit(target) &&
+               target_instruction(target, registers, reported.value, code, &instruction)) {
         read_operand(target, registers, &instruction);
         fault_describe(report, &instruction, code, registers);
     }

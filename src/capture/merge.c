@@ -62,7 +62,8 @@ struct frame frame_from_native(struct capture *capture, const struct native_fram
     if (module) {
         frame.module = arena_string(&capture->report->arena, module->path);
         frame.module_offset = KNOWN(native->pc - (module->generated ? 0 : module->start));
-    } else if (mapping && mapping->path[0] == '/' && !mapping->deleted) {
+    } else if (mapping && (mapping->path[0] == '/' ? !mapping->deleted
+                                                   : string_equals(mapping->path, "[vdso]"))) {
         frame.module = arena_string(&capture->report->arena, mapping->path); /* not 64-bit ELF */
     } else if (mapping && mapping->executable && !native->trampoline) {
         frame.language = LANGUAGE_JIT;

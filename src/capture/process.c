@@ -27,6 +27,9 @@ static void record_modules(const struct target *target, struct report *report)
     }
     if (report->modules.count > 0)
         report->process.executable = report->modules.items[0].path;
+    else if (target_is_32_bit(target))
+        report_add_note(report, "This is a 32-bit process, so its stacks, its instructions and "
+                                "what its threads wait for cannot be read.");
     else
         report_add_note(report, "No 64-bit ELF module was found in the process, so its stacks "
                                 "cannot be unwound.");
@@ -138,7 +141,10 @@ void process_record(const struct target *target, struct report *report)
     if (target->inner_pid != target->pid)
         report->process.inner_pid = target->inner_pid;
     report->process.os = "linux";
-    report->process.arch = target->cpu->name;
+    if (target_is_32_bit(target))
+        report->source.truncated = true;
+    else
+        report->process.arch = target->cpu->name;
     record_modules(target, report);
     if (!target->proc_id)
         return;

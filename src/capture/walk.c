@@ -204,7 +204,7 @@ void walk_stack(struct capture *capture, struct stack *stack, const struct regis
     for (unsigned switches = 0;
          switches < STACK_SWITCH_LIMIT && stack->frames.count < FRAME_LIMIT;) {
         struct native_frame *frame = push_frame(&walk);
-        if (!find_caller(&walk, frame))
+        if (target_is_32_bit(walk.target) || !find_caller(&walk, frame))
             break;
         uint64_t sp = registers_sp(&walk.registers);
         if (sp == frame->sp && registers_pc(&walk.registers) == frame->pc)

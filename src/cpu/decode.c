@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 /* Merely loading it takes 3 MB, which a supervisor that sees no crash should not pay. */
-#define CAPSTONE_FUNCTIONS(X) X(cs_open) X(cs_option) X(cs_disasm_iter) X(cs_regs_access)
+#define CAPSTONE_FUNCTIONS(X)                                                                      \
+    X(cs_version) X(cs_open) X(cs_option) X(cs_disasm_iter) X(cs_regs_access)
 DEFINE_REQUIRED_LIBRARY(capstone, "libcapstone.so." STRINGIFY(CS_API_MAJOR), CAPSTONE_FUNCTIONS)
 
 /* Capstone sorts its tables on first use, with no lock of its own. */
@@ -16,11 +17,34 @@ static pthread_mutex_t capstone_lock = PTHREAD_MUTEX_INITIALIZER;
 static csh handles[CS_ARCH_MAX];
 static _Thread_local csh last_handle;
 
+/* Why Capstone could not be used; empty until that is tried. */
+static struct error problem;
+
+/* Its structures and the numbers of its registers change from one release to the next. */
+static bool load(void)
+{
+    int major, minor;
+    if (*problem.message || !capstone_load(&problem))
+        return false;
+    capstone.cs_version(&major, &minor);
+    return (major == CS_API_MAJOR && minor == CS_API_MINOR) ||
+           error_set(&problem, "this needs Capstone %d.%d, and the one here is %d.%d", CS_API_MAJOR,
+                     CS_API_MINOR, major, minor);
+}
+
+const char *decode_problem(void)
+{
+    pthread_mutex_lock(&capstone_lock);
+    const char *message = *problem.message ? problem.message : NULL;
+    pthread_mutex_unlock(&capstone_lock);
+    return message;
+}
+
 static bool disassemble(cs_arch arch, cs_mode mode, const uint8_t *code, size_t size, uint64_t pc,
                         cs_insn *decoded)
 {
     if (!handles[arch]) {
-        if (!capstone_load(NULL) || capstone.cs_open(arch, mode, &handles[arch]) != CS_ERR_OK)
+        if (!load() || capstone.cs_open(arch, mode, &handles[arch]) != CS_ERR_OK)
             return false;
         capstone.cs_option(handles[arch], CS_OPT_DETAIL, CS_OPT_ON);
     }

@@ -13,6 +13,9 @@
 const cs_insn *decode_with_capstone(cs_arch arch, cs_mode mode, const uint8_t *code, size_t size,
                                     uint64_t pc, struct instruction *instruction);
 
+/* Why nothing could be decoded, once that has been tried; else NULL. */
+const char *decode_problem(void);
+
 /* The general registers that the instruction writes, as bits. `number` names Capstone's. */
 uint64_t decoded_writes(const cs_insn *decoded, int (*number)(unsigned name));
 bool decoded_is_in_group(const cs_insn *decoded, cs_group_type group);

@@ -1,6 +1,7 @@
 #include "cpu/fault.h"
 
 #include "base/text.h"
+#include "cpu/decode.h"
 
 static void describe_access(struct report *report, const struct instruction *instruction,
                             const struct registers *registers)
@@ -34,6 +35,16 @@ void fault_describe(struct report *report, const struct instruction *instruction
         describe_access(report, instruction, registers);
 }
 
+void fault_note_missing_decoder(struct report *report)
+{
+    const char *problem = decode_problem();
+    if (problem)
+        report_add_note(report,
+                        "No instruction was decoded, so the faulting access, some frames and "
+                        "some causes may be missing: %s.",
+                        problem);
+}
+
 void fault_decode(struct report *report, const struct thread *thread, const uint8_t *code,
                   size_t size)
 {
@@ -49,6 +60,8 @@ void fault_decode(struct report *report, const struct thread *thread, const uint
     struct instruction instruction;
     if (cpu->decode(code, size, &registers, report->signal.address.value, &instruction))
         fault_describe(report, &instruction, code, &registers);
+    else
+        fault_note_missing_decoder(report);
 }
 
 const char *fault_first_argument(const struct report *report, const struct thread *thread)

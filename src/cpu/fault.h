@@ -16,6 +16,9 @@ void fault_decode(struct report *report, const struct thread *thread, const uint
 void fault_describe(struct report *report, const struct instruction *instruction,
                     const uint8_t *code, const struct registers *registers);
 
+/* Says so if instructions were to be decoded, and the library for that is not here. */
+void fault_note_missing_decoder(struct report *report);
+
 /*
  * For a fault whose pointer the system may have hidden; see `struct cpu`. The registers' names say
  * which processor it is, since a log may not.

@@ -195,7 +195,7 @@ static void read_unstopped(const struct target *target, struct target_thread *th
             registers_set(&thread->registers, cpu->argument_registers[i],
                           thread->syscall.arguments[i]);
     }
-    thread->syscall.name = cpu_syscall_name(cpu, number);
+    thread->syscall.name = target_is_32_bit(target) ? NULL : cpu_syscall_name(cpu, number);
     uint64_t sp, pc;
     if (slice_skip_spaces(&text) && slice_take_hex(&text, &sp) && slice_skip_spaces(&text) &&
         slice_take_hex(&text, &pc)) {

@@ -47,6 +47,16 @@ uint64_t target_code_address(const struct target *target, uint64_t saved)
     return saved & UINT64_MAX >> __builtin_clzll((highest->end - 1) | UINT32_MAX);
 }
 
+bool target_is_32_bit(const struct target *target)
+{
+    if (target->modules.count > 0 || !target->proc_id)
+        return false;
+    vector_for_each (mapping, &target->mappings)
+        if (mapping->start > UINT32_MAX && !string_equals(mapping->path, "[vsyscall]"))
+            return false;
+    return true;
+}
+
 bool target_is_code(const struct target *target, uint64_t address)
 {
     const struct target_mapping *mapping = target_mapping_at(target, address);

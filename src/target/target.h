@@ -118,6 +118,9 @@ const struct target_thread *target_thread_by_pointer(const struct target *target
 /* A return address that was read from the process, less any signature. */
 uint64_t target_code_address(const struct target *target, uint64_t saved);
 
+/* Of such a process only each thread's pc and sp are understood: its calls and its code are not. */
+bool target_is_32_bit(const struct target *target);
+
 /* Whether the process could run an instruction at this address. */
 bool target_is_code(const struct target *target, uint64_t address);
 

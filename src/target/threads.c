@@ -35,6 +35,10 @@ void target_read_regset(struct target *target, const void *regset, struct extra_
     uint8_t code[CALL_WINDOW] = {0};
     target_read(target, registers_pc(&thread->registers) - sizeof code / 2, code, sizeof code);
     struct syscall syscall = cpu->read_syscall(words, code, extra.first_argument);
+    if (target_is_32_bit(target)) { /* its calls have other numbers */
+        thread->running = !was_waiting(&(struct syscall){.result = syscall.result});
+        return;
+    }
     thread->running = !syscall.name || !was_waiting(&syscall);
     if (!thread->running)
         thread->syscall = syscall;

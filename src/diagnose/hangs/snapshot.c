@@ -169,11 +169,11 @@ bool snapshot_verdict(struct judgement *judgement)
         if (watched && process_makes_progress(report))
             add_evidence(judgement, "It was still at work. %s", say_work(judgement));
         judgement->headline = report->kind == KIND_HANG ? "Stuck" : "Timed out";
-        return conclude(
-            judgement, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
-            "The process did not finish in time. The stacks show where it was, and no deadlock.");
+        return conclude(judgement, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
+                        "The process did not finish in time. The stacks show where it was%s.",
+                        report->source.truncated ? "" : ", and no deadlock");
     }
-    if (watched) {
+    if (watched && (!report->source.truncated || process_makes_progress(report))) {
         describe_activity(judgement);
         return true;
     }
