@@ -16,6 +16,12 @@ add_project_arguments(
   static or portable ? ['-DINQUEST_WITHOUT_ISAL'] : [],
   language: 'c')
 
+# musl has no macro of its own. Alpine has its fts in a library.
+is_musl = compiler.get_define('__GLIBC__', prefix: '#include <unistd.h>') == ''
+if is_musl
+  add_project_arguments('-include', meson.project_source_root() / 'src/compat/musl.h', language: 'c')
+endif
+
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', '-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION',
     language: 'c')
@@ -28,6 +34,7 @@ else
     dependency('threads'),
     compiler.find_library('iberty', has_headers: ['libiberty/demangle.h']),
     compiler.find_library('m'),
+    is_musl ? compiler.find_library('fts', required: false) : [],
   ]
   foreach name : ['libdw', 'libelf', 'jansson', 'libzstd', 'liblzma', 'zlib']
     libraries += dependency(name, static: static, include_type: 'system')
@@ -61,7 +68,7 @@ includes = include_directories('src')
 guard = shared_library('guard', run_command(list_files, 'guard', check: true).stdout().split(),
   include_directories: includes,
   c_args: ['-fno-builtin', '-fno-sanitize=all', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
-  link_args: ['-nostdlib', '-Wl,--no-as-needed', '-l:libdl.so.2', '-lgcc', '-Wl,-z,now',
+  link_args: ['-nostdlib', '-Wl,--no-as-needed', is_musl ? '-lc' : '-l:libdl.so.2', '-lgcc', '-Wl,-z,now',
     '-Wl,--strip-debug'],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'b_lundef=false', 'optimization=2'])
