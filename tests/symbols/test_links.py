@@ -61,7 +61,8 @@ def test_perf_gets_the_lines_that_binutils_gives_it(links, tmp_path):
     tool("gcc", "-O1", "-g", SOURCE, "-o", tmp_path / "overrun")
     tool(perf, "record", "-o", "perf.data", "--no-buildid-cache", "-e", "cpu-clock:u", "./overrun",
          "spin", cwd=tmp_path)
-    report = [perf, "report", "-i", "perf.data", "--stdio", "--dsos=overrun", "--sort=srcline"]
+    report = [perf, "report", "-i", "perf.data", "--stdio", "--quiet", "--dsos=overrun",
+              "--sort=srcline"]
     env = {"PATH": f"{links}:{os.environ['PATH']}"}
     ours = execute(report, env=env, cwd=tmp_path).stdout
     assert place("cell") in ours and ours == execute(report, cwd=tmp_path).stdout
