@@ -89,6 +89,14 @@ static void note_return(struct emulation *run, const struct native_frame *frame,
     emulation_leave(run);
 }
 
+/* A call with which a function ends does not return. */
+static bool ends_function(const struct emulation *run)
+{
+    struct symbol function;
+    return target_symbol_covering(run->target, run->path.pc, &function) &&
+           run->path.pc + run->effect.length == function.address + function.size;
+}
+
 /* The program's own functions are entered, since they may wrap the locking. */
 static struct outcome follow_frame(const struct question *question,
                                    const struct native_frame *frame,
@@ -104,7 +112,8 @@ static struct outcome follow_frame(const struct question *question,
         if (!calls && run.effect.flow != FLOW_JUMP)
             continue;
         struct callee callee = callee_of(run.target, &run.effect.destination);
-        if (!callee.address || !note_call(question, callee.symbol, &run.path, &outcome))
+        if (!callee.address || (calls && ends_function(&run)) ||
+            !note_call(question, callee.symbol, &run.path, &outcome))
             emulation_drop(&run);
         else if (calls && !musl_has_code_at(run.target, callee.address))
             emulation_enter(&run, callee.address);
