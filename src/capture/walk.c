@@ -91,6 +91,19 @@ static bool recover(struct walk *walk, uint64_t callee)
     return found && move_to(walk, &scanned, FOUND_BY_SCAN);
 }
 
+/* Whether a return, and not a call or a jump, has led to a pc where there is no code. */
+static bool was_returned_to(const struct walk *walk, const struct native_frame *frame)
+{
+    enum { TAG_BITS = 16 }; /* a signature or a tag in them may have been changed on the way */
+    int link = walk->target->cpu->link;
+    if (link >= 0)
+        return registers_have(&walk->registers, link) &&
+               (registers_get(&walk->registers, link) ^ frame->pc) << TAG_BITS == 0;
+    uint64_t popped;
+    return target_read(walk->target, frame->sp - sizeof popped, &popped, sizeof popped) &&
+           popped == frame->pc;
+}
+
 static bool step_without_cfi(struct walk *walk, const struct native_frame *frame)
 {
     struct registers caller = walk->registers;
@@ -107,10 +120,7 @@ static bool step_without_cfi(struct walk *walk, const struct native_frame *frame
     /* A call through a bad pointer has made no frame yet, as at any function's entry. */
     if (guess_at_entry(walk->target, 0, &caller))
         return move_to(walk, &caller, FOUND_BY_CFI);
-    uint64_t popped;
-    walk->stack->damaged |=
-        target_read(walk->target, frame->sp - sizeof popped, &popped, sizeof popped) &&
-        popped == frame->pc;
+    walk->stack->damaged |= was_returned_to(walk, frame);
     return recover(walk, 0);
 }
 

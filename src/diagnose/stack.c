@@ -211,9 +211,21 @@ static bool blame_canary(struct judgement *judgement)
                     judgement->actor);
 }
 
+/* A newer Arm processor traps where a signature is wrong. Capstone 4 knows these only as hints. */
+static bool failed_to_authenticate(const struct judgement *judgement)
+{
+    return signal_is(judgement, "SIGILL") &&
+           string_is_any(judgement->report->fault.instruction, "autiasp", "autibsp", "retaa",
+                         "retab", "hint #0x1d", "hint #0x1f");
+}
+
 static bool blame_return_address(struct judgement *judgement)
 {
     const struct fault *fault = &judgement->report->fault;
+    if (failed_to_authenticate(judgement))
+        return conclude(judgement, CAUSE_STACK_CORRUPTION, CONFIDENCE_LIKELY,
+                        "%s tried to return, but its return address no longer fits its signature.",
+                        judgement->actor);
     bool returning = string_starts_with_any(fault->instruction, "ret", "repz ret", "rep ret");
     if (!is_memory_fault(judgement) ||
         (!returning && !(judgement->thread->stack_damaged && fault->access == ACCESS_EXECUTE)))

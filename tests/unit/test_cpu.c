@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include <errno.h>
+
 #include "cpu/aarch64.h"
 #include "cpu/x86_64.h"
 
@@ -68,12 +70,52 @@ TEST(return_addresses_follow_calls)
     assert_false(follows_call(&cpu_aarch64, "\0\0\0\0\xc0\x03\x5f\xd6", &callee));
 }
 
+TEST(an_aarch64_access_has_its_width)
+{
+    const struct {
+        uint32_t code;
+        unsigned size;
+    } cases[] = {
+        {0x39400001, 1},  {0x79000001, 2}, {0xb9400001, 4},  /* ldrb, strh and ldr of w1 */
+        {0xb9800001, 4},  {0xf9000001, 8}, {0xa9400801, 16}, /* ldrsw, str and ldp of x1 */
+        {0xad000400, 32},                                    /* stp q0, q1 */
+    };
+    struct registers registers = {.cpu = &cpu_aarch64};
+    array_for_each (expected, cases) {
+        struct instruction instruction;
+        assert_true(cpu_aarch64.decode((const uint8_t *)&expected->code, sizeof expected->code,
+                                       &registers, 0, &instruction));
+        assert_int_equal(instruction.size, expected->size);
+    }
+}
+
+static struct syscall call_between(uint32_t before, uint32_t after, uint64_t x0)
+{
+    enum { EPOLL_PWAIT = 22, RECALLED = 7 };
+    const uint64_t regset[REGSET_WORD_LIMIT] = {[AARCH64_X0] = x0, [AARCH64_X8] = EPOLL_PWAIT};
+    const uint32_t code[] = {before, after};
+    return cpu_aarch64.read_syscall(regset, (const uint8_t *)code, RECALLED);
+}
+
+TEST(an_aarch64_call_is_read_on_either_side_of_its_instruction)
+{
+    struct syscall rewound = call_between(0, AARCH64_SVC, 3);
+    assert_string_equal(rewound.name, "epoll_pwait");
+    assert_int_equal(rewound.arguments[0], 3);
+    struct syscall failed = call_between(AARCH64_SVC, 0, (uint64_t)-EINTR);
+    assert_int_equal(failed.result, -EINTR);
+    assert_int_equal(failed.arguments[0], 7);
+    assert_null(call_between(0, 0, 3).name);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(accesses_are_told_apart),
         cmocka_unit_test(an_unknown_register_gives_no_address),
         cmocka_unit_test(return_addresses_follow_calls),
+        cmocka_unit_test(an_aarch64_access_has_its_width),
+        cmocka_unit_test(an_aarch64_call_is_read_on_either_side_of_its_instruction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

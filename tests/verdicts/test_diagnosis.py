@@ -15,6 +15,12 @@ def segv(address, code="SEGV_MAPERR"):
     return {"name": "SIGSEGV", "address": address, **({"code": code} if code else {})}
 
 
+def on_arm64(address, sp, **fields):
+    stack = {"registers": {"sp": hex(sp)}, "stack_start": hex(sp), "stack_end": hex(sp + 2**20)}
+    return crash("f", **{"signal": segv(hex(address)), **fields}, thread=stack,
+                 process={"arch": "aarch64"})
+
+
 def mapped(**facts):
     return {"mapped_file": {"path": "/data/segment", "offset": 8192, **facts}}
 
@@ -47,6 +53,15 @@ def verdict(report):
     (crash("f", signal={"name": "SIGSEGV"}, source=LOG), "unknown", "possible", "`inquest run -- "),
     (crash("f", signal=segv("0x7f0000000ff8"), thread=STACK),
      "stack-overflow", "certain", "large local array"),
+    (on_arm64(0xffffd3083fe0, 0xffffd3084000), "stack-overflow", "certain", "large local array"),
+    (on_arm64(0xfffffd3083fe0, 0xfffffd3084000), "stack-overflow", "certain", "large local array"),
+    (on_arm64(0x3daaaad3080100, 0xffffd3084000), "bad-address", "certain", "signature are wrong"),
+    (on_arm64(0xfaaaad3080100, 0xfffffd3084000, fault={"unmapped": True}),
+     "bad-address", "certain", "0xfaaaad3080100. Nothing is mapped there"),
+    (on_arm64(0, 0xffffd3084000, signal={"name": "SIGILL"}, fault={"instruction": "hint #0x1d"}),
+     "stack-corruption", "likely", "no longer fits its signature"),
+    (on_arm64(0, 0xffffd3084000, signal={"name": "SIGILL"}, fault={"instruction": "udf #0"}),
+     "illegal-instruction", "certain", "udf"),
     (crash(*["a", "b"] * 50, signal={"name": "SIGSEGV"}, source=LOG),
      "stack-overflow", "likely", "50 rounds of b → a"),
     (crash("f", frame("f", recursion={"frames": 9, "times": 4440}), *["f"] * 8,

@@ -1,9 +1,11 @@
 """Native programs on arm64, under Debian's kernel and under that of kernel.py."""
 
 import functools
+import shutil
 
 import pytest
 
+from debian_13 import archive_of
 from examining import attach_in, core_report, run_in, started_in
 from guest import AS_USER
 from support import PROGRAMS, execute, failing_thread, functions, in_order
@@ -15,7 +17,7 @@ SIGNED = "-mbranch-protection=standard"
 def installed(guest, source, *flags):
     """The path in the guest of a program whose return addresses are signed where they can be."""
     source = PROGRAMS / source
-    output = guest.scratch / "".join([source.stem, *flags])
+    output = guest.scratch / f"{source.stem}-{installed.cache_info().currsize}"
     compiler = guest.machine.compiler.replace("gcc", "g++" if source.suffix == ".cpp" else "gcc")
     built = execute([compiler, "-O2", "-g", "-w", "-pthread", "-D_GNU_SOURCE", SIGNED, *flags,
                      "-o", output, source])
@@ -58,6 +60,12 @@ def test_a_crash_has_its_cause_and_a_whole_stack(arm64, scenario, cause, fault):
     assert (report["process"]["arch"], report["diagnosis"]["cause"]) == ("aarch64", cause)
     assert fault.items() <= report.get("fault", {}).items()
     assert in_order([scenario, "main", "_start"], stack(report))
+
+
+@pytest.mark.parametrize("protector", ["-fno-stack-protector", "-fstack-protector-all"])
+def test_a_smashed_stack_is_no_bad_pointer(arm64, protector):
+    report = crash(arm64, "smash", "-U_FORTIFY_SOURCE", protector)
+    assert report["diagnosis"]["cause"] == "stack-corruption" and "main" in stack(report)
 
 
 def test_a_coroutines_stack_ends_cleanly(arm64):
@@ -103,6 +111,31 @@ def test_a_deadlock_is_proved(arm64, scenario, kind):
     assert (main["waits_for"]["kind"], main["waits_for"]["owner"]) == (kind, rival["id"])
     assert (report["diagnosis"]["cause"], report["diagnosis"]["confidence"]) == (
         "deadlock", "certain")
+
+
+@pytest.fixture(scope="module")
+def musl(tmp_path_factory):
+    """The compiler's flags for a static program on musl."""
+    tree = tmp_path_factory.mktemp("musl")
+    shutil.unpack_archive(archive_of("arm64", "musl-dev"), tree)
+    return ["-static", "-nostdinc", f"-isystem{tree}/usr/include/aarch64-linux-musl",
+            f"-B{tree}/usr/lib/aarch64-linux-musl", "-mno-outline-atomics"]
+
+
+@pytest.mark.parametrize("scenario, cause, names", [
+    ("in_thread", "assertion", ["assertion", "work"]),
+    ("sorts", "null-dereference", ["load", "compare", "sorts", "main"]),
+])
+def test_stacks_go_on_through_musl(arm64, musl, scenario, cause, names):
+    report = crash(arm64, scenario, *musl, source="musl/faults.c")
+    assert report["diagnosis"]["cause"] == cause and in_order(names, stack(report))
+
+
+@pytest.mark.parametrize("scenario", ["recursive", "plain", "joins"])
+def test_musls_locks_close_a_cycle(arm64, musl, scenario):
+    with started_in(arm64, [installed(arm64, "musl/hangs.c", *musl), scenario]) as pid:
+        [report] = attach_in(arm64, pid)
+    assert report["diagnosis"]["cause"] == "deadlock" and len(report["diagnosis"]["cycle"]) == 2
 
 
 def last_word(guest):

@@ -25,6 +25,11 @@ RUST = INSTALLED / "rust-for-arm64"
 SAMPLES = 25
 
 
+def require_usual_addresses(guest):
+    if guest.output("getconf PAGESIZE") != "4096":
+        pytest.skip("a JVM and V8 crash where addresses have 52 bits")
+
+
 @pytest.fixture
 def cross(tmp_path, monkeypatch):
     """Makes gcc, go and rustc build for arm64."""
@@ -47,6 +52,8 @@ def cross(tmp_path, monkeypatch):
 
 def prepare(guest, name, folder):
     """Returns the command, with the guest's runtime in place of this machine's."""
+    if name.startswith(("java", "jvm", "node")):
+        require_usual_addresses(guest)
     folder.mkdir()
     program, *arguments = prepare_incident(name, folder)
     guest.copy_folder(folder)
@@ -122,6 +129,7 @@ def classes(java, tmp_path_factory):
 
 @pytest.fixture(params=[17, 25], ids="jdk{}".format)
 def jvm(request, arm64, classes):
+    require_usual_addresses(arm64)
     arm64.copy_folder(classes)
     java = ["java"] if request.param == 17 else [*within(arm64, "openjdk-25-jre-headless"),
                                                  "/usr/lib/jvm/java-25-openjdk-arm64/bin/java"]
