@@ -95,12 +95,15 @@ static bool stop_new_threads(struct stopping *stopping)
     vector_for_each (id, &fresh)
         vector_append(NULL, &round, plan_stop(stopping, *id));
 
-    /* An interrupt would end the writing of a core. Threads that have stopped can still be read. */
+    /*
+     * An interrupt would end the writing of a core. For a thread that has stopped already it would
+     * stay pending, and cut short the call that the thread is about to make.
+     */
     bool dumping = round.count > 0 && proc_is_dumping_core(stopping->pid);
     vector_for_each (thread, &round)
         thread->stopped =
-            thread->stopped && (dumping ? tracee_get_registers(thread->id, &thread->registers)
-                                        : tracee_interrupt(thread->id));
+            thread->stopped && (tracee_get_registers(thread->id, &thread->registers) ||
+                                (!dumping && tracee_interrupt(thread->id)));
 
     int64_t start = clock_monotonic_ms();
     vector_for_each (thread, &round) {
