@@ -23,6 +23,7 @@ struct wait {
     struct system_call call; /* apart from its thread, which moves if a peer is added */
     struct buffer text;
     size_t count;
+    size_t mutual_count; /* of children that wait on this process */
 };
 
 /* Counts one more object. Returns true if there is room to name it. */
@@ -111,16 +112,15 @@ static void on_epoll_set(struct wait *wait)
 static void add_child(struct wait *wait, pid_t child)
 {
     add_peer(wait, child);
+    const char *waiting = descriptor_wait_on_us(wait->descriptors, child);
+    wait->mutual_count += waiting != NULL;
     if (!begin_object(wait))
         return;
     buffer_format(&wait->text, "child %s", process_describe(&wait->descriptors->arena, child));
-    const char *waiting = descriptor_wait_on_us(wait->descriptors, child);
     lock_set_other_process(&wait->call.wait, child);
-    if (!waiting)
-        return;
-    wait->call.mutual = true;
-    buffer_format(&wait->text, ", itself blocked %s a pipe whose other end this process has",
-                  waiting);
+    if (waiting)
+        buffer_format(&wait->text, ", itself blocked %s a pipe whose other end this process has",
+                      waiting);
 }
 
 /* `wanted` is a pid as the process knows it; any other number means whichever child. */
@@ -140,6 +140,7 @@ static void add_children(struct wait *wait, pid_t wanted)
     if (wait->count == 0 && begin_object(wait))
         buffer_add(&wait->text, "any child");
     wait->call.external = wait->call.peers.count == 0;
+    wait->call.mutual = wait->mutual_count == wait->count; /* any other may yet end the wait */
 }
 
 static void on_wait4(struct wait *wait)

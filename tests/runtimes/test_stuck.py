@@ -308,6 +308,18 @@ def test_ruby(ruby, tmp_path, scene, verdict, expected):
     check_scene([ruby, RUBY_SCENES, scene], tmp_path, verdict, expected)
 
 
+@pytest.mark.parametrize("scene, children, mutual", [("unread_output", 1, True),
+                                                     ("output_will_be_read", 2, False)])
+def test_ruby_waits_for_a_child(ruby, tmp_path, scene, children, mutual):
+    def call_of(report):
+        return thread_named(report, "main").get("system_call", {})
+
+    with running([ruby, RUBY_SCENES, scene], tmp_path) as process:
+        call = call_of(report_when(process.pid, lambda report: "itself" in str(call_of(report))))
+    assert "itself blocked writing" in call["object"]
+    assert (len(call["peers"]), call.get("mutual", False)) == (children, mutual)
+
+
 def test_fibers_live_and_in_a_core(ruby, tmp_path):
     def is_resting(report):
         return any("rest_in_fiber" in name for name, _, _ in

@@ -70,9 +70,14 @@ static const char *fiber_name(const struct ruby_fiber *fiber)
     return method && !strchr(name, ' ') ? method + 1 : name;
 }
 
-static bool awaits_child(const struct stack *stack)
+/* A stripped Ruby names none of the functions below `system`. */
+static bool awaits_child(const struct ruby_thread *source, const struct stack *stack)
 {
     enum { DEPTH = 16 };
+    const struct ruby_frame *top = source->frames.list.items;
+    if (source->frames.list.count > 0 && top->is_core &&
+        string_equals(top->shown.function, "system"))
+        return true;
     const char *const *functions = WORDS("rb_waitpid", "rb_process_status_wait");
     return stack_find_symbol(stack, 0, DEPTH, functions) < stack->frames.count;
 }
@@ -100,7 +105,7 @@ static void describe(void *opaque, const struct stack *stack, struct thread *thr
     if (source) {
         thread->name = ruby_thread_name(&state->ruby, source) ?: thread->name;
         ruby_describe_locks(state, source, thread);
-        if (!thread->waits_for.kind && awaits_child(stack))
+        if (!thread->waits_for.kind && awaits_child(source, stack))
             thread->waits_for = (struct lock){WAIT_CHILD, "child"};
     } else if (fiber) {
         thread->name = fiber_name(fiber);

@@ -67,5 +67,19 @@ AUDIT = ->(pool) { pool.with {} }
 def exhausted = borrow(AUDIT, AUDIT)
 def one_borrower_will_finish = borrow(AUDIT, ->(_) { sleep 3600 })
 
+FLOOD = %w[seq 1000000].freeze
+
+def unread_output
+  _reader, writer = IO.pipe
+  system(*FLOOD, out: writer)
+end
+
+def output_will_be_read
+  flood = IO.popen(FLOOD)
+  spawn("sleep", "3600")
+  Process.wait
+  flood.read
+end
+
 puts "ready"
 send(ARGV[0])
