@@ -191,10 +191,13 @@ static enum outcome examine_death(struct run_reports *run, const struct trigger 
     return publish_death(run, TAKE(report));
 }
 
+/* The process is held, and may well be healthy: it is not to wait for a server. */
 static enum outcome examine_unwinding(const struct publisher *publisher,
                                       const struct trigger *trigger, const struct holder *holder)
 {
-    AUTO_MODULE_SET struct module_set *modules = module_set_new(&publisher->settings->symbols);
+    struct symbol_search search = publisher->settings->symbols;
+    search.download_time_ms = 0;
+    AUTO_MODULE_SET struct module_set *modules = module_set_new(&search);
     return panic_keep(trigger, holder, modules);
 }
 

@@ -48,7 +48,7 @@ struct trigger {
     bool killed_by_kin;  /* the fatal signal came from another process of the tree */
     bool echoes_child;   /* it sent itself the signal of which its child had just died */
     const char *unseen;  /* why it ended without stopping first; NULL if it is still there */
-    int panic_snapshot;  /* the tripwire's, which keeps it open; or -1 */
+    int panic_snapshot;  /* a copy of the tripwire's; or -1 */
     void *findings;      /* a block from malloc, in which `wants_death` may leave facts */
 
     pid_t

@@ -104,6 +104,13 @@ def test_watchpoint_does_not_outlive_the_supervisor(watched):
     assert process.returncode == 0
 
 
+def test_no_trap_is_left_pending_in_a_program_that_blocks_it(watched):
+    with started([INQUEST, "run", "--", "env", "--block-signal=TRAP", watched, "when_told"],
+                 stdin=subprocess.PIPE) as process:
+        wait_until_ready(process)
+        assert int(status_of(process.pid, "SigPnd"), 16) == 0
+
+
 def test_panic_in_a_python_extension(aborts_at_c, rustc, python, tmp_path):
     library = build(rustc, tmp_path / "libshop.so", "--crate-type=cdylib")
     script = f"import ctypes\ndef order(): ctypes.CDLL('{library}').restock()\norder()"

@@ -66,6 +66,7 @@ static void let_go(struct supervisor *supervisor, struct tree_process *process, 
     }
     remember_gone(supervisor, pid);
     process->leaving = process->end_seen = true;
+    tripwire_remove(&process->tripwire);
 
     AUTO_VECTOR held_threads threads = {0};
     stop_traced(pid, &(struct stop_request){0}, &threads);

@@ -111,7 +111,7 @@ static bool may_be_crash(const struct supervisor *supervisor, const struct tree_
         return true;
     return !thread->process->end_seen &&
            (thread->process->faults > 0 ||
-            (status && tripwire_snapshot(&thread->process->tripwire) >= 0) ||
+            (status && tripwire_has_snapshot(&thread->process->tripwire)) ||
             supervisor->supervision->wants_exit(thread->id, WEXITSTATUS(status))) &&
            !exits_by_itself(thread->id);
 }

@@ -24,6 +24,7 @@ static void trigger_free(struct trigger *trigger)
     buffer_free(&trigger->command_line);
     vector_free(&trigger->signals);
     free(trigger->findings);
+    close_at(&trigger->panic_snapshot);
     /* Later workers have inherited the connection, so closing it would not end it. */
     shutdown(trigger->client, SHUT_RDWR);
     close_at(&trigger->client);

@@ -222,7 +222,7 @@ void tree_describe(struct tree *tree, struct trigger *trigger, pid_t thread)
     struct tree_process *process = tree_find_process(tree, trigger->pid);
     if (!process)
         return;
-    trigger->panic_snapshot = tripwire_snapshot(&process->tripwire);
+    trigger->panic_snapshot = tripwire_copy_snapshot(&process->tripwire);
     int fatal = WIFSIGNALED(trigger->status) ? WTERMSIG(trigger->status) : 0;
     list_signals(process, fatal, &trigger->signals);
     const siginfo_t *last = NULL;

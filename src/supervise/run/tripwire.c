@@ -24,10 +24,17 @@ static uint64_t entry_point(pid_t pid)
     return auxv_value(cursor_over(auxv.data, auxv.size), AT_ENTRY);
 }
 
+/* The loader's trip would stay pending, for sigwait() to find or for the next program to die of. */
+static bool blocks_traps(pid_t pid)
+{
+    struct proc_status status;
+    return !proc_read_status(pid, &status) || (status.blocked & signal_bit(SIGTRAP));
+}
+
 void tripwire_lay(struct tripwire *tripwire, pid_t pid, uint64_t distance)
 {
     /* A filter may kill whoever makes the call, as systemd's do. */
-    if (!cpu_native()->first_argument || prctl(PR_GET_SECCOMP) != 0)
+    if (!cpu_native()->first_argument || prctl(PR_GET_SECCOMP) != 0 || blocks_traps(pid))
         return;
     struct perf_event_attr watchpoint = {
         .type = PERF_TYPE_BREAKPOINT,
@@ -86,6 +93,11 @@ bool tripwire_take_panic(struct tripwire *tripwire, const struct target_signal *
         tripwire->snapshot = memfd_create("inquest-panic", MFD_CLOEXEC);
     return tripwire->examined =
                tripwire->snapshot >= 0 && fcntl(tripwire->snapshot, F_SETFL, O_APPEND) == 0;
+}
+
+int tripwire_copy_snapshot(const struct tripwire *tripwire)
+{
+    return tripwire_has_snapshot(tripwire) ? fcntl(tripwire->snapshot, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
 void tripwire_remove(struct tripwire *tripwire)

@@ -28,9 +28,12 @@ bool tripwire_has_sent(const struct tripwire *tripwire, const siginfo_t *info);
 /* For such a signal. Returns whether it is a panic's, which is now to be examined. */
 bool tripwire_take_panic(struct tripwire *tripwire, const struct target_signal *signal);
 
-static inline int tripwire_snapshot(const struct tripwire *tripwire)
+static inline bool tripwire_has_snapshot(const struct tripwire *tripwire)
 {
-    return tripwire->slot ? tripwire->snapshot : -1;
+    return tripwire->slot && tripwire->snapshot >= 0;
 }
+
+/* A descriptor that may outlive the process's record; or -1. */
+int tripwire_copy_snapshot(const struct tripwire *tripwire);
 
 void tripwire_remove(struct tripwire *tripwire);
