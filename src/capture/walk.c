@@ -46,7 +46,8 @@ static struct native_frame *push_frame(struct walk *walk)
         .found_by = walk->found_by,
         .interrupted = walk->found_by == FOUND_BY_CONTEXT,
     };
-    frame->trampoline = unwind_is_trampoline(walk->target, frame->pc);
+    frame->trampoline = frame->interrupted ? unwind_is_trampoline(walk->target, frame->pc)
+                                           : unwind_returns_to_trampoline(walk->target, frame->pc);
     if (!is_claimed(walk->capture, native_frame_address(frame)))
         frame->module = walk_find_module(walk->capture, native_frame_address(frame));
     if (walk->stack->registers.count < MOST_REGISTER_SETS)
@@ -173,7 +174,9 @@ static bool find_caller(struct walk *walk, const struct native_frame *frame)
         return !walk->stack->complete;
     }
     struct registers caller = walk->registers;
-    enum unwind_result result = unwind_step(walk->target, native_frame_address(frame), &caller);
+    enum unwind_result result =
+        frame->trampoline ? unwind_step_over_trampoline(walk->target, &caller)
+                          : unwind_step(walk->target, native_frame_address(frame), &caller);
     if (result == UNWIND_STEPPED && target_is_code(walk->target, registers_pc(&caller)))
         return move_to(walk, &caller, FOUND_BY_CFI);
     if (result == UNWIND_SIGNAL_FRAME)

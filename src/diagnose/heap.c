@@ -201,6 +201,10 @@ static bool failed_inside_allocator(const struct judgement *judgement)
     if (is_memory_fault(judgement))
         return !fault_address(judgement).known && judgement->top &&
                frame_is_allocator(judgement->top);
+    /* Newer versions of tcmalloc trap where they used to abort. */
+    if (signal_is(judgement, "SIGILL", "SIGTRAP"))
+        return string_starts_with_any(judgement->report->fault.instruction, "ud", "brk") &&
+               judgement->top && frame_is_allocator(judgement->top);
     if (!signal_is(judgement, "SIGABRT") || judgement->report->exception.type ||
         last_words(judgement))
         return false;

@@ -121,6 +121,17 @@ bool unwind_is_trampoline(struct target *target, uint64_t pc)
            memcmp(code, cpu->trampoline_code, cpu->trampoline_size) == 0;
 }
 
+/* qemu-user leaves the vDSO out of a core. It calls nothing, so only a handler returns to it. */
+bool unwind_returns_to_trampoline(struct target *target, uint64_t pc)
+{
+    if (unwind_is_trampoline(target, pc))
+        return true;
+    const struct target_mapping *mapping = target_mapping_at(target, pc);
+    uint8_t code;
+    return mapping && strcmp(mapping->path, "[vdso]") == 0 &&
+           !target_read(target, pc, &code, sizeof code);
+}
+
 bool unwind_read_signal_context(struct target *target, uint64_t sp,
                                 uint64_t context[static REGSET_WORD_LIMIT])
 {
@@ -139,16 +150,20 @@ static bool is_at_entry_point(const struct target *target, uint64_t address)
            address - module->bias - header.e_entry < START_SIZE;
 }
 
+enum unwind_result unwind_step_over_trampoline(struct target *target, struct registers *registers)
+{
+    uint64_t context[REGSET_WORD_LIMIT];
+    if (!unwind_read_signal_context(target, registers_sp(registers), context))
+        return UNWIND_FAILED;
+    *registers = registers_from_signal_context(target->cpu, context);
+    return UNWIND_SIGNAL_FRAME;
+}
+
 enum unwind_result unwind_step(struct target *target, uint64_t address, struct registers *registers)
 {
     /* Known by its code, since not every C library gives the trampoline CFI. */
-    if (unwind_is_trampoline(target, registers_pc(registers))) {
-        uint64_t context[REGSET_WORD_LIMIT];
-        if (!unwind_read_signal_context(target, registers_sp(registers), context))
-            return UNWIND_FAILED;
-        *registers = registers_from_signal_context(target->cpu, context);
-        return UNWIND_SIGNAL_FRAME;
-    }
+    if (unwind_is_trampoline(target, registers_pc(registers)))
+        return unwind_step_over_trampoline(target, registers);
     const struct rules *rules = rules_at(target, address);
     if (rules)
         return apply_rules(target, rules, registers);

@@ -18,12 +18,16 @@ enum unwind_result {
 /* `address` lies in the frame's instruction: its pc, less one if that is a return address. */
 enum unwind_result unwind_step(struct target *target, uint64_t address,
                                struct registers *registers);
+enum unwind_result unwind_step_over_trampoline(struct target *target, struct registers *registers);
 
 /* The sp of a frame at `address`, given where it saved its caller's frame pointer; or 0. */
 uint64_t unwind_sp_by_frame_record(struct target *target, uint64_t address, uint64_t record);
 
 /* Whether `pc` is at the code to which a signal handler returns. */
 bool unwind_is_trampoline(struct target *target, uint64_t pc);
+
+/* The same for a `pc` that is known to be a return address. */
+bool unwind_returns_to_trampoline(struct target *target, uint64_t pc);
 
 /* Reads the `struct sigcontext` that the kernel left above a trampoline's `sp`. */
 bool unwind_read_signal_context(struct target *target, uint64_t sp,

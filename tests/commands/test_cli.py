@@ -73,7 +73,9 @@ def test_completions(words, offered, tmp_path):
     script = inquest("completion", "fish").stdout
     fish = execute(["fish", "--no-config", "-c", f"{script}\ncomplete -C '{line}'"], cwd=ROOT,
                    env={"HOME": str(tmp_path), "PATH": f"{INQUEST.parent}:/usr/bin:/bin"})
-    assert [row.split("\t")[0] for row in fish.stdout.splitlines()] == offered
+    # Since version 4, fish goes on with words that have the same letters somewhere in them.
+    assert [row.split("\t")[0] for row in fish.stdout.splitlines()
+            if row.startswith(words[-1])] == offered
 
 
 def test_zsh_completes_on_a_terminal(tmp_path):

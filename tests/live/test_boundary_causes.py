@@ -10,6 +10,7 @@ from compilers import compile_csharp, compile_go
 from support import compile_program, execute, find_runtime, missing, run_reports
 
 JNA = Path("/usr/share/java/jna.jar")
+NONE_IS_IMMORTAL = "import sys; print(sys.version_info >= (3, 12))"
 
 
 def ask(*command):
@@ -197,8 +198,10 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("julia", "misaligned", "misaligned-data", "unsafe_wrap"),
 ])
 def test_mistake(runtime, name, root_cause, phrases, prepare, tmp_path):
-    report = crash_report([*prepare(tmp_path, runtime), name], tmp_path)
-    assert_root_cause(report, root_cause, *phrases)
+    command = prepare(tmp_path, runtime)
+    if name == "lost_references" and ask(command[0], "-c", NONE_IS_IMMORTAL) == ["True"]:
+        pytest.skip("this Python has no count of the references to None")
+    assert_root_cause(crash_report([*command, name], tmp_path), root_cause, *phrases)
 
 
 @pytest.mark.parametrize("runtime, name, root_cause", [

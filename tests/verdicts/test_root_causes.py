@@ -85,3 +85,25 @@ def test_a_bystander_is_not_blamed(frames, culprit):
                                                 "address": "0x7f0000005008"}))
     assert report["diagnosis"].get("culprit") == culprit
     assert report["diagnosis"]["confidence"] == ("certain" if culprit else "likely")
+
+
+@pytest.mark.parametrize("between, confidence", [(["PyEval_RestoreThread"], "certain"),
+                                                 ([], "likely")])
+def test_a_thread_that_python_ends_unasked_proves_its_shutdown(between, confidence):
+    python = [frame(name, PYTHON) for name in ["PyThread_exit_thread", *between]]
+    [report] = explained(abort(*libc("pthread_exit"), *python, "work", source=LOG))
+    assert_root_cause(report, "crash-at-exit")
+    assert report["diagnosis"]["confidence"] == confidence
+
+
+@pytest.mark.parametrize("freed, root_cause", [(True, "collected-callback"), (False, None)])
+def test_a_freed_callback_may_overflow_the_stack(freed, root_cause):
+    address = "0x7ffea0b58808"
+    [report] = explained(crash(
+        frame("ffi_closure_unix64_inner", "/lib/libffi.so.8"), "work",
+        signal={"name": "SIGSEGV", "code": "SEGV_MAPERR", "address": address},
+        fault={"address": address, "access": "write", "unmapped": True},
+        thread={"registers": {"rsp": "0x7ffea0b58810"}},
+        boundary={"callback": {"value": "0x7f3ebf9c0010", "freed": freed}}))
+    assert report["diagnosis"]["cause"] == "stack-overflow"
+    assert_root_cause(report, root_cause)

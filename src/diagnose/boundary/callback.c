@@ -58,12 +58,14 @@ bool collected_callback_root_cause(struct judgement *judgement, struct finding *
     const struct frame *caller = thread_native_frame(judgement->thread);
     const struct dialect *ffi = find_complaint(judgement, ROOT_CAUSE_COLLECTED_CALLBACK);
     bool complained = ffi && judgement->report->diagnosis.cause == CAUSE_ABORT;
-    if (!is_own_crash(judgement) || judgement->report->diagnosis.cause == CAUSE_STACK_OVERFLOW)
+    bool has_symptom = caller && judgement->top && is_memory_fault(judgement) &&
+                       fails_on_way_in(judgement, caller);
+    /* libffi takes as much stack as a closure has arguments, and a freed one may claim billions. */
+    bool overflows = judgement->report->diagnosis.cause == CAUSE_STACK_OVERFLOW;
+    if (!is_own_crash(judgement) || (overflows && !(has_symptom && callback->freed)))
         return false;
     if (!ffi && caller && jumps_to_unmapped_page(judgement, caller))
         ffi = find_ffi(judgement, true);
-    bool has_symptom = caller && judgement->top && is_memory_fault(judgement) &&
-                       fails_on_way_in(judgement, caller);
     if (has_symptom && callback->value.known && !callback->freed &&
         !frame_interface(judgement->top)->calls_out) {
         debug("rule", "the callback is not free memory, and libffi could read its description");

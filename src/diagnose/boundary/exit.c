@@ -78,12 +78,14 @@ static bool blame_forced_end(struct judgement *judgement, const struct departure
         return false;
 
     const struct dialect *runtime = dialect_of_frame(ending);
+    /* Only at shutdown does a runtime end a thread unasked. Stripped, it may show no other sign. */
+    bool is_unasked = ending + 1 < caller && dialect_of_frame(ending + 1) == runtime;
     if (departure->thread)
         add_evidence(judgement, "Meanwhile %s was in %s.", say_thread(judgement, departure->thread),
                      departure->exit->function);
     *finding = (struct finding){
         .root_cause = ROOT_CAUSE_CRASH_AT_EXIT,
-        .confidence = departure->thread ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
+        .confidence = departure->thread || is_unasked ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY,
         .title = say(judgement, "A daemon thread was in %s while %s was shutting down",
                      frame_file_name(caller) ?: "native code", runtime->title),
         .summary = say(judgement,

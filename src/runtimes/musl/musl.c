@@ -59,13 +59,13 @@ static void examine_abort(struct musl *musl, const struct stack *stack, size_t f
     }
 }
 
-/* That is the one function of musl's that does nothing but trap. */
+/* That is the one function of musl's that does nothing but trap, perhaps after a landing pad. */
 static bool is_failed_stack_check(struct target *target, const struct stack *stack, size_t first)
 {
     const struct native_frame *frame = &stack->frames.items[first];
     struct effect effect;
     return first + 1 < stack->frames.count && musl_has_code_at(target, frame->pc) &&
-           callee_before(target, frame[1].pc).address == frame->pc &&
+           frame->pc - callee_before(target, frame[1].pc).address <= sizeof(uint32_t) &&
            effect_at(target, frame->pc, &effect) && effect.flow == FLOW_STOP && !effect.returns;
 }
 

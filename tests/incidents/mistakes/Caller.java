@@ -9,7 +9,7 @@ public class Caller {
 
     static native void remember(Object object);
 
-    static native void useRemembered();
+    static native void useRemembered(int times);
 
     static native void useRememberedEnvironment();
 
@@ -56,7 +56,7 @@ public class Caller {
 
     static void staleArgument() {
         remember("text");
-        useRemembered();
+        useRemembered(3); // takes the place on the stack to which the reference points
     }
 
     static void borrowedEnvironment() throws InterruptedException {

@@ -152,7 +152,7 @@ def lost_references():
 
 def freed_argument():
     import mistakes
-    samples = bytearray(8)
+    samples = [bytearray(8) for _ in range(999)][500]  # in a pool that has other free blocks
     mistakes.release(samples)
     mistakes.use(samples)
 

@@ -12,9 +12,10 @@ JNIEXPORT void JNICALL Java_Caller_remember(JNIEnv *env, jclass type, jobject ob
     remembered = object;
 }
 
-JNIEXPORT void JNICALL Java_Caller_useRemembered(JNIEnv *env, jclass type)
+JNIEXPORT void JNICALL Java_Caller_useRemembered(JNIEnv *env, jclass type, jint times)
 {
-    (*env)->GetStringUTFChars(env, remembered, NULL);
+    while (times-- > 0)
+        (*env)->GetStringUTFChars(env, remembered, NULL);
     (*env)->ExceptionClear(env);
 }
 
