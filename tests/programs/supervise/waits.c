@@ -9,6 +9,7 @@
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -97,7 +98,8 @@ static void forks_among_pollers(void)
         start(count_interruptions);
     say_ready();
     for (int i = 0; i < 300; i++) {
-        if (fork() == 0)
+        /* Since glibc 2.41, fork() blocks signals, and so lets SIGCHLD wake the others. */
+        if (syscall(SYS_clone, SIGCHLD, 0L, 0L, 0L, 0L) == 0)
             _exit(0);
         wait(NULL);
         pthread_join(start(do_nothing), NULL);
