@@ -42,6 +42,11 @@ void progress_show(const char *format, ...)
     visible = true;
 }
 
+void progress_skip_delay(void)
+{
+    next_draw = clock_monotonic_ms();
+}
+
 void progress_clear(void)
 {
     if (atomic_exchange(&visible, false))

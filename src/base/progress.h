@@ -9,5 +9,8 @@
 
 PRINTF_LIKE(1) void progress_show(const char *format, ...);
 
+/* Lets the next line show at once, for work that may have no later chance to show one. */
+void progress_skip_delay(void);
+
 /* Removes the line, before other output and when the work is done. */
 void progress_clear(void);

@@ -151,9 +151,19 @@ bool is_memory_fault(const struct judgement *judgement)
            signal_code_is(judgement, "KERN_INVALID_ADDRESS", "KERN_PROTECTION_FAILURE");
 }
 
+bool signal_was_sent(const struct judgement *judgement)
+{
+    /* These touch no memory. A log may give the sender's pid where an address would be. */
+    return signal_code_is(judgement, "SI_USER", "SI_TKILL") ||
+           (!judgement->report->signal.code && judgement->top && frame_is_system(judgement->top) &&
+            string_is_any(judgement->top->function, "kill", "__GI_kill", "tgkill"));
+}
+
 struct number fault_address(const struct judgement *judgement)
 {
     const struct report *report = judgement->report;
+    if (!report->signal.code && signal_was_sent(judgement))
+        return (struct number){0};
     if (report->fault.address.known)
         return report->fault.address;
     /* A general-protection fault has no address, and the system reports 0. */

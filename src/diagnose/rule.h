@@ -71,6 +71,8 @@ const struct frame *find_frame(const struct judgement *judgement, const char *co
 
 /* Whether the CPU refused an access to memory, whatever the system calls that. */
 bool is_memory_fault(const struct judgement *judgement);
+/* Whether a call sent the signal, as opposed to an instruction's fault. */
+bool signal_was_sent(const struct judgement *judgement);
 /* Where: the instruction's true address, or failing that the one that the system reported. */
 struct number fault_address(const struct judgement *judgement);
 

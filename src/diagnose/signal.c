@@ -166,7 +166,7 @@ bool unknown_verdict(struct judgement *judgement)
         judgement->headline = signal_is(judgement, "SIGBUS") ? "Bus error" : "Segmentation fault";
         return conclude(
             judgement, CAUSE_UNKNOWN, CONFIDENCE_POSSIBLE,
-            signal_code_is(judgement, "SI_TKILL", "SI_USER")
+            signal_was_sent(judgement)
                 ? "%s raised the signal itself; no instruction faulted."
                 : "%s made an invalid access to memory, at an address that was not recorded.",
             judgement->actor);

@@ -324,11 +324,17 @@ def test_fresh_ruby_report(ruby, tmp_path):
         "def strike = Process.kill(:SEGV, $$)\n"
         "def walk = {a: 1}.each_pair { strike; sleep }\n"
         "walk\n")
-    [report] = explain_reports("-", input=execute([ruby, "walk.rb"], cwd=tmp_path).stderr)
+    log = execute([ruby, "walk.rb"], cwd=tmp_path).stderr
+    [report] = explain_reports("-", input=log)
     names = [(name or "").split("#")[-1] for name in functions(failing_thread(report))]
     assert report["signal"]["name"] == "SIGSEGV"
-    assert in_order(["strike", "rb_hash_foreach", "each_pair", "walk", "<main>", "ruby_run_node"],
-                    names), names
+    assert "raised the signal itself" in report["diagnosis"]["summary"]
+    if "vm_exec" in log:
+        order = ["strike", "rb_hash_foreach", "each_pair", "walk", "<main>", "ruby_run_node"]
+    else:  # a stripped Ruby 3.3 has no name for it
+        order = ["rb_hash_foreach", "ruby_run_node", "strike", "each_pair", "walk", "<main>"]
+        assert any("interleave" in note for note in report["notes"])
+    assert in_order(order, names), names
 
 
 def test_fresh_julia_task_dump_and_crash(julia, tmp_path):

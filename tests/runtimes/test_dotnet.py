@@ -89,7 +89,8 @@ def test_stack_overflow(dotnet, folder):
     _, [report] = run_reports([dotnet, "Scenes.dll", "overflow"], folder)
     assert report["diagnosis"]["cause"] == "stack-overflow"
     assert "rounds of Shop.Scenes.Nest" in report["diagnosis"]["summary"]
-    assert in_order(["Shop.Scenes.Nest", "start_thread"], functions(failing_thread(report)))
+    assert "Shop.Scenes.Nest" in functions(failing_thread(report))
+    assert failing_thread(report)["frames"][-1]["module"].endswith("/libc.so.6")
 
 
 def test_fail_fast_is_its_callers_doing(dotnet, folder):

@@ -21,6 +21,15 @@ static const struct frame *outer_managed_frame(const struct thread *thread,
     return NULL;
 }
 
+/* Without libc's debug file, the two frames in which a thread begins have no names. */
+static bool reaches_start(const struct thread *thread)
+{
+    const struct frame *last = vector_last(&thread->frames);
+    return last->part == PART_STARTUP ||
+           (thread->frames.count > 2 && !thread->stack_damaged && last->found_by == FOUND_BY_CFI &&
+            !last->function && last->role == ROLE_SYSTEM && last[-1].role == ROLE_SYSTEM);
+}
+
 /* Where the runtime's state was not read, the frames under the call may show it. */
 static enum clearance clearance_by_stack(const struct thread *thread,
                                          const struct runtime_call *call)
@@ -31,7 +40,7 @@ static enum clearance clearance_by_stack(const struct thread *thread,
     const struct frame *relocking = thread_find_function(thread, call->entry, interface->relocking);
     if (unlocking && (!relocking || relocking > unlocking) && (!managed || managed > unlocking))
         return CLEARANCE_UNLOCKED;
-    if (interface->thread_roots && !managed && vector_last(&thread->frames)->part == PART_STARTUP &&
+    if (interface->thread_roots && !managed && reaches_start(thread) &&
         !thread_find_function(thread, call->entry, interface->thread_roots))
         return CLEARANCE_FOREIGN;
     return CLEARANCE_UNKNOWN;

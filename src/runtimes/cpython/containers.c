@@ -97,13 +97,13 @@ enum { LINKS_SIZE = 2 * CPYTHON_WORD, LINK_FLAGS = 3 };
  */
 address_list cpython_instances(struct cpython *python, uint64_t interpreter, const char *type_name)
 {
-    enum { STATE_SIZE = 20 * CPYTHON_WORD };
+    enum { STATE_SIZE = 20 * CPYTHON_WORD, HEAD_ALIGNMENT = 4 /* in Debian's 3.13 */ };
     const struct cpython_offsets *at = &python->at;
     uint64_t state = at->runtime_collector ? python->runtime + at->runtime_collector
                                            : interpreter + at->interpreter_collector;
     address_list instances = {0};
     size_t seen = 0;
-    for (uint64_t head = state; head < state + STATE_SIZE; head += CPYTHON_WORD)
+    for (uint64_t head = state; head < state + STATE_SIZE; head += HEAD_ALIGNMENT)
         for (uint64_t node = ring_next(python->target, head, LINK_FLAGS);
              node && node != head && seen++ < MOST_TRACKED;
              node = ring_next(python->target, node, LINK_FLAGS))

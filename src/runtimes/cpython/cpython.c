@@ -76,6 +76,8 @@ static void describe_thread(struct cpython_state *state, const struct stack *sta
     thread->name = cpython_thread_name(python, object) ?: thread->name;
     thread->daemon |= cpython_thread_is_daemon(python, object);
     cpython_describe_locks(state, stack, thread);
+    if (thread->id == python->target->pid)
+        cpython_name_finalization(python, &thread->frames);
 }
 
 static void describe_task(struct cpython_state *state, const struct cpython_task *task,

@@ -30,6 +30,9 @@ struct cpython {
  */
 bool cpython_identify(struct cpython *python, struct workspace *workspace);
 
+/* Names the frame in which a stripped interpreter shuts down, if the main thread has one. */
+void cpython_name_finalization(const struct cpython *python, frame_list *frames);
+
 static inline uint64_t cpython_word(const struct cpython *python, uint64_t address)
 {
     return target_u64(python->target, address);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/library.h"
+#include "base/memory.h"
 #include "base/progress.h"
 #include "base/text.h"
 
@@ -23,7 +24,8 @@ bool download_is_configured(void)
     return slice_trim(slice_of(getenv(DEBUGINFOD_URLS_ENV_VAR))).size > 0;
 }
 
-/* Called at least once a second. Returns whether to give up. */
+/* Called at least once a second, but from elfutils 0.192 only once a server replies. Returns
+ * whether to give up. */
 static int on_progress(debuginfod_client *client, long done, long total)
 {
     const struct download *download = debuginfod.debuginfod_get_user_data(client);
@@ -74,6 +76,17 @@ static void explain_failure(const struct download *download, int code, struct er
         error_set(error, "debuginfod failed: %s", strerror(code));
 }
 
+/* The library has no other way to be told how long to wait for a server that says nothing. */
+static void limit_time(const struct download *download)
+{
+    static bool is_ours;
+    is_ours = is_ours || !getenv(DEBUGINFOD_MAXTIME_ENV_VAR);
+    AUTO_FREE char *seconds =
+        xasprintf("%d", (int)(clock_ms_until(download->deadline) / SECOND_MS) + 1);
+    if (is_ours)
+        setenv(DEBUGINFOD_MAXTIME_ENV_VAR, seconds, true);
+}
+
 struct elf_file *download_run(struct download *download, struct error *error)
 {
     debuginfod_client *client = debuginfod_load(error) ? debuginfod.debuginfod_begin() : NULL;
@@ -81,6 +94,9 @@ struct elf_file *download_run(struct download *download, struct error *error)
         return NULL;
     debuginfod.debuginfod_set_user_data(client, download);
     debuginfod.debuginfod_set_progressfn(client, on_progress);
+    limit_time(download);
+    progress_skip_delay();
+    on_progress(client, 0, 0);
 
     AUTO_FREE char *path = NULL;
     AUTO_CLOSE int result = (download->wants_binary ? debuginfod.debuginfod_find_executable
