@@ -94,7 +94,7 @@ snapshots: all
 test-vm:
 	@tools/install-packages build demo arm64 vm
 	@tools/install-runtimes go-nocgo nodejs-24 rust-for-arm64
-	@$(MAKE) --no-print-directory all static arm64 arm64-static
+	@$(MAKE) --no-print-directory all static arm64 arm64-static dist
 	$(PYTEST) tests/vm --timeout=3600
 
 lint:
