@@ -9,9 +9,10 @@ from pathlib import Path
 
 import harness
 
-INCIDENTS = ["python-jvm-segv", "python-ctypes-segv", "ruby-ffi-segv", "ruby-fiddle-segv",
-             "jvm-jit-segv", "julia-heap-corruption", "go-cgo-segv", "node-addon-segv",
-             "rust-panic-abort", "dotnet-pinvoke-segv"]
+IN_FIRST_RELEASE = ["python-jvm-segv", "python-ctypes-segv", "ruby-ffi-segv", "ruby-fiddle-segv",
+                    "jvm-jit-segv", "julia-heap-corruption"]
+INCIDENTS = [*IN_FIRST_RELEASE, "go-cgo-segv", "node-addon-segv", "rust-panic-abort",
+             "dotnet-pinvoke-segv"]
 ROUNDS = 9
 
 
@@ -31,12 +32,13 @@ def executable_of(core: Path) -> str:
     return str(json.loads(report)["process"]["executable"])
 
 
-def added_time(command: list[str], folder: Path) -> float:
+def added_times(command: list[str], folder: Path, programs: list[Path]) -> list[float]:
     """The runtimes' own times vary by more than inquest adds, so each side counts at its best."""
-    supervised = [str(harness.INQUEST), "run", "--", *command]
-    rounds = [[harness.time_command(line, runs=1, warmup=0, cwd=folder).wall
-               for line in (command, supervised)] for _ in range(ROUNDS)]
-    return min(watched for _, watched in rounds) - min(bare for bare, _ in rounds)
+    lines = [command, *([str(program), "run", "--", *command] for program in programs)]
+    rounds = [[harness.time_command(line, runs=1, warmup=0, cwd=folder).wall for line in lines]
+              for _ in range(ROUNDS)]
+    bare, *watched = (min(row[side] for row in rounds) for side in range(len(lines)))
+    return [seconds - bare for seconds in watched]
 
 
 def report_memory(command: list[str], folder: Path) -> float:
@@ -56,8 +58,11 @@ def main() -> None:
                 [harness.find_program("gdb"), "-nx", "-batch", "-ex", "thread apply all bt",
                  executable_of(core), core], runs=3, cwd=folder)
             core.unlink()
-            harness.compare(f"{name}: time added", added_time(command, folder), "gdb", gdb.wall,
-                            at_most=0.1)
+            older = [harness.build_first_release()] if name in IN_FIRST_RELEASE else []
+            ours, *before = added_times(command, folder, [harness.INQUEST, *older])
+            harness.compare(f"{name}: time added", ours, "gdb", gdb.wall, at_most=0.1)
+            for seconds in before:
+                harness.compare(f"{name}: time added", ours, "the first release", seconds, 1.5)
             harness.bound(f"{name}: memory", report_memory(command, folder), under=150)
 
 

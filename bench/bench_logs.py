@@ -3,15 +3,12 @@
 import gzip
 import random
 import shlex
-import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import (CACHE, INQUEST, MB, ROOT, bound, compare, heading, peak_memory,
+from harness import (INQUEST, MB, ROOT, bound, build_first_release, compare, heading, peak_memory,
                      time_command, workspace)
-
-FIRST_RELEASE = "0bf8ca5"
 
 OPENING_WORDS = "|".join([
     "A fatal error has been detected", "insufficient memory for the Java", "Unhandled exception",
@@ -82,16 +79,6 @@ def write_export(path: Path, size: int) -> None:
 
 def explain(path: Path, program: Path = INQUEST) -> list[str]:
     return [str(program), "explain", "--format=json", str(path)]
-
-
-def build_first_release() -> Path:
-    folder = CACHE / f"inquest-{FIRST_RELEASE}"
-    if not (folder / "build" / "inquest").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        source = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
-        subprocess.run(["tar", "--extract"], input=source, cwd=folder, check=True)
-        subprocess.run(["make"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return folder / "build" / "inquest"
 
 
 def measure_inflation(path: Path) -> None:

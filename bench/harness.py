@@ -23,6 +23,7 @@ ROOT = Path(__file__).resolve().parent.parent
 INQUEST = Path(os.environ.get("INQUEST", ROOT / "build" / "inquest")).resolve()
 CACHE = Path(os.environ.get("INQUEST_DEV_CACHE", Path.home() / ".cache" / "inquest-dev"))
 MB = 1_000_000
+FIRST_RELEASE = "0bf8ca5"
 RUNTIMES = {variable: str(CACHE / "runtimes" / path) for variable, path in [
     ("GO", "go-nocgo/bin/go"), ("NODE", "nodejs-24/bin/node"), ("RUSTC", "rust/bin/rustc"),
     ("DOTNET", "dotnet-10/lib/dotnet/dotnet"), ("FIELD_PYTHON", "field-python/bin/python")]}
@@ -43,6 +44,16 @@ def find_program(name: str) -> str:
     if not path:
         sys.exit(f"{name} is missing: `make bench` installs it")
     return path
+
+
+def build_first_release() -> Path:
+    folder = CACHE / f"inquest-{FIRST_RELEASE}"
+    if not (folder / "build" / "inquest").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        source = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
+        subprocess.run(["tar", "--extract"], input=source, cwd=folder, check=True)
+        subprocess.run(["make"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    return folder / "build" / "inquest"
 
 
 @contextmanager
