@@ -572,3 +572,38 @@ def test_many_problems_are_paged_and_all_searched_and_printed(browser, tmp_path)
     browser.press("/")
     browser.paste(f"folded_{hidden[5:]}")
     assert titles(browser) == [hidden]
+
+
+def test_a_link_to_a_problem_that_is_not_there_says_so(browser, tmp_path):
+    page = write_page(tmp_path, [crash("parse"), crash("render")], "group")
+    browser.load(page, fragment="#problem-0123456789abcdef")
+    assert browser.texts("output") == ["The linked problem is not on this page"]
+    assert len(titles(browser)) == 2
+
+
+def test_a_time_with_no_zone_is_not_called_utc(browser, tmp_path):
+    times = ["2025-03-04T09:15:02", "2025-03-04T09:15:02Z", "2025-03-04T09:15:02-02:00"]
+    browser.load(write_page(tmp_path, [crash("parse", time=time) for time in times]))
+    assert browser.texts(".report .origin span") == [
+        "2025-03-04 09:15:02", "2025-03-04 09:15:02 UTC", "2025-03-04 11:15:02 UTC"]
+
+
+def test_a_healthy_snapshot_marks_no_line_as_wrong(browser, tmp_path):
+    reports = [snapshot([{"id": 1, "frames": frames("serve")}]), crash("parse")]
+    for report in reports:
+        report["threads"][0]["frames"][0]["source_line"] = "step();"
+    browser.load(write_page(tmp_path, reports))
+    healthy, failed = browser.execute_script("""return [...document.querySelectorAll(".source")]
+        .map(line => getComputedStyle(line).backgroundColor)""")
+    assert healthy != failed
+
+
+def test_a_branch_does_not_end_in_an_interpreters_frame(browser, tmp_path):
+    def python(function):
+        return {"function": function, "language": "python", "file": "/app/jobs.py", "line": 3}
+
+    interpreter = {"function": "_PyEval_EvalFrameDefault", "module": "/usr/bin/python3.11"}
+    threads = [{"id": number, "frames": [python(function), interpreter, python("start")]}
+               for number, function in enumerate(["load", "save"], 1)]
+    browser.load(write_page(tmp_path, [snapshot(threads)]))
+    assert browser.texts(".threads .frame > code") == ["start"]

@@ -12,13 +12,22 @@ static struct slice opening(void)
     return slice_between(_binary_opening_html_start, _binary_opening_html_end);
 }
 
+/* A log's time with no zone is a local one, and is not said to be UTC. */
+static const char *describe_time(struct arena *arena, const char *time)
+{
+    int64_t time_ms = 0;
+    clock_parse(time, &time_ms);
+    const char *label = moment_label(arena, time_ms);
+    if (!label || strpbrk(strchr(time, 'T'), "Z+-"))
+        return label;
+    return arena_slice(arena, slice_head(slice_of(label), strlen(label) - strlen(" UTC")));
+}
+
 /* What tells it from another report of the same problem. The subject has a log's line. */
 static void add_origin(struct buffer *out, struct arena *arena, const struct report *report)
 {
-    int64_t time_ms = 0;
-    clock_parse(report->time, &time_ms);
     const char *core = report_is_first_hand(report) ? report->source.path : NULL;
-    const char *parts[] = {core, report->host, moment_label(arena, time_ms)};
+    const char *parts[] = {core, report->host, describe_time(arena, report->time)};
     html_add(out, "<p class=\"origin\">");
     array_for_each (part, parts)
         if (*part)

@@ -119,6 +119,9 @@ class Survey {
     if (this.addressed) this.addressed.open = false;
     this.addressed = this.find(location.hash);
     if (this.addressed) this.reveal(this.addressed);
+    else if (location.hash.startsWith("#problem-")) {
+      this.tally.value = "The linked problem is not on this page";
+    }
   }
 
   // A problem that a search hides leaves the address, or a reload would undo the search.

@@ -119,7 +119,8 @@ static void choose_innermost(struct choice *choice, size_t first)
     size_t end = first;
     while (end < choice->count && !choice->shown[end])
         end++;
-    if (end == first || sleeps_in_method(choice, first, end))
+    if (end == first || (choice->folding->goes_on && end < choice->count) ||
+        sleeps_in_method(choice, first, end))
         return;
 
     const struct frame *blamed = choice->folding->blamed;

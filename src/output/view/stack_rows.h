@@ -32,6 +32,7 @@ struct folding {
     bool keep_handler;          /* in a hang, the handler is the story */
     bool keep_folds;            /* they can be opened, so each keeps its place */
     bool outermost_first;       /* as in a tree of calls */
+    bool goes_on;               /* it is a branch of such a tree, and calls further frames */
     const struct frame *blamed; /* always shown; may be NULL */
     const struct frame *quoted; /* one of the user's, shown with its source line; may be NULL */
     size_t most_rows;           /* of frames; the user's innermost are kept beyond it */

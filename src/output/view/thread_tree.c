@@ -76,6 +76,7 @@ static struct branch build_branch(const struct tree_builder *builder, const stru
                               .keep_handler = true,
                               .keep_folds = true,
                               .outermost_first = true,
+                              .goes_on = branch.branches.count > 0,
                               .most_rows = MOST_ROWS};
     branch.stack.rows = stack_rows_build(arena, &frames, folding);
     return branch;
