@@ -36,7 +36,7 @@ def app_jar(tmp_path_factory):
 
 def test_the_page_says_which_recipes_are_not_tested():
     recipes = (ROOT / "docs" / "production.md").read_text().partition("\n## Recipes\n")[2]
-    headings = set(re.findall(r"^### (.*)", recipes, re.M))
+    headings = set(re.findall(r"^### (.*)", recipes.partition("\n## ")[0], re.M))
     assert TESTED <= headings
     for heading in headings - TESTED:
         assert f"The {heading} recipe is not tested" in section("production.md", "Recipes")
