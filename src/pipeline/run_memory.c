@@ -21,6 +21,7 @@ enum {
     MOST_PATIENCE_MS = MINUTE_MS,
     URGENT_BELOW_MS = 10 * SECOND_MS,
     SHORTEST_TERM_MS = 2 * SECOND_MS,
+    LAST_GRACE_MS = MINUTE_MS,
     FIRST_REST_MS = MINUTE_MS,
 };
 
@@ -72,15 +73,19 @@ void memory_watch_lapse(struct memory_watch *watch)
         warning_withdraw(watch->warning);
 }
 
-/* It stands for as long as the room shrinks by a good part in each term. */
+/*
+ * It stands for as long as the room shrinks by a good part in each term. At the very end a program
+ * may crawl, as the kernel takes its code from it, and there would be no room for another forecast.
+ */
 static void review_forecast(struct memory_watch *watch, struct reading reading, int64_t now)
 {
     if (!watch->forecast.lapses_at)
         return;
+    int64_t grace_ms = reading.room < 3 * LEAST_ROOM ? LAST_GRACE_MS : 0;
     if (reading.used >= watch->forecast.used + MAX(reading.room / 8, RIPPLE)) {
         watch->forecast.used = reading.used;
         watch->forecast.lapses_at = now + watch->forecast.term_ms;
-    } else if (now >= watch->forecast.lapses_at ||
+    } else if (now >= watch->forecast.lapses_at + grace_ms ||
                reading.room > 2 * first_line(watch->gauge.limit)) {
         debug("memory", "the group has stopped growing, with %s left",
               text_size(reading.room).text);

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -140,6 +141,15 @@ def test_a_program_that_sits_near_its_limit_is_left_alone_and_its_warning_goes(s
         assert inquest("run", "--", "sleep", 0.3).returncode == 0
         assert status_of(process.pid, "voluntary_ctxt_switches") == sleeps
         assert finish(process) == ("", 0)
+
+
+@pytest.mark.slow
+def test_a_pause_at_the_very_end_does_not_cost_the_warning(shared, appetite):
+    with started([*shared, "--", appetite, "sits", 89], stdin=subprocess.PIPE) as process:
+        wait_until_ready(process)
+        time.sleep(4)  # twice the term in which it would otherwise lapse
+        assert [report["warning"] for report in saved()] == [True]
+        assert finish(process) == ("", 0) and saved() == []
 
 
 def test_one_that_comes_near_it_again_and_again_is_not_stopped_each_time(shared, appetite):
