@@ -75,16 +75,21 @@ static const char *symbol_of_entry(const struct target *target, uint64_t entry)
     return NULL;
 }
 
+struct callee callee_at(struct target *target, uint64_t address)
+{
+    uint64_t offset;
+    const char *symbol = target_symbol_at(target, address, &offset);
+    return (struct callee){address, symbol && offset == 0 ? symbol : NULL};
+}
+
 struct callee callee_of(struct target *target, const struct operand *destination)
 {
     if (destination->kind == OPERAND_UNKNOWN || destination->sum.base != NO_REGISTER ||
         destination->sum.index != NO_REGISTER)
         return (struct callee){0};
-    uint64_t address = (uint64_t)destination->sum.offset, offset;
-    if (destination->kind == OPERAND_VALUE && !is_stub(target, address)) {
-        const char *symbol = target_symbol_at(target, address, &offset);
-        return (struct callee){address, symbol && offset == 0 ? symbol : NULL};
-    }
+    uint64_t address = (uint64_t)destination->sum.offset;
+    if (destination->kind == OPERAND_VALUE && !is_stub(target, address))
+        return callee_at(target, address);
 
     uint64_t entry = destination->kind == OPERAND_VALUE ? entry_of_stub(target, address) : address;
     if (!is_offset_table_entry(target, entry))

@@ -10,6 +10,8 @@ struct callee {
 
 bool effect_at(struct target *target, uint64_t address, struct effect *effect);
 
+struct callee callee_at(struct target *target, uint64_t address);
+
 struct callee callee_of(struct target *target, const struct operand *destination);
 
 /* Of the call that returns to an address. */

@@ -160,31 +160,43 @@ static bool step_by_symbol(struct step *step)
            !string_contains(function.name, ".cold") && step_from_entry(step, function.address, 0);
 }
 
-static bool step_by_call(struct step *step, uint64_t word, unsigned *tried)
+static bool step_by_call(struct step *step, uint64_t word, bool in_other_module, unsigned *tried)
 {
     uint64_t return_address = target_code_address(step->target, word);
     uint64_t entry = target_is_code(step->target, return_address)
                          ? callee_before(step->target, return_address).address
                          : 0;
-    if (target_module_at(step->target, entry) !=
-        target_module_at(step->target, registers_pc(step->frame)))
+    bool is_elsewhere = target_module_at(step->target, entry) !=
+                        target_module_at(step->target, registers_pc(step->frame));
+    if (!entry || is_elsewhere != in_other_module)
         return false;
     ++*tried;
     return step_from_entry(step, entry, return_address);
 }
 
 /* Any return address on the stack names a function. It is this one if its frame ends just there. */
-static bool step_by_caller(struct step *step)
+static bool search_callers(struct step *step, bool in_other_module)
 {
     unsigned tried = 0;
-    if (step->interrupted &&
-        step_by_call(step, registers_get(step->frame, step->target->cpu->link), &tried))
+    uint64_t link = registers_get(step->frame, step->target->cpu->link);
+    if (step->interrupted && step_by_call(step, link, in_other_module, &tried))
         return true;
     uint64_t sp = registers_sp(step->frame);
     for (uint64_t slot = sp; slot - sp < LARGEST_FRAME && tried < MOST_ENTRIES; slot += WORD)
-        if (step_by_call(step, target_u64(step->target, slot), &tried))
+        if (step_by_call(step, target_u64(step->target, slot), in_other_module, &tried))
             return true;
     return false;
+}
+
+static bool step_by_caller(struct step *step)
+{
+    return search_callers(step, false);
+}
+
+/* The function that was called is another module's, and has ended with a jump to this one. */
+static bool step_by_tail_call(struct step *step)
+{
+    return search_callers(step, true);
 }
 
 static int compare_descending(const void *left, const void *right)
@@ -219,6 +231,7 @@ static bool find_layout(struct step *step)
         {step_by_return, "up to its return"},
         {step_by_caller, "from its caller's call on"},
         {step_by_neighbour, "from an address that is taken nearby"},
+        {step_by_tail_call, "from another module's tail call on"},
     };
     array_for_each (way, ways) {
         if (way->find(step)) {

@@ -101,6 +101,7 @@ def test_stacks_agree_with_single_stepping(build, link, stride):
     ("frees_large_twice", "likely", None, None),
     ("frees_middle", "certain", "invalid-free", None),
     ("overruns", "certain", "overrun", 100),
+    ("overruns_and_releases", "certain", "overrun", 100),
     ("overruns_and_grows", "certain", "overrun", 100),
     ("overruns_and_allocates", "certain", None, None),
 ])
@@ -117,6 +118,7 @@ def test_the_allocators_faults_are_heap_corruption(crash, link, scenario, confid
 @pytest.mark.parametrize("scenario, cause", [
     ("frees_wild", "bad-address"),
     ("joins_detached", "abort"),
+    ("joins_detached_last", "abort"),
     ("closes_garbage", "null-dereference"),
     ("overflows_in_malloc", "stack-overflow"),
 ])

@@ -124,6 +124,25 @@ static uint64_t first_argument(struct target *target, uint64_t entry, struct reg
                : 0;
 }
 
+/* A function that ends with free() jumps there. Its own argument and its own calls say nothing. */
+static struct callee musl_function_called(struct target *target, const struct native_frame *caller,
+                                          const struct registers *at_fault)
+{
+    struct callee called = callee_before(target, caller->pc);
+    if (musl_has_code_at(target, called.address))
+        return called;
+    AUTO_EMULATION struct emulation run = {target, path_from_anything(target->cpu, called.address)};
+    while (emulation_next(&run)) {
+        if (!musl_has_code_at(target, run.path.pc))
+            continue;
+        struct registers at_entry = *at_fault;
+        if (instructions_rewind(target, run.path.pc, &at_entry))
+            return callee_at(target, run.path.pc);
+        emulation_drop(&run);
+    }
+    return (struct callee){0};
+}
+
 static bool is_allocator(struct target *target, struct callee function, unsigned depth)
 {
     return string_is_any(function.symbol, "free", "realloc", "malloc", "calloc", "aligned_alloc") ||
@@ -147,9 +166,9 @@ void musl_examine_fault(struct target *target, const struct stack *stack, size_t
     size_t end = musl_frames_end(target, stack, faulted);
     if (end == faulted || faulted + 1 >= stack->frames.count)
         return;
-    struct callee inner = callee_before(target, frame[1].pc), outer = {0};
+    struct callee inner = musl_function_called(target, frame + 1, frame->registers), outer = {0};
     if (faulted + 1 < end && faulted + 2 < stack->frames.count)
-        outer = callee_before(target, frame[2].pc);
+        outer = musl_function_called(target, frame + 2, frame->registers);
     uint64_t fault_address = report->fault.address.value;
     bool deliberate = is_deliberate(target, frame->pc, fault_address) &&
                       frame->pc - inner.address > sizeof(uint32_t); /* not __stack_chk_fail */

@@ -112,6 +112,20 @@ FRAME static void overruns(void)
     free(kept[0]);
 }
 
+/* It ends with a jump to free(), and so leaves no frame. */
+__attribute__((noipa)) static void release(char *volatile *block)
+{
+    free(*block);
+}
+
+FRAME static void overruns_and_releases(void)
+{
+    kept[0] = malloc(100);
+    fill(kept[0], 101);
+    release(kept);
+    kept[0] = NULL;
+}
+
 FRAME static void overruns_and_grows(void)
 {
     kept[0] = malloc(100);
@@ -156,6 +170,21 @@ FRAME static void joins_detached(void)
     pthread_join(thread, NULL);
 }
 
+__attribute__((noipa)) static void allocate_and_join(pthread_t thread)
+{
+    kept[0] = malloc(100);
+    pthread_join(thread, NULL);
+}
+
+FRAME static void joins_detached_last(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, idle, NULL);
+    pthread_detach(thread);
+    allocate_and_join(thread);
+    kept[0] = NULL;
+}
+
 FRAME static void closes_garbage(void)
 {
     kept[0] = calloc(1, 400);
@@ -186,4 +215,5 @@ PLAY(SCENARIO(assertion), SCENARIO(aborts), SCENARIO(sorts), SCENARIO(prints), S
      SCENARIO(in_thread), SCENARIO(at_exit), SCENARIO(smashes), SCENARIO(frees_twice),
      SCENARIO(frees_large_twice), SCENARIO(overruns), SCENARIO(overruns_and_grows),
      SCENARIO(overruns_and_allocates), SCENARIO(frees_middle), SCENARIO(frees_wild),
-     SCENARIO(joins_detached), SCENARIO(closes_garbage), SCENARIO(overflows_in_malloc))
+     SCENARIO(joins_detached), SCENARIO(closes_garbage), SCENARIO(overflows_in_malloc),
+     SCENARIO(overruns_and_releases), SCENARIO(joins_detached_last))
