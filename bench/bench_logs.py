@@ -32,8 +32,8 @@ MESSAGES = [
 ]
 
 
-def sample_crashes() -> bytes:
-    samples = sorted((ROOT / "tests" / "logs").glob("*.log"))
+def sample_crashes(project: Path = ROOT) -> bytes:
+    samples = sorted((project / "tests" / "logs").glob("*.log"))
     return b"".join(path.read_bytes() + b"\nrestarting" * 210 for path in samples)
 
 
@@ -100,6 +100,14 @@ def measure_scaling(case: str, write: Callable[[Path, int], None], size: int, pa
     bound(f"{case}, {size * 10 // MB} MB: memory", peak_memory(explain(path)), 32)
 
 
+def measure_against_first_release(path: Path) -> None:
+    """On its own samples, since it would skip the formats that it does not know."""
+    older = build_first_release()
+    write_repeated(path, sample_crashes(older.parents[1]), 30 * MB)
+    compare("all crashes, 30 MB", time_command(explain(path), runs=3).wall, "the first release",
+            time_command(explain(path, older), runs=3).wall, 1 / 3)
+
+
 def main() -> None:
     heading("Logs")
     with workspace() as folder:
@@ -111,8 +119,7 @@ def main() -> None:
         measure_scaling("all crashes",
                         lambda path, size: write_repeated(path, sample_crashes(), size),
                         3 * MB, path)
-        compare("all crashes, 30 MB", time_command(explain(path), runs=3).wall, "the first release",
-                time_command(explain(path, build_first_release()), runs=3).wall, 1 / 3)
+        measure_against_first_release(path)
         measure_scaling("CSV, newest first", write_export, 10 * MB, path)
         measure_inflation(path)
         endless = ordinary_lines(MB).replace(b"\n", b" ")

@@ -120,8 +120,10 @@ static bool shows_crash(const struct report *report, const struct thread *thread
 /* The crash began below the handler, whatever signal the handler then ended it with. */
 static void look_below_handler(struct report *report, struct thread *thread)
 {
-    const struct frame *trampoline = outermost_trampoline(thread),
-                       *end = thread->frames.items + thread->frames.count;
+    if (thread->frames.count == 0)
+        return;
+    const struct frame *trampoline = outermost_trampoline(thread);
+    const struct frame *end = vector_last(&thread->frames) + 1;
     const char *signal = report->signal.name;
     if (!trampoline) {
         if (!signal && calls_abort(thread->frames.items, end))
