@@ -23,6 +23,7 @@ enum {
     SHORTEST_TERM_MS = 2 * SECOND_MS,
     LAST_GRACE_MS = MINUTE_MS,
     FIRST_REST_MS = MINUTE_MS,
+    AFTERMATH_MS = 3 * SECOND_MS,
 };
 
 struct memory_watch memory_watch_open(const struct publisher *publisher)
@@ -54,6 +55,7 @@ static void aim(struct memory_watch *watch, pid_t pid, int64_t now)
     memory_watch_lapse(watch);
     history_free(&watch->history);
     watch->oom_kills = cgroup_oom_kills(watch->gauge.own).value;
+    watch->aftermath_over = 0;
     watch->line = first_line(watch->gauge.limit);
 }
 
@@ -103,13 +105,25 @@ static void review_line(struct memory_watch *watch, struct reading reading, int6
     }
 }
 
+/* A kill is over once the group has room again. One of many processes may never give it that. */
+static bool is_in_aftermath(struct memory_watch *watch, const struct moment *moment, uint64_t kills)
+{
+    if (kills == watch->oom_kills)
+        return false;
+    if (!watch->aftermath_over)
+        watch->aftermath_over = moment->at + AFTERMATH_MS;
+    if (watch->last.room <= first_line(moment->limit) && moment->at < watch->aftermath_over)
+        return true;
+    watch->oom_kills = kills;
+    watch->aftermath_over = 0;
+    return false;
+}
+
 /* After a kill the group may still look full while the victim is empty. That must not be marked. */
 static bool mark(struct memory_watch *watch, const struct moment *moment)
 {
     uint64_t kills = cgroup_oom_kills(watch->gauge.own).value;
-    if (watch->last.room > first_line(moment->limit))
-        watch->oom_kills = kills;
-    if (kills != watch->oom_kills)
+    if (is_in_aftermath(watch, moment, kills))
         return false;
     history_mark(&watch->history, moment);
     if (cgroup_oom_kills(watch->gauge.own).value == kills)

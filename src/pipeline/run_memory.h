@@ -21,7 +21,8 @@ struct memory_watch {
     struct gauge gauge;
     struct history history;
     struct reading last;
-    uint64_t oom_kills; /* in the group, when it last had room */
+    uint64_t oom_kills;     /* in the group, and over */
+    int64_t aftermath_over; /* of a later one; or 0 */
     int64_t started_at, aim_due;
 
     /* The room at which the next snapshot is taken. Each moves it nearer to the limit. */

@@ -176,6 +176,19 @@ def test_page_cache_is_no_growth(shared, group):
     assert "is looked at" not in result.stderr and not Path("saved").exists()
 
 
+@pytest.mark.slow
+def test_a_second_kill_in_a_group_that_stays_full_has_its_own_growth(appetite, group):
+    leak = 'choom -n 1000 "$0" leaks 200 2>/dev/null'
+    script = f'exec 3<&0; "$0" sits 68 <&3 | {{ read ready; {leak}; sleep 5; {leak}; echo ready; }}'
+    with started([*RUN, "--", *inside(group, "sh", "-c", script, appetite)], stdin=subprocess.PIPE,
+                 stderr=subprocess.DEVNULL) as process:
+        wait_until_ready(process)
+        finish(process)
+    growers = {report["process"]["pid"]: report["surroundings"]["memory"]["growth"].get("pid")
+               for report in saved()}
+    assert len(growers) == 2 and all(victim == grower for victim, grower in growers.items())
+
+
 def test_a_later_sigkill_is_not_laid_at_the_oom_killers_door(appetite, group):
     script = inside(group, "sh", "-c", '"$0" sits 200; kill -KILL $$', appetite)
     assert causes(execute([*RUN, "--", *script]).stderr) == ["out-of-memory", "killed"]
