@@ -83,9 +83,13 @@ static const struct frame *cite_allocator(struct judgement *judgement)
     struct arena *arena = &judgement->report->arena;
     const char *function = label_function(arena, frame), *place = label_place(arena, frame);
     const char *code = place ? say(judgement, "%s at %s", function, place) : function;
-    add_evidence(judgement, "%s, %s was %s.", when, code,
-                 growth->allocating == BASIS_READ ? "asking for more memory" : "at work");
-    add_next_step(judgement, "See whether what %s allocates is ever released.", code);
+    if (growth->allocating == BASIS_READ) {
+        add_evidence(judgement, "%s, %s was asking for more memory.", when, code);
+        add_next_step(judgement, "See whether what %s allocates is ever released.", code);
+    } else {
+        add_evidence(judgement, "%s, %s was at work, but was not seen to allocate.", when, code);
+        add_next_step(judgement, "Look for what takes memory in %s or in its callers.", code);
+    }
     return frame;
 }
 

@@ -185,14 +185,25 @@ static void turn_into_kill(struct report *snapshot, struct report *kill, int64_t
     arena_adopt(&snapshot->arena, &kill->arena);
 }
 
+/*
+ * The victim's own stack is of the very moment, but that may have been a fault on its code, which
+ * the kernel takes from it near the end. A request that was caught late says more.
+ */
+static struct report *load_better_snapshot(const struct memory_watch *watch, struct report *kill)
+{
+    AUTO_REPORT struct report *snapshot = load_snapshot(watch, kill);
+    bool caught_late = snapshot && growth_of(snapshot)->allocating == BASIS_READ &&
+                       watch->forecast.renewed && watch->forecast.came_true;
+    return caught_late || !growth_of(kill)->allocating ? TAKE(snapshot) : NULL;
+}
+
 struct report *memory_complete_kill(const struct memory_watch *watch, struct report *kill)
 {
     AUTO_REPORT struct report *report = kill;
     pid_t grower = (pid_t)growth_of(report)->pid;
     if (grower == report->process.pid)
         mark_allocator(report, 0);
-    /* The victim's own stack is of the very moment, if the kernel has left enough of it. */
-    struct report *snapshot = growth_of(report)->allocating ? NULL : load_snapshot(watch, report);
+    struct report *snapshot = load_better_snapshot(watch, report);
     if (snapshot) {
         debug("memory", "the stacks are those of the snapshot of process %d", grower);
         report_mask_secrets(snapshot);

@@ -20,6 +20,7 @@ def diagnosis_of(growth):
 
 @pytest.mark.parametrize("growth, title, words", [
     ({**OWN, "allocating": "read"}, "Out of memory in load", "4.9 MiB a minute"),
+    ({**OWN, "allocating": "inferred"}, "Out of memory in load", "not seen to allocate"),
     ({**OWN, "stacks_age_ms": 9000}, "Out of memory in python3", "need not show"),
     ({**OWN, "after": 60 * MIB}, "Out of memory in python3", "Others grew too"),
     ({**OWN, "pid": 8, "command": "gzip"}, "Out of memory: another process grew", "gzip (pid 8)"),
