@@ -17,10 +17,11 @@
 extern const char _binary_libguard_so_start[], _binary_libguard_so_end[];
 
 #define USUAL_BUDGET (512 * MIB)
+#define UNSET UINT64_MAX
 
 static bool wanted;
 static const char *sizes, *module;
-static uint64_t budget = USUAL_BUDGET;
+static uint64_t budget = UNSET;
 
 static int library = -1;
 static char *settings; /* the value of the command's variable */
@@ -106,8 +107,10 @@ static void warn_if_out_of_reach(const char *command)
 
 bool guard_open(const char *command, struct error *error)
 {
-    if (!wanted && !sizes && !module && budget == USUAL_BUDGET)
+    if (!wanted && !sizes && !module && budget == UNSET)
         return true;
+    if (budget == UNSET)
+        budget = USUAL_BUDGET;
 
     uint64_t smallest = 0;
     uint64_t largest = INT64_MAX;

@@ -149,6 +149,11 @@ def test_guard_can_be_narrowed(folder, flag, allocator):
     assert (heap["allocator"], heap["damage"]) == (allocator, "overrun")
 
 
+def test_a_budget_alone_turns_the_guard_on(folder):
+    heap = crash(folder, ["./caller", "overrun"], "--guard-budget=512M")["heap"]
+    assert heap["allocator"] == "guard"
+
+
 def test_guard_works_under_a_limit_on_address_space(folder):
     command = ["prlimit", f"--as={300 << 20}", "./caller", "use_after_free"]
     assert crash(folder, command, "--guard-heap")["heap"]["allocator"] == "guard"

@@ -2,12 +2,14 @@
 
 import json
 import random
+import subprocess
 import tarfile
 
 import pytest
 
 from reports import abort, crash, explained, frame, libc, lines, snapshot, waiter
-from support import TESTS, explain_reports, inquest, prepare_incident, run_reports
+from support import (INQUEST, TESTS, explain_reports, inquest, prepare_incident, run_reports,
+                     started)
 
 
 def fingerprints(*reports):
@@ -211,6 +213,21 @@ def test_baseline(tmp_path):
 
     baseline.write_text(json.dumps(problems, indent=2))
     assert group([crash("fixed")], *flags, status=3)[0]["status"] == "new"
+
+
+def test_a_baseline_is_renewed_only_once_the_reports_are_read(tmp_path):
+    baseline, old = tmp_path / "baseline.json", lines(group([crash("fixed")]))
+    baseline.write_text(old)
+    command = [INQUEST, "group", "--format=json", "--baseline", baseline, "--output",
+               f"{tmp_path}/./baseline.json", tmp_path, "-"]
+    with started(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write(lines([crash("fresh")] * 1000))  # more than a pipe holds
+        process.stdin.flush()
+        assert baseline.read_text() == old
+        process.communicate()
+    assert process.returncode == 0
+    problems = map(json.loads, baseline.read_text().splitlines())
+    assert [problem["status"] for problem in problems] == ["new", "gone"]
 
 
 @pytest.fixture

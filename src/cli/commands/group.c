@@ -90,6 +90,12 @@ static bool read_baseline(struct survey *baseline, struct error *error)
            error_add_context(error, "cannot use the baseline %s", baseline_path);
 }
 
+static bool is_baseline(const char *path)
+{
+    input_list baseline = {&(struct input_file){.path = baseline_path}, 1};
+    return baseline_path && path && inputs_include(&baseline, path);
+}
+
 static int group_main(int count, char **operands)
 {
     if (count == 0)
@@ -105,14 +111,18 @@ static int group_main(int count, char **operands)
     for (int i = 0; i < count; i++)
         inputs_list(&totals, operands[i], &arena, &reading.files);
 
-    /* The baseline is read first, since --output may name the same file. */
-    bool renews_baseline = baseline_path && string_equals(baseline_path, settings.output_path);
+    /* A baseline that --output renews stays as it is until there is a new one. */
+    bool renews_baseline = is_baseline(settings.output_path);
+    for (size_t i = reading.files.count; renews_baseline && i-- > 0;)
+        if (is_baseline(reading.files.items[i].path))
+            vector_remove(&reading.files, i, 1);
+
     struct error error;
     struct publisher publisher;
     AUTO_SURVEY struct survey baseline = {0};
     if ((baseline_path && !read_baseline(&baseline, &error)) || !settings_check(&error) ||
-        (!renews_baseline && !publish_spares_inputs(&settings, &reading.files, &error)) ||
-        !publish_open(&publisher, &settings, &error)) {
+        !publish_spares_inputs(&settings, &reading.files, &error) ||
+        (!renews_baseline && !publish_open(&publisher, &settings, &error))) {
         complain("%s", error.message);
         return EXIT_TROUBLE;
     }
@@ -127,6 +137,10 @@ static int group_main(int count, char **operands)
     AUTO_SURVEY struct survey survey = fleet_survey(&fleet);
     survey.files = reading.files.count;
     survey.unreadable = totals.failures;
+    if (renews_baseline && !publish_open(&publisher, &settings, &error)) {
+        complain("%s", error.message);
+        return EXIT_TROUBLE;
+    }
     if (!publish_survey(&publisher, &survey))
         return EXIT_TROUBLE;
     return fail_on_new && survey_count(&survey, STATUS_NEW) > 0
