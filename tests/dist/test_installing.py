@@ -89,7 +89,7 @@ def test_completions_are_where_shells_look(prefix):
 
 
 @pytest.mark.parametrize("mark, library", [
-    (b"OpenSSL 3", "libssl"), (b"libcurl/7.", "libcurl4-openssl"), (b"invalid DWARF", "libdw"),
+    (b"OpenSSL 3", "libssl"), (b"Proxy CONNECT", "libcurl4-openssl"), (b"invalid DWARF", "libdw"),
     (b"invalid `Elf' handle", "libelf"), (b"CS_ERR_OK", "libcapstone"),
     (b"Truncated tar archive", "libarchive"), (b"duplicate object key", "libjansson"),
     (b"construction vtable for", "libiberty"), (b"Unknown frame descriptor", "libzstd"),
