@@ -150,6 +150,9 @@ def test_dwz(library, tmp_path, addresses, answers, flags):
     assert symbolize(library, addresses) == answers
     (tmp_path / "common.debug").unlink()
     assert "checkout.cpp:" in symbolize(library, addresses, complaint="common.debug, is missing")
+    # A file that uses the supplement carries its id too, and may have its name.
+    shutil.copy(tmp_path / "twin.so", tmp_path / "common.debug")
+    assert "checkout.cpp:" in symbolize(library, addresses, complaint="common.debug, is missing")
 
 
 @pytest.mark.parametrize("place, option", [

@@ -14,6 +14,7 @@ struct debug_link {
     const char *name;
     uint32_t checksum;
     struct slice id;
+    bool is_own; /* the file is a supplement, and the id its own */
 };
 
 static struct cursor section_contents(const struct elf_file *file, const char *name)
@@ -116,15 +117,24 @@ struct elf_file *debug_file_embedded(const struct elf_file *binary)
 static struct debug_link read_supplement_link(const struct elf_file *file)
 {
     struct cursor cursor = section_contents(file, ".debug_sup");
+    struct debug_link link = {0};
     bool standard = cursor.size > 0;
-    if (standard)
-        cursor_take(&cursor, 3); /* the version, and whether this is the supplement */
-    else
+    if (standard) {
+        cursor_take(&cursor, sizeof(uint16_t)); /* the version */
+        link.is_own = cursor_u8(&cursor);
+    } else {
         cursor = section_contents(file, ".gnu_debugaltlink");
-    struct debug_link link = {.name = cursor_string(&cursor)};
+    }
+    link.name = cursor_string(&cursor);
     link.id.size = standard ? cursor_uleb128(&cursor) : cursor_remaining(&cursor);
     link.id.data = cursor_take(&cursor, link.id.size);
     return cursor.failed ? (struct debug_link){0} : link;
+}
+
+static bool is_supplement_with_id(const struct elf_file *file, struct slice id)
+{
+    struct debug_link link = read_supplement_link(file);
+    return link.is_own && slice_equals(link.id, id);
 }
 
 struct elf_file *debug_file_supplement(struct finder *finder, const struct elf_file *file,
@@ -145,7 +155,7 @@ struct elf_file *debug_file_supplement(struct finder *finder, const struct elf_f
     vector_for_each (place, &places.list) {
         AUTO_ELF_FILE struct elf_file *candidate = place_map(place, NULL);
         if (candidate && (string_equals(candidate->build_id, buffer_string(&id)) ||
-                          slice_equals(read_supplement_link(candidate).id, link.id)))
+                          is_supplement_with_id(candidate, link.id)))
             return TAKE(candidate);
     }
     error_set(error, "its dwz supplement, %s, is missing or from another build", link.name);
