@@ -56,19 +56,28 @@ def test_a_bad_variable_is_named():
     assert "INQUEST_FORMAT needs" in inquest("explain", "x", env={"INQUEST_FORMAT": "yaml"}).stderr
 
 
+def offered_by_bash(words):
+    return execute(["bash", "-c", f"""{inquest("completion", "bash").stdout}
+        COMP_WORDS=(inquest {" ".join(words)}) COMP_CWORD={len(words)}
+        _inquest inquest "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[@]}}" """],
+                   cwd=ROOT).stdout.split()
+
+
+def test_bash_completes_a_value_after_an_equals_sign():
+    assert offered_by_bash(["explain", "--format", "=", "m"]) == ["markdown"]
+
+
 @pytest.mark.parametrize("words, offered", [
     (["ex"], ["explain"]),
     (["run", "--time"], ["--timeout"]),
     (["explain", "--format", "m"], ["markdown"]),
     (["explain", "RE"], ["README.md"]),
+    (["symbolize", "-e", "RE"], ["README.md"]),
+    (["attach", "-o", "RE"], ["README.md"]),
 ])
 def test_completions(words, offered, tmp_path):
     line = " ".join(["inquest", *words])
-    bash = execute(["bash", "-c", f"""{inquest("completion", "bash").stdout}
-        COMP_WORDS=({line}) COMP_CWORD={len(words)}
-        _inquest inquest "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[@]}}" """],
-                   cwd=ROOT)
-    assert bash.stdout.split() == offered
+    assert offered_by_bash(words) == offered
 
     script = inquest("completion", "fish").stdout
     fish = execute(["fish", "--no-config", "-c", f"{script}\ncomplete -C '{line}'"], cwd=ROOT,
@@ -78,16 +87,20 @@ def test_completions(words, offered, tmp_path):
             if row.startswith(words[-1])] == offered
 
 
-def test_zsh_completes_on_a_terminal(tmp_path):
+@pytest.mark.parametrize("keys, line", [
+    (r"exp\t--form\tmark\t", "explain --format=markdown"),
+    (r"symb\t-e _inq\t", "symbolize -e _inquest"),
+])
+def test_zsh_completes_on_a_terminal(tmp_path, keys, line):
     (tmp_path / "_inquest").write_text(inquest("completion", "zsh").stdout)
     result = execute(["zsh", "-f", "-c", """
         zmodload zsh/zpty
         zpty shell zsh -f -i
         zpty -w shell 'fpath=($PWD $fpath); autoload compinit; compinit -u -D'
         zpty -w shell 'inquest() { print -r "got:$*:"end }'
-        zpty -w shell $'inquest exp\\t--form\\tmark\\t'
-        zpty -r shell line '*got:*:end*' && print -r $line"""], cwd=tmp_path)
-    assert "got:explain --format=markdown:end" in result.stdout
+        zpty -w shell "inquest ${(g::)1}"
+        zpty -r shell line '*got:*:end*' && print -r $line""", "zsh", keys], cwd=tmp_path)
+    assert f"got:{line}:end" in result.stdout
 
 
 def test_install_and_uninstall(tmp_path):

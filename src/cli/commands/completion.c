@@ -45,7 +45,10 @@ static void add_bash_command(struct buffer *out, const struct command *command)
         buffer_format(&names, "--%s ", option->name);
         if (option->type == OPTION_FLAG)
             continue;
-        buffer_format(out, "    %s,--%s,*) offer=(", command->name, option->name);
+        buffer_add(out, "    ");
+        if (option->letter)
+            buffer_format(out, "%s,-%c,*|", command->name, option->letter);
+        buffer_format(out, "%s,--%s,*) offer=(", command->name, option->name);
         if (option->choices) {
             buffer_add(out, "-W '");
             add_choices(out, option);
@@ -62,12 +65,13 @@ static void add_bash_command(struct buffer *out, const struct command *command)
 static void add_bash(struct buffer *out)
 {
     buffer_add(out, "_inquest() {\n"
-                    "    local offer=(-W '')\n"
+                    "    local offer=(-W '') before=$3\n"
+                    "    [[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}\n"
                     "    ((COMP_CWORD > 1)) || offer=(-W '");
     commands_for_each (command)
         buffer_format(out, "%s ", (*command)->name);
     buffer_add(out, "--help --version')\n"
-                    "    ((COMP_CWORD == 1)) || case ${COMP_WORDS[1]},$3,$2 in\n");
+                    "    ((COMP_CWORD == 1)) || case ${COMP_WORDS[1]},$before,$2 in\n");
     commands_for_each (command)
         add_bash_command(out, *command);
     buffer_add(out, "    esac\n"
@@ -84,8 +88,13 @@ static void add_zsh_command(struct buffer *out, const struct command *command)
     };
     buffer_format(out, "%s)\n    _arguments -S '--help[Show help]'", command->name);
     command_for_each_option (group, option, command) {
-        buffer_format(out, " \\\n        '%s--%s%s[", option->type == OPTION_TEXTS ? "*" : "",
-                      option->name, option->type == OPTION_FLAG ? "" : "=");
+        const char *equals = option->type == OPTION_FLAG ? "" : "=";
+        buffer_format(out, " \\\n        %s", option->type == OPTION_TEXTS ? "'*'" : "");
+        if (option->letter)
+            buffer_format(out, "{-%c%s,--%s%s}'[", option->letter, *equals ? "+" : "", option->name,
+                          equals);
+        else
+            buffer_format(out, "'--%s%s[", option->name, equals);
         add_description(out, option->help);
         buffer_add_char(out, ']');
         if (option->choices) {
@@ -141,6 +150,8 @@ static void add_fish_command(struct buffer *out, const struct command *command)
     buffer_format(out, "'\n%s %s\n", start.data, actions[offer_for(command->operands)]);
     command_for_each_option (group, option, command) {
         buffer_format(out, "%s -l %s", start.data, option->name);
+        if (option->letter)
+            buffer_format(out, " -s %c", option->letter);
         if (option->choices) {
             buffer_add(out, " -x -a '");
             add_choices(out, option);
