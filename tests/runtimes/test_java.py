@@ -240,6 +240,11 @@ def test_an_exit_on_out_of_memory_error_is_an_incident(command, tmp_path, flags,
             }.items() <= java_frames(thread)[-2].items()
 
 
+def test_so_is_one_that_passes_handlers_for_other_things(command, tmp_path):
+    _, [report] = run_reports([*command, "-Xmx16m", "probe.Hoard", "passes-handlers"], tmp_path)
+    assert report["diagnosis"]["title"] == "Java heap full in probe.Hoard.keep"
+
+
 @pytest.mark.parametrize("collector",
                          ["-XX:+UseG1GC", pytest.param("-XX:+UseSerialGC", marks=slow)])
 def test_so_is_one_that_leaves_no_room_to_print_it(command, tmp_path, collector):
@@ -250,6 +255,7 @@ def test_so_is_one_that_leaves_no_room_to_print_it(command, tmp_path, collector)
 @pytest.mark.parametrize("flags, scene, status", [
     (["-XX:+ExitOnOutOfMemoryError"], "exits", 3),
     ([], "recovers-and-throws", 1),
+    ([], "logs-and-throws", 1),
     pytest.param([], "recovers-and-exits", 1, marks=slow)])
 def test_the_same_status_for_another_reason_is_none(command, tmp_path, flags, scene, status):
     result, reports = run_reports([*command, "-Xmx16m", *flags, "probe.Hoard", scene], tmp_path)

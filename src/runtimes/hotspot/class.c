@@ -243,3 +243,51 @@ int java_method_line(const struct vm *vm, const struct java_method *method, int6
         best_line = line;
     return stream.failed || best_line < 0 || best_line > UINT16_MAX ? 0 : (int)best_line;
 }
+
+/* Tables are stacked back from the end of a ConstMethod, each with its length after it. */
+static uint64_t find_handler_count(const struct vm *vm, uint64_t constant)
+{
+    enum { THROWS = 0x2, HANDLERS = 0x8, GENERIC = 0x10, PARAMETERS = 0x20, ANNOTATIONS = 0x780 };
+    uint64_t flags = vm_field(vm, constant, vm->layout.const_method.flags);
+    uint64_t words = vm_field(vm, constant, vm->layout.const_method.total_size) -
+                     (uint64_t)__builtin_popcountll(flags & ANNOTATIONS);
+    uint64_t at = constant + words * VM_WORD - sizeof(uint16_t);
+    if (flags & GENERIC)
+        at -= sizeof(uint16_t);
+    if (flags & PARAMETERS)
+        at -= (1 + 2 * (uint64_t)target_u16(vm->target, at)) * sizeof(uint16_t);
+    if (flags & THROWS)
+        at -= (1 + (uint64_t)target_u16(vm->target, at)) * sizeof(uint16_t);
+    return flags & HANDLERS ? at : 0;
+}
+
+/* A class's slot has the index of its name in bits 16 to 31; in JDK 8, it points to the class. */
+static const char *pool_class_name(struct vm *vm, uint64_t pool, uint16_t index)
+{
+    enum { NAME_SHIFT = 16 };
+    uint64_t slot = vm_word(vm, pool + vm->layout.pool.size.value, index);
+    if (slot <= UINT32_MAX)
+        return pool_symbol(vm, pool, slot >> NAME_SHIFT, &vm->now.arena);
+    const struct java_class *class = java_class_at(vm, slot);
+    return class ? class->name : NULL;
+}
+
+bool java_method_may_catch_error(struct vm *vm, const struct java_method *method, uint32_t index)
+{
+    uint64_t constant = method->code_start - vm->layout.const_method.size.value;
+    uint64_t pool = vm_field(vm, constant, vm->layout.const_method.pool);
+    uint64_t count_at = find_handler_count(vm, constant);
+    for (uint64_t back = count_at ? target_u16(vm->target, count_at) : 0; back > 0; back--) {
+        struct {
+            uint16_t start, end, code, type;
+        } handler;
+        if (!target_read(vm->target, count_at - back * sizeof handler, &handler, sizeof handler))
+            return true;
+        if (!handler.type || index < handler.start || index >= handler.end)
+            continue;
+        const char *name = pool_class_name(vm, pool, handler.type);
+        if (!name || string_ends_with(name, "Error") || string_ends_with(name, "Throwable"))
+            return true;
+    }
+    return false;
+}

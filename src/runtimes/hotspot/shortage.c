@@ -69,12 +69,17 @@ static const struct java_method *find_method(struct vm *vm, const struct java_cl
     return NULL;
 }
 
-static frame_list read_backtrace(struct vm *vm, uint64_t error)
+struct backtrace {
+    frame_list frames;
+    bool may_be_caught; /* by one of those frames, or by any that were left out */
+};
+
+static struct backtrace read_backtrace(struct vm *vm, uint64_t error)
 {
-    frame_list frames = {0};
+    struct backtrace backtrace = {0};
     uint64_t trace = object_reference(vm, error, "backtrace");
     if (object_array_length(vm, trace) <= TRACE_MIRRORS)
-        return frames;
+        return backtrace;
     uint64_t numbers = object_array_items(vm, object_array_reference(vm, trace, TRACE_METHODS));
     uint64_t indexes = object_array_items(vm, object_array_reference(vm, trace, TRACE_INDEXES));
     uint64_t mirrors = object_array_reference(vm, trace, TRACE_MIRRORS);
@@ -85,7 +90,10 @@ static frame_list read_backtrace(struct vm *vm, uint64_t error)
         if (!method)
             break;
         uint32_t index = target_u32(vm->target, indexes + i * sizeof index) >> TRACE_INDEX_SHIFT;
-        *vector_push(&vm->report->arena, &frames) = (struct frame){
+        /* Native code, such as reflection's, may clear or wrap what is thrown under it. */
+        backtrace.may_be_caught |= (method->native && i > 0) || i + 1 == TRACE_FRAMES ||
+                                   java_method_may_catch_error(vm, method, index);
+        *vector_push(&vm->report->arena, &backtrace.frames) = (struct frame){
             .function = method->name,
             .language = LANGUAGE_JAVA,
             .file = method->native ? NULL : method->file,
@@ -94,7 +102,7 @@ static frame_list read_backtrace(struct vm *vm, uint64_t error)
             .found_by = FOUND_BY_RUNTIME,
         };
     }
-    return frames;
+    return backtrace;
 }
 
 static const char *outermost_method(const frame_list *frames)
@@ -130,7 +138,8 @@ static bool ends_in_a_run_of_errors(const struct vm *vm, const thrown_list *list
 
 /*
  * The launcher returns this status when an exception has ended the main thread, but by then that
- * thread is gone. So the error is looked for among the last that the VM threw.
+ * thread is gone. So the error is looked for among the last that the VM threw. A program may
+ * log one and die of something else, so it counts only if nothing on its way could have caught it.
  */
 static bool died_of_error(struct vm *vm, const struct stack *stack)
 {
@@ -140,13 +149,14 @@ static bool died_of_error(struct vm *vm, const struct stack *stack)
     bool last_was_caught = false;
     for (size_t i = list.count; i-- > 0;) {
         uint64_t error = list.items[i].object;
-        frame_list frames =
-            object_is(vm, error, ERROR_CLASS) ? read_backtrace(vm, error) : (frame_list){0};
-        if (!may_be_of_main_thread(&frames))
+        if (!object_is(vm, error, ERROR_CLASS))
             continue;
-        if (was_printed(vm, error)) {
+        struct backtrace backtrace = read_backtrace(vm, error);
+        if (!may_be_of_main_thread(&backtrace.frames))
+            continue;
+        if (!backtrace.may_be_caught && was_printed(vm, error)) {
             record_error(vm, object_text(vm, object_reference(vm, error, "detailMessage")));
-            vm->now.main_thread_frames = frames;
+            vm->now.main_thread_frames = backtrace.frames;
             return true;
         }
         last_was_caught |= i + 1 == list.count;

@@ -20,6 +20,27 @@ public class Hoard {
         }
     }
 
+    // Its annotation, signature and `throws` put other tables after that of its handlers.
+    @Deprecated
+    static <T> void guard(List<T> unused, boolean logs) throws IllegalStateException {
+        if (logs) {
+            try {
+                keep(100_000);
+            } catch (OutOfMemoryError error) {
+                kept = null;
+                error.printStackTrace();
+            }
+            return;
+        }
+        try {
+            keep(100_000);
+        } catch (RuntimeException another) {
+            kept = null;
+        } finally {
+            System.out.flush();
+        }
+    }
+
     public static void main(String[] arguments) {
         switch (arguments[0]) {
         case "large":
@@ -30,6 +51,10 @@ public class Hoard {
             break;
         case "recovers-and-throws":
             recover();
+            throw new IllegalStateException("another matter");
+        case "passes-handlers":
+        case "logs-and-throws":
+            guard(kept, arguments[0].equals("logs-and-throws"));
             throw new IllegalStateException("another matter");
         case "recovers-and-exits":
             recover();
