@@ -82,7 +82,9 @@ def test_jars(java, tmp_path):
     assert execute([javac, "-d", ".", "Codec.java", "Main.java"], cwd=tmp_path).returncode == 0
     with zipfile.ZipFile(tmp_path / "codec-core-2.1.jar", "w") as jar:
         jar.write(tmp_path / "shop/codec/Codec.class", "shop/codec/Codec.class")
-    class_path = f"{tmp_path}/codec-core-2.1.jar:{tmp_path}"
+    with zipfile.ZipFile(tmp_path / "bundle-9.0.jar", "w") as jar:
+        jar.write(tmp_path / "shop/codec/Codec.class", "shaded/shop/codec/Codec.class")
+    class_path = f"{tmp_path}/bundle-9.0.jar:{tmp_path}/codec-core-2.1.jar:{tmp_path}"
     found = owners([java, "-cp", class_path, "shop.Main"], tmp_path)
     assert found["shop.codec.Codec.decode"] == ("library", "codec-core", "2.1")
     assert found["shop.Main.main"] == ("user", None, None)

@@ -26,15 +26,20 @@ static bool read_member_names(struct package_search *search, const char *jar, st
            file_read_rest(fd, end.directory_size, into);
 }
 
-/* Classes begin with a capital, which tells a package's own from those of packages below it. */
+/*
+ * Classes begin with a capital, which tells a package's own from those of packages below it. A
+ * copy inside another folder has been shaded, and is of another package.
+ */
 static bool has_class_in(struct arena *arena, struct slice names, const char *java_package)
 {
     char *folder = arena_format(arena, "%s/", java_package);
     for (char *dot = strchr(folder, '.'); dot; dot = strchr(dot, '.'))
         *dot = '/';
-    while (slice_skip_past(&names, folder))
-        if (slice_at(names, 0) >= 'A' && slice_at(names, 0) <= 'Z')
+    for (struct slice rest = names; slice_skip_past(&rest, folder);) {
+        struct slice before = slice_between(names.data, rest.data - strlen(folder));
+        if (slice_at(rest, 0) >= 'A' && slice_at(rest, 0) <= 'Z' && !slice_ends_with(before, "/"))
             return true;
+    }
     return false;
 }
 
