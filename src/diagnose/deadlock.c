@@ -94,15 +94,14 @@ static void advise_on_order(struct judgement *judgement)
 {
     const struct diagnosis *diagnosis = &judgement->report->diagnosis;
     struct arena *arena = &judgement->report->arena;
-    const struct lock *first = &diagnosis->cycle.items[0].lock;
-    const struct lock *second = &diagnosis->cycle.items[1].lock;
     vector_for_each (link, &diagnosis->cycle) {
         if (link->lock.class == WAIT_INTERPRETER) {
+            size_t holder = (size_t)(link + 1 - diagnosis->cycle.items) % diagnosis->cycle.count;
             add_next_step(judgement,
                           "Release %s before waiting for %s, or do not call back into the "
                           "interpreter while holding that.",
                           label_lock(arena, &link->lock),
-                          label_lock(arena, &link->lock == first ? second : first));
+                          label_lock(arena, &diagnosis->cycle.items[holder].lock));
             return;
         }
         if (lock_is_join(&link->lock)) {

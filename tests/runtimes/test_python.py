@@ -179,6 +179,14 @@ def test_deadlock_through_the_gil(python, tmp_path):
     assert len(report["diagnosis"]["cycle"]) == 2
 
 
+def test_the_advice_names_the_lock_that_is_awaited_with_the_gil(python):
+    with started([python, PROGRAMS / "python" / "gil_circle.py"]) as process:
+        address = hex(int(process.stdout.readline(), 16))
+        report = report_when(process.pid, lambda report: len(waits(report)) == 3)
+    assert report["diagnosis"]["next_steps"][0].startswith(
+        f"Release the GIL before waiting for pthread mutex {address},")
+
+
 @pytest.mark.parametrize("attaches", [20, pytest.param(1000, marks=pytest.mark.slow)])
 def test_contention_is_no_deadlock(python, folder, attaches):
     with scene(python, folder, "contended") as process:
