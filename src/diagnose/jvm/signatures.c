@@ -68,7 +68,6 @@ static const struct signature {
 
 static bool fits(const struct judgement *judgement, const struct signature *signature)
 {
-
     struct java_release release = jvm_release(judgement), fixed = signature->fixed_in;
     if (!jvm_find_top_frame(judgement, WORDS(signature->function)))
         return false;
