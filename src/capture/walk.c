@@ -1,5 +1,6 @@
 /* Unwinds a native stack. For each frame it takes the most trustworthy way that finds a caller. */
 #include "capture/state.h"
+#include "target/libc.h"
 #include "unwind/guess.h"
 #include "unwind/instructions.h"
 #include "unwind/step.h"
@@ -109,7 +110,8 @@ static bool step_without_cfi(struct walk *walk, const struct native_frame *frame
 {
     struct registers caller = walk->registers;
     if (target_is_code(walk->target, frame->pc)) {
-        if (frame->module && !frame->module->generated &&
+        /* Other code without CFI, as V8's, may have frames whose size differs from call to call. */
+        if (frame->module && frame->module == target_libc_module(walk->target) &&
             instructions_step(walk->target, frame->interrupted, &caller))
             return move_to(walk, &caller, FOUND_BY_INSTRUCTIONS);
         if (frame->interrupted && guess_at_entry(walk->target, frame->pc, &caller))

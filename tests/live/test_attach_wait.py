@@ -26,8 +26,8 @@ def is_traced(pid):
 
 @contextmanager
 def waiting_on(pid, *flags):
-    with started([INQUEST, "attach", "--wait", "--format=json", *flags, pid],
-                 stderr=subprocess.PIPE) as attach:
+    with started(["env", "--default-signal", INQUEST, "attach", "--wait", "--format=json", *flags,
+                  pid], stderr=subprocess.PIPE) as attach:
         wait_for(lambda: status_of(pid, "TracerPid") != "0")
         yield attach
 

@@ -79,6 +79,7 @@ def test_no_call_is_invented_at_any_instruction(node, tier, samples):
 
 def assert_mixed_stack(report):
     thread = failing_thread(report)
+    assert "instructions" not in {frame["found_by"] for frame in thread["frames"]}
     assert in_order(["addon_crash", "inner", "addon_call_back", "outer"], functions(thread))
     assert stack_of(thread, "javascript")[:2] == [
         (name, str(SCENES), marked_line(SCENES, name)) for name in ("inner", "outer")]

@@ -14,8 +14,9 @@
 
 /* The OOM kills that came before the command, or that a report has explained since. */
 struct oom_ledger {
-    uint64_t own_group; /* a hash of the folder of inquest's memory group */
-    _Atomic uint64_t in_own_group, on_machine;
+    uint64_t own_group;   /* a hash of the folder of inquest's memory group */
+    uint64_t other_group; /* and of the other one in which a process was last killed */
+    _Atomic uint64_t in_own_group, in_other_group, on_machine;
 };
 
 static struct cgroup memory_group(struct viewpoint *view)
@@ -84,9 +85,15 @@ static bool claim_oom_kill(struct viewpoint *view, struct oom_ledger *ledger)
     if (kills.known && kills.value == 0)
         return false;
     bool on_machine = claim_one(&ledger->on_machine, machine_oom_kills(&view->scratch));
-    if (kills.known && hash_string(HASH_START, group.folder) == ledger->own_group)
+    if (!kills.known)
+        return on_machine;
+    uint64_t name = hash_string(HASH_START, group.folder);
+    if (name == ledger->own_group)
         return claim_one(&ledger->in_own_group, kills.value);
-    return on_machine;
+    /* Another group's count may be from before the run, and the machine's from other groups. */
+    if (EXCHANGE(ledger->other_group, name) != name)
+        ledger->in_other_group = 0;
+    return on_machine && claim_one(&ledger->in_other_group, kills.value);
 }
 
 /*

@@ -1,6 +1,6 @@
 /*
  * The queue of triggers, and the few workers that examine them. Nothing is dropped: when an
- * examination fails, a second worker gives a summary, and when that fails the supervisor writes one
+ * inspection fails, a second worker gives a summary, and when that fails the supervisor writes one
  * line itself. A worker that has begun to deliver mostly waits, and makes room for the next.
  */
 #include "base/clock.h"

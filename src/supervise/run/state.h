@@ -37,7 +37,7 @@ struct job {
     bool awaited;         /* the caller is not to go on before it is done */
     bool holding;
     bool concluding;  /* it follows the snapshots of a family, and has no process of its own */
-    bool summarizing; /* the examination has failed */
+    bool summarizing; /* the inspection has failed */
     bool delivering;  /* the report may be out */
     struct error failure;
 };

@@ -34,7 +34,7 @@ struct growth_order {
 
 struct supervision {
     char *const *command;
-    int64_t deadline_ms;          /* for each examination */
+    int64_t deadline_ms;          /* for each inspection */
     int64_t delivery_ms;          /* how long a delivery may take */
     int64_t timeout_ms, watch_ms; /* 0 for none */
     struct detail detail;         /* of each report that is not made for `inquest attach` */
