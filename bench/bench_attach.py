@@ -3,6 +3,7 @@
 import statistics
 import subprocess
 import time
+import time
 from pathlib import Path
 
 from harness import (CACHE, INQUEST, ROOT, Command, compare, find_program, heading,
@@ -31,9 +32,13 @@ def seconds_held(process: "subprocess.Popen[str]", command: Command) -> float:
         return int(process.stdout.readline()) / 1e6
 
     def measure() -> float:
+        """Less the gaps that the machine itself leaves in as long a time."""
         ask()
+        start = time.monotonic()
         subprocess.run(command, check=True, capture_output=True)
-        return ask()
+        seconds, held = time.monotonic() - start, ask()
+        time.sleep(seconds)
+        return held - ask()
 
     return statistics.median(measure() for _ in range(5))
 

@@ -42,10 +42,10 @@ def added_times(command: list[str], folder: Path, programs: list[Path]) -> list[
 
 
 def report_memory(command: list[str], folder: Path) -> float:
-    """The peak of inquest's own processes: a shell between keeps the command out of the count."""
-    detached = '("$@" & echo $! >pid) >/dev/null; exec tail --pid="$(cat pid)" -s 0.1 -f /dev/null'
-    return harness.peak_memory([harness.INQUEST, "run", "--", "sh", "-c", detached, "sh", *command],
-                               cwd=folder)
+    """The peak of the worker that makes the report, which a command that it runs can read."""
+    subprocess.run([harness.INQUEST, "run", "--exec", "grep VmHWM /proc/$PPID/status >peak", "--",
+                    *command], cwd=folder, capture_output=True, check=False)
+    return int((folder / "peak").read_text().split()[1]) * 1024 / harness.MB
 
 
 def main() -> None:
