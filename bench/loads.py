@@ -18,11 +18,11 @@ def build_loads(folder: Path, name: str = "loads") -> Path:
 
 @contextmanager
 def running(command: Command, cwd: Optional[Path] = None) -> Iterator["subprocess.Popen[str]"]:
-    """Yields a program once it has said "ready", and kills it afterwards."""
+    """Yields a program once it has said "ready", and ends it afterwards."""
     with subprocess.Popen(command, cwd=cwd, text=True, stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE) as process:
         try:
             assert process.stdout and "ready\n" in process.stdout
             yield process
         finally:
-            process.kill()
+            process.terminate()

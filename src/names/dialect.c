@@ -25,7 +25,7 @@ static bool name_matches(const char *name, const char *pattern)
         if (!*pattern)
             return true;
     }
-    return fnmatch(pattern, name, FNM_NOESCAPE) == 0;
+    return (pattern[0] == '*' && !pattern[1]) || fnmatch(pattern, name, FNM_NOESCAPE) == 0;
 }
 
 bool name_matches_any(const char *name, const char *const *patterns)
