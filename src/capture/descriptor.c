@@ -121,12 +121,14 @@ static void read_socket_table(struct descriptors *descriptors, const char *table
 
 static const char *describe_socket(struct descriptors *descriptors, uint64_t inode)
 {
+    /* TCP's come last: even when they are empty, the kernel takes milliseconds over each. */
     static const char *const tables[][2] = {
-        {"tcp", "TCP"}, {"tcp6", "TCP"}, {"udp", "UDP"}, {"udp6", "UDP"}, {"unix", "Unix"},
+        {"unix", "Unix"}, {"udp", "UDP"}, {"udp6", "UDP"}, {"tcp", "TCP"}, {"tcp6", "TCP"},
     };
-    if (descriptors->sockets.count == 0)
-        array_for_each (table, tables)
-            read_socket_table(descriptors, (*table)[0], (*table)[1]);
+    while (!map_find(&descriptors->sockets, inode) && descriptors->tables_read < COUNT_OF(tables)) {
+        const char *const *table = tables[descriptors->tables_read++];
+        read_socket_table(descriptors, table[0], table[1]);
+    }
     const struct map_entry *entry = map_find(&descriptors->sockets, inode);
     return entry ? entry->pointer : arena_format(&descriptors->arena, "socket %" PRIu64, inode);
 }

@@ -13,6 +13,7 @@ struct descriptors {
     bool find_peers; /* search the other processes for the far ends */
     struct map descriptions;
     struct map sockets; /* their words, by inode */
+    size_t tables_read; /* of those in /proc/net */
     struct socket_table socket_table;
     struct open_ends ends;
     struct arena arena;
