@@ -3,7 +3,6 @@
 import statistics
 import subprocess
 import time
-import time
 from pathlib import Path
 
 from harness import (CACHE, INQUEST, ROOT, Command, compare, find_program, heading,
