@@ -100,6 +100,15 @@ static void suggest_limit_on_depth(struct judgement *judgement)
                   say_stack_setting(judgement));
 }
 
+/* For other frames the actor is a phrase, such as "Code in libffi". */
+static const char *say_where(struct judgement *judgement)
+{
+    const struct frame *blamed = judgement->blamed;
+    bool is_named = blamed && blamed->function && !frame_is_managed(blamed);
+    return is_named ? say(judgement, "in %s", label_function(&judgement->report->arena, blamed))
+                    : "there";
+}
+
 static bool conclude_without_rounds(struct judgement *judgement, enum confidence confidence)
 {
     const struct frame *recurring = find_irregular_recursion(&judgement->thread->frames);
@@ -120,8 +129,8 @@ static bool conclude_without_rounds(struct judgement *judgement, enum confidence
         else
             add_next_step(
                 judgement,
-                "Look for a large local array or alloca in %s, or enlarge the stack with %s.",
-                judgement->actor, say_stack_setting(judgement));
+                "Look for a large local array or alloca %s, or enlarge the stack with %s.",
+                say_where(judgement), say_stack_setting(judgement));
         return conclude(judgement, CAUSE_STACK_OVERFLOW, confidence, "%s ran out of stack.",
                         judgement->actor);
     }

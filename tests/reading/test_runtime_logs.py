@@ -280,6 +280,13 @@ def test_jvm_rule_speaks_only_on_its_evidence(words):
     assert words not in advice(plain)
 
 
+def test_compiled_java_code_on_musl_was_not_built_for_glibc():
+    log = crash_log("J 18293% c2 a.B.c()V (690 bytes) @ 0x00007f0000001000",
+                    mapped("/lib/ld-musl-x86_64.so.1"))
+    [report] = explain_reports("-", input=log)
+    assert "built for glibc" not in advice(report)
+
+
 @pytest.fixture(scope="module")
 def failures(java, tmp_path_factory):
     """The command that runs Failures.java, but for the JVM's options and the kind of failure."""

@@ -66,6 +66,7 @@ OWN = [
     native("lib/libown.so"),
     native("/app/python_helper.so"),
     frame("rb_codec_decode", "/app/codec.so"),
+    source("c++", "/app/hasan_io.cpp"),
 ]
 
 STANDARD = [

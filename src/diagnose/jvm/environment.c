@@ -36,12 +36,17 @@ void emulation_advice(struct judgement *judgement)
                              "linux/arm64` on Apple silicon.");
 }
 
+static bool is_java_code(const struct frame *frame)
+{
+    return frame->language == LANGUAGE_JAVA && !frame->native_method;
+}
+
 void musl_advice(struct judgement *judgement)
 {
     const struct frame *blamed = judgement->blamed;
     bool is_loading = jvm_find_frame(judgement, WORDS("dlopen"));
     if (!jvm_has_faulted(judgement) || !jvm_find_module(judgement, WORDS("ld-musl")) ||
-        (!is_loading && blamed && blamed->module))
+        (!is_loading && blamed && (blamed->module || is_java_code(blamed))))
         return;
     add_evidence(judgement, "The system's C library is musl%s.",
                  is_loading ? ", and the crash came while a native library was being loaded" : "");

@@ -5,8 +5,9 @@ DEFINE_DIALECT(sanitizers) = {
     .title = "the sanitizer",
     .role = ROLE_SYSTEM,
     .modules = WORDS("lib[atl]san.*", "libubsan.*", "libhwasan.*", "*clang_rt.*"),
-    .sources = WORDS("*/libsanitizer/*", "*compiler-rt/lib/*", "*/sanitizer_common/*",
-                     "*asan_*.cpp", "*asan_*.cc", "*tsan_interceptors*", "asan_*.cpp.o"),
+    .sources = WORDS("*/libsanitizer/*", "*compiler-rt/lib/*", "*/sanitizer_common/*", "asan_*.cpp",
+                     "asan_*.cc", "hwasan_*.cpp", "*/asan_*.cpp", "*/asan_*.cc", "*\\asan_*.cpp",
+                     "*tsan_interceptors*", "asan_*.cpp.o"),
     /* clang links them into the program. */
     .rules = RULES({.functions = WORDS("__interceptor_*", "___interceptor_*", "__[atml]san[_:]*",
                                        "__ubsan[_:]*", "__hwasan[_:]*", "__sanitizer[_:]*",

@@ -26,7 +26,7 @@ DEFINE_DIALECT(openmp) = {
 DEFINE_DIALECT(blas) = {
     .title = "BLAS",
     .role = ROLE_LIBRARY,
-    .modules = WORDS("libopenblas*", "libmkl_*"),
+    .modules = WORDS("libopenblas*", "libscipy_openblas*", "libmkl_*"),
     .pool = &(const struct pool){.fork_join = true},
     .settings = WORDS("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
 };
