@@ -163,6 +163,23 @@ static bool find_origin(struct capture *capture, const stack_list *stacks,
     return failing != NULL;
 }
 
+/* Go makes a fault look like a call, so its frame was taken to hold a return address. */
+static void mark_faulting_frame(struct capture *capture, const stack_list *stacks,
+                                const struct origin *origin)
+{
+    if (!origin->stack || !origin->signal.info.si_signo ||
+        origin->handler_frames >= origin->stack->frames.count)
+        return;
+    struct stack *stack = &stacks->items[origin->stack - stacks->items];
+    struct native_frame *frame = &stack->frames.items[origin->handler_frames];
+    if (frame->registers || !frame->module || frame->pc != registers_pc(&origin->signal.registers))
+        return;
+    struct registers *registers = arena_new(&capture->arena, struct registers);
+    *registers = origin->signal.registers;
+    frame->registers = registers;
+    frame->interrupted = true;
+}
+
 static void take_stacks(struct capture *capture, const struct death *death)
 {
     struct target *target = capture->target;
@@ -175,6 +192,8 @@ static void take_stacks(struct capture *capture, const struct death *death)
         fault_record_signal(target, &origin.signal, capture->report);
     else if (death)
         capture->report->signal.name = signal_name(death->signal);
+
+    mark_faulting_frame(capture, &stacks, &origin);
 
     stage_enter("runtimes");
     add_threads(capture, &stacks, &origin);
