@@ -162,18 +162,17 @@ bool proc_read_stat(pid_t id, struct proc_stat *stat)
     return true;
 }
 
-/* The file holds "running", or the call's number and then its arguments in hex. */
 int64_t proc_age_ms(pid_t pid)
 {
-    enum { MS_NS = 1000 * 1000 };
     struct proc_stat stat;
     struct timespec now;
     if (!proc_read_stat(pid, &stat) || clock_gettime(CLOCK_BOOTTIME, &now) != 0)
         return 0;
     int64_t start_ms = (int64_t)stat.start_ticks * SECOND_MS / sysconf(_SC_CLK_TCK);
-    return MAX(now.tv_sec * SECOND_MS + now.tv_nsec / MS_NS - start_ms, 0);
+    return MAX(timespec_ms(now) - start_ms, 0);
 }
 
+/* The file holds "running", or the call's number and then its arguments in hex. */
 bool proc_read_call(pid_t thread, struct proc_call *call)
 {
     AUTO_ARENA struct arena scratch = {0};
