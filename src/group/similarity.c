@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 
+#include <limits.h>
 #include <math.h>
 
 /* docs/performance.md says how these were chosen. */
@@ -24,9 +25,17 @@ struct weighted_frame {
     float weight;
 };
 
+/* A bit for each name. It rules out most candidates before their frames are fetched. */
+struct sketch {
+    uint8_t bits[32];
+};
+
 struct indexed_stack {
     const struct weighted_frame *frames; /* by name */
     size_t count;
+    double weight; /* of them all */
+    struct sketch names;
+    uint32_t top;
     bool top_is_named;
     size_t label;
     size_t last_search; /* that compared it: similar stacks come up under several keys */
@@ -38,6 +47,16 @@ static uint32_t name_key(const char *name)
 {
     uint64_t hash = hash_string(HASH_START, name);
     return (uint32_t)(hash ^ hash >> 32);
+}
+
+static void sketch_add(struct sketch *sketch, uint32_t name)
+{
+    sketch->bits[name / CHAR_BIT % sizeof sketch->bits] |= 1 << name % CHAR_BIT;
+}
+
+static bool sketch_may_have(const struct sketch *sketch, uint32_t name)
+{
+    return sketch->bits[name / CHAR_BIT % sizeof sketch->bits] & 1 << name % CHAR_BIT;
 }
 
 void stack_index_count(struct stack_index *index, const string_list *signature)
@@ -66,6 +85,7 @@ static struct indexed_stack weigh(const struct stack_index *index, const char *f
                                   uint64_t keys[static INDEXED_FRAMES + 1])
 {
     size_t count = MIN(signature->count, MOST_FRAMES);
+    struct indexed_stack stack = {.frames = frames, .count = count};
     for (uint32_t depth = 0; depth < count; depth++) {
         uint32_t name = name_key(signature->items[depth]);
         const struct map_entry *seen = map_find(&index->frequencies, name);
@@ -73,6 +93,12 @@ static struct indexed_stack weigh(const struct stack_index *index, const char *f
             seen ? (double)seen->index / (double)(index->population + IMAGINED_STACKS) : 0;
         double weight = pow(depth + 1, -DEPTH_DECAY) * exp(-COMMONNESS_DECAY * share);
         frames[depth] = (struct weighted_frame){name, depth, (float)weight};
+        stack.weight += frames[depth].weight;
+        sketch_add(&stack.names, name);
+    }
+    if (count > 0) {
+        stack.top = frames[0].name;
+        stack.top_is_named = !strchr(signature->items[0], '+');
     }
     qsort(frames, count, sizeof *frames, compare_weights);
     for (size_t i = 0; i <= INDEXED_FRAMES; i++)
@@ -80,40 +106,29 @@ static struct indexed_stack weigh(const struct stack_index *index, const char *f
                       ? hash_number(hash_string(HASH_START, family), frames[i].name)
                       : 0;
     qsort(frames, count, sizeof *frames, compare_names);
-    return (struct indexed_stack){frames, count, count > 0 && !strchr(signature->items[0], '+')};
-}
-
-/* Which of two lists by name has the next frame of their union: as strcmp() would say. */
-static int compare_next(const struct indexed_stack *a, size_t i, const struct indexed_stack *b,
-                        size_t j)
-{
-    if (i == a->count)
-        return 1;
-    return j == b->count ? -1 : compare_names(&a->frames[i], &b->frames[j]);
+    return stack;
 }
 
 /* From 0, for nothing in common, to 1. */
 static double similarity(const struct indexed_stack *a, const struct indexed_stack *b)
 {
-    double aligned = 0;
-    double total = 0;
-    bool tops_align = false;
-    size_t i = 0;
-    size_t j = 0;
-    while (i < a->count || j < b->count) {
-        int order = compare_next(a, i, b, j);
-        double weight =
-            (order <= 0 ? a->frames[i++].weight : 0) + (order >= 0 ? b->frames[j++].weight : 0);
-        total += weight;
-        if (order != 0)
-            continue;
-        int depth = (int)a->frames[i - 1].depth;
-        int other_depth = (int)b->frames[j - 1].depth;
-        aligned += weight * exp(-SHIFT_DECAY * abs(depth - other_depth));
-        tops_align |= depth == 0 || other_depth == 0;
-    }
     /* Two functions that fail under one caller are two bugs, however deep that caller's stack. */
-    return a->top_is_named && b->top_is_named && !tops_align ? 0 : aligned / total;
+    bool lacks_top = a->top_is_named && b->top_is_named;
+    if (lacks_top && !sketch_may_have(&a->names, b->top) && !sketch_may_have(&b->names, a->top))
+        return 0;
+
+    double aligned = 0;
+    for (size_t i = 0, j = 0; i < a->count && j < b->count;) {
+        const struct weighted_frame *ours = &a->frames[i], *theirs = &b->frames[j];
+        i += ours->name <= theirs->name;
+        j += ours->name >= theirs->name;
+        if (ours->name != theirs->name)
+            continue;
+        int shift = abs((int)ours->depth - (int)theirs->depth);
+        aligned += (ours->weight + theirs->weight) * (shift ? exp(-SHIFT_DECAY * shift) : 1);
+        lacks_top &= ours->depth > 0 && theirs->depth > 0;
+    }
+    return lacks_top ? 0 : aligned / (a->weight + b->weight);
 }
 
 void stack_index_add(struct stack_index *index, const char *family, const string_list *signature,
