@@ -13,7 +13,8 @@ from loads import build_loads, running
 RUN: Command = [INQUEST, "run", "--"]
 STORMS = {"threads": 5_000, "signals": 50_000, "spawns": 500}
 NATIVE_INCIDENTS = ["c-smashed-stack", "c-stack-overflow", "cxx-uncaught-exception"]
-ROUNDS = 7
+ROUNDS = 9
+WATCH_LOOKS = 5
 
 
 def time_in_turn(ours: Command, theirs: Command) -> tuple[float, float]:
@@ -55,6 +56,8 @@ def measure_events(loads: Path, bare_tracer: Path) -> None:
     compare("500 spawns", ours, "alone", alone, at_most=1.5)
     ours, bare = time_in_turn([*RUN, *spawns], [bare_tracer, *spawns])
     compare("500 spawns", ours, "a bare tracer", bare, at_most=1.15)
+    bare, alone = time_in_turn([bare_tracer, *spawns], spawns)
+    compare("the floor: 500 spawns under a bare tracer", bare, "alone", alone)
 
     few: Command = [loads, "crowd", "800"]
     many: Command = [loads, "crowd", "8000"]
@@ -64,7 +67,26 @@ def measure_events(loads: Path, bare_tracer: Path) -> None:
     compare("8,000 threads, then 2,000 signals", ours, "800 threads", fewer, at_most=12)
     # At 8,000 the bare tracer is no floor: each of its waits walks the list of all threads.
     bare, alone = time_in_turn([bare_tracer, *few], few)
-    compare("the floor: 800 threads under a bare tracer", bare, "alone", alone, at_most=3)
+    compare("the floor: 800 threads under a bare tracer", bare, "alone", alone)
+
+
+def count_sleeps(pid: int) -> int:
+    return sum(int(re.findall(r"^voluntary_ctxt_switches:\s+(\d+)", path.read_text(), re.M)[0])
+               for path in Path(f"/proc/{pid}/task").glob("*/status"))
+
+
+def measure_watch(loads: Path) -> None:
+    """The threads either never sleep or never wake, so each new sleep is a stop."""
+    watch: Command = [INQUEST, "run", "--debug", "--watch=200ms", "--"]
+    with running([*watch, loads, "copies", "5000"], stderr=subprocess.PIPE) as run:
+        assert run.stderr
+        looks = (line for line in run.stderr if "the process moves" in line)
+        next(looks)
+        before = count_sleeps(run.pid)
+        for _ in range(WATCH_LOOKS):
+            next(looks)
+        stops = count_sleeps(run.pid) - before
+    bound(f"{WATCH_LOOKS} looks of --watch at 5,000 threads", stops, under=1, unit="stops")
 
 
 def real_loads(folder: Path) -> dict[str, Command]:
@@ -104,6 +126,7 @@ def main() -> None:
         loads = build_loads(folder)
         measure_overhead(loads)
         measure_events(loads, build_loads(folder, "bare_tracer"))
+        measure_watch(loads)
         measure_real_loads(folder)
     for name in NATIVE_INCIDENTS:
         measure_crash(name)

@@ -23,6 +23,7 @@ ROOT = Path(__file__).resolve().parent.parent
 INQUEST = Path(os.environ.get("INQUEST", ROOT / "build" / "inquest")).resolve()
 CACHE = Path(os.environ.get("INQUEST_DEV_CACHE", Path.home() / ".cache" / "inquest-dev"))
 MB = 1_000_000
+DISTURBING_SHARE = 0.05
 FIRST_RELEASE = "0bf8ca5"
 RUNTIMES = {variable: str(CACHE / "runtimes" / path) for variable, path in [
     ("GO", "go-nocgo/bin/go"), ("NODE", "nodejs-24/bin/node"), ("RUSTC", "rust/bin/rustc"),
@@ -98,15 +99,38 @@ def heading(title: str) -> None:
           flush=True)
 
 
-def print_row(*cells: str, met: bool) -> None:
-    print("|", " | ".join([*cells, "met" if met else "**missed**"]), "|", flush=True)
+class Theft:
+    """The time in which a virtual machine had work, and its host ran something else."""
+
+    def __init__(self) -> None:
+        self.ticks = self.read_ticks()
+
+    @staticmethod
+    def read_ticks() -> list[int]:
+        return [int(word) for word in Path("/proc/stat").read_text().split()[1:9]]
+
+    def take_share(self) -> float:
+        """Of all the processors' time since the last call."""
+        before, self.ticks = self.ticks, self.read_ticks()
+        return (self.ticks[-1] - before[-1]) / max(sum(self.ticks) - sum(before), 1)
 
 
-def compare(case: str, ours: float, peer: str, theirs: float, at_most: float,
+THEFT = Theft()
+
+
+def print_row(*cells: str, met: Optional[bool]) -> None:
+    remarks = [] if met is None else ["met" if met else "**missed**"]
+    if (stolen := THEFT.take_share()) > DISTURBING_SHARE:
+        remarks.append(f"disturbed: the host took {stolen:.0%} of the time")
+    print("|", " | ".join([*cells, ", ".join(remarks)]), "|", flush=True)
+
+
+def compare(case: str, ours: float, peer: str, theirs: float, at_most: Optional[float] = None,
             unit: str = "s") -> None:
-    """A target that is a ratio: ours may be `at_most` times theirs."""
+    """A ratio. If it has a target, ours may be `at_most` times theirs."""
     print_row(case, f"{ours:.4g} {unit}", f"{peer}: {theirs:.4g} {unit}", f"{ours / theirs:.3f}",
-              f"≤ {at_most:.3g}", met=ours <= at_most * theirs)
+              f"≤ {at_most:.3g}" if at_most else "",
+              met=ours <= at_most * theirs if at_most else None)
 
 
 def bound(case: str, ours: float, under: float, unit: str = "MB") -> None:

@@ -17,10 +17,11 @@ def build_loads(folder: Path, name: str = "loads") -> Path:
 
 
 @contextmanager
-def running(command: Command, cwd: Optional[Path] = None) -> Iterator["subprocess.Popen[str]"]:
+def running(command: Command, cwd: Optional[Path] = None,
+            stderr: Optional[int] = None) -> Iterator["subprocess.Popen[str]"]:
     """Yields a program once it has said "ready", and ends it afterwards."""
     with subprocess.Popen(command, cwd=cwd, text=True, stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE) as process:
+                          stdout=subprocess.PIPE, stderr=stderr) as process:
         try:
             assert process.stdout and "ready\n" in process.stdout
             yield process

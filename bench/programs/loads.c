@@ -1,4 +1,5 @@
 /* loads NAME COUNT: the workloads of the benchmarks of `run` and `attach`. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -71,6 +72,16 @@ static void take_signals_in_a_crowd(long count)
     take_signals(CROWD_SIGNALS);
 }
 
+static void copy_in_a_crowd(long count)
+{
+    while (count-- > 0)
+        start_idle(sleep_for_ever);
+    dprintf(STDOUT_FILENO, "ready\n");
+    char block[BUFSIZ];
+    for (int zeros = open("/dev/zero", O_RDONLY); read(zeros, block, sizeof block) > 0;)
+        continue;
+}
+
 static long now_us(void)
 {
     struct timespec time;
@@ -109,8 +120,9 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(long count);
     } loads[] = {
-        {"compute", compute},       {"threads", start_threads}, {"signals", take_signals},
-        {"spawns", spawn_programs}, {"held", be_held},          {"crowd", take_signals_in_a_crowd},
+        {"compute", compute},        {"threads", start_threads}, {"signals", take_signals},
+        {"spawns", spawn_programs},  {"held", be_held},          {"crowd", take_signals_in_a_crowd},
+        {"copies", copy_in_a_crowd},
     };
     for (size_t i = 0; argc == 3 && i < sizeof loads / sizeof *loads; i++) {
         if (strcmp(argv[1], loads[i].name) == 0) {
