@@ -212,6 +212,13 @@ def test_java(stuck_java, tmp_path, scene, verdict, expected):
     check_scene([*stuck_java, scene], tmp_path, verdict, expected)
 
 
+def test_static_field_names_a_wait_in_compiled_code(stuck_java, tmp_path):
+    java, *rest = stuck_java
+    flags = ["-Xcomp", "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,probe.*::*"]
+    check_scene([java, *flags, *rest, "objects"], tmp_path, None,
+                {"tills": ("semaphore", "Stuck.tills", None)})
+
+
 def test_java_main_that_joins_itself_is_no_hang(stuck_java, tmp_path):
     report = check_scene([*stuck_java, "joins_itself_beside_a_timer"], tmp_path, None,
                          {"main": ("condition", "java.lang.Thread", None),

@@ -191,7 +191,7 @@ static struct java_method *read_method(struct vm *vm, uint64_t address)
     uint64_t pool = vm_field(vm, constant, layout->const_method.pool);
     const char *name = pool_symbol(
         vm, pool, vm_field(vm, constant, layout->const_method.name_index), &vm->now.arena);
-    const struct java_class *class = java_class_at(vm, vm_field(vm, pool, layout->pool.holder));
+    struct java_class *class = java_class_at(vm, vm_field(vm, pool, layout->pool.holder));
     if (!name || !class)
         return NULL;
 
@@ -200,6 +200,7 @@ static struct java_method *read_method(struct vm *vm, uint64_t address)
                           : vm_field(vm, class->address, layout->klass.source_index);
     struct java_method *method = arena_new(&vm->now.arena, struct java_method);
     method->name = arena_format(&vm->report->arena, "%s.%s", class->name, name);
+    map_insert_text(&vm->now.method_classes, slice_of(method->name), NULL)->pointer = class;
     method->file = pool_symbol(vm, pool, source, &vm->report->arena);
     method->native = vm_field(vm, address, layout->method.access_flags) & ACCESS_NATIVE;
     method->code_start = constant + layout->const_method.size.value;
@@ -217,6 +218,13 @@ const struct java_method *java_method_at(struct vm *vm, uint64_t address)
     if (added)
         entry->pointer = read_method(vm, address);
     return entry->pointer;
+}
+
+struct java_class *java_class_of_frame(struct vm *vm, const struct frame *frame)
+{
+    const struct map_entry *entry =
+        map_find_text(&vm->now.method_classes, slice_of(frame->function));
+    return entry ? entry->pointer : NULL;
 }
 
 /*

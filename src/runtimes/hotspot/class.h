@@ -34,6 +34,9 @@ const struct java_method *java_method_at(struct vm *vm, uint64_t address);
 /* The loaded class with a name such as "java/lang/Thread", or NULL. This searches them all. */
 struct java_class *java_class_named(struct vm *vm, const char *name);
 
+/* The class whose method a frame of the report runs; NULL if it is not Java's. */
+struct java_class *java_class_of_frame(struct vm *vm, const struct frame *frame);
+
 /* "Map$Entry" */
 const char *java_class_short_name(const struct java_class *class);
 

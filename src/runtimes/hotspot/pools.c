@@ -88,7 +88,8 @@ static void read_executors(struct vm *vm)
 
 /* Past its core size an executor grows only when its queue is full, which no waiter brings about.
  */
-struct lock executor_wait(struct vm *vm, uint64_t waiter, uint64_t blocker)
+struct lock executor_wait(struct vm *vm, uint64_t waiter, const struct thread *thread,
+                          uint64_t blocker)
 {
     if (!EXCHANGE(vm->now.executors_read, true))
         read_executors(vm);
@@ -99,7 +100,7 @@ struct lock executor_wait(struct vm *vm, uint64_t waiter, uint64_t blocker)
     const struct executor *executor = entry->pointer;
     struct lock lock =
         lock_new(&vm->report->arena, WAIT_EXECUTOR, "ThreadPoolExecutor", executor->object);
-    lock.name = name_from_roots(vm, waiter, executor->object);
+    lock.name = name_from_roots(vm, waiter, &thread->frames, executor->object);
     lock.places = MAX(executor->workers, (int64_t)object_int(vm, executor->object, "corePoolSize"));
     lock.queued = executor->queued;
     if (loans_begin(&vm->now.loans, &lock))

@@ -6,7 +6,8 @@
 /* Each takes the waiter's java.lang.Thread, and gives a lock whose kind is NULL if it is not so. */
 
 /* It is parked on a future whose job is still in the queue of a ThreadPoolExecutor. */
-struct lock executor_wait(struct vm *vm, uint64_t waiter, uint64_t blocker);
+struct lock executor_wait(struct vm *vm, uint64_t waiter, const struct thread *thread,
+                          uint64_t blocker);
 
 /* It waits inside a pool that has lent connections to threads. `thread` has its frames. */
 struct lock pool_wait(struct vm *vm, uint64_t waiter, const struct thread *thread);

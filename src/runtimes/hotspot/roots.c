@@ -79,12 +79,12 @@ bool is_name_of_jdk(const char *name)
     return string_starts_with_any(name, "java.", "jdk.", "sun.");
 }
 
-/* A class's static fields are in its mirror, which each of its interpreted frames refers to. */
+/* A class's static fields are in its mirror. */
 static const char *name_in(struct vm *vm, uint64_t root, uint64_t object)
 {
     struct java_class *mirrored = object_mirrored_class(vm, root);
     struct java_class *class = mirrored ?: object_class(vm, root);
-    if (is_name_of_jdk(class->name) || string_contains(class->name, "$$Lambda"))
+    if (!class || is_name_of_jdk(class->name) || string_contains(class->name, "$$Lambda"))
         return NULL;
     const java_field_list *fields = java_class_fields(vm, class);
     vector_for_each (field, fields) {
@@ -99,13 +99,25 @@ static const char *name_in(struct vm *vm, uint64_t root, uint64_t object)
     return NULL;
 }
 
-const char *name_from_roots(struct vm *vm, uint64_t thread, uint64_t object)
+/* An interpreted frame refers to its class's mirror, but not in JDK 8; a compiled one does not. */
+static void add_mirrors(struct vm *vm, const frame_list *frames, address_list *roots)
+{
+    vector_for_each (frame, frames) {
+        const struct java_class *class = java_class_of_frame(vm, frame);
+        if (class)
+            vector_append(NULL, roots, class_mirror(vm, class));
+    }
+}
+
+const char *name_from_roots(struct vm *vm, uint64_t thread, const frame_list *frames,
+                            uint64_t object)
 {
     const struct map_entry *known = map_find(&vm->now.names, object);
     if (known || vm->now.names.count >= NAME_LIMIT)
         return known ? known->pointer : NULL;
     const char *name = NULL;
     AUTO_VECTOR address_list roots = thread_roots(vm, thread);
+    add_mirrors(vm, frames, &roots);
     vector_for_each (root, &roots)
         name = name ?: name_in(vm, *root, object);
     map_insert(&vm->now.names, object, NULL)->pointer = (void *)name;

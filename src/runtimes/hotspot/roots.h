@@ -11,9 +11,10 @@ address_list thread_roots(struct vm *vm, uint64_t thread);
 
 /*
  * "Kitchen.oven": the field of the program's own that holds an object, or holds the JDK's wrapper
- * around it. In the report's arena; or NULL.
+ * around it. `frames` are the thread's. In the report's arena; or NULL.
  */
-const char *name_from_roots(struct vm *vm, uint64_t thread, uint64_t object);
+const char *name_from_roots(struct vm *vm, uint64_t thread, const frame_list *frames,
+                            uint64_t object);
 
 /* Whether references lead from one object to the other, in at most so many steps. */
 bool object_leads_to(struct vm *vm, uint64_t from, uint64_t to, int steps);

@@ -237,7 +237,7 @@ static struct lock synchronizer_wait(struct vm *vm, const struct thread *thread,
     if (!row)
         return lock_on(vm, WAIT_CONDITION, "condition", blocker);
     struct lock lock =
-        row->class == WAIT_FUTURE ? executor_wait(vm, waiter, blocker) : (struct lock){0};
+        row->class == WAIT_FUTURE ? executor_wait(vm, waiter, thread, blocker) : (struct lock){0};
     if (lock.kind)
         return lock;
     lock = lock_new(&vm->report->arena, row->class, row->kind, blocker);
@@ -295,7 +295,7 @@ static struct lock parked_wait(struct vm *vm, const struct thread *thread, uint6
     if (!lock.kind)
         lock = synchronizer_wait(vm, thread, waiter, blocker);
     if (lock.class != WAIT_EXECUTOR && runs_the_program(thread))
-        lock.name = name_from_roots(vm, waiter, blocker) ?: lock.name;
+        lock.name = name_from_roots(vm, waiter, &thread->frames, blocker) ?: lock.name;
     return lock;
 }
 
