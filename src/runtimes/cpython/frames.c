@@ -242,17 +242,31 @@ static uint64_t read_variable(struct cpython *python, const struct cpython_frame
                                              : value;
 }
 
+static bool has_variable(const cpython_bindings *variables, const char *name)
+{
+    vector_for_each (variable, variables)
+        if (string_equals(variable->name, name))
+            return true;
+    return false;
+}
+
+/* Until 3.10, two more tuples name what closures share, which may repeat an argument. */
 static cpython_bindings read_variables(struct cpython *python, const struct cpython_frame *frame,
                                        uint64_t most)
 {
-    struct cpython_array names = cpython_items(
-        python, cpython_word(python, frame->code->address + python->at.code_local_names));
+    const struct cpython_offsets *at = &python->at;
+    const uint32_t tuples[] = {at->code_local_names, at->code_cell_names, at->code_free_names};
     cpython_bindings variables = {0};
-    for (uint64_t slot = 0; slot < names.count && slot < most && slot < MOST_VARIABLES; slot++) {
-        const char *name = cpython_name(python, cpython_item(python, names, slot));
-        uint64_t value = read_variable(python, frame, slot);
-        if (name && value)
-            *vector_push(NULL, &variables) = (struct cpython_binding){name, value};
+    uint64_t slot = 0;
+    for (size_t i = 0; i < COUNT_OF(tuples) && tuples[i]; i++) {
+        struct cpython_array names =
+            cpython_items(python, cpython_word(python, frame->code->address + tuples[i]));
+        for (uint64_t j = 0; j < names.count && slot < MIN(most, MOST_VARIABLES); j++) {
+            const char *name = cpython_name(python, cpython_item(python, names, j));
+            uint64_t value = read_variable(python, frame, slot++);
+            if (name && value && (i == 0 || !has_variable(&variables, name)))
+                *vector_push(NULL, &variables) = (struct cpython_binding){name, value};
+        }
     }
     return variables;
 }

@@ -24,7 +24,7 @@ struct cpython_offsets {
 
     uint32_t code_name, code_file, code_first_line, code_lines;
     uint32_t code_positional_count, code_keyword_count, code_local_names, code_local_count;
-    uint32_t code_cell_arguments, code_cell_names;
+    uint32_t code_cell_arguments, code_cell_names, code_free_names;
     uint32_t code_bytecode, code_bytecode_copies, code_first_traceable;
     uint32_t code_slot_count, code_handlers, code_bytes;
 

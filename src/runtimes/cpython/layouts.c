@@ -55,6 +55,7 @@ static const struct layout_row layouts[] = {
     {FIELD(code_local_count),       {   28,   28,   28,   80,   80,   80,   80,   80,   96,   96,   96}},
     {FIELD(code_cell_arguments),    {   96,   96,   96,    0,    0,    0,    0,    0,    0,    0,    0}},
     {FIELD(code_cell_names),        {   88,   88,   88,    0,    0,    0,    0,    0,    0,    0,    0}},
+    {FIELD(code_free_names),        {   80,   80,   80,    0,    0,    0,    0,    0,    0,    0,    0}},
     {FIELD(code_bytecode),          {    0,    0,    0,  184,  192,  200,  208,  208,  216,  232,  232}},
     {FIELD(code_bytecode_copies),   {    0,    0,    0,    0,    0,    0,    0,    0,    0,  224,  224}},
     {FIELD(code_first_traceable),   {    0,    0,    0,  168,  176,  184,  192,  192,  200,  208,  208}},
