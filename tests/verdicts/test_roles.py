@@ -97,6 +97,27 @@ def test_standard_libraries_are_known():
     assert {item["role"] for item in classified(crash(*STANDARD))} == {"standard-library"}
 
 
+@pytest.mark.parametrize("function, header, own_file", [
+    ("Py_DECREF", "/opt/env/include/python3.12/object.h", "/app/include/python/object.h"),
+    ("PyTuple_GET_SIZE", "/usr/include/python3.11/cpython/tupleobject.h", "/app/tupleobject.h"),
+    ("rbimpl_str_new_cstr", "/opt/env/include/ruby-3.4.0/ruby/internal/intern/string.h",
+     "/app/include/ruby-glue/string.h"),
+    ("GetArrayLength", "/opt/jdk/include/jni.h", "/app/include/my_jni.h"),
+    ("jl_svecref", "/opt/julia/include/julia/julia.h", "/app/include/julia/fractal.h"),
+    ("v8::Value::QuickIsString", "/opt/env/include/node/v8-value.h", "/app/include/node/tree.h"),
+    ("Napi::String::New", "../node_modules/node-addon-api/napi-inl.h", "/app/napi.h"),
+])
+def test_a_runtimes_header_is_not_blamed(function, header, own_file):
+    def blamed(file):
+        report, = explained(crash(
+            source("c", file, function, module="/app/ext.so", inlined=True),
+            source("c", "/app/ext.c", "convert", module="/app/ext.so")))
+        return report["diagnosis"]["title"].split(" in ")[-1]
+
+    assert blamed(header) == "convert"
+    assert blamed(own_file) == function
+
+
 def test_a_bare_module_name_is_looked_up_in_the_list_of_modules():
     report = crash(native("libpq.so.5"), modules=[{"path": "/usr/lib/libpq.so.5"}])
     assert owners(classified(report)) == [("library", "libpq", None)]

@@ -125,6 +125,12 @@ DEFINE_DIALECT(cpython) = {
                                    "*/base_library.zip/*", "*\\[lL]ib\\*"),
                     .unless_files = WORDS("*-packages[/\\]*"), STANDARD_LIBRARY},
                    {LANGUAGE_PYTHON, .files = frozen_modules, STANDARD_LIBRARY},
+                   /* Packages put their own headers in that folder too. */
+                   {.functions = WORDS("Py*", "_Py*"),
+                    .files = WORDS("*/include/python[23].*/*"),
+                    .unless_files = WORDS("*/numpy/*"),
+                    .role = ROLE_STANDARD,
+                    .package = "Python.h"},
                    {LANGUAGE_PYTHON, .functions = WORDS("_shutdown"),
                     .files = WORDS("*threading.py"), .part = PART_EXIT},
                    {LANGUAGE_PYTHON, .functions = WORDS("wait", "sleep", "select"),

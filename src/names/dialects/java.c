@@ -77,6 +77,7 @@ DEFINE_DIALECT(hotspot) = {
         },
     .rules = RULES(
         {.functions = WORDS("JNIEnv_::*", "JavaVM_::*"), .role = ROLE_STANDARD, .package = "jni.h"},
+        {.files = WORDS("*/include/jni.h"), .role = ROLE_STANDARD, .package = "jni.h"},
         /* The classes that are generated to carry a call, which Java's own stack traces hide. */
         {LANGUAGE_JAVA,
          .functions = WORDS("*$$Lambda*", "java.lang.invoke.*LambdaForm$*",

@@ -63,6 +63,7 @@ DEFINE_DIALECT(julia) = {
          .files = WORDS("./*", "*/share/julia/*", "task.jl", "lock.jl", "condition.jl",
                         "channels.jl", "asyncevent.jl"),
          .role = ROLE_STANDARD, .package = "Julia's standard library"},
+        {.files = WORDS("*/include/julia/julia*.h"), .role = ROLE_STANDARD, .package = "julia.h"},
         {LANGUAGE_JULIA, .functions = WORDS("wait", "sleep", "poptask"), .part = PART_WAITING}),
     .worker_words = WORDS("--worker", "--worker=*"),
     .settings = WORDS("JULIA_NUM_THREADS", "JULIA_CPU_TARGET"),

@@ -59,7 +59,12 @@ DEFINE_DIALECT(node) = {
             [PART_WAITING] = WORDS("uv__io_poll", "uv_cond_wait", "uv_sem_wait"),
         },
     .rules = RULES({LANGUAGE_JAVASCRIPT, .native_method = true, STANDARD_LIBRARY},
-                   {LANGUAGE_JAVASCRIPT, .files = WORDS("node:*"), STANDARD_LIBRARY}),
+                   {LANGUAGE_JAVASCRIPT, .files = WORDS("node:*"), STANDARD_LIBRARY},
+                   {.files = WORDS("*/include/node/node.h", "*/include/node/node_*.h",
+                                   "*/include/node/v8*.h", "*/include/node/cppgc/*",
+                                   "*/node-addon-api/napi.h", "*/napi-inl.h"),
+                    .role = ROLE_STANDARD,
+                    .package = "Node's headers"}),
     .settings = WORDS("NODE_OPTIONS", "UV_THREADPOOL_SIZE"),
     .interface = &node_interface,
 };
