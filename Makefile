@@ -85,7 +85,7 @@ test-slow: test-needs units static
 	@tools/install-runtimes openjdk-21 field-python
 	/usr/bin/python3 -m pytest -m slow --timeout=1800
 
-test-runtimes: test-needs all
+test-runtimes: test-needs units
 	tools/test-runtimes
 
 snapshots: all

@@ -69,7 +69,8 @@ def test_jars(java, tmp_path):
         "Codec.java": """package shop.codec;
             public class Codec {
                 public static void decode() throws Exception {
-                    var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+                    java.lang.reflect.Field field =
+                        sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
                     field.setAccessible(true);
                     ((sun.misc.Unsafe) field.get(null)).putAddress(0, 0);
                 }
