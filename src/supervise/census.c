@@ -14,53 +14,6 @@ struct proc_path proc_path(pid_t id, const char *name)
     return path;
 }
 
-static uint64_t take_decimal(struct slice *text)
-{
-    uint64_t value = 0;
-    slice_skip_spaces(text);
-    slice_take_decimal(text, &value);
-    return value;
-}
-
-static uint64_t read_mask(struct slice text, const char *label)
-{
-    struct slice value = proc_value(text, label);
-    uint64_t mask = 0;
-    slice_take_hex(&value, &mask);
-    return mask;
-}
-
-bool proc_read_status(pid_t id, struct proc_status *status)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    struct slice text = proc_read(&scratch, id, "status");
-    *status = (struct proc_status){
-        .state = slice_at(proc_value(text, "State:"), 0),
-        .process = (pid_t)proc_number(text, "Tgid:"),
-        .parent = (pid_t)proc_number(text, "PPid:"),
-        .tracer = (pid_t)proc_number(text, "TracerPid:"),
-        .pending = read_mask(text, "ShdPnd:"),
-        .blocked = read_mask(text, "SigBlk:"),
-        .ignored = read_mask(text, "SigIgn:"),
-        .caught = read_mask(text, "SigCgt:"),
-        .permitted_capabilities = read_mask(text, "CapPrm:"),
-        .capabilities = read_mask(text, "CapEff:"),
-        .no_new_privileges = proc_number(text, "NoNewPrivs:"),
-        .sleeps = proc_number(text, "voluntary_ctxt_switches:"),
-        .has_memory = proc_value(text, "VmSize:").size > 0,
-    };
-
-    struct slice uids = proc_value(text, "Uid:"), gids = proc_value(text, "Gid:");
-    status->uid = (uid_t)take_decimal(&uids);
-    status->effective_uid = (uid_t)take_decimal(&uids);
-    status->gid = (gid_t)take_decimal(&gids);
-    status->effective_gid = (gid_t)take_decimal(&gids);
-    struct slice ids = proc_value(text, "NSpid:");
-    while (ids.size > 0 && status->levels < COUNT_OF(status->ids))
-        status->ids[status->levels++] = (pid_t)take_decimal(&ids);
-    return status->process != 0;
-}
-
 bool proc_is_alive(pid_t id)
 {
     struct proc_status status;
@@ -96,7 +49,8 @@ static bool proc_is_ours(void)
 {
     AUTO_ARENA struct arena arena = {0};
     struct slice self = slice_of(file_read_link(&arena, AT_FDCWD, "/proc/self"));
-    return (pid_t)take_decimal(&self) == getpid();
+    uint64_t pid;
+    return slice_take_decimal(&self, &pid) && (pid_t)pid == getpid();
 }
 
 void proc_list_family(pid_t root, pid_t tracer, pid_list *family)

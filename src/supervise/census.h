@@ -1,7 +1,6 @@
 /*
- * Which processes and threads there are, and what /proc says of each: who it is, who traces it, and
- * what it does with signals. Any may end at any moment, so each function can come back
- * empty-handed.
+ * Which processes and threads there are, as /proc says. Any may end at any moment, so each function
+ * can come back empty-handed.
  */
 #pragma once
 
@@ -12,36 +11,12 @@
 
 typedef VECTOR(pid_t) pid_list; /* on the heap */
 
-/* Linux nests pid namespaces at most 32 deep. */
-enum { PID_NAMESPACE_LEVELS = 33 };
-
-/* The lines of /proc/ID/status that matter here. */
-struct proc_status {
-    char state; /* R, S, D, T, t, Z, ... */
-    pid_t process, parent, tracer;
-    uid_t uid, effective_uid;
-    gid_t gid, effective_gid;
-    uint64_t pending, blocked, ignored, caught; /* see signal_bit() */
-    uint64_t permitted_capabilities, capabilities;
-    bool no_new_privileges;
-    uint64_t sleeps; /* how often it has given up the CPU */
-    bool has_memory; /* a kernel thread and a zombie have none */
-    size_t levels;   /* its id in each pid namespace, from ours inwards */
-    pid_t ids[PID_NAMESPACE_LEVELS];
-};
-
-static inline uint64_t signal_bit(int number)
-{
-    return UINT64_C(1) << (number - 1);
-}
-
 /* "/proc/ID/NAME", returned by value. A thread's id serves as well as a process's. */
 struct proc_path {
     char text[48];
 };
 struct proc_path proc_path(pid_t id, const char *name);
 
-bool proc_read_status(pid_t id, struct proc_status *status);
 /* Whether a thread exists and has not yet exited. */
 bool proc_is_alive(pid_t id);
 

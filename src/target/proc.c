@@ -115,6 +115,53 @@ uint64_t proc_number(struct slice text, const char *label)
     return slice_take_decimal(&value, &number) ? number : 0;
 }
 
+static uint64_t take_decimal(struct slice *text)
+{
+    uint64_t value = 0;
+    slice_skip_spaces(text);
+    slice_take_decimal(text, &value);
+    return value;
+}
+
+static uint64_t read_mask(struct slice text, const char *label)
+{
+    struct slice value = proc_value(text, label);
+    uint64_t mask = 0;
+    slice_take_hex(&value, &mask);
+    return mask;
+}
+
+bool proc_read_status(pid_t id, struct proc_status *status)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice text = proc_read(&scratch, id, "status");
+    *status = (struct proc_status){
+        .state = slice_at(proc_value(text, "State:"), 0),
+        .process = (pid_t)proc_number(text, "Tgid:"),
+        .parent = (pid_t)proc_number(text, "PPid:"),
+        .tracer = (pid_t)proc_number(text, "TracerPid:"),
+        .pending = read_mask(text, "ShdPnd:"),
+        .blocked = read_mask(text, "SigBlk:"),
+        .ignored = read_mask(text, "SigIgn:"),
+        .caught = read_mask(text, "SigCgt:"),
+        .permitted_capabilities = read_mask(text, "CapPrm:"),
+        .capabilities = read_mask(text, "CapEff:"),
+        .no_new_privileges = proc_number(text, "NoNewPrivs:"),
+        .sleeps = proc_number(text, "voluntary_ctxt_switches:"),
+        .has_memory = proc_value(text, "VmSize:").size > 0,
+    };
+
+    struct slice uids = proc_value(text, "Uid:"), gids = proc_value(text, "Gid:");
+    status->uid = (uid_t)take_decimal(&uids);
+    status->effective_uid = (uid_t)take_decimal(&uids);
+    status->gid = (gid_t)take_decimal(&gids);
+    status->effective_gid = (gid_t)take_decimal(&gids);
+    struct slice ids = proc_value(text, "NSpid:");
+    while (ids.size > 0 && status->levels < COUNT_OF(status->ids))
+        status->ids[status->levels++] = (pid_t)take_decimal(&ids);
+    return status->process != 0;
+}
+
 /* NSpid lists a thread's id in each namespace, the innermost last. */
 pid_t proc_inner_id(pid_t id)
 {

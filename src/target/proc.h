@@ -25,6 +25,32 @@ struct slice proc_value(struct slice text, const char *label);
 /* The decimal number at the start of that; 0 without one. */
 uint64_t proc_number(struct slice text, const char *label);
 
+/* Linux nests pid namespaces at most 32 deep. */
+enum { PID_NAMESPACE_LEVELS = 33 };
+
+/* The lines of /proc/ID/status that matter here. */
+struct proc_status {
+    char state; /* R, S, D, T, t, Z, ... */
+    pid_t process, parent, tracer;
+    uid_t uid, effective_uid;
+    gid_t gid, effective_gid;
+    uint64_t pending, blocked, ignored, caught; /* see signal_bit() */
+    uint64_t permitted_capabilities, capabilities;
+    bool no_new_privileges;
+    uint64_t sleeps; /* how often it has given up the CPU */
+    bool has_memory; /* a kernel thread and a zombie have none */
+    size_t levels;   /* its id in each pid namespace, from ours inwards */
+    pid_t ids[PID_NAMESPACE_LEVELS];
+};
+
+static inline uint64_t signal_bit(int number)
+{
+    return UINT64_C(1) << (number - 1);
+}
+
+/* Returns false if the thread is gone. */
+bool proc_read_status(pid_t id, struct proc_status *status);
+
 /* A thread's id in its own pid namespace. */
 pid_t proc_inner_id(pid_t id);
 

@@ -85,13 +85,8 @@ bool family_has_worked(const struct family_counters *before, const struct family
 
 bool process_handles_signals(pid_t pid)
 {
-    static const int signals[] = {SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
-    AUTO_ARENA struct arena scratch = {0};
-    struct slice mask = slice_after(proc_read(&scratch, pid, "status"), "SigCgt:\t");
-    uint64_t caught = 0;
-    slice_take_hex(&mask, &caught);
-    array_for_each (number, signals)
-        if (caught >> (*number - 1) & 1)
-            return true;
-    return false;
+    uint64_t requests =
+        signal_bit(SIGTERM) | signal_bit(SIGHUP) | signal_bit(SIGUSR1) | signal_bit(SIGUSR2);
+    struct proc_status status;
+    return proc_read_status(pid, &status) && (status.caught & requests);
 }
