@@ -6,7 +6,7 @@
 #include <dirent.h>
 #include <limits.h>
 #include <poll.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
 
 static int proc_replacement = -1;
 
@@ -48,6 +48,12 @@ int file_open_regular(int directory, const char *path)
     if (fd < 0 || fstat(fd, &status) < 0 || !require_regular(&status))
         return -1;
     return TAKE_FD(fd);
+}
+
+int file_open_in_memory(const char *name)
+{
+    AUTO_CLOSE int file = memfd_create(name, MFD_CLOEXEC);
+    return file >= 0 && fcntl(file, F_SETFL, O_APPEND) == 0 ? TAKE_FD(file) : -1;
 }
 
 ssize_t file_read_fully(int fd, void *into, size_t size)

@@ -9,6 +9,7 @@
 #include "base/vector.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 /* From now on, paths under /proc that are given to this file's functions lead into `folder`. */
 void file_replace_proc(int folder);
@@ -21,6 +22,14 @@ int file_open(int directory, const char *path, int flags);
  * file. A FIFO or a device is never opened, and gives EINVAL. Returns -1 on failure.
  */
 int file_open_regular(int directory, const char *path);
+
+/* A file in memory, to which forked processes can each append. Returns -1 on failure. */
+int file_open_in_memory(const char *name);
+
+static inline bool file_is_same(const struct stat *one, const struct stat *other)
+{
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
 
 /* Reads until `size` bytes or the end. Returns their number, or -1. */
 ssize_t file_read_fully(int fd, void *into, size_t size);

@@ -18,8 +18,8 @@ int slot_copy_stream(const char *path)
     if (stat(path, &file) < 0)
         return -1;
     for (int fd = STDOUT_FILENO; fd <= HIGHEST_FROM_A_SHELL; fd++)
-        if (fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev &&
-            stream.st_ino == file.st_ino && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+        if (fstat(fd, &stream) == 0 && file_is_same(&stream, &file) &&
+            (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
             return fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     return -1;
 }

@@ -7,13 +7,11 @@
 #include "report/redact/redact.h"
 
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 int gathering_open(void)
 {
-    AUTO_CLOSE int file = memfd_create("inquest-reports", MFD_CLOEXEC);
-    return file >= 0 && fcntl(file, F_SETFL, O_APPEND) == 0 ? TAKE_FD(file) : -1;
+    return file_open_in_memory("inquest-reports");
 }
 
 /* One write is appended whole. The newline before it ends a report that was cut short. */

@@ -248,7 +248,7 @@ bool inputs_include(const input_list *files, const char *path)
     vector_for_each (file, files) {
         bool found = string_equals(file->path, "-") ? fstat(STDIN_FILENO, &input) == 0
                                                     : stat(file->path, &input) == 0;
-        if (found && input.st_dev == wanted.st_dev && input.st_ino == wanted.st_ino)
+        if (found && file_is_same(&input, &wanted))
             return true;
     }
     return false;

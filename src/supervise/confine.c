@@ -28,8 +28,7 @@ static bool shares_with_us(pid_t thread, const char *name)
     struct stat ours, theirs;
     if (stat(proc_path(getpid(), name).text, &ours) < 0)
         return errno == ENOENT; /* the kernel has no namespaces of that kind */
-    return stat(proc_path(thread, name).text, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
-           ours.st_ino == theirs.st_ino;
+    return stat(proc_path(thread, name).text, &theirs) == 0 && file_is_same(&ours, &theirs);
 }
 
 static int open_entry(pid_t thread, const char *name)

@@ -24,8 +24,7 @@ static bool is_file_of(struct linkage *linkage, const char *path,
     AUTO_CLOSE int one = open_as_process(linkage, path);
     AUTO_CLOSE int other = open_as_process(linkage, module->path);
     struct stat a, b;
-    return fstat(one, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
+    return fstat(one, &a) == 0 && fstat(other, &b) == 0 && file_is_same(&a, &b);
 }
 
 static const char *find_in_folder(struct linkage *linkage, struct slice origin, struct slice folder,

@@ -42,7 +42,7 @@ static bool read_map(const struct target *target, struct buffer *text)
     AUTO_CLOSE int file = file_open_regular(AT_FDCWD, path);
     struct stat owner, opened, named;
     return file >= 0 && stat(process, &owner) == 0 && fstat(file, &opened) == 0 &&
-           lstat(path, &named) == 0 && named.st_ino == opened.st_ino &&
+           lstat(path, &named) == 0 && file_is_same(&named, &opened) &&
            opened.st_uid == owner.st_uid && file_read_rest(file, MAP_LIMIT, text);
 }
 

@@ -10,7 +10,6 @@
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -90,9 +89,8 @@ bool tripwire_take_panic(struct tripwire *tripwire, const struct target_signal *
     if (tripwire->event < 0 || !raises_panic(signal))
         return false;
     if (tripwire->snapshot < 0)
-        tripwire->snapshot = memfd_create("inquest-panic", MFD_CLOEXEC);
-    return tripwire->examined =
-               tripwire->snapshot >= 0 && fcntl(tripwire->snapshot, F_SETFL, O_APPEND) == 0;
+        tripwire->snapshot = file_open_in_memory("inquest-panic");
+    return tripwire->examined = tripwire->snapshot >= 0;
 }
 
 int tripwire_copy_snapshot(const struct tripwire *tripwire)
