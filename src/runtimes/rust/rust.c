@@ -9,6 +9,7 @@
 #include "base/debug.h"
 #include "base/text.h"
 #include "runtimes/runtime.h"
+#include "target/raised.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -40,8 +41,6 @@ struct exception_object {
     uint64_t cleanup, unused, handler_sp, canary;
     struct payload payload;
 };
-
-static const char exception_class[] = "MOZ\0RUST";
 
 /* On one line, in the report's arena; or NULL if it is not text. */
 static const char *read_str(struct workspace *workspace, uint64_t address, uint64_t size)
@@ -118,7 +117,7 @@ static bool find_exception_in(struct target *target, uint64_t start, uint64_t si
     AUTO_ARENA struct arena scratch = {0};
     const char *bytes = target_text(target, start, size, &scratch);
     for (size_t offset = 0; bytes && offset < size; offset += WORD)
-        if (memcmp(bytes + offset, exception_class, WORD) == 0 &&
+        if (exception_is_rusts(bytes + offset) &&
             target_read(target, start + offset, exception, sizeof *exception) &&
             exception->handler_sp - sp < PANIC_DEPTH)
             return true;
@@ -171,12 +170,10 @@ static struct slice compiler_version(const struct target_module *module)
 static bool read_raised(struct target *target, const struct stack *stack,
                         struct exception_object *exception)
 {
-    const struct registers *registers = &stack->thread->registers;
-    const char *argument = registers->cpu ? registers->cpu->first_argument : NULL;
-    return argument && stack->thread->id == target->pid &&
-           target_read(target, registers->values[cpu_register_number(registers->cpu, argument)],
-                       exception, sizeof *exception) &&
-           memcmp(exception->class, exception_class, WORD) == 0;
+    uint64_t address = raised_exception(&stack->thread->registers);
+    return address && stack->thread->id == target->pid &&
+           target_read(target, address, exception, sizeof *exception) &&
+           exception_is_rusts(exception->class);
 }
 
 static bool rust_is_failing(void *state, const struct stack *stack)

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "supervise/census.h"
 #include "supervise/ptrace/tracee.h"
+#include "target/raised.h"
 #include "target/source.h"
 
 #include <elf.h>
@@ -73,11 +74,9 @@ static void disarm(struct tripwire *tripwire)
 /* The loader trips it too, and so does C++. */
 static bool raises_panic(const struct target_signal *signal)
 {
-    const struct cpu *cpu = signal->registers.cpu;
-    uint64_t exception = signal->registers.values[cpu_register_number(cpu, cpu->first_argument)];
     uint64_t class;
-    return tracee_peek(signal->thread, exception, &class) &&
-           memcmp(&class, "MOZ\0RUST", sizeof class) == 0;
+    return tracee_peek(signal->thread, raised_exception(&signal->registers), &class) &&
+           exception_is_rusts(&class);
 }
 
 bool tripwire_take_panic(struct tripwire *tripwire, const struct target_signal *signal)
