@@ -18,6 +18,7 @@ struct walk {
     /* The frame that was found last. */
     struct registers registers;
     enum found_by found_by;
+    const struct target_module *libc; /* once a frame without CFI has needed it */
 };
 
 struct target_module *walk_find_module(struct capture *capture, uint64_t address)
@@ -106,13 +107,19 @@ static bool was_returned_to(const struct walk *walk, const struct native_frame *
            popped == frame->pc;
 }
 
+static bool is_in_libc(struct walk *walk, const struct native_frame *frame)
+{
+    if (frame->module && !walk->libc)
+        walk->libc = target_libc_module(walk->target);
+    return frame->module && frame->module == walk->libc;
+}
+
 static bool step_without_cfi(struct walk *walk, const struct native_frame *frame)
 {
     struct registers caller = walk->registers;
     if (target_is_code(walk->target, frame->pc)) {
         /* Other code without CFI, as V8's, may have frames whose size differs from call to call. */
-        if (frame->module && frame->module == target_libc_module(walk->target) &&
-            instructions_step(walk->target, frame->interrupted, &caller))
+        if (is_in_libc(walk, frame) && instructions_step(walk->target, frame->interrupted, &caller))
             return move_to(walk, &caller, FOUND_BY_INSTRUCTIONS);
         if (frame->interrupted && guess_at_entry(walk->target, frame->pc, &caller))
             return move_to(walk, &caller, FOUND_BY_SCAN);

@@ -109,7 +109,7 @@ struct kept_pointer crash_kept_pointer(const struct crash *crash, const struct k
                                  .on_heap = word->on_heap, .lapse = lapse};
 }
 
-address_list crash_operands(const struct crash *crash)
+address_list crash_find_operands(const struct crash *crash)
 {
     address_list operands = {0};
     const struct native_frame *caller = crash_application_frame(crash);
@@ -130,8 +130,7 @@ address_list crash_operands(const struct crash *crash)
 
 bool crash_involves(const struct crash *crash, uint64_t operand)
 {
-    AUTO_VECTOR address_list operands = crash_operands(crash);
-    return address_list_contains(&operands, operand);
+    return address_list_contains(&crash->operands, operand);
 }
 
 bool crash_is_in_call_of(const struct crash *crash, const struct target_module *module)

@@ -9,6 +9,7 @@ struct crash {
     const struct stack *stack;
     const struct native_frame *top, *end; /* from the frame that faulted to past the outermost */
     struct registers registers;           /* at the fault */
+    address_list operands;                /* see crash_find_operands() */
     uint64_t dying_object; /* the static one whose destructor exit() is running; or 0 */
 };
 
@@ -47,7 +48,7 @@ struct kept_pointer crash_kept_pointer(const struct crash *crash, const struct k
  * The values that the code which failed was working with, as a heap vector: it has them in
  * registers, and not merely because the application's function that called it does.
  */
-address_list crash_operands(const struct crash *crash);
+address_list crash_find_operands(const struct crash *crash);
 bool crash_involves(const struct crash *crash, uint64_t operand);
 
 /* Whether the fault is in a call that the application made of a function of this module. */

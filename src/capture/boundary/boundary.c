@@ -39,6 +39,8 @@ void boundary_examine(struct capture *capture)
         .end = stack->frames.items + stack->frames.count,
         .registers = capture->crashed.registers,
     };
+    AUTO_VECTOR address_list operands = crash_find_operands(&crash);
+    crash.operands = operands;
     runtimes_for_each (runtime, capture, dying_object)
         crash.dying_object = runtime->hooks->dying_object(&crash);
     fatal_error_examine(&crash);

@@ -146,8 +146,7 @@ static enum lapse lapse_of_global(const struct vm *vm, const struct crash *crash
 static void record_deleted_local(struct vm *vm, const struct crash *crash)
 {
     struct number object = crash->report->fault.base_value;
-    AUTO_VECTOR address_list operands = crash_operands(crash);
-    vector_for_each (operand, &operands)
+    vector_for_each (operand, &crash->operands)
         if (object.known && object.value == 0 &&
             handle_classify(vm, crash->stack, 0, *operand) == HANDLE_DELETED_LOCAL)
             vm->report->boundary.dead_reference =
