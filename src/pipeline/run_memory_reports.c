@@ -116,13 +116,12 @@ enum outcome memory_examine_growth(const struct memory_watch *watch, const struc
     /* inquest must never be what brings the OOM killer. */
     if (at_risk)
         worker_limit_memory(MAX(gauge_read(&watch->gauge).room / 3 * 2, 1));
-    struct symbol_search search = watch->settings->symbols;
-    search.download_time_ms = 0;
+    AUTO_MODULE_SET struct module_set *modules = module_set_new_offline(&watch->settings->symbols);
     struct trigger at_once = *trigger;
     at_once.detail.observe_ms = 0;
     AUTO_REPORT struct report *report = report_new(KIND_DUMP, "live");
     struct error error;
-    if (inspect(&at_once, holder, module_set_new(&search), report, &error) != INSPECTION_DONE)
+    if (inspect(&at_once, holder, modules, report, &error) != INSPECTION_DONE)
         return OUTCOME_FAILED;
 
     make_warning(watch, report);

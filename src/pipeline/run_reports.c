@@ -195,9 +195,8 @@ static enum outcome examine_death(struct run_reports *run, const struct trigger 
 static enum outcome examine_unwinding(const struct publisher *publisher,
                                       const struct trigger *trigger, const struct holder *holder)
 {
-    struct symbol_search search = publisher->settings->symbols;
-    search.download_time_ms = 0;
-    AUTO_MODULE_SET struct module_set *modules = module_set_new(&search);
+    AUTO_MODULE_SET struct module_set *modules =
+        module_set_new_offline(&publisher->settings->symbols);
     return panic_keep(trigger, holder, modules);
 }
 

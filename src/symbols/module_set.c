@@ -20,6 +20,13 @@ struct module_set *module_set_new(const struct symbol_search *search)
     return set;
 }
 
+struct module_set *module_set_new_offline(const struct symbol_search *search)
+{
+    struct symbol_search offline = *search;
+    offline.download_time_ms = 0;
+    return module_set_new(&offline);
+}
+
 void module_set_free(struct module_set *set)
 {
     if (!set)

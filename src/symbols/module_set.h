@@ -12,6 +12,8 @@ struct module_set;
 
 /* `search` is copied, but not the strings in it. NULL means this machine's usual places. */
 struct module_set *module_set_new(const struct symbol_search *search);
+/* One that downloads nothing, for a process that must not be kept waiting. */
+struct module_set *module_set_new_offline(const struct symbol_search *search);
 void module_set_free(struct module_set *set);
 DEFINE_CLEANUP(struct module_set *, module_set_free)
 #define AUTO_MODULE_SET AUTO(module_set_free_at)
