@@ -41,6 +41,12 @@ static bool runs_signal_handler(const struct thread *thread)
     return false;
 }
 
+/* A lock names its thread at most. Only one inside libc is sure not to be the handler's own. */
+static bool interrupted_the_holder(const struct lock *lock)
+{
+    return lock->class == WAIT_ALLOCATOR || lock->reentry == REENTRY_SIGNAL;
+}
+
 static bool conclude_crash_in_disguise(struct judgement *judgement, const char *lock)
 {
     const struct report *report = judgement->report;
@@ -52,12 +58,17 @@ static bool conclude_crash_in_disguise(struct judgement *judgement, const char *
         add_evidence(judgement, "The first fault was %s: %s", signal, message);
     if (message && judgement->thread->waits_for.class == WAIT_ALLOCATOR)
         heap_explain_damage(judgement);
+    bool interrupted = interrupted_the_holder(thread_wait(judgement->thread));
+    if (!interrupted)
+        add_evidence(judgement, "The lock does not record where it was taken: before the signal "
+                                "came, or earlier in the handler.");
     add_next_step(judgement,
                   "A signal handler may call only async-signal-safe functions: no malloc, "
                   "no stdio, no locks.");
     return conclude(judgement, CAUSE_DEADLOCK, CONFIDENCE_CERTAIN,
-                    "%sThe handler of %s waits for %s, which the code that it interrupted holds.",
-                    crashed ? "This hang is really a crash. " : "", signal, lock);
+                    "%sThe handler of %s waits for %s, which %s holds.",
+                    crashed ? "This hang is really a crash. " : "", signal, lock,
+                    interrupted ? "the code that it interrupted" : "its own thread");
 }
 
 static bool conclude_self_deadlock(struct judgement *judgement)

@@ -74,6 +74,13 @@ def test_a_thread_waits_for_itself(examine, scenario, kind):
     assert is_deadlock(report) and "signal" not in report
 
 
+@pytest.mark.parametrize("scenario, holder", [
+    ("handler_reenters", "the code that it interrupted"), ("handler_relocks", "its own thread")])
+def test_only_a_lock_inside_libc_shows_that_a_handler_interrupted_its_holder(examine, scenario,
+                                                                             holder):
+    assert examine(scenario)["diagnosis"]["summary"].endswith(f"which {holder} holds.")
+
+
 def test_an_owner_that_is_inferred_says_so(examine):
     report = examine("rwlock_upgrade")
     diagnosis = report["diagnosis"]

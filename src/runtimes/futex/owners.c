@@ -48,6 +48,7 @@ void owners_settle_inferred(waiter_list *waiters, bool allocating)
             debug("owner", "%s gets no owner after all: a running thread is in the allocator too",
                   holder->lock.id);
             holder->lock.owner.id = 0;
+            holder->lock.reentry = REENTRY_NONE;
         }
         vector_for_each (other, waiters) {
             if (!other->owner_inferred && other->address == holder->address) {

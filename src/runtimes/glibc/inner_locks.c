@@ -87,6 +87,7 @@ bool glibc_read_inner_lock(const struct futex_wait *wait, struct waiter *waiter)
         debug("owner", "thread %d is taken to hold %s %s: a signal interrupted it inside libc",
               wait->stack->thread->id, lock->kind, lock->id);
         lock->owner.id = wait->stack->thread->id;
+        lock->reentry = REENTRY_SIGNAL;
         lock->basis = BASIS_INFERRED;
     } else if (wait->target->forked && wait->target->threads.count == 1) {
         debug("owner", "%s %s is taken to have been held at the fork: there is no other thread",

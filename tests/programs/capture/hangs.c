@@ -233,6 +233,20 @@ static FRAME void handler_reenters(void)
     progress = (unsigned long)localtime(&(time_t){0});
 }
 
+static FRAME void lock_twice(int number)
+{
+    pthread_mutex_lock(&first_lock);
+    ready();
+    pthread_mutex_lock(&first_lock);
+    progress = (unsigned long)number;
+}
+
+static FRAME void handler_relocks(void)
+{
+    signal(SIGUSR1, lock_twice);
+    raise(SIGUSR1);
+}
+
 static void take_description_lock(const char *path)
 {
     fcntl(open(path, O_RDWR | O_CREAT, 0600), F_OFD_SETLKW, &(struct flock){.l_type = F_WRLCK});
@@ -355,4 +369,4 @@ PLAY(SCENARIO(mutexes), SCENARIO(special_mutexes), SCENARIO(timed_mutex), SCENAR
      SCENARIO(lost_in_fork), SCENARIO(handler_reenters), SCENARIO(flocks), SCENARIO(flock_twice),
      SCENARIO(record_lock), SCENARIO(pipe_read), SCENARIO(child_wait), SCENARIO(socket_poll),
      SCENARIO(condition), SCENARIO(busy), SCENARIO(inheriting_mutexes), SCENARIO(description_locks),
-     SCENARIO(unread_child))
+     SCENARIO(unread_child), SCENARIO(handler_relocks))
