@@ -223,12 +223,17 @@ SHORTAGES = {
     "huge pages": out_of_memory_log(SCARCE, "HugePages_Free: 4096", "Hugepagesize: 2048 kB"),
     "does not show why": out_of_memory_log(PLENTY),
 }
+# These logs do not show both a limit and that it was reached.
+GUESSED_SHORTAGES = {"ulimit -v", "ulimit -u", "clone3", "vm.overcommit_memory", "32-bit",
+                     "HeapBaseMinAddress", "2,500 threads"}
 
 
 @pytest.mark.parametrize("words", SHORTAGES)
 def test_native_memory_shortages_are_told_apart(words):
     [report] = explain_reports("-", input=SHORTAGES[words])
     assert_says(report, {"diagnosis.cause": "out-of-memory", "advice": [words]})
+    confidence = "likely" if words in GUESSED_SHORTAGES else "certain"
+    assert report["diagnosis"]["confidence"] == confidence
 
 
 def crash_log(frame, *facts, version="17.0.9+9", platform="linux-amd64"):

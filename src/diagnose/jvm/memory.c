@@ -323,12 +323,18 @@ static const char *low_java_heap(struct judgement *judgement)
     return "the Java heap, at a low address, may leave the C heap no room to grow";
 }
 
-/* The surest first. */
-static shortage_rule *const shortages[] = {
-    mapping_limit,      task_limit,  first_thread_refused, address_space_limit,
-    huge_first_request, page_file,   container_limit,      physical_memory,
-    strict_overcommit,  thread_leak, small_address_space,  thread_refused,
-    low_java_heap,
+/* The surest first. A reason is only likely where the log does not show that its limit was met. */
+static const struct {
+    shortage_rule *rule;
+    enum confidence confidence;
+} shortages[] = {
+    {mapping_limit, CONFIDENCE_CERTAIN},       {task_limit, CONFIDENCE_CERTAIN},
+    {first_thread_refused, CONFIDENCE_LIKELY}, {address_space_limit, CONFIDENCE_LIKELY},
+    {huge_first_request, CONFIDENCE_CERTAIN},  {page_file, CONFIDENCE_CERTAIN},
+    {container_limit, CONFIDENCE_CERTAIN},     {physical_memory, CONFIDENCE_CERTAIN},
+    {strict_overcommit, CONFIDENCE_LIKELY},    {thread_leak, CONFIDENCE_LIKELY},
+    {small_address_space, CONFIDENCE_LIKELY},  {thread_refused, CONFIDENCE_LIKELY},
+    {low_java_heap, CONFIDENCE_LIKELY},
 };
 
 static void cite_huge_pages(struct judgement *judgement)
@@ -356,9 +362,9 @@ bool native_memory_verdict(struct judgement *judgement)
         failure = say(judgement, "get %s from the system", text_size(memory->requested.value).text);
     cite_huge_pages(judgement);
     array_for_each (shortage, shortages) {
-        const char *reason = (*shortage)(judgement);
+        const char *reason = shortage->rule(judgement);
         if (reason)
-            return conclude(judgement, CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN,
+            return conclude(judgement, CAUSE_OUT_OF_MEMORY, shortage->confidence,
                             "The JVM could not %s: %s.", failure, reason);
     }
 
