@@ -102,6 +102,25 @@ def test_inlined_calls_widen_a_folded_recursion(tmp_path):
     assert [frame["function"] for frame in frames[start:start + 2]] == ["step", "down"]
 
 
+def test_every_function_of_a_long_backtrace_is_found_by_its_name(tmp_path):
+    count = 300
+    (tmp_path / "many.c").write_text(
+        "".join(f"static void f{n}(void) {{ }}\n" for n in range(count)))
+    tool("gcc", "-g", "-shared", "many.c", "-o", "libmany.so", cwd=tmp_path)
+    starts = {name: int(start, 16) for start, name in
+              re.findall(r"(\w+) t (f\d+)\n", tool("nm", tmp_path / "libmany.so"))}
+    threads = [{"id": n + 1, "frames": [{
+        "function": f"f{n % count}", "module": str(tmp_path / "libmany.so"), "interrupted": True,
+        "symbol_offset": "0x1", "address": hex(0x7f0000000001 + starts[f"f{n % count}"])}]}
+        for n in range(count + 1)]
+    for thread in threads[-2:]:
+        thread["frames"][0].pop("address")
+    saved = {"schema": 1, "kind": "dump", "source": {"format": "gdb"}, "threads": threads}
+    report = explain("-", input=json.dumps(saved) + "\n")
+    assert [thread["frames"][0].get("line") for thread in report["threads"]] == [
+        *range(1, count + 1), 1]
+
+
 def test_a_saved_report_gets_its_symbols_later(app, tmp_path):
     split_off_debug_file(app / "liborders.so", tmp_path / "symbols" / "orders.debug")
     stripped = crash(app)

@@ -9,6 +9,9 @@
 /* How many labels may lie between an address and the start of the function around it. */
 enum { MOST_NESTED_LABELS = 64 };
 
+/* An index by name costs about as much as a few searches without one. */
+enum { MOST_SEARCHES_THROUGH = 32 };
+
 struct placed_symbol {
     uint64_t address;
     uint32_t index;
@@ -27,6 +30,11 @@ struct symbol_table {
     uint64_t lowest;
     unsigned shift;
     struct arena unversioned;
+
+    /* Entries whose names hash alike, from the last to the first. Entry 0, which is null, ends
+     * each. */
+    uint32_t *chain_starts, *chain_links;
+    unsigned searches_through;
 };
 
 static Elf_Data *find_entries(const struct elf_file *file, uint32_t type, struct slice *names)
@@ -62,6 +70,8 @@ void symbol_table_close(struct symbol_table *table)
         return;
     free(table->placed);
     free(table->buckets);
+    free(table->chain_starts);
+    free(table->chain_links);
     arena_free(&table->unversioned);
     free(table);
 }
@@ -117,11 +127,12 @@ struct index_range {
     uint32_t start, end;
 };
 
+/* Of the name without its version. */
 static uint32_t gnu_hash(const char *name)
 {
     enum { SEED = 5381, FACTOR = 33 };
     uint32_t hash = SEED;
-    for (; *name; name++)
+    for (; *name && *name != '@'; name++)
         hash = hash * FACTOR + (uint8_t)*name;
     return hash;
 }
@@ -150,22 +161,53 @@ static struct index_range find_candidates(const struct symbol_table *table, cons
     return (struct index_range){start, MIN(last + 1, table->count)};
 }
 
-bool symbol_table_find(const struct symbol_table *table, const char *name, struct symbol *symbol)
+static bool read_if_named(const struct symbol_table *table, uint32_t index, struct slice name,
+                          struct symbol *symbol)
 {
-    size_t length = strlen(name);
-    struct index_range range = table ? find_candidates(table, name) : (struct index_range){0};
-    /* Backwards, since global symbols come last and win over local ones. */
-    for (uint32_t index = range.end; index-- > range.start;) {
+    GElf_Sym entry;
+    if (!read_entry(table, index, &entry))
+        return false;
+    const char *candidate = name_at(table, entry.st_name);
+    if (*candidate != *name.data || strncmp(candidate, name.data, name.size) != 0 ||
+        (candidate[name.size] != '\0' && candidate[name.size] != '@'))
+        return false;
+    *symbol = symbol_of(table, &entry);
+    return true;
+}
+
+static void fill_chains(struct symbol_table *table)
+{
+    table->chain_starts = xcalloc(table->count, sizeof *table->chain_starts);
+    table->chain_links = xcalloc(table->count, sizeof *table->chain_links);
+    for (uint32_t index = 1; index < table->count; index++) {
         GElf_Sym entry;
         if (!read_entry(table, index, &entry))
             continue;
-        const char *candidate = name_at(table, entry.st_name);
-        if (*candidate == *name && strncmp(candidate, name, length) == 0 &&
-            (candidate[length] == '\0' || candidate[length] == '@')) {
-            *symbol = symbol_of(table, &entry);
-            return true;
-        }
+        uint32_t chain = gnu_hash(name_at(table, entry.st_name)) % table->count;
+        table->chain_links[index] = EXCHANGE(table->chain_starts[chain], index);
     }
+}
+
+/* It goes backwards, since global symbols come last and win over local ones. */
+bool symbol_table_find(struct symbol_table *table, const char *name, struct symbol *symbol)
+{
+    if (!table || table->count == 0)
+        return false;
+    struct slice wanted = slice_of(name);
+    struct index_range range = find_candidates(table, name);
+    bool reads_all = range.end - range.start == table->count;
+    if (reads_all && !table->chain_starts && ++table->searches_through > MOST_SEARCHES_THROUGH)
+        fill_chains(table);
+
+    if (table->chain_starts) {
+        uint32_t index = table->chain_starts[gnu_hash(name) % table->count];
+        while (index && !read_if_named(table, index, wanted, symbol))
+            index = table->chain_links[index];
+        return index != 0;
+    }
+    for (uint32_t index = range.end; index-- > range.start;)
+        if (read_if_named(table, index, wanted, symbol))
+            return true;
     return false;
 }
 

@@ -1,7 +1,7 @@
 /*
- * The .symtab or .dynsym of one file, searched where it lies. A search by name reads it through.
- * The first search by address deals the symbols into buckets, which unlike sorting them takes well
- * under a millisecond for the 60,000 of libjvm.
+ * The .symtab or .dynsym of one file, searched where it lies. A search by name reads it through,
+ * until there have been enough to pay for an index. The first search by address deals the symbols
+ * into buckets, which unlike sorting them takes well under a millisecond for the 60,000 of libjvm.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct symbol_table;
 struct symbol_table *symbol_table_open(const struct elf_file *file, uint32_t type);
 void symbol_table_close(struct symbol_table *table);
 
-bool symbol_table_find(const struct symbol_table *table, const char *name, struct symbol *symbol);
+bool symbol_table_find(struct symbol_table *table, const char *name, struct symbol *symbol);
 
 /*
  * The symbol that covers `address`. Of several names for it, this gives the one that a programmer

@@ -3,9 +3,6 @@
 #include "base/text.h"
 #include "names/names.h"
 
-/* A look-up by name reads a whole table, so only so many names get one. */
-enum { MOST_NAMES = 256 };
-
 void comparison_free(struct comparison *comparison)
 {
     map_free(&comparison->symbols);
@@ -24,7 +21,7 @@ void evidence_weigh(struct comparison *comparison, bool agrees, int support, con
 const struct symbol *evidence_symbol(struct comparison *comparison, const struct frame *frame)
 {
     const char *name = frame->symbol ?: frame->function;
-    if (!name || comparison->symbols.count >= MOST_NAMES)
+    if (!name)
         return NULL;
     bool added;
     struct map_entry *known = map_insert_text(&comparison->symbols, slice_of(name), &added);
