@@ -22,8 +22,12 @@ bool url_parse(const char *text, struct url *url)
     if (checked.size > 0 || !(slice_skip(&rest, "https://") || slice_skip(&rest, "http://")))
         return false;
     url->scheme = slice_between(text, rest.data);
+    /* With a bare # in a password, the start of that would be taken for the host, and shown. */
+    if (slice_contains(slice_after(rest, "#"), "@"))
+        return false;
+    rest = slice_before(rest, "#");
 
-    struct slice authority = slice_head(rest, strcspn(rest.data, "/?"));
+    struct slice authority = slice_head(rest, strcspn(rest.data, "/?#"));
     size_t at = slice_find_last(authority, "@");
     url->user_info = slice_head(authority, at == SLICE_NOT_FOUND ? 0 : at + 1);
     url->host = slice_from(authority, url->user_info.size);

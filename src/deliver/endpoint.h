@@ -52,7 +52,7 @@ struct url {
     struct slice scheme, user_info, host, path, query;
 };
 
-/* Takes http and https only, and drops slashes at the end of the path. */
+/* Takes http and https only, and drops a fragment, and slashes at the end of the path. */
 bool url_parse(const char *text, struct url *url);
 
 /* Makes a pause last at least this much longer. */

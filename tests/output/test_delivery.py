@@ -79,6 +79,16 @@ def test_failing_destinations_do_not_cost_the_one_that_works(tmp_path):
     assert result.returncode == 2 and len(result.stderr.splitlines()) == 5
 
 
+@pytest.mark.parametrize("flag, ending, path", [
+    ("--otlp", "#top", "/v1/logs"), ("--otlp", "/eu/#a?b", "/eu/v1/logs"),
+    ("--otlp", "?team=a%23b#top", "/v1/logs?team=a%23b"),
+    ("--sentry", "/7#a/b", "/api/7/envelope/")])
+def test_a_fragment_is_no_part_of_an_address(flag, ending, path):
+    with receiver() as server:
+        explain(flag, server.url.replace("://", "://key@") + ending)
+    assert [request.path for request in server.requests] == [path]
+
+
 def test_sentry_gets_one_mixed_stack_with_fingerprint_and_images():
     with receiver() as server:
         result = explain("--sentry", server.url.replace("://", "://key:word@") + "/prefix/7",

@@ -47,6 +47,7 @@ def test_headers_may_be_empty_or_utf8():
 @pytest.mark.parametrize("flags, words", [
     (["--sentry=hidden"], "--sentry needs a DSN"),
     (["--sentry="], "--sentry needs a value"),
+    (["--sentry=http://key:hidden#1@127.0.0.1:9/7"], "--sentry needs a DSN"),
     (["--otlp=hidden:4318"], "--otlp needs a URL"),
     (["--otlp=http://127.0.0.1:9", "--otlp-headers=hidden"], "--otlp-headers needs"),
     (["--delivery-timeout=0"], "a duration above 0"),
