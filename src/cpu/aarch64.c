@@ -119,6 +119,11 @@ int aarch64_register_number(unsigned name)
     return name == ARM64_REG_SP ? AARCH64_SP : -1;
 }
 
+bool aarch64_stores_exclusively(const cs_insn *decoded)
+{
+    return string_starts_with_any(decoded->mnemonic, "stx", "stlx");
+}
+
 unsigned aarch64_register_size(const cs_insn *decoded)
 {
     static const struct {
@@ -128,6 +133,8 @@ unsigned aarch64_register_size(const cs_insn *decoded)
     /* A narrow access is named by the mnemonic, as in ldrb; any other by the register. */
     char last = decoded->mnemonic[strlen(decoded->mnemonic) - 1];
     const char *letter = strchr("bhw", last) ? &last : decoded->op_str;
+    if (letter != &last && aarch64_stores_exclusively(decoded) && strchr(letter, ' '))
+        letter = strchr(letter, ' ') + 1;
     array_for_each (kind, kinds)
         if (kind->letter == *letter)
             return kind->size;
@@ -157,7 +164,9 @@ static void describe_operand(const cs_insn *decoded, const arm64_op_mem *memory,
 {
     bool indexed = memory->index != ARM64_REG_INVALID;
     instruction->access = strncmp(decoded->mnemonic, "ld", 2) == 0 ? ACCESS_READ : ACCESS_WRITE;
-    instruction->size = aarch64_register_size(decoded) * (decoded->mnemonic[2] == 'p' ? 2 : 1);
+    bool is_pair = string_is_any(decoded->mnemonic, "ldp", "ldnp", "ldpsw", "ldxp", "ldaxp", "stp",
+                                 "stnp", "stxp", "stlxp");
+    instruction->size = aarch64_register_size(decoded) * (is_pair ? 2 : 1);
     instruction->base_register = aarch64_register_number(memory->base);
     instruction->has_address = indexed || registers_have(registers, instruction->base_register);
     instruction->address = indexed ? reported
@@ -165,9 +174,30 @@ static void describe_operand(const cs_insn *decoded, const arm64_op_mem *memory,
                                          (uint64_t)(int64_t)memory->disp;
 }
 
+/* It needs the right to write, even where it would change nothing. */
+static bool decode_atomic(const uint8_t *code, size_t size, const struct registers *registers,
+                          struct instruction *instruction)
+{
+    struct aarch64_atomic atomic;
+    if (!aarch64_read_atomic(code, size, &atomic))
+        return false;
+    *instruction = (struct instruction){
+        .length = AARCH64_INSTRUCTION_SIZE,
+        .access = ACCESS_WRITE,
+        .size = atomic.size,
+        .has_address = registers_have(registers, atomic.base),
+        .address = registers_get(registers, atomic.base),
+        .base_register = atomic.base,
+    };
+    memcpy(instruction->text, atomic.text, sizeof atomic.text);
+    return true;
+}
+
 static bool decode(const uint8_t *code, size_t size, const struct registers *registers,
                    uint64_t reported, struct instruction *instruction)
 {
+    if (decode_atomic(code, size, registers, instruction))
+        return true;
     const cs_insn *decoded = decode_with_capstone(CS_ARCH_ARM64, CS_MODE_ARM, code, size,
                                                   registers_pc(registers), instruction);
     if (!decoded)

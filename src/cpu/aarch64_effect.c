@@ -67,7 +67,10 @@ static void add_transfers(const cs_insn *decoded, unsigned count, struct effect 
     bool plain = string_is_any(decoded->mnemonic, "ldr", "ldur", "ldp", "ldar", "str", "stur",
                                "stp", "stlr");
     struct operand memory = effect->memory;
-    for (unsigned i = 0; i < count; i++) {
+    bool has_status = aarch64_stores_exclusively(decoded);
+    if (has_status)
+        effect->spoiled = register_bit(aarch64_register_number(detail->operands[0].reg));
+    for (unsigned i = has_status ? 1 : 0; i < count; i++) {
         struct operand other = operand_of(detail, i);
         memory.size = aarch64_register_size(decoded) ?: WIDEST_REGISTER;
         if (loads)
@@ -78,8 +81,11 @@ static void add_transfers(const cs_insn *decoded, unsigned count, struct effect 
     }
     if (detail->writeback) {
         struct sum address = effect->memory.sum;
-        int64_t step = address.offset + operand_of(detail, count + 1).sum.offset;
-        effect_add_move(effect, operand_at(address.base, 0), operand_at(address.base, step));
+        struct operand increment = operand_of(detail, count + 1);
+        struct operand next = operand_at(address.base, address.offset + increment.sum.offset);
+        if (increment.kind == OPERAND_VALUE)
+            next.sum.index = increment.sum.base;
+        effect_add_move(effect, operand_at(address.base, 0), next);
     }
 }
 
@@ -102,8 +108,24 @@ static struct operand result_of(const cs_insn *decoded)
     return left;
 }
 
+static bool decode_atomic(const uint8_t *code, size_t size, struct effect *effect)
+{
+    struct aarch64_atomic atomic;
+    if (!aarch64_read_atomic(code, size, &atomic))
+        return false;
+    *effect = (struct effect){
+        .length = AARCH64_INSTRUCTION_SIZE,
+        .spoiled = atomic.results,
+        .memory = {OPERAND_MEMORY, operand_at(atomic.base, 0).sum, atomic.size},
+    };
+    effect_add_move(effect, effect->memory, (struct operand){0});
+    return true;
+}
+
 bool aarch64_decode_effect(const uint8_t *code, size_t size, uint64_t pc, struct effect *effect)
 {
+    if (decode_atomic(code, size, effect))
+        return true;
     struct instruction instruction;
     const cs_insn *decoded =
         decode_with_capstone(CS_ARCH_ARM64, CS_MODE_ARM, code, size, pc, &instruction);
@@ -118,15 +140,13 @@ bool aarch64_decode_effect(const uint8_t *code, size_t size, uint64_t pc, struct
         effect->destination = operand_of(detail, MAX(detail->op_count, 1U) - 1);
         return true;
     }
-    if (string_is_any(decoded->mnemonic, "cmp", "cmn", "tst", "ccmp", "ccmn"))
+    if (string_is_any(decoded->mnemonic, "cmp", "cmn", "tst", "ccmp", "ccmn", "prfm", "prfum"))
         return true;
 
     for (unsigned i = 0; i < detail->op_count; i++) {
         if (detail->operands[i].type == ARM64_OP_MEM) {
             effect->memory = operand_of(detail, i);
             add_transfers(decoded, i, effect);
-            if (string_contains(decoded->mnemonic, "xr") && decoded->mnemonic[0] == 's')
-                effect->spoiled = register_bit(operand_of(detail, 0).sum.base); /* the status */
             return true;
         }
     }

@@ -1,5 +1,5 @@
 /* What an x86-64 instruction accesses, given the registers that it ran with. */
-#include "base/macros.h"
+#include "base/cstring.h"
 #include "cpu/decode.h"
 #include "cpu/x86_64.h"
 
@@ -29,7 +29,7 @@ static const x86_reg capstone_registers[][5] = {
     {X86_REG_RIP, X86_REG_EIP},
 };
 
-const int8_t x86_64_encoded_registers[] = {
+const uint8_t x86_64_encoded_registers[] = {
     X86_64_RAX, X86_64_RCX, X86_64_RDX, X86_64_RBX, X86_64_RSP, X86_64_RBP, X86_64_RSI, X86_64_RDI,
     X86_64_R8,  X86_64_R9,  X86_64_R10, X86_64_R11, X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15,
 };
@@ -85,8 +85,7 @@ enum access x86_64_operand_access(const cs_insn *decoded, const cs_x86_op *opera
         if (decoded->id == *comparison)
             return ACCESS_READ;
     bool stores = detail->op_count > 1 || (operand->access & CS_AC_WRITE) ||
-                  strncmp(decoded->mnemonic, "fst", 3) == 0 ||
-                  strncmp(decoded->mnemonic, "set", 3) == 0;
+                  string_starts_with_any(decoded->mnemonic, "fst", "set");
     return stores ? ACCESS_WRITE : ACCESS_READ;
 }
 
@@ -167,33 +166,22 @@ static void use_stack(const cs_insn *decoded, const struct registers *registers,
         instruction->access = ACCESS_EXECUTE;
 }
 
-/*
- * Capstone 4 lacks the AVX-512 instructions with which glibc's string functions begin, and those
- * are where null and wild pointers most often fault. Their base register and direction are plain to
- * read: the EVEX prefix is 62 P0 P1 P2, and the opcode and ModRM follow.
- */
-static bool decode_evex(const uint8_t *code, size_t size, const struct registers *registers,
-                        uint64_t reported, struct instruction *instruction)
+/* glibc's string functions begin with these, and are where null and wild pointers often fault. */
+static bool decode_vector(const uint8_t *code, size_t size, const struct registers *registers,
+                          uint64_t reported, struct instruction *instruction)
 {
-    static const uint8_t stores[] = {0x11, 0x29, 0x2b, 0x7f, 0xe7};
-    enum { EVEX = 0x62, P0 = 1, OPCODE = 4, MODRM, SIB, NOT_B = 0x20, RM_SIB = 4, RM_NO_BASE = 5 };
-    if (size <= SIB || code[0] != EVEX || code[MODRM] >> 6 == 3)
+    struct x86_64_vector vector;
+    if (!x86_64_read_vector(code, size, &vector) || !vector.is_evex || vector.base == NO_REGISTER)
         return false;
-    unsigned mod = code[MODRM] >> 6, rm = code[MODRM] & 7;
-    unsigned base = rm == RM_SIB ? code[SIB] & 7 : rm;
-    if (mod == 0 && base == RM_NO_BASE)
-        return false;
-
-    bool plain = mod == 0 && rm != RM_SIB;
-    bool writes = (code[P0] & 3) == 1 && memchr(stores, code[OPCODE], sizeof stores);
-    use_register(registers, x86_64_encoded_registers[base + (code[P0] & NOT_B ? 0 : 8)], 0,
-                 writes ? ACCESS_WRITE : ACCESS_READ, instruction);
+    use_register(registers, vector.base, 0, vector.stores ? ACCESS_WRITE : ACCESS_READ,
+                 instruction);
+    instruction->length = vector.length;
     instruction->size = 0;
-    if (!plain && reported != 0)
+    if (!vector.is_base_all && reported != 0)
         instruction->address = reported;
     snprintf(instruction->text, sizeof instruction->text, "an AVX-512 %s [%s%s]",
-             writes ? "store to" : "load from",
-             cpu_x86_64.register_names[instruction->base_register], plain ? "" : " + …");
+             vector.stores ? "store to" : "load from", cpu_x86_64.register_names[vector.base],
+             vector.is_base_all ? "" : " + …");
     return true;
 }
 
@@ -203,7 +191,7 @@ bool x86_64_decode(const uint8_t *code, size_t size, const struct registers *reg
     const cs_insn *decoded = decode_with_capstone(CS_ARCH_X86, CS_MODE_64, code, size,
                                                   registers_pc(registers), instruction);
     if (!decoded)
-        return decode_evex(code, size, registers, reported, instruction);
+        return decode_vector(code, size, registers, reported, instruction);
     instruction->kind = instruction_kind(decoded->id);
     use_operands(decoded, registers, reported, instruction);
     use_stack(decoded, registers, reported, instruction);

@@ -129,45 +129,16 @@ static void add_data_flow(const cs_insn *decoded, struct effect *effect)
         effect_add_move(effect, first, result_of(decoded, first, second));
 }
 
-/* The length of a ModRM byte with what it brings, and the operand if that is in memory. */
-static unsigned read_operand(const uint8_t *code, unsigned high_base, struct operand *memory)
-{
-    enum { RM_SIB = 4, RM_NO_BASE = 5 };
-    unsigned mod = code[0] >> 6, rm = code[0] & 7;
-    if (mod == 3)
-        return 1;
-    unsigned base = rm == RM_SIB ? code[1] & 7 : rm;
-    bool no_base = mod == 0 && base == RM_NO_BASE;
-    *memory = operand_at(no_base ? NO_REGISTER : x86_64_encoded_registers[base + high_base], 0);
-    memory->kind = OPERAND_MEMORY;
-    return 1 + (rm == RM_SIB) + (mod == 1 ? 1 : mod == 2 || no_base ? 4 : 0);
-}
-
-/*
- * Capstone 4 lacks much of AVX-512, with the mask instructions, so only their length is worked
- * out. The few that write a general register name it in ModRM, and a store may be to the stack.
- */
+/* Its displacement is not worked out, and what it stores is not followed. */
 static bool skip_vector_instruction(const uint8_t *code, size_t size, struct effect *effect)
 {
-    enum { VEX_SHORT = 0xc5, VEX_LONG = 0xc4, EVEX = 0x62, NOT_B = 0x20, MAP_0F = 1, MAP_0F3A = 3 };
-    static const uint8_t with_byte[] = {0x70, 0x71, 0x72, 0x73, 0xc2, 0xc4, 0xc5, 0xc6};
-    static const uint8_t to_general[] = {0x14, 0x15, 0x16, 0x17, 0x2c, 0x2d, 0x50,
-                                         0x78, 0x79, 0x7e, 0x93, 0xc5, 0xd7};
-    if (size < INSTRUCTION_LIMIT ||
-        (code[0] != VEX_SHORT && code[0] != VEX_LONG && code[0] != EVEX))
+    struct x86_64_vector vector;
+    if (!x86_64_read_vector(code, size, &vector))
         return false;
-    unsigned prefix = code[0] == VEX_SHORT ? 2 : code[0] == VEX_LONG ? 3 : 4;
-    unsigned map = code[0] == VEX_SHORT ? MAP_0F : code[1] & 3;
-    uint8_t opcode = code[prefix], modrm = code[prefix + 1];
-    unsigned high_base = code[0] == VEX_SHORT || code[1] & NOT_B ? 0 : 8;
-    bool has_byte =
-        map == MAP_0F3A || (map == MAP_0F && memchr(with_byte, opcode, sizeof with_byte));
-    effect->length =
-        prefix + 1 + read_operand(code + prefix + 1, high_base, &effect->memory) + has_byte;
-    if (memchr(to_general, opcode, sizeof to_general))
-        effect->spoiled =
-            register_bit(x86_64_encoded_registers[(modrm >> 3 & 7) + (code[1] & 0x80 ? 0 : 8)]) |
-            register_bit(x86_64_encoded_registers[(modrm & 7) + high_base]);
+    effect->length = vector.length;
+    effect->spoiled = vector.spoiled;
+    if (vector.has_memory)
+        effect->memory = slot_at(vector.base, 0);
     return true;
 }
 

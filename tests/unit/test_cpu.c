@@ -76,9 +76,10 @@ TEST(an_aarch64_access_has_its_width)
         uint32_t code;
         unsigned size;
     } cases[] = {
-        {0x39400001, 1},  {0x79000001, 2}, {0xb9400001, 4},  /* ldrb, strh and ldr of w1 */
-        {0xb9800001, 4},  {0xf9000001, 8}, {0xa9400801, 16}, /* ldrsw, str and ldp of x1 */
-        {0xad000400, 32},                                    /* stp q0, q1 */
+        {0x39400001, 1},  {0x79000001, 2},  {0xb9400001, 4},  /* ldrb, strh and ldr of w1 */
+        {0xb9800001, 4},  {0xf9000001, 8},  {0xa9400801, 16}, /* ldrsw, str and ldp of x1 */
+        {0xad000400, 32},                                     /* stp q0, q1 */
+        {0xc8027c01, 8},  {0xc87f8801, 16},                   /* stxr w2, x1 and ldaxp x1, x2 */
     };
     struct registers registers = {.cpu = &cpu_aarch64};
     array_for_each (expected, cases) {
@@ -87,6 +88,61 @@ TEST(an_aarch64_access_has_its_width)
                                        &registers, 0, &instruction));
         assert_int_equal(instruction.size, expected->size);
     }
+}
+
+static struct effect aarch64_effect(uint32_t code)
+{
+    struct effect effect;
+    assert_true(cpu_aarch64.decode_effect((const uint8_t *)&code, sizeof code, 0x1000, &effect));
+    return effect;
+}
+
+TEST(an_aarch64_atomic_writes_both_memory_and_a_register)
+{
+    const struct {
+        uint32_t code;
+        const char *text;
+        unsigned size;
+        uint64_t spoiled;
+    } cases[] = {
+        {0x88e07c41, "casa w0, w1, [x2]", 4, 1 << 0},
+        {0x08e0fc41, "casalb w0, w1, [x2]", 1, 1 << 0},
+        {0x48247c46, "casp x4, x5, x6, x7, [x2]", 16, 3 << 4},
+        {0xf8608041, "swpl x0, x1, [x2]", 8, 1 << 1},
+        {0xb8e00041, "ldaddal w0, w1, [x2]", 4, 1 << 1},
+        {0x7820305f, "ldseth w0, wzr, [x2]", 2, 0},
+    };
+    struct registers registers = {.cpu = &cpu_aarch64};
+    registers_set(&registers, 2, 0x18);
+    array_for_each (expected, cases) {
+        struct instruction instruction;
+        assert_true(cpu_aarch64.decode((const uint8_t *)&expected->code, sizeof expected->code,
+                                       &registers, 0x18, &instruction));
+        assert_string_equal(instruction.text, expected->text);
+        assert_int_equal(instruction.access, ACCESS_WRITE);
+        assert_int_equal(instruction.size, expected->size);
+        assert_int_equal(instruction.address, 0x18);
+
+        struct effect effect = aarch64_effect(expected->code);
+        assert_int_equal(effect.spoiled, expected->spoiled);
+        assert_int_equal(effect.move_count, 1);
+        assert_int_equal(effect.moves[0].to.size, expected->size);
+        assert_int_equal(effect.moves[0].from.kind, OPERAND_UNKNOWN);
+    }
+}
+
+TEST(other_aarch64_accesses_write_only_what_they_name)
+{
+    struct effect store = aarch64_effect(0xc89ffc41); /* stlr x1, [x2] */
+    assert_int_equal(store.spoiled, 0);
+    assert_int_equal(store.moves[0].from.sum.base, 1);
+    struct effect load = aarch64_effect(0xf8606841); /* ldr x1, [x2, x0] */
+    assert_int_equal(load.moves[0].from.kind, OPERAND_MEMORY);
+    assert_int_equal(aarch64_effect(0xc8230440).spoiled, 1 << 3); /* stxp w3, x0, x1, [x2] */
+    assert_int_equal(aarch64_effect(0xf9800040).move_count, 0);   /* prfm pldl1keep, [x2] */
+
+    struct effect stride = aarch64_effect(0x4cc37040); /* ld1 {v0.16b}, [x2], x3 */
+    assert_int_equal(stride.moves[0].from.sum.index, 3);
 }
 
 static struct syscall call_between(uint32_t before, uint32_t after, uint64_t x0)
@@ -115,6 +171,8 @@ int main(void)
         cmocka_unit_test(an_unknown_register_gives_no_address),
         cmocka_unit_test(return_addresses_follow_calls),
         cmocka_unit_test(an_aarch64_access_has_its_width),
+        cmocka_unit_test(an_aarch64_atomic_writes_both_memory_and_a_register),
+        cmocka_unit_test(other_aarch64_accesses_write_only_what_they_name),
         cmocka_unit_test(an_aarch64_call_is_read_on_either_side_of_its_instruction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
