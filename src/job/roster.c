@@ -315,18 +315,44 @@ static void record_members(const struct roster *roster, const struct roster_entr
         add_member(report, line, report->job.hosts == 1 || line->ranks.count == 0);
 }
 
+static bool is_rank_of_known_size(const struct roster_entry *entry)
+{
+    return entry->rank.number.known && (int64_t)entry->rank.number.value < entry->rank.size;
+}
+
+/*
+ * How many ranks the hosts that have reports should run. Where the launcher does not say, each is
+ * taken to run as many as the fullest, if that comes to the whole job.
+ */
+static uint64_t count_expected_ranks(const struct roster *roster, uint64_t size)
+{
+    AUTO_MAP struct map hosts = {0}; /* how many ranks each has */
+    uint64_t stated = 0, fullest = 0;
+    vector_for_each (entry, &roster->entries) {
+        if (!is_rank_of_known_size(entry))
+            continue;
+        size_t count = ++map_insert_text(&hosts, slice_of(entry->host), NULL)->index;
+        if (count == 1)
+            stated += MIN((uint64_t)entry->rank.local_size, size);
+        fullest = MAX(fullest, count);
+    }
+    return stated == 0 && hosts.count * fullest == size ? size : MIN(stated, size);
+}
+
 static void record_missing_ranks(const struct roster *roster, struct report *report)
 {
     AUTO_VECTOR address_list present = {0};
     uint64_t size = 0;
     vector_for_each (entry, &roster->entries) {
-        if (entry->rank.number.known && (int64_t)entry->rank.number.value < entry->rank.size) {
+        if (is_rank_of_known_size(entry)) {
             vector_append(NULL, &present, entry->rank.number.value);
             size = MAX(size, (uint64_t)entry->rank.size);
         }
     }
+    uint64_t expected = count_expected_ranks(roster, size);
     report->job.missing_ranks = ranges_format_gaps(&report->arena, &present, size);
     report->job.missing_count = (int64_t)(size - MIN(present.count, size));
+    report->job.lost_count = (int64_t)(expected - MIN(present.count, expected));
 }
 
 void roster_tell_lead(const struct roster *roster, size_t lead, struct report *report)

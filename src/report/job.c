@@ -67,6 +67,7 @@ static const struct field job_summary_fields[] = {
     FIELD(job_summary, hosts, INTEGER, "On how many hosts the processes are."),
     FIELD(job_summary, missing_ranks, TEXT, "The ranks that have no report, as ranges."),
     FIELD(job_summary, missing_count, INTEGER, "How many those are."),
+    FIELD(job_summary, lost_count, INTEGER, "How many of those belong on a host that has reports."),
     FIELD(job_summary, members, RECORDS, "The processes, with those at one place together.",
           .record = &job_member_record),
     FIELD(job_summary, stacks, RECORDS, "Their stacks, with the equal ones together.",

@@ -68,6 +68,7 @@ struct job_summary {
     int64_t hosts;
     const char *missing_ranks;
     int64_t missing_count;
+    int64_t lost_count; /* those of them that should have been on one of these hosts */
     VECTOR(struct job_member) members; /* the lead's first */
     VECTOR(struct job_stack) stacks;   /* parents first; of a large job, only some */
 };

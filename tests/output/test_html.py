@@ -325,7 +325,8 @@ def rank(number, *functions):
               "frames": [call, *frames(*functions[1:])]}
     return {**snapshot([thread]), "source": {"format": "live"}, "revision": 3, "host": "node",
             "progress": {"observed_ms": 600}, "time": "2025-03-01T10:00:00Z",
-            "process": {"pid": 100 + number, "rank": {"number": number, "size": 9, "run": "a"}}}
+            "process": {"pid": 100 + number,
+                        "rank": {"number": number, "size": 9, "local_size": 9, "run": "a"}}}
 
 
 def job_of(folder, reports):

@@ -99,6 +99,27 @@ def test_the_ranks_of_a_run_are_one_problem(tmp_path, reports, title, finding):
     assert len(problem["sources"]) == 4
 
 
+def timed_out(reports, local_size):
+    for report in reports:
+        report["source"]["suspected"] = True
+        report["process"]["rank"]["local_size"] = local_size
+    return reports
+
+
+@pytest.mark.parametrize("absent, local_size, title", [
+    ([4, 5, 6, 7], 2, "All 4 ranks that were examined are in MPI_Allreduce"),
+    ([2, 3], 0, "All 6 ranks that were examined are in MPI_Allreduce"),
+    ([2, 6, 7], 2, "1 rank is missing while the others are in MPI_Allreduce"),
+    ([2, 7], 2, "Ranks 2,7 are missing while the others are in MPI_Allreduce"),
+])
+def test_a_rank_is_missing_only_from_a_host_that_has_reports(tmp_path, absent, local_size, title):
+    [problem] = problems(tmp_path, timed_out(others(*absent), local_size))
+    text = diagnosis_text(problem["example"])
+    assert problem["title"] == title
+    assert ("launcher's log" in text) == ("missing" in title)
+    assert ("be on other hosts" in text) == (absent != [2, 7])
+
+
 def test_where_a_rank_polls_inside_mpi_does_not_change_the_fingerprint(tmp_path):
     def fingerprint(call, *inner):
         odd = rank(5, call)

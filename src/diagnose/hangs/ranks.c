@@ -93,40 +93,58 @@ static bool conclude_mismatch(struct judgement *judgement, const struct others *
                     "The ranks wait for each other in different calls, and none has moved.");
 }
 
+/* A rank without a report shows a failure only on a host that has reports. */
+static int64_t count_lost(const struct report *report)
+{
+    const struct rank *rank = &report->process.rank;
+    bool one_host = rank->local_size > 0 && rank->local_size == rank->size;
+    return one_host ? report->job.missing_count : report->job.lost_count;
+}
+
+static void cite_other_hosts(struct judgement *judgement)
+{
+    const struct job_summary *job = &judgement->report->job;
+    add_evidence(judgement, "%s without a report, and %s be on other hosts, alive or not.",
+                 say_ranks_are(judgement, job->missing_ranks, job->missing_count),
+                 count_lost(judgement->report) > 0 ? "some may" : "may");
+    add_next_step(judgement, "Save the reports of every host with `--save`, and give them all to "
+                             "`inquest group`. If a host has none, see whether it went down.");
+}
+
 static bool conclude_missing(struct judgement *judgement)
 {
     struct report *report = judgement->report;
     const struct job_summary *job = &report->job;
-    const struct rank *rank = &report->process.rank;
-    bool saw_all_hosts = job->hosts > 1 || rank->local_size == rank->size;
-    report->diagnosis.title = say(judgement, "%s missing while the others are in %s",
-                                  say_ranks_are(judgement, job->missing_ranks, job->missing_count),
-                                  job->members.items->call);
-    if (saw_all_hosts)
-        add_next_step(judgement, "Look in the launcher's log for how %s %s ended, or never began.",
-                      job->missing_count == 1 ? "rank" : "ranks", job->missing_ranks);
-    else
-        add_next_step(judgement, "If the job spans hosts, save the reports of each with `--save`, "
-                                 "and give them all to `inquest group`.");
-    return conclude(judgement, CAUSE_BLOCKED,
-                    saw_all_hosts || stuck_was_suspected(report) ? CONFIDENCE_LIKELY
-                                                                 : CONFIDENCE_POSSIBLE,
+    int64_t lost = count_lost(report);
+    bool named = lost == job->missing_count;
+    const char *who = named ? say(judgement, lost == 1 ? "rank %s" : "ranks %s", job->missing_ranks)
+                            : say(judgement, lost == 1 ? "that rank" : "those ranks");
+    report->diagnosis.title =
+        say(judgement, "%s missing while the others are in %s",
+            named ? say_ranks_are(judgement, job->missing_ranks, lost)
+                  : say(judgement, "%s %s", text_count((uint64_t)lost, "rank").text,
+                        lost == 1 ? "is" : "are"),
+            job->members.items->call);
+    add_next_step(judgement, "Look in the launcher's log for how %s ended, or never began.", who);
+    return conclude(judgement, CAUSE_BLOCKED, CONFIDENCE_LIKELY,
                     "Of %" PRId64 " ranks, only %" PRId64 " have a report, and those wait.",
-                    rank->size, job_count_ranks(job));
+                    report->process.rank.size, job_count_ranks(job));
 }
 
 static bool conclude_all_alike(struct judgement *judgement)
 {
     struct report *report = judgement->report;
     const struct job_member *lead = report->job.members.items;
-    bool settled = has_waited_long(report);
+    bool settled = has_waited_long(report), whole = !report->job.missing_ranks;
+    const char *which = whole ? "" : " that were examined";
     report->diagnosis.title =
-        say(judgement, "All %" PRId64 " ranks are in %s", lead->count, lead->call);
-    if (settled)
+        say(judgement, "All %" PRId64 " ranks%s are in %s", lead->count, which, lead->call);
+    if (settled && whole)
         add_next_step(judgement, "Check that all ranks pass it the same group and sizes, and then "
                                  "the network between them.");
     return conclude(judgement, CAUSE_BLOCKED, settled ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE,
-                    "Each look found every rank in %s%s.", say_place(judgement, lead),
+                    "Each look found %s in %s%s.", whole ? "every rank" : "them",
+                    say_place(judgement, lead),
                     settled ? "" : ", as it also would in a job that mostly communicates");
 }
 
@@ -144,7 +162,7 @@ bool ranks_verdict(struct judgement *judgement)
     judgement_focus(judgement, thread);
     if (others.most)
         return conclude_mismatch(judgement, &others);
-    if (report->job.missing_ranks)
+    if (report->job.missing_ranks && count_lost(report) > 0)
         return conclude_missing(judgement);
     return others.count == 0 && conclude_all_alike(judgement);
 }
@@ -158,7 +176,9 @@ void ranks_advice(struct judgement *judgement)
         return;
     const struct job_member *lead = job->members.items;
     struct others others = survey_others(job);
-    if (job->missing_ranks && (others.most || lead->state != MEMBER_COMMUNICATING))
+    if (job->missing_ranks && count_lost(report) < job->missing_count)
+        cite_other_hosts(judgement);
+    else if (job->missing_ranks && (others.most || lead->state != MEMBER_COMMUNICATING))
         add_evidence(judgement, "%s missing: there is no report.",
                      say_ranks_are(judgement, job->missing_ranks, job->missing_count));
     if (lead->state == MEMBER_COMMUNICATING)

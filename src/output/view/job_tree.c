@@ -109,8 +109,8 @@ static void add_absentees(struct arena *arena, const struct job_summary *job, si
 {
     struct job_member missing = {.count = job->missing_count, .ranks = job->missing_ranks};
     if (missing.ranks)
-        *vector_push(arena, branches) =
-            (struct branch){{view_describe_who(arena, &missing)}, "no report", .failing = true};
+        *vector_push(arena, branches) = (struct branch){
+            {view_describe_who(arena, &missing)}, "no report", .failing = job->lost_count > 0};
     size_t all = (size_t)job_count_processes(job);
     if (all > drawn)
         *vector_push(arena, branches) = (struct branch){
