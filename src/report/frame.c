@@ -56,6 +56,8 @@ static const struct field frame_fields[] = {
     FIELD(frame, trampoline, FLAG, "It is a signal trampoline: the next frame took a signal."),
     FIELD(frame, native_method, FLAG, "It is a managed method written in native code."),
     FIELD(frame, compiled, FLAG, "It is a managed method running as JIT-compiled code."),
+    FIELD(frame, in_open_loop, FLAG,
+          "Its line of Python is in a `while` with no count or deadline."),
     FIELD(frame, recursion, RECORD, "A folded recursion starts here.", .record = &recursion_record),
     FIELD(frame, omitted_after, INTEGER, "How many frames were left out after this one."),
     FIELD(frame, role, CHOICE, "Whose code it is.", CHOICES(role_names)),

@@ -65,6 +65,7 @@ struct frame {
     bool trampoline;    /* the signal trampoline: the next frame took a signal */
     bool native_method; /* a managed method that is written in native code */
     bool compiled;      /* a managed frame that runs as JIT-compiled code */
+    bool in_open_loop;  /* its Python source has it in a `while` with no count or deadline */
     struct recursion recursion;
     int64_t omitted_after; /* frames left out between this one and the next */
 

@@ -66,6 +66,7 @@ TASK_CYCLE = {"left": ("asyncio Lock", "other", "right"),
     ("one_borrower_will_finish", None, {"user-0": POOL, "user-1": NOTHING}),
     ("lingering", "shutdown-blocked", {"main": ("Python thread", "keeper", "keeper"),
                                        "keeper": ("Event", "never", None)}),
+    ("heartbeat_after_main", "shutdown-blocked", {"main": ("Python thread", "keeper", "keeper")}),
     ("serving_after_main", None, {"main": ("Python thread", "keeper", "keeper")}),
     ("exit_hook", "shutdown-blocked", {"main": ("Event", "never", None)}),
     ("task_lock_order", "deadlock", TASK_CYCLE),
@@ -83,7 +84,8 @@ def test_python(python, tmp_path, scene, verdict, expected):
         assert report["diagnosis"]["confidence"] == "likely"
 
 
-@pytest.mark.parametrize("scene", ["periodic_after_main", "timer_after_main", "fed_after_main"])
+@pytest.mark.parametrize("scene", ["periodic_after_main", "timer_after_main", "fed_after_main",
+                                   "nap_after_main"])
 def test_scheduled_work_after_main_is_no_hang(python, tmp_path, scene):
     with running([python, PYTHON_SCENES, scene], tmp_path) as process:
         report = assert_waits(process.pid, {"main": ("Python thread", "keeper", "keeper")},

@@ -134,13 +134,24 @@ static bool only_sleeps(const struct thread *thread)
     return !thread->waits_for.kind && thread->system_call.timed;
 }
 
-/* A timer may be a periodic job, or feed the thread that waits. One long sleep shows neither. */
+static bool sleeps_once(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (frame->in_open_loop)
+            return false;
+    return only_sleeps(thread) && thread->movement.wakeups <= 1;
+}
+
+/*
+ * A timer may be a periodic job, or feed the thread that waits. A long sleep shows neither, but
+ * outside a loop it ends, and so does its thread.
+ */
 static bool may_run_on_schedule(const struct report *report, const struct shutdown *shutdown)
 {
     if (shutdown->in_hook || stuck_was_suspected(report))
         return false;
     if (only_sleeps(shutdown->obstacle))
-        return shutdown->obstacle->movement.wakeups > 1;
+        return shutdown->obstacle->movement.wakeups > 1 || sleeps_once(shutdown->obstacle);
     return thread_wakes_by_itself(shutdown->obstacle) || process_wakers(report).timers;
 }
 
@@ -150,8 +161,10 @@ static bool conclude_on_schedule(struct judgement *judgement, const struct threa
     judgement->headline = "Waiting";
     return conclude(judgement, CAUSE_BLOCKED, CONFIDENCE_POSSIBLE,
                     "The main thread has finished, and the process cannot exit until %s does, "
-                    "which is not a daemon. A timer is running, so this may be a scheduled job.",
-                    label_thread(&judgement->report->arena, judgement->report, obstacle));
+                    "which is not a daemon. %s",
+                    label_thread(&judgement->report->arena, judgement->report, obstacle),
+                    sleeps_once(obstacle) ? "It sleeps, and may then finish."
+                                          : "A timer is running, so this may be a scheduled job.");
 }
 
 bool shutdown_verdict(struct judgement *judgement)

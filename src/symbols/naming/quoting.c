@@ -18,6 +18,7 @@ enum {
     LARGEST_FILE = 16 * MIB,
     MOST_LINES = 500 * 1000,
     LONGEST_LINE = 240,
+    LONGEST_LOOP = 200, /* in lines */
     NOBODY = 65534,
     START_TIME_ERROR_MS = 50, /* the kernel counts a process's start in ticks */
 };
@@ -163,6 +164,25 @@ void quoter_trace_cython(struct quoter *quoter, struct frame *frame, const struc
     }
 }
 
+/* Python's blocks around a line begin at those before it that are indented less and less. */
+static bool is_in_open_loop(const struct source_file *source, size_t number)
+{
+    size_t least = SIZE_MAX;
+    for (size_t index = number; index-- > number - MIN(number, LONGEST_LOOP) && least > 0;) {
+        struct slice line = source->lines.items[index], code = slice_trim(line);
+        size_t indentation = (size_t)(code.data - line.data);
+        if (code.size == 0 || strchr("#)]}", code.data[0]) || indentation >= least)
+            continue;
+        least = indentation;
+        if (slice_starts_with_any(code, WORDS("def ", "async def ")))
+            return false;
+        if (slice_starts_with_any(code, WORDS("while ", "while(")) &&
+            !slice_contains_any(slice_before(code, "#"), WORDS("<", ">")))
+            return true;
+    }
+    return false;
+}
+
 void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_file *binary)
 {
     if (!frame->file || frame->line <= 0 || frame->source_line)
@@ -186,4 +206,6 @@ void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_f
 
     struct slice line = source->lines.items[frame->line - 1];
     frame->source_line = report_text(quoter->report, utf8_head(slice_trim(line), LONGEST_LINE));
+    frame->in_open_loop =
+        frame->language == LANGUAGE_PYTHON && is_in_open_loop(source, (size_t)frame->line);
 }

@@ -243,6 +243,34 @@ def database_function_sleeps():
     connection.execute("select rest()")
 
 
+def heartbeat_after_main():
+    def beat():
+        while True:
+            try:
+                time.sleep(3600)
+            finally:
+                print("still here")
+
+    start("keeper", beat, daemon=False)
+    ready()
+
+
+def nap_after_main():
+    def nap(rounds=2):
+        while not rounds:
+            pass
+        while rounds > 0:
+            time.sleep(3600)
+            rounds -= 1
+
+    while True:
+        def rest():
+            nap()
+        break
+    start("keeper", rest, daemon=False)
+    ready()
+
+
 def periodic_after_main():
     def tick():
         while True:
