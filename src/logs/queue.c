@@ -99,12 +99,14 @@ static struct queued_line *queue_append(struct queue *queue, struct slice text)
     return line;
 }
 
-/* A piece of a line cannot be judged, so it is given the benefit of the doubt. */
+/* A piece of a line cannot be judged, so one with a marker is given the benefit of the doubt. */
 static bool raw_line_opens(struct queue *queue, const struct raw_line *raw)
 {
     struct unpacked_line unpacked = decode_record(&queue->decoder, raw);
-    if (unpacked.envelope.partial)
+    if (seam_shows_marker(&queue->seam, &unpacked))
         return true;
+    if (unpacked.envelope.partial)
+        return false;
     struct slice rest = decode_text(&queue->decoder, unpacked.text), text;
     AUTO_ARENA struct arena scratch = {0};
     while (slice_take_field(&rest, '\n', &text))
@@ -204,7 +206,8 @@ bool queue_seek_opening(struct queue *queue, int64_t deadline)
 {
     struct window *window = &queue->window;
     /* Quoted-printable may break a marker anywhere, and mail is short. */
-    if (!queue->decoder.quoted_printable && !window_seek_marker(window, deadline))
+    if (!queue->decoder.quoted_printable && !seam_is_open(&queue->seam) &&
+        !window_seek_marker(window, seam_is_possible(&queue->seam), deadline))
         return false;
     uint64_t start = window_position(window);
     struct raw_line raw;

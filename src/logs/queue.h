@@ -7,6 +7,7 @@
 
 #include "logs/table.h"
 #include "logs/unwrap/decode.h"
+#include "logs/unwrap/seam.h"
 #include "logs/window.h"
 
 enum { LOG_HISTORY_LINES = 200 };
@@ -35,6 +36,7 @@ struct queue {
     struct window window;
     struct decoder decoder;
     struct pieces pieces;
+    struct seam seam;
     struct buffer joined; /* a line of mail, without its soft breaks */
     VECTOR(struct queued_line *) lines;
     VECTOR(struct queue_page) pages;

@@ -96,6 +96,12 @@ static bool is_foreign(const struct log_reader *reader, const struct queued_line
            (reader->prefix.universal || line->envelope.writer != reader->prefix.writer);
 }
 
+static bool is_in_other_stream(const struct log_reader *reader, const struct queued_line *line)
+{
+    return line->envelope.stream && reader->envelope.stream &&
+           line->envelope.stream != reader->envelope.stream;
+}
+
 static bool reader_take_own_line(struct log_reader *reader)
 {
     bool after_blank = false;
@@ -112,6 +118,10 @@ static bool reader_take_own_line(struct log_reader *reader)
             (match.fit == PREFIX_PRESENT && match.identity != reader->identity &&
              is_other_writer(reader, index, match.identity)))
             continue;
+        if (index < reader->both_streams_from && is_in_other_stream(reader, line)) {
+            reader->other_stream_index = index;
+            continue;
+        }
 
         after_blank |= match.length == line->text.size;
         if (match.length == line->text.size)
@@ -208,7 +218,7 @@ static bool reader_add_earlier_line(struct log_reader *reader)
             (match.fit == PREFIX_PRESENT && match.identity != reader->earlier_identity))
             continue;
         reader->previous_serial = line->claimed_by;
-        if (line->claimed_by || match.length == line->text.size)
+        if (line->claimed_by || match.length == line->text.size || is_in_other_stream(reader, line))
             continue;
         struct log_line unwrapped = line_unwrap(reader, line, match.length);
         if (unwrapped.text.size == 0)
@@ -249,6 +259,7 @@ void reader_open(struct log_reader *reader, struct queue *queue, size_t index,
         .opening_index = index,
         .current_index = index,
         .next_index = index + 1,
+        .both_streams_from = SIZE_MAX,
         .patience = opening.format->patience,
         .first_line = UINT64_MAX,
         .earlier_index = index,
@@ -274,15 +285,26 @@ void reader_open(struct log_reader *reader, struct queue *queue, size_t index,
     reader->deadline = deadline;
 }
 
-void reader_abandon(struct log_reader *reader)
+static void reader_give_back(struct log_reader *reader, bool as_openings)
 {
     for (size_t index = reader->earlier_index; index <= reader->kept_index; index++) {
         struct queued_line *line = queue_at(reader->queue, index);
         if (!line || line->claimed_by != reader->serial)
             continue;
         line->claimed_by = 0;
-        line->opening.format = NULL;
+        if (!as_openings)
+            line->opening.format = NULL;
     }
+}
+
+void reader_abandon(struct log_reader *reader)
+{
+    reader_give_back(reader, false);
+}
+
+void reader_release(struct log_reader *reader)
+{
+    reader_give_back(reader, true);
 }
 
 void reader_resume(struct log_reader *reader, unsigned patience)

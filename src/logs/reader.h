@@ -20,6 +20,10 @@ struct log_reader {
     uint64_t identity;
     bool interleaved; /* other identities have been seen to come and go */
 
+    /* From this index on, the writer's other standard stream is read too. */
+    size_t both_streams_from;
+    size_t other_stream_index; /* of the last line that was passed over for being in that one */
+
     struct log_line opening, current;
     struct slice rest; /* of the current line, where several were run together */
     size_t opening_index, current_index, next_index, kept_index;
@@ -44,6 +48,9 @@ void reader_close(struct log_reader *reader);
  * near misses would take quadratic time.
  */
 void reader_abandon(struct log_reader *reader);
+
+/* Gives the kept lines back as they were, for another reading. */
+void reader_release(struct log_reader *reader);
 
 /* Whether a line from log_before() has been kept. */
 bool reader_has_kept(const struct log_line *earlier);

@@ -1,12 +1,15 @@
 #include "logs/scan.h"
 
 #include "base/clock.h"
+#include "base/debug.h"
 #include "base/text.h"
 #include "logs/exports/rating.h"
 #include "logs/join/context.h"
 #include "logs/join/join.h"
 #include "logs/origin.h"
 #include "logs/parse/platform.h"
+#include "logs/parse/signals.h"
+#include "logs/parse/stack.h"
 #include "logs/parse/timestamp.h"
 
 enum {
@@ -59,6 +62,9 @@ static struct piece piece_complete(struct log_reader *reader, format_set format,
     context_forget_cut_name(reader);
     context_add_telling_lines(reader);
     piece.closed = context_read_obituary(reader);
+    struct thread *failing = report_failing_thread(report);
+    if (failing && report->kind == KIND_CRASH && log_signal_is_way_to_abort(report->signal.name))
+        log_mark_abort_helpers(failing);
     origin_add_full_disk(reader);
     piece.last_line = reader->last_line;
     const struct log_line *line;
@@ -72,19 +78,69 @@ static struct piece piece_complete(struct log_reader *reader, format_set format,
     return piece;
 }
 
+/* One reading of the lines from an opening one on. */
+struct attempt {
+    struct log_reader reader;
+    struct report *report;
+    bool found;
+};
+
+static void attempt_free(struct attempt *attempt)
+{
+    reader_close(&attempt->reader);
+    report_free(attempt->report);
+}
+
+static void attempt_read(struct attempt *attempt, struct scan *scan, size_t index,
+                         struct opening opening, size_t both_streams_from)
+{
+    struct log_reader *reader = &attempt->reader;
+    if (attempt->report) {
+        reader_release(reader);
+        attempt_free(attempt);
+    }
+    attempt->report = report_new(KIND_CRASH, opening.format->name);
+    reader_open(reader, &scan->queue, index, opening, attempt->report, ++scan->serial);
+    reader->both_streams_from = both_streams_from;
+    attempt->found = opening.format->parse(reader, &reader->opening, attempt->report);
+}
+
+static size_t attempt_rate(const struct attempt *attempt)
+{
+    return attempt->found ? 1 + report_rate_stacks(attempt->report) : 0;
+}
+
+/*
+ * What a program prints to its other standard stream is noise as a rule. But a report may begin in
+ * one and go on in the other, which shows in better stacks.
+ */
+static void attempt_other_stream(struct attempt *attempt, struct scan *scan, size_t index,
+                                 struct opening opening)
+{
+    size_t end = attempt->reader.kept_index;
+    if (attempt->reader.other_stream_index <= end || !queue_at(&scan->queue, index))
+        return;
+    size_t alone = attempt_rate(attempt);
+    attempt_read(attempt, scan, index, opening, end);
+    if (attempt_rate(attempt) > alone)
+        debug("logs", "the incident goes on in its writer's other stream");
+    else if (queue_at(&scan->queue, index))
+        attempt_read(attempt, scan, index, opening, SIZE_MAX);
+}
+
 static bool scan_parse(struct scan *scan, size_t index, struct opening opening)
 {
-    AUTO_REPORT struct report *report = report_new(KIND_CRASH, opening.format->name);
-    AUTO(reader_close) struct log_reader reader;
-    reader_open(&reader, &scan->queue, index, opening, report, ++scan->serial);
-    if (!opening.format->parse(&reader, &reader.opening, report)) {
-        reader_abandon(&reader);
+    AUTO(attempt_free) struct attempt attempt = {0};
+    attempt_read(&attempt, scan, index, opening, SIZE_MAX);
+    attempt_other_stream(&attempt, scan, index, opening);
+    if (!attempt.found) {
+        reader_abandon(&attempt.reader);
         return false;
     }
-    join_add(&scan->waiting, piece_complete(&reader, opening.bit, scan->waiting.count > 0));
+    join_add(&scan->waiting, piece_complete(&attempt.reader, opening.bit, scan->waiting.count > 0));
     if (!opening.format->complete)
-        vector_append(NULL, &scan->origins, origin_of(&reader));
-    report = NULL;
+        vector_append(NULL, &scan->origins, origin_of(&attempt.reader));
+    attempt.report = NULL;
     scan->join_deadline = clock_monotonic_ms() + JOIN_WAIT_MS;
     return true;
 }

@@ -117,11 +117,22 @@ bool window_take_line(struct window *window, int64_t deadline, struct raw_line *
     return true;
 }
 
-bool window_seek_marker(struct window *window, int64_t deadline)
+/* An offset within the first line of twice LOG_LONG_LINE, or in some earlier one of that length. */
+static size_t find_long_line(struct slice lines)
+{
+    for (size_t at = 0; at + LOG_LONG_LINE <= lines.size; at += LOG_LONG_LINE)
+        if (!memchr(lines.data + at, '\n', LOG_LONG_LINE))
+            return at;
+    return SLICE_NOT_FOUND;
+}
+
+bool window_seek_marker(struct window *window, bool or_long_line, int64_t deadline)
 {
     window->silent = false;
     struct slice lines = window_lines(window, deadline);
     size_t hit = table_find_marker(lines), passed = lines.size;
+    if (or_long_line && window->complete > window->next)
+        hit = MIN(hit, find_long_line(slice_head(lines, hit)));
     if (hit != SLICE_NOT_FOUND) {
         const char *newline = memrchr(lines.data, '\n', hit);
         passed = newline ? (size_t)(newline + 1 - lines.data) : 0;

@@ -10,6 +10,9 @@
 /* A longer line comes in pieces, all with its number. */
 enum { LOG_LINE_LIMIT = 1 * MIB };
 
+/* Half of the smallest pieces, CRI-O's, into which a container's runtime splits a line. */
+enum { LOG_LONG_LINE = 4 * KIB };
+
 struct raw_line {
     struct slice text; /* valid until the window is next used */
     uint64_t number;
@@ -37,10 +40,10 @@ void window_close(struct window *window);
 bool window_take_line(struct window *window, int64_t deadline, struct raw_line *line);
 
 /*
- * Goes to the next line with a marker. False if there is none in the next block, so that the caller
- * can do other work between blocks.
+ * Goes to the next line with a marker or, if asked, to one that is long enough to be a piece. False
+ * if there is none in the next block, so that the caller can do other work between blocks.
  */
-bool window_seek_marker(struct window *window, int64_t deadline);
+bool window_seek_marker(struct window *window, bool or_long_line, int64_t deadline);
 
 /*
  * Goes back to the start of the line at `position`, and then by up to `lines` lines more, but not

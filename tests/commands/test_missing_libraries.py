@@ -16,7 +16,8 @@ CAPSTONES = ["libcapstone.so.4", "libcapstone.so.5"]
 def without_libraries(tmp_path_factory):
     """The loader gives up at a file of the right name that is no library."""
     folder = tmp_path_factory.mktemp("libraries")
-    for name in [*CAPSTONES, "libcurl.so.4", "libarchive.so.13", "libdebuginfod.so.1"]:
+    for name in [*CAPSTONES, "libcurl.so.4", "libarchive.so.13", "libdebuginfod.so.1",
+                 "libyaml-0.so.2"]:
         (folder / name).touch()
     return {"LD_LIBRARY_PATH": str(folder)}
 
@@ -58,6 +59,12 @@ def test_an_archive_names_its_library(without_libraries, tmp_path):
         archive.add(LOG, LOG.name)
     result = inquest("explain", tmp_path / "logs.tar", env=without_libraries)
     assert result.returncode == 2 and "needs libarchive.so.13" in result.stderr
+
+
+def test_an_export_in_yaml_names_its_library(without_libraries):
+    export = "---\ntextPayload: ready\ntimestamp: '2024-05-01T12:00:00Z'\n"
+    result = inquest("explain", "-", input=export, env=without_libraries)
+    assert result.returncode == 2 and "is YAML, and this needs libyaml-0.so.2" in result.stderr
 
 
 def test_sending_names_its_library(without_libraries):

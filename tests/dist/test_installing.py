@@ -93,7 +93,8 @@ def test_completions_are_where_shells_look(prefix):
     (b"invalid `Elf' handle", "libelf"), (b"CS_ERR_OK", "libcapstone"),
     (b"Truncated tar archive", "libarchive"), (b"duplicate object key", "libjansson"),
     (b"construction vtable for", "libiberty"), (b"Unknown frame descriptor", "libzstd"),
-    (b"invalid distance too far back", "zlib1g"), (b"bzip2/libbzip2", "libbz2")])
+    (b"invalid distance too far back", "zlib1g"), (b"bzip2/libbzip2", "libbz2"),
+    (b"while scanning a block scalar", "libyaml")])
 def test_what_is_linked_in_has_its_licence(prefix, mark, library):
     assert mark in (prefix / "bin/inquest").read_bytes()
     licences = (prefix / "share/doc/inquest/bundled-licences.txt").read_text()

@@ -3,10 +3,12 @@
 import csv
 import io
 import json
+import struct
 import textwrap
 from datetime import datetime, timedelta
 
 import pytest
+import yaml
 
 from support import TESTS, explain_reports, failing_thread, functions, inquest, parse_reports
 
@@ -85,7 +87,58 @@ def boxed(lines):
     return joined([f"╭{'─' * 20} Logs ─╮", *(f"│ {line:{width}}│" for line in lines), "╰──╯"])
 
 
+def gcloud(lines):
+    """Long messages are folded, and a request's entry has none."""
+    entries = [{"insertId": "x", "logName": "projects/shop/logs/stderr", "textPayload": line,
+                "resource": {"labels": {"pod_name": "api"}}, "timestamp": iso(time)}
+               for time, line in newest_first(lines, 2)]
+    entries.insert(2, {"httpRequest": {"status": 200}, "timestamp": iso(START)})
+    return "$ gcloud logging read\n" + yaml.dump_all(entries, Dumper=yaml.CDumper,
+                                                     explicit_start=True)
+
+
+def in_threes(lines):
+    """A collector may have made one message of several lines."""
+    return ["\n".join(lines[start:start + 3]) for start in range(0, len(lines), 3)]
+
+
+def journal_field(name, value):
+    if "\n" not in value:
+        return f"{name}={value}\n"
+    size = struct.pack("<Q", len(value.encode())).decode(errors="surrogateescape")
+    return f"{name}\n{size}{value}\n"
+
+
+def journal_export(lines, more=""):
+    return joined(f"__CURSOR=s=6f1c;i={epoch_ms(time):x};b=9a\n"
+                  f"__REALTIME_TIMESTAMP={epoch_ms(time)}000\n_TRANSPORT=stdout\n"
+                  f"{journal_field('MESSAGE', text)}{more}SYSLOG_IDENTIFIER=app\n"
+                  for time, text in timed(in_threes(lines)))
+
+
+def journal_verbose(lines):
+    return joined(f"Wed {time:%F %T.%f} UTC [s=6f1c;i={epoch_ms(time):x};b=9a]\n    PRIORITY=6\n"
+                  + "    MESSAGE=" + text.replace("\n", "\n" + " " * 12) + "\n    _COMM=app"
+                  for time, text in newest_first(in_threes(lines)))
+
+
 EXPORTS = {
+    "gcloud-yaml": gcloud,
+    "aws-yaml": lambda lines: yaml.dump(
+        {"events": [{"timestamp": epoch_ms(time), "message": text}
+                    for time, text in timed(in_threes(lines))]}, Dumper=yaml.CDumper),
+    "aws-text-get": lambda lines: "b/3\tf/4\n" + joined(
+        f"EVENTS\t{epoch_ms(START)}\t{text}\t{epoch_ms(time)}"
+        for time, text in timed(in_threes(lines))),
+    "aws-text-filter": lambda lines: joined(
+        f"EVENTS\t{epoch_ms(time):056}\t{epoch_ms(START)}\tecs/a\t{line}\t{epoch_ms(time)}"
+        for time, line in timed(lines)) + "SEARCHEDLOGSTREAMS\tecs/a\tTrue\n",
+    "aws-text-query": lambda lines: "Complete\n" + joined(
+        f"RESULTS\t@timestamp\t{time}\nRESULTS\t@message\t{text}\nRESULTS\t@ptr\tCmAK"
+        for time, text in newest_first(in_threes(lines))) + "STATISTICS\t9.0\t3.0\t3.0\n",
+    "journalctl-export": journal_export,
+    "journalctl-verbose": journal_verbose,
+    "gitlab": lambda lines: joined(f"{iso(time)} 01E {line}" for time, line in timed(lines)),
     "cloudwatch-csv": lambda lines: table(
         ["@timestamp", "@log", "@message", "@logStream"],
         [[str(time), "1:/ecs/app", line, "ecs/a"] for time, line in newest_first(lines, 3)]),
@@ -173,7 +226,8 @@ def bare():
 @pytest.mark.parametrize("export", EXPORTS)
 def test_export_changes_nothing(export, bare, tmp_path):
     for sample in SAMPLES:
-        (tmp_path / sample.name).write_text(EXPORTS[export](sample.read_text().splitlines()))
+        (tmp_path / sample.name).write_text(EXPORTS[export](sample.read_text().splitlines()),
+                                            errors="surrogateescape")
     assert by_file(explain_reports(tmp_path)) == bare
 
 
@@ -263,6 +317,49 @@ def test_own_report_that_a_runtime_split(split):
     saved = inquest("explain", "--format=json", "-", input=joined(frames)).stdout
     assert len(saved) > 5 * 16384
     assert explain(split(["ready", saved.strip(), "bye"])) == parse_reports(saved)
+
+
+@pytest.mark.parametrize("split", [docker, lambda lines: joined(containerd(lines, 16384)),
+                                   lambda lines: joined(containerd(lines, 8192))])
+@pytest.mark.parametrize("before_split", [3, 12, 25])
+def test_marker_across_a_split(split, before_split):
+    words = "free(): double free detected in tcache 2"
+    [report] = explain(split(["ready", "." * (16383 - before_split) + " " + words, "bye"]))
+    assert report["messages"][-1]["text"] == words
+
+
+def test_core_in_the_journal_is_passed_over():
+    core = journal_field("COREDUMP", "\nMESSAGE=free(): invalid pointer\n\n" * 40000)
+    text = journal_export(["ready"] * 99) + journal_export(["stored"], core)
+    assert top_functions(text + journal_export(CRASH)) == CRASH_FUNCTIONS
+
+
+def test_text_that_only_begins_like_yaml():
+    assert top_functions("---\ndate: 2024-05-01 12:00:00\ntext: It fails\n---\n"
+                         + joined(CRASH)) == CRASH_FUNCTIONS
+
+
+STREAMS = {
+    "containerd": lambda error, line: f"{iso(START)} {'stderr' if error else 'stdout'} F {line}",
+    "docker": lambda error, line: json.dumps(
+        {"log": line + "\n", "stream": "stderr" if error else "stdout", "time": iso(START)}),
+    "gitlab": lambda error, line: f"{iso(START)} 01{'E' if error else 'O'} {line}",
+    "teamcity": lambda error, line: f"[12:00:00]{'W' if error else ' '}:\t [Step 1/2] {line}",
+}
+
+
+@pytest.mark.parametrize("tag", STREAMS)
+@pytest.mark.parametrize("change", [3, 5])
+def test_crash_that_goes_on_in_the_other_stream(tag, change):
+    text = joined(STREAMS[tag](n < change, line) for n, line in enumerate(CRASH))
+    assert essence(*explain(text)) == essence(*explain(joined(CRASH)))
+
+
+@pytest.mark.parametrize("tag", STREAMS)
+def test_other_stream_within_a_crash_is_noise(tag):
+    noise = [STREAMS[tag](False, text) for text in ["    @ 0x401000 intruder", *["served"] * 30]]
+    text = joined(each for line in CRASH for each in [*noise, STREAMS[tag](True, line)])
+    assert top_functions(text) == CRASH_FUNCTIONS
 
 
 HEALTHY = ["Full thread dump OpenJDK 64-Bit Server VM (17.0.9+9 mixed mode):", ""] + [

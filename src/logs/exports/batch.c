@@ -26,9 +26,10 @@ void batch_add(struct batch *batch, const struct log_entry *entry)
     for (struct slice rest = entry->message, line;;) {
         bool more = slice_take_until(&rest, "\n", &line);
         buffer_format(&batch->text,
-                      TAG_START "%" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %x %x" TAG_END,
+                      TAG_START "%" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %x %x %x" TAG_END,
                       batch->line, envelope->writer, (uint64_t)envelope->pid,
-                      (uint64_t)envelope->time.ns, envelope->time.kind, envelope->partial && !more);
+                      (uint64_t)envelope->time.ns, envelope->time.kind, envelope->partial && !more,
+                      envelope->stream);
         buffer_add_slice(&batch->text, more ? line : rest);
         buffer_add_char(&batch->text, '\n');
         if (!more)
@@ -40,7 +41,7 @@ void batch_add(struct batch *batch, const struct log_entry *entry)
 
 bool export_take_tag(struct slice *line, struct envelope *envelope, uint64_t *number)
 {
-    uint64_t values[6];
+    uint64_t values[7];
     struct slice rest = *line;
     if (!slice_skip(&rest, TAG_START))
         return false;
@@ -53,7 +54,8 @@ bool export_take_tag(struct slice *line, struct envelope *envelope, uint64_t *nu
     *envelope = (struct envelope){values[1],
                                   (int64_t)values[2],
                                   {(int64_t)values[3], (enum moment_kind)values[4]},
-                                  values[5]};
+                                  values[5],
+                                  (enum standard_stream)values[6]};
     *line = rest;
     return true;
 }

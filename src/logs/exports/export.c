@@ -17,7 +17,8 @@ enum {
     SLIGHTEST_RATING = 16, /* two stray frames */
 };
 
-static const struct layout *const layouts[] = {&json_layout, &csv_layout, &timed_layout,
+static const struct layout *const layouts[] = {&journal_layout, &aws_text_layout, &yaml_layout,
+                                               &json_layout,    &csv_layout,      &timed_layout,
                                                &wrapped_layout};
 
 struct export_stream {
@@ -197,6 +198,11 @@ static bool export_plan(struct export_stream *plan, struct wrapping *wrapping,
 {
     const struct layout *layout = plan->layout;
     struct stream *source = plan->stream.source;
+    struct error error;
+    if (layout->prepare && !layout->prepare(&error)) {
+        stream_fail(&plan->stream, "is %s, and %s", layout->name, error.message);
+        return true;
+    }
     if (!layout->wrapping) {
         plan->reversed = is_newest_first(layout, source, SAMPLE_SIZE, rate_stacks);
         return plan->reversed || !layout->only_reversed;

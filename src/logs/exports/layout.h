@@ -7,6 +7,8 @@ struct layout {
     const char *name;
     /* A reader for the file that begins with `sample`, or NULL if that is not laid out so. */
     void *(*open)(struct slice sample);
+    /* Optional: loads the library that `take` needs. */
+    bool (*prepare)(struct error *error);
     /*
      * Takes something from the front of `text`, which is not empty, and adds what entries it holds.
      * False if it needs more text first, which it never does if that is the `last`.
@@ -22,7 +24,8 @@ struct layout {
     bool only_reversed; /* oldest first, the file needs no reader */
 };
 
-extern const struct layout json_layout, csv_layout, wrapped_layout, timed_layout;
+extern const struct layout journal_layout, aws_text_layout, yaml_layout, json_layout, csv_layout,
+    timed_layout, wrapped_layout;
 
 /* Takes all that it can, and returns what has to wait for more. */
 struct slice layout_read(const struct layout *layout, void *reader, struct slice text, bool last,

@@ -2,6 +2,7 @@
 
 #include "logs/formats/checkers/finding.h"
 #include "logs/join/merge.h"
+#include "logs/parse/signals.h"
 
 enum {
     ADJACENT_GAP = 2,
@@ -115,11 +116,6 @@ static bool are_same_job(const struct piece *earlier, const struct piece *later)
     return is_gpu_error(a) || (b->signal.name && signals_agree(a, b));
 }
 
-static bool is_way_to_abort(const char *signal)
-{
-    return !signal || string_is_any(signal, "SIGABRT", "SIGILL", "SIGTRAP", "EXCEPTION_BREAKPOINT");
-}
-
 /* Pieces that have different prefixes, though one process is behind both. */
 static bool follows_from_other_writer(const struct piece *earlier, const struct piece *later)
 {
@@ -129,7 +125,7 @@ static bool follows_from_other_writer(const struct piece *earlier, const struct 
     /* Between the last words and a sanitizer's report, a program may list its stack at length. */
     if (earlier->format->precedes_abort && is_format(later, "sanitizer"))
         return !earlier->closed && b->kind == KIND_CRASH && !b->defect.type &&
-               is_way_to_abort(b->signal.name);
+               log_signal_is_way_to_abort(b->signal.name);
     return is_format(later, "android") && string_equals(b->signal.name, "SIGABRT") &&
            (is_format(earlier, "glibc") || earlier->format->precedes_abort) &&
            earlier->last_line + LAST_WORDS_GAP >= (uint64_t)b->source.line;
@@ -146,8 +142,8 @@ static bool follows_on(const struct piece *earlier, const struct piece *later)
         return is_death(b) && (signals_agree(a, b) ? later->gap <= LAST_WORDS_GAP
                                                    : later->gap == 0 && !has_stack(a));
     if (earlier->format->precedes_abort && !later->format->precedes_abort &&
-        later->gap <= LAST_WORDS_GAP && b->kind == KIND_CRASH && is_way_to_abort(b->signal.name) &&
-        !b->defect.type && !panic_is_known(&b->panic))
+        later->gap <= LAST_WORDS_GAP && b->kind == KIND_CRASH &&
+        log_signal_is_way_to_abort(b->signal.name) && !b->defect.type && !panic_is_known(&b->panic))
         return true;
     if (finding_is_mere_abort(b) && is_death(a) && later->gap <= LAST_WORDS_GAP)
         return !earlier->format->from_outside;

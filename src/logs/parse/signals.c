@@ -110,6 +110,11 @@ const char *log_signal_mentioned(struct slice text)
     return NULL;
 }
 
+bool log_signal_is_way_to_abort(const char *signal)
+{
+    return !signal || string_is_any(signal, "SIGABRT", "SIGILL", "SIGTRAP", "EXCEPTION_BREAKPOINT");
+}
+
 /* How crash handlers and debuggers put si_code in words. */
 static const struct {
     const char *words, *code;

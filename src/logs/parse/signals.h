@@ -24,3 +24,6 @@ bool log_signal_is_crash(const char *name);
 
 /* Whether a process sent it. Its address, and the instruction that it interrupted, mean nothing. */
 bool log_signal_was_sent(const struct signal *signal);
+
+/* Whether a program that gives up may end itself so. NULL, for a signal not known, counts. */
+bool log_signal_is_way_to_abort(const char *signal);

@@ -4,7 +4,7 @@
 #include "names/roles.h"
 
 /* Handlers are shallow. An unnamed frame of libc further down is more likely a qsort(). */
-enum { DEEPEST_TRAMPOLINE = 12 };
+enum { DEEPEST_TRAMPOLINE = 12, DEEPEST_HELPER = 8 };
 
 struct thread *log_add_thread(struct report *report)
 {
@@ -62,6 +62,24 @@ void log_mark_handler_through(struct thread *thread, size_t index)
     frames[index].trampoline = true;
     if (index + 1 < thread->frames.count)
         frames[index + 1].interrupted = true;
+}
+
+void log_mark_abort_helpers(struct thread *thread)
+{
+    struct frame *frames = thread->frames.items;
+    size_t helpers = 0, strangers = 0;
+    for (size_t i = 0; i < MIN(thread->frames.count, DEEPEST_HELPER); i++) {
+        if (frame_is_managed(&frames[i]))
+            break;
+        if (frames[i].handler)
+            continue;
+        if (frame_is_abort_path(&frames[i]))
+            helpers = strangers;
+        else if (frames[i].function && !frame_is_system(&frames[i]))
+            strangers = i + 1;
+    }
+    for (size_t i = 0; i < helpers; i++)
+        frames[i].handler = true;
 }
 
 static bool mark_before_program_counter(struct thread *thread)

@@ -31,5 +31,11 @@ void log_reverse_frames(struct thread *thread);
  */
 void log_mark_handler(struct thread *thread);
 
+/*
+ * A function that gives up may call others to print a stack or to trap, such as wait4() for a
+ * debugger. Marks those as the handler's, so that they are not blamed.
+ */
+void log_mark_abort_helpers(struct thread *thread);
+
 /* Marks the frame at `index` as the trampoline, and it and all before it as the handler's. */
 void log_mark_handler_through(struct thread *thread, size_t index);

@@ -77,6 +77,11 @@ static bool field_is(struct entry_field field, const char *name)
 
 static void add_writer(struct log_entry *entry, struct entry_field field, struct slice value)
 {
+    /* Google Cloud's is the end of the log's name: "projects/shop/logs/stderr". */
+    if (slice_ends_with(value, "stdout") || slice_ends_with(value, "stderr")) {
+        entry->envelope.stream = slice_ends_with(value, "out") ? STANDARD_OUTPUT : STANDARD_ERROR;
+        value.size -= strlen("stdout");
+    }
     /* A sum, so that the order of the fields does not matter. */
     entry->envelope.writer += hash_slice(field.name, value);
     if (field_is(field, "pid"))
@@ -127,6 +132,7 @@ void entry_finish(struct log_entry *entry)
 void envelope_nest(struct envelope *outer, const struct envelope *inner)
 {
     outer->writer += inner->writer;
+    outer->stream = inner->stream ?: outer->stream;
     outer->pid = inner->pid ?: outer->pid;
     outer->partial |= inner->partial;
     if (inner->time.kind >= outer->time.kind)

@@ -6,13 +6,21 @@
 
 #include "logs/parse/timestamp.h"
 
+enum standard_stream { STANDARD_UNKNOWN, STANDARD_OUTPUT, STANDARD_ERROR };
+
 /* What a record says about its message. Zero is unknown. */
 struct envelope {
-    uint64_t writer; /* a hash of the stream, process and container */
+    uint64_t writer; /* a hash of the host, container and process */
     int64_t pid;
     struct moment time;
     bool partial; /* the line goes on in this writer's next record */
+    enum standard_stream stream;
 };
+
+static inline bool envelopes_share_stream(const struct envelope *a, const struct envelope *b)
+{
+    return a->writer == b->writer && a->stream == b->stream;
+}
 
 /* Start with a zeroed one. The message is borrowed from its field. */
 struct log_entry {

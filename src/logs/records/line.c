@@ -1,5 +1,7 @@
 #include "logs/records/line.h"
 
+#include "base/hash.h"
+#include "logs/parse/pattern.h"
 #include "logs/records/csv_row.h"
 #include "logs/records/json_entries.h"
 #include "logs/unwrap/shape.h"
@@ -53,6 +55,35 @@ static bool container_unpack(struct slice line, struct buffer *message, struct e
     return true;
 }
 
+/* 2024-05-01T12:00:00.123456Z 01E text: the job's step, O or E, and "+" where a line goes on. */
+static bool gitlab_unpack(struct slice line, struct buffer *message, struct envelope *envelope)
+{
+    struct slice time;
+    if (slice_at(line, strlen("2024-05-01")) != 'T' || !slice_take_field(&line, ' ', &time))
+        return false;
+    char stream = slice_at(line, 2), gap = slice_at(line, 3);
+    if (!char_is_digit(slice_at(line, 0)) || !char_is_hex(slice_at(line, 1)) ||
+        (stream != 'O' && stream != 'E') || (gap && gap != ' ' && gap != '+'))
+        return false;
+    *envelope = (struct envelope){.writer = hash_slice(HASH_START, slice_head(line, 2)),
+                                  .time = moment_parse(time),
+                                  .stream = stream == 'O' ? STANDARD_OUTPUT : STANDARD_ERROR};
+    buffer_add_slice(message, slice_from(line, strlen("01E ")));
+    return true;
+}
+
+/* [12:00:00]W: text, with a space for the letter on standard output. */
+static bool teamcity_unpack(struct slice line, struct buffer *message, struct envelope *envelope)
+{
+    char status = slice_at(line, strlen("[12:00:00]"));
+    if (slice_at(line, strlen("[12:00:00]W")) != ':' || !strchr(" iWEF", status) ||
+        !pattern_match(slice_head(line, strlen("[12:00:00]")), "[%d:%d:%d]%$", NULL))
+        return false;
+    envelope->stream = status == ' ' ? STANDARD_OUTPUT : STANDARD_ERROR;
+    buffer_add_slice(message, slice_from(line, strlen("[12:00:00]W:")));
+    return true;
+}
+
 /* time=... level=info msg="...", where the fields before the message remain as its prefix. */
 static bool logfmt_unpack(struct slice line, struct buffer *message)
 {
@@ -95,7 +126,8 @@ static bool csv_unpack(struct slice line, struct buffer *message)
 bool record_line_unpack(struct slice line, struct buffer *message, struct envelope *envelope)
 {
     *envelope = (struct envelope){0};
-    return container_unpack(line, message, envelope) ||
+    return container_unpack(line, message, envelope) || gitlab_unpack(line, message, envelope) ||
+           teamcity_unpack(line, message, envelope) ||
            (memchr(line.data, '"', line.size) &&
             (json_line_unpack(line, message, envelope) || logfmt_unpack(line, message) ||
              csv_unpack(line, message)));

@@ -1,6 +1,6 @@
 /*
  * Records that are one line each, and can be read without the rest of their file: JSON, the lines
- * of containerd and CRI-O, logfmt, and CSV without its header.
+ * of containerd, CRI-O, GitLab and TeamCity, logfmt, and CSV without its header.
  */
 #pragma once
 
@@ -10,7 +10,8 @@
 /* A quick test, which most plain lines fail. */
 static inline bool record_line_is_possible(struct slice line)
 {
-    return slice_at(line, strlen("2024-05-01")) == 'T' || memchr(line.data, '"', line.size);
+    return slice_at(line, strlen("2024-05-01")) == 'T' ||
+           slice_at(line, strlen("[12:00:00]W")) == ':' || memchr(line.data, '"', line.size);
 }
 
 /* If the line is such a record, adds its message and sets the envelope. */

@@ -25,7 +25,7 @@ bool pieces_join(struct pieces *pieces, struct unpacked_line *line)
 {
     struct begun_line *begun = NULL;
     vector_for_each (each, &pieces->begun)
-        if (each->envelope.writer == line->envelope.writer)
+        if (envelopes_share_stream(&each->envelope, &line->envelope))
             begun = each;
     if (!begun && (!line->envelope.partial || pieces->begun.count == WRITER_LIMIT))
         return true;

@@ -1,0 +1,31 @@
+/*
+ * Where a container's runtime has split a long line, a marker may lie across two records, and no
+ * search of the raw bytes finds it. So the end of a piece is kept until its writer's next record.
+ */
+#pragma once
+
+#include "logs/unwrap/pieces.h"
+
+enum { SEAM_REACH = 64 }; /* more than a marker's length */
+
+/* A zeroed struct has seen no piece. */
+struct seam {
+    char end[SEAM_REACH];
+    size_t size;
+    struct envelope envelope;
+    unsigned patience; /* how many more lines may come before the next piece */
+    unsigned unsplit;  /* long lines in a row that were no pieces */
+};
+
+/* Whether a piece has been seen, and the next is yet to come. */
+static inline bool seam_is_open(const struct seam *seam)
+{
+    return seam->patience > 0;
+}
+
+/* False once the log has shown that its long lines are whole. */
+bool seam_is_possible(const struct seam *seam);
+
+/* Takes note of a record. True if it is a piece of a line that has a marker in or just before it.
+ */
+bool seam_shows_marker(struct seam *seam, const struct unpacked_line *line);
