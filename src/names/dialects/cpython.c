@@ -10,50 +10,28 @@ DEFINE_LANGUAGE(PYTHON) = {
 
 #define STANDARD_LIBRARY .role = ROLE_STANDARD, .package = "Python's standard library"
 
-/* A frozen program has no folders, so only their names show the modules that stacks pass through.
- */
-static const char *const frozen_modules[] = {"asyncio/*",
-                                             "collections/*",
-                                             "concurrent/*",
-                                             "ctypes/*",
-                                             "email/*",
-                                             "encodings/*",
-                                             "http/*",
-                                             "importlib/*",
-                                             "json/*",
-                                             "logging/*",
-                                             "multiprocessing/*",
-                                             "re/*",
-                                             "sqlite3/*",
-                                             "tkinter/*",
-                                             "unittest/*",
-                                             "urllib/*",
-                                             "xml/*",
-                                             "zipfile/*",
-                                             "contextlib.py",
-                                             "copy.py",
-                                             "functools.py",
-                                             "gzip.py",
-                                             "os.py",
-                                             "pathlib.py",
-                                             "pickle.py",
-                                             "queue.py",
-                                             "runpy.py",
-                                             "sched.py",
-                                             "selectors.py",
-                                             "shutil.py",
-                                             "socket.py",
-                                             "socketserver.py",
-                                             "ssl.py",
-                                             "subprocess.py",
-                                             "tarfile.py",
-                                             "tempfile.py",
-                                             "threading.py",
-                                             "weakref.py",
-                                             "zipfile.py",
-                                             "PyInstaller/*",
-                                             "pyimod0*",
-                                             NULL};
+/* In a frozen program, paths start at the module, so only its name shows whose it is. */
+/* clang-format off */
+#define FOLDER(name) name "[/\\\\]*"
+static const char *const frozen_modules[] = {
+    FOLDER("asyncio"), FOLDER("collections"), FOLDER("concurrent"), FOLDER("ctypes"),
+    FOLDER("curses"), FOLDER("dbm"), FOLDER("email"), FOLDER("encodings"), FOLDER("http"),
+    FOLDER("importlib"), FOLDER("json"), FOLDER("logging"), FOLDER("multiprocessing"),
+    FOLDER("pathlib"), FOLDER("re"), FOLDER("sqlite3"), FOLDER("tkinter"), FOLDER("unittest"),
+    FOLDER("urllib"), FOLDER("wsgiref"), FOLDER("xml"), FOLDER("xmlrpc"), FOLDER("zipfile"),
+    FOLDER("zoneinfo"), FOLDER("PyInstaller"), "argparse.py", "base64.py", "bz2.py", "codecs.py",
+    "configparser.py", "contextlib.py", "copy.py", "csv.py", "dataclasses.py", "datetime.py",
+    "decimal.py", "enum.py", "fnmatch.py", "ftplib.py", "functools.py", "genericpath.py",
+    "getpass.py", "glob.py", "gzip.py", "hashlib.py", "imaplib.py", "inspect.py", "linecache.py",
+    "lzma.py", "ntpath.py", "os.py", "pathlib.py", "pickle.py", "pkgutil.py", "platform.py",
+    "posixpath.py", "queue.py", "random.py", "runpy.py", "sched.py", "selectors.py", "shelve.py",
+    "shutil.py", "signal.py", "smtplib.py", "socket.py", "socketserver.py", "sre_*.py", "ssl.py",
+    "subprocess.py", "tarfile.py", "tempfile.py", "threading.py", "tokenize.py", "traceback.py",
+    "typing.py", "uuid.py", "warnings.py", "weakref.py", "webbrowser.py", "zipfile.py",
+    "zipimport.py", "_*_abc.py", "_strptime.py", "_weakrefset.py", "pyimod0*", "pyi_rth_*",
+    "pyiboot0*", NULL,
+};
+/* clang-format on */
 
 static const struct interface cpython_interface = {
     .title = "Python's C API",
@@ -122,7 +100,7 @@ DEFINE_DIALECT(cpython) = {
         },
     .rules = RULES({LANGUAGE_PYTHON,
                     .files = WORDS("<frozen *", "*/lib/python[23]*", "*/lib64/python[23]*",
-                                   "*/base_library.zip/*", "*\\[lL]ib\\*"),
+                                   "*/base_library.zip/*", "*/python3*.zip/*", "*\\[lL]ib\\*"),
                     .unless_files = WORDS("*-packages[/\\]*"), STANDARD_LIBRARY},
                    {LANGUAGE_PYTHON, .files = frozen_modules, STANDARD_LIBRARY},
                    /* Packages put their own headers in that folder too. */
