@@ -47,9 +47,9 @@ bool exception_verdict(struct judgement *judgement)
 
 bool assertion_verdict(struct judgement *judgement)
 {
-    const char *const *words =
-        WORDS("Assertion", "assertion", "ASSERT", "Check failed", "assert(", "Assert(",
-              "guarantee(", "Internal Error", "ShouldNotReachHere");
+    const char *const *words = WORDS(
+        "Assertion", "assertion", "assert failure", "ASSERT", "Check failed", "check failed",
+        "CHECK failed", "assert(", "Assert(", "guarantee(", "Internal Error", "ShouldNotReachHere");
     const char *message = find_message(judgement, MESSAGE_FATAL, words);
     if (!message && signal_is(judgement, "SIGABRT"))
         message = find_message(judgement, MESSAGE_NEARBY, words);

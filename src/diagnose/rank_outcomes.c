@@ -147,7 +147,8 @@ static const char *explain_absence(struct judgement *judgement, const struct ran
                   ranks);
     if (absent == &roll->late)
         return say(judgement, " It was never started by %s.", ranks);
-    return say(judgement, " The log has no timeout from %s, which may never have arrived.", ranks);
+    return say(judgement, " The log has no timeout from %s, which may never have arrived%s.", ranks,
+               usual->group ? ", or be outside this group" : "");
 }
 
 bool collective_timeout_verdict(struct judgement *judgement)

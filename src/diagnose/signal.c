@@ -73,6 +73,11 @@ static bool was_raised(const struct judgement *judgement)
 bool instruction_verdict(struct judgement *judgement)
 {
     const char *instruction = judgement->report->fault.instruction;
+    if (!instruction && signal_is(judgement, "SIGILL", "SIGTRAP") && judgement->top &&
+        frame_is_abort_path(judgement->top) && !frame_is_system(judgement->top))
+        return conclude(judgement, CAUSE_ABORT, CONFIDENCE_LIKELY,
+                        "%s gave up, and ended the process with a trap in %s.", judgement->actor,
+                        judgement->top->function ?: "its runtime");
     if (signal_is(judgement, "SIGTRAP", "EXCEPTION_BREAKPOINT", "EXC_BREAKPOINT")) {
         judgement->headline = "Trap";
         return conclude(judgement, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_LIKELY,

@@ -45,6 +45,20 @@ def timeout(rank, sequence, operation):
             f"{sequence}, OpType={operation}, Timeout(ms)=60000) ran for 60012 milliseconds\n")
 
 
+def envoy(*texts):
+    return lines(*(f"[2025-04-12 09:02:11.204][31][critical]{text}" for text in texts))
+
+
+def forrtl(error, *rows):
+    return lines(f"forrtl: {error}", "Image  PC  Routine  Line  Source",
+                 *(f"wrf.exe  0000000000406D9E  {row}" for row in rows))
+
+
+def gdb(*functions):
+    return lines(*(f"#{level}  0x00005634567890bb in {name} ()"
+                   for level, name in enumerate(functions)))
+
+
 MAIN = "0x55d0c2 in main /src/row.c:9:3"
 ABORTED = asan("ABRT on unknown address 0x03e800000047 (pc 0x7f10 bp 0x7ffc sp 0x7ffb T0)",
                "0x7f10 in raise (/lib/libc.so.6+0x3c050)",
@@ -240,6 +254,109 @@ CASES = {
     "nccl-numbers-far-apart": (
         timeout(0, 15, "ALLREDUCE") + timeout(1, 90, "BROADCAST"),
         {"advice": ["perhaps in another process group"]}),
+    "nccl-ranks-count-within-their-group": (
+        "".join(f"[rank{4 + rank}]:[E ProcessGroupNCCL.cpp:607] " + timeout(rank, 15, "ALLREDUCE")
+                for rank in (0, 1)), {"advice": ["timed out on ranks 4,5 "]}),
+    "nccl-watchdog-stuck": (
+        lines(*(f"[rank{rank}]:[E ProcessGroupNCCL.cpp:1746] [PG ID 0 Rank {rank}] "
+                "ProcessGroupNCCL's watchdog got stuck for 480 seconds without making progress"
+                for rank in range(3))),
+        {"diagnosis.title": "NCCL watchdog stuck", "ranks.2.number": 2}),
+    "torchrun-traceback-is-no-evidence": (
+        lines("    raise ChildFailedError(", "torch.errors.ChildFailedError: ",
+              "Root Cause (first observed failure):", "rank : 1 (local_rank: 1)",
+              "exitcode : -9 (pid: 9)"), {"messages": None, "signal.name": "SIGKILL"}),
+    "compute-sanitizer-static-runtime": (
+        lines(*(f"========= {text}" for text in [
+            "Invalid __global__ read of size 4", "at 0x00000ae8 in d:\\src\\blur.cu:48:blur(float)",
+            "Host Frame: cudaLaunchKernel [0x83cb7] in room",
+            "Host Frame: develop in room.cu:68 [0xab50] in room"])),
+        {"stack": ["blur"], "threads.0.frames.0.line": 48, "advice": ["launched by develop"]}),
+    "envoy-assertion": (
+        envoy("[assert] [gate.cc:22] assert failure: fd != -1.",
+              "[backtrace] [backtrace.h:104] Caught Aborted, suspect faulting address 0x1",
+              "[backtrace] [backtrace.h:95] thr<31> #0 0x7608a9"),
+        {"diagnosis.cause": "assertion", "threads.0.frames.0.handler": None}),
+    "envoy-fault-after-a-mild-assertion": (
+        envoy("[assert] [gate.cc:22] assert failure: fd != -1.",
+              "[backtrace] [backtrace.h:104] Caught Segmentation fault, suspect faulting address "
+              "0x8"), {"diagnosis.cause": "null-dereference"}),
+    "petsc-torn-lines": (
+        lines("[8]PETSC ERROR: Caught signal number 11 SEGV: Segmentation Violation",
+              *["[8]PETSC ERROR: Try option -start_in_debugger"] * 3,
+              "[9]PETSC ERROR: Caught signal number 15 Terminate: Some process has told this"),
+        {"signal.name": "SIGSEGV"}),
+    "postgres-assertion": (
+        lines('TRAP: failed Assert("n > 0"), File: "shelf.c", Line: 27, PID: 77',
+              *(f"postgres: ann shop ::1(42026) INSERT({name}+0xaf)[0x55900b67551f]"
+                for name in ["ExceptionalCondition", "shelf_rank"])) + POSTMASTER,
+        {"diagnosis.title": "Failed assertion in shelf_rank", "process.pid": 77,
+         "threads.0.frames.1.module": "postgres"}),
+    "mysql-assertion": (
+        lines("InnoDB: Failing assertion: page != nullptr", "InnoDB: We intentionally trap.",
+              "09:00:01 UTC - mysqld got signal 6 ;", *["key_buffer_size=8388608"] * 20,
+              "stack_bottom = 0 thread_stack 0x80000", "/lib/libc.so.6(abort+0x12b)[0x7f10]",
+              "btr/btr0cur.cc:71(btr_search(int))[0x55f48c]", "Query (0x7f2a): SELECT 1"),
+        {"diagnosis.title": "Failed assertion in btr_search", "advice": ["SELECT 1"]}),
+    "ceph-assertion-then-abort": (
+        lines("osd/OSD.cc: 96: FAILED ceph_assert(started)", " ceph version 17.2.5 (98318a) quincy",
+              " 1: (ceph::__ceph_assert_fail(char const*, int)+0x134) [0xaaaab9e8bf28]",
+              " 2: (OSD::recover(PG*)+0x4ec) [0xaaaab9f3ed10]", " 3: main()",
+              "*** Caught signal (Aborted) **", " 1: /lib64/libc.so.6(+0x54db0) [0x7fcc7aa54db0]"),
+        {"diagnosis.title": "Failed assertion in OSD::recover", "signal.name": "SIGABRT"}),
+    "ceph-fault": (
+        lines("*** Caught signal (Segmentation fault) **", " 1: (()+0x12890) [0x7f21a87ea890]",
+              " 2: (OSD::recover(PG*)+0x4ec) [0xaaaab9f3ed10]"),
+        {"diagnosis.title": "Segmentation fault in OSD::recover",
+         "threads.0.frames.0.handler": True}),
+    "data-loader-worker-and-its-own-dump": (
+        lines("Fatal Python error: Bus error", "Current thread 0x7f00 (most recent call first):",
+              '  File "feed.py", line 3 in collate',
+              "RuntimeError: DataLoader worker (pid 624) is killed by signal: Bus error. "),
+        {"process.pid": 624, "stack": ["collate"], "signal.name": "SIGBUS"}),
+    "source-in-a-traceback-is-no-evidence": (
+        lines('  File "errors.py", line 66, in handler', "    _error_if_any_worker_fails()",
+              "RuntimeError: DataLoader worker (pid 624) is killed by signal: Killed. "),
+        {"signal.name": "SIGKILL", "messages.1": None}),
+    "intel-fortran-lists-its-runtime-first": (
+        forrtl("severe (408): fort: (3): Subscript #1 of the array V has value 0",
+               "Unknown  Unknown  Unknown", "advect_  46  advect.f90"),
+        {"diagnosis.title": "Abort in advect_", "process.os": "linux"}),
+    "intel-fortran-fault-in-nameless-code": (
+        forrtl("severe (174): SIGSEGV, segmentation fault occurred", "Unknown  Unknown  Unknown",
+               "advect_  46  advect.f90"), {"threads.0.frames.0.handler": None}),
+    "lldb-abort-without-its-stop": (
+        lines("* frame #0: 0x7fff618d libsystem_c.dylib`abort + 127",
+              "  frame #1: 0x105b0d4c shop`settle + 78"), {"diagnosis.title": "Abort in settle"}),
+    "helpers-of-an-abort-are-not-blamed": (
+        gdb("abort", "flush_logs", "std::terminate()", "__cxa_throw", "settle"),
+        {"diagnosis.title": "Uncaught exception in settle"}),
+    "fault-in-a-helper-of-an-abort": (
+        "Program received signal SIGSEGV, Segmentation fault.\n"
+        + gdb("flush_logs", "std::terminate()", "__cxa_throw", "settle"),
+        {"diagnosis.title": "Segmentation fault in flush_logs"}),
+    "trap-that-ends-an-abort": (
+        "Program received signal SIGILL, Illegal instruction.\n" + gdb("WTFCrash", "settle"),
+        {"diagnosis.title": "Abort in settle"}),
+    "chromium-fatal-line": (
+        "[7:7:0324/233644.1:FATAL:gpu_host.cc(415)] GPU process isn't usable.\n",
+        {"advice": ["gave up: GPU process isn't usable"]}),
+    "launcher-says-terminated": (
+        "Fatal Python error: no memory for a frame\nchild terminated by signal 'Bus error'\n",
+        {"signal.name": "SIGBUS"}),
+    "asan-module-for-a-name": (
+        asan("ABRT on unknown address 0x1 (pc 0x7f10 bp 0x7ffc sp 0x7ffb T0)", "0x7f10 in [vdso]",
+             "0x7f20 in libc.so.6", MAIN), {"diagnosis.title": "Abort in main"}),
+    "hwasan-names-the-cause": (
+        lines("==71==ERROR: HWAddressSanitizer: tag-mismatch on address 0x6018 at pc 0x55d0",
+              f"    #0 {MAIN}", "Cause: use-after-free"), {"diagnosis.cause": "use-after-free"}),
+    "libfuzzer-heap-profile-is-no-stack": (
+        lines("==71== ERROR: libFuzzer: out-of-memory (used: 3183Mb; limit: 3000Mb)",
+              "Live Heap Allocations: 2379484 bytes in 64 chunks", f"    #0 {MAIN}"),
+        {"kind": "out-of-memory", "stack": []}),
+    "valgrind-negative-size": (
+        valgrind("Argument 'size' of function malloc has a fishy (possibly negative) value: -1",
+                 "   at 0x10869D: grow (row.c:6)"), {"stack": ["grow"]}),
 }
 
 NO_INCIDENTS = {
@@ -247,6 +364,10 @@ NO_INCIDENTS = {
     "allocation-is-retried": "INFO memory allocation of 100 bytes failed, retrying\n",
     "check-that-is-not-fatal": "E0304 09:00:01.000001 812 blob.cpp:34] Check failed: retrying\n",
     "apple-report-of-no-crash": '{\n  "procRole" : "Background",\n  "pid" : 7\n}\n',
+    "chromium-error-line": "[7:7:0324/233644.1:ERROR:gpu_host.cc(415)] [FATAL:] is not set\n",
+    "data-loader-worker-exits":
+        "RuntimeError: DataLoader worker (pid 624) exited unexpectedly with exit code 1.\n",
+    "snmp-trap": "TRAP: linkDown(2), from if.mib\n",
     "one-slow-thread": PAY,
     "fatal-error-of-a-script": "Fatal error in deploy.sh, line 3\nno such host\n",
     "rust-test-that-should-panic":

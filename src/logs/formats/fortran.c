@@ -64,9 +64,34 @@ DEFINE_LAYOUT_FORMAT(gfortran, .name = "fortran", .patience = 4,
                                       "Error allocating ", "Operating system error",
                                       ". Backtrace:"));
 
+static bool has_module(const struct thread *thread, const char *part)
+{
+    vector_for_each (frame, &thread->frames)
+        if (slice_contains_ignoring_case(slice_of(frame->module), part))
+            return true;
+    return false;
+}
+
+/* The runtime is linked into the program, without names, and lists itself above the error. */
+static void mark_error_reporter(struct thread *thread)
+{
+    size_t count = 0;
+    while (count < thread->frames.count && !thread->frames.items[count].function)
+        count++;
+    if (count == thread->frames.count || !thread->frames.items[count].line)
+        return;
+    for (size_t i = 0; i < count; i++)
+        thread->frames.items[i].handler = true;
+}
+
 static void finish_intel(struct report *report, struct thread *thread)
 {
     name_procedures(report, thread);
+    /* Weather and chemistry codes call their programs NAME.exe on any system. */
+    if (!string_starts_with(report->signal.name, "EXCEPTION_") && !has_module(thread, ".dll"))
+        report->process.os = has_module(thread, ".dyli") ? "macos" : "linux";
+    if (!report->signal.name)
+        mark_error_reporter(thread);
     /* The table cuts short the name of macOS's library, and leaves out that of its trampoline. */
     if (report->signal.name && thread->frames.count > 1 &&
         string_starts_with(thread->frames.items[1].module, "libsystem_platfor"))

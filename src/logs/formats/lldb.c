@@ -180,6 +180,21 @@ static bool read_register(struct transcript *transcript, struct slice line)
     return true;
 }
 
+/* A paste may begin below the line with the reason for the stop. */
+static struct thread *find_aborting_thread(struct report *report)
+{
+    vector_for_each (thread, &report->threads) {
+        vector_for_each (frame, &thread->frames) {
+            if (string_equals(frame->function, "abort") && frame_is_system(frame)) {
+                report->signal.name = "SIGABRT";
+                thread->failing = true;
+                return thread;
+            }
+        }
+    }
+    return NULL;
+}
+
 static bool parse(struct log_reader *reader, const struct log_line *opening, struct report *report)
 {
     struct transcript transcript = {.report = report};
@@ -195,6 +210,7 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
             log_keep(reader, line);
     }
     struct thread *failing = report_failing_thread(report);
+    failing = failing ?: find_aborting_thread(report);
     if (failing)
         thread_mark_handler(failing);
     else

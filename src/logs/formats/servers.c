@@ -65,6 +65,7 @@ static const struct layout clickhouse_layout = {
         {LINE_FACT, "Address not mapped", .code = "SEGV_MAPERR"},
         {LINE_FACT, "...Unknown si_code.", .code = "SI_KERNEL"},
         {LINE_FACT, "...(query: %S) Received signal", {SLOT_REMARK}},
+        {LINE_REASON, "Logical error: '%S'", .quoted = MESSAGE_FATAL},
         {LINE_FACT, "Signal description: "}, {LINE_FACT, "Stack trace: 0x"},
         {LINE_FRAME,
          "%d.%d. inlined from %s:%d: %s",
@@ -88,10 +89,11 @@ static const struct layout clickhouse_layout = {
 DEFINE_LAYOUT_FORMAT(clickhouse, .name = "backtrace", .patience = 8,
                      .markers = WORDS("(from thread "));
 
-/* Envoy leaves out its handler, so the first frame is the trampoline, with or without a name. */
+/* Since it prints its version, Envoy leaves out its handler, and begins with the trampoline. */
 static void finish_envoy(struct report *report, struct thread *thread)
 {
-    if (report->signal.name && thread->frames.count > 0 && !thread->frames.items[0].function)
+    if (report->signal.name && report_find_runtime(report, "Envoy")->version &&
+        thread->frames.count > 0 && !thread->frames.items[0].function)
         log_mark_handler_through(thread, 0);
     else
         log_mark_handler(thread);
@@ -100,13 +102,16 @@ static void finish_envoy(struct report *report, struct thread *thread)
 static const struct layout envoy_layout = {
     .finish = finish_envoy,
     .product = "Envoy",
-    .lines = LINES({LINE_OPENS, "Caught %s, suspect faulting address ", {SLOT_SIGNAL}},
-                   {LINE_OPENS, "Backtrace (use tools/stack_decode.py"},
-                   {LINE_FACT, "...faulting address 0x%x", {SLOT_FAULT_ADDRESS}},
-                   {LINE_FACT, "...Envoy version: %w/%w/", {SLOT_IGNORED, SLOT_VERSION}},
-                   {LINE_FRAME, "...#%d: [0x%x]", {SLOT_POSITION, SLOT_ADDRESS}},
-                   {LINE_FRAME, "...#%d: %S [0x%x]", {SLOT_POSITION, SLOT_SYMBOL, SLOT_ADDRESS}},
-                   {LINE_FRAME, "...#%d 0x%x%_%s", {SLOT_POSITION, SLOT_ADDRESS, SLOT_SYMBOL}}),
+    .lines =
+        LINES({LINE_OPENS, "Caught %s, suspect faulting address ", {SLOT_SIGNAL}},
+              {LINE_OPENS, "Backtrace (use tools/stack_decode.py"},
+              {LINE_FACT, "...faulting address 0x%x", {SLOT_FAULT_ADDRESS}},
+              {LINE_FACT, "...Envoy version: %w/%w/", {SLOT_IGNORED, SLOT_VERSION}},
+              {LINE_FACT, "...obj<"}, {LINE_REASON, "assert failure: %s", .quoted = MESSAGE_FATAL},
+              {LINE_REASON, "[assert] %w panic: %s", {SLOT_IGNORED, SLOT_LAST_WORDS}},
+              {LINE_FRAME, "...#%d: [0x%x]", {SLOT_POSITION, SLOT_ADDRESS}},
+              {LINE_FRAME, "...#%d: %S [0x%x]", {SLOT_POSITION, SLOT_SYMBOL, SLOT_ADDRESS}},
+              {LINE_FRAME, "...#%d 0x%x%_%s", {SLOT_POSITION, SLOT_ADDRESS, SLOT_SYMBOL}}),
 };
 DEFINE_LAYOUT_FORMAT(envoy, .name = "backtrace", .patience = 4,
                      .markers = WORDS("suspect faulting", "tools/stack_decode"));
@@ -125,8 +130,94 @@ static const struct layout petsc_layout = {
         {LINE_FRAME, "...] %w line %d %s", {SLOT_SYMBOL, SLOT_LINE, SLOT_FILE}},
         {LINE_FACT, "...PETSC ERROR: "}),
 };
-DEFINE_LAYOUT_FORMAT(petsc, .name = "backtrace", .patience = 12,
+
+/* Ranks that fail together tear each other's lines apart. */
+static bool petsc_continues(const struct report *earlier, const struct report *later)
+{
+    return later->threads.items[0].frames.count == 0 &&
+           string_is_any(later->signal.name, earlier->signal.name ?: "", "SIGTERM");
+}
+
+DEFINE_LAYOUT_FORMAT(petsc, .name = "backtrace", .patience = 12, .continues = petsc_continues,
                      .markers = WORDS("signal number "));
+
+/* Ceph leaves out its handler, and the modules of named frames. */
+static void finish_ceph(struct report *report, struct thread *thread)
+{
+    size_t nameless = 0;
+    while (nameless < MIN(thread->frames.count, 2) && !thread->frames.items[nameless].function &&
+           !thread->frames.items[nameless].module)
+        nameless++;
+    if (nameless > 0 && report->signal.name)
+        log_mark_handler_through(thread, nameless - 1);
+    else if (report->signal.name)
+        log_mark_handler(thread);
+}
+
+static const struct layout ceph_layout = {
+    .product = "Ceph",
+    .finish = finish_ceph,
+    .lines = LINES(
+        {LINE_OPENS, "*** Caught signal (%s) **", {SLOT_SIGNAL}},
+        {LINE_OPENS, "FAILED ceph_assert(%s", .quoted = MESSAGE_FATAL},
+        {LINE_FACT, "in thread %x thread_name:%s", {SLOT_IGNORED, SLOT_THREAD_NAME}},
+        {LINE_FACT, "ceph version %w", {SLOT_VERSION}}, {LINE_END, "NOTE: a copy of the exec"},
+        {LINE_FRAME, "%d: (()+0x%x) [0x%x]", {SLOT_POSITION, SLOT_IGNORED, SLOT_ADDRESS}},
+        {LINE_FRAME, "%d: (%S) [0x%x]", {SLOT_POSITION, SLOT_SYMBOL, SLOT_ADDRESS}},
+        {LINE_FRAME, "%d: %w()%$", {SLOT_POSITION, SLOT_SYMBOL}},
+        {LINE_FRAME, "%d: %s", {SLOT_POSITION, SLOT_NATIVE_FRAME}}),
+};
+
+/* The handler of the abort that follows a failed assertion prints the stack again. */
+static bool ceph_continues(const struct report *earlier, const struct report *later)
+{
+    return !earlier->signal.name && string_equals(later->signal.name, "SIGABRT");
+}
+
+DEFINE_LAYOUT_FORMAT(ceph, .name = "backtrace", .patience = 4, .continues = ceph_continues,
+                     .markers = WORDS("Caught signal (", "FAILED ceph_"));
+
+/* Some 25 lines of advice and settings stand between the signal and the stack, if one follows. */
+static const struct layout mysql_layout = {
+    .product = "MySQL",
+    .lines =
+        LINES({LINE_OPENS, "mysqld got signal %d ;", {SLOT_SIGNAL}},
+              {LINE_OPENS, "mariadbd got signal %d ;", {SLOT_SIGNAL}},
+              {LINE_REASON, "Failing assertion: %s", .quoted = MESSAGE_FATAL},
+              {LINE_REASON, "Assertion failure%s", .quoted = MESSAGE_FATAL},
+              {LINE_REASON, "[FATAL] %s", {SLOT_LAST_WORDS}},
+              {LINE_FACT, "...Server version: %w", {SLOT_VERSION}},
+              {LINE_FACT, "...Thread pointer: "}, {LINE_FACT, "...stack_bottom = "},
+              {LINE_END, "...Query (%x): %s", {SLOT_IGNORED, SLOT_REMARK}},
+              {LINE_END, "...The manual page at "}, {LINE_END, "...ready for connections"},
+              {LINE_FRAME, "%w:%d(%S)[0x%x]", {SLOT_FILE, SLOT_LINE, SLOT_SYMBOL, SLOT_ADDRESS}},
+              {LINE_FRAME, "#%d 0x%x %s", {SLOT_POSITION, SLOT_ADDRESS, SLOT_SYMBOL}},
+              {LINE_PLACE, "at %S:%d%$", {SLOT_FILE, SLOT_LINE}},
+              {LINE_FRAME, "%s", {SLOT_NATIVE_FRAME}}),
+};
+DEFINE_LAYOUT_FORMAT(mysql, .name = "backtrace", .patience = 24, .markers = WORDS("d got signal "));
+
+/* No crash handler takes this stack, so a trampoline in it is that of an ordinary signal. */
+static void finish_trap(UNUSED struct report *report, UNUSED struct thread *thread)
+{
+}
+
+/* A backend's failed assertion. Its module is the process's title, which may have parentheses. */
+static const struct layout postgres_trap_layout = {
+    .single_line = true,
+    .lines =
+        LINES({LINE_OPENS, "TRAP: %w(%s, File: %s", .signal = "SIGABRT", .quoted = MESSAGE_FATAL},
+              {LINE_OPENS, "TRAP: failed Assert(%s, File: %s", .signal = "SIGABRT",
+               .quoted = MESSAGE_FATAL},
+              {LINE_FACT, "TRAP: %s, PID: %d", {SLOT_IGNORED, SLOT_PID}},
+              {LINE_FRAME,
+               "%w: %S(%s)%_[0x%x]%$",
+               {SLOT_MODULE, SLOT_IGNORED, SLOT_SYMBOL, SLOT_ADDRESS}},
+              {LINE_FRAME, "%s", {SLOT_NATIVE_FRAME}}),
+    .finish = finish_trap,
+};
+DEFINE_LAYOUT_FORMAT(postgres_trap, .name = "backtrace", .patience = 4, .precedes_abort = true,
+                     .markers = WORDS("TRAP: "));
 
 /* The postmaster writes this of a backend. */
 static const struct layout postgres_layout = {

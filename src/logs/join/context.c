@@ -42,7 +42,8 @@ static const char *const exhaustion_words[] = {
 
 /* These tell only as the last thing that was said. */
 static const char *const failure_words[] = {
-    "assert", "check failed", "fatal", "panic", "error", "exception", "corrupt", "overflow", NULL,
+    "assert",   "check failed",     "fatal", "panic", "error", "exception", "corrupt",
+    "overflow", "died from signal", NULL,
 };
 
 /* A log that was pasted into an issue lies among people's sentences and their options. */
@@ -95,6 +96,15 @@ static bool is_debugger_chatter(struct slice text)
            pattern_match(text, "0x%x in %w (", NULL);
 }
 
+/* A traceback's file names and source code may well have "error" in them. */
+static bool is_in_traceback(struct log_reader *reader, size_t distance)
+{
+    const struct log_line *line = log_before(reader, distance);
+    const struct log_line *above = log_before(reader, distance + 1);
+    return slice_starts_with(line->text, "File \"") ||
+           (line->indented && above && slice_starts_with(above->text, "File \""));
+}
+
 /* Of a library that knows why it is about to abort. */
 static bool are_last_words(const struct report *report, struct slice text)
 {
@@ -141,7 +151,7 @@ void context_add_telling_lines(struct log_reader *reader)
          distance++) {
         struct slice text = utf8_head(line->text, LONGEST_TELLING_LINE);
         if (reader_has_kept(line) || is_debugger_chatter(text) ||
-            !is_telling(reader->report, text, ++seen))
+            !is_telling(reader->report, text, ++seen) || is_in_traceback(reader, distance))
             continue;
         is_adjacent |= seen == 1;
         telling[count++] = text;
@@ -228,7 +238,9 @@ static bool read_launcher_line(struct slice text, struct obituary *obituary)
                                      "EXIT STRING:", "(core dumped)"),
                                NULL))
         return false;
-    obituary->signal = log_signal_mentioned(text);
+    /* "Terminated" and "Killed" describe signals too. */
+    obituary->signal =
+        log_signal_mentioned(slice_after(text, " signal")) ?: log_signal_mentioned(text);
     return true;
 }
 

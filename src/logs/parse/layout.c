@@ -9,7 +9,7 @@
 #include "logs/parse/stack.h"
 #include "names/language.h"
 
-enum { SHORTEST_ADDRESS = 4, LONGEST_CALL = 200, PREFIX_SEARCHED = 256 };
+enum { SHORTEST_ADDRESS = 4, LONGEST_CALL = 200, PREFIX_SEARCHED = 256, REASON_LINES = 16 };
 
 struct reading {
     const struct layout *layout;
@@ -249,15 +249,32 @@ static bool read_line(struct reading *reading, const struct log_line *line)
         if (form->sort == LINE_PREFIX) {
             read_prefix(reading, form, line->prefix);
             read_prefix(reading, form, line->text);
-        } else if (form->sort > LINE_PREFIX) {
+        } else if (form->sort > LINE_REASON) {
             has_structure = has_structure || (form_fits(form, line->text, &match) &&
                                               read_structure(reading, form, &match));
-        } else if (form_fits(form, line->text, &match)) {
+        } else if (form->sort != LINE_REASON && form_fits(form, line->text, &match)) {
             apply_form(reading, form, &match);
             has_fact = true;
         }
     }
     return has_fact || has_structure;
+}
+
+/* The nearest one, unless it stands before the end of an earlier incident. */
+static void read_reason(struct reading *reading, const struct log_reader *reader)
+{
+    for (size_t distance = 1; distance <= REASON_LINES; distance++) {
+        struct slice line = log_any_before(reader, distance);
+        struct match match;
+        if (layout_opens(reading->layout, line))
+            return;
+        for (const struct line_form *form = reading->layout->lines; form->sort; form++) {
+            if (form->sort == LINE_REASON && pattern_find(line, form->pattern, &match)) {
+                apply_form(reading, form, &match);
+                return;
+            }
+        }
+    }
 }
 
 static void finish(const struct reading *reading)
@@ -295,6 +312,8 @@ bool layout_parse(const struct layout *layout, struct log_reader *reader,
         if (read_line(&reading, line))
             log_keep(reader, line);
     }
+    if (string_equals(report->signal.name, "SIGABRT"))
+        read_reason(&reading, reader);
     finish(&reading);
     return reading.has_frames || report->signal.name || report->messages.count > 0;
 }

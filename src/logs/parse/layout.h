@@ -22,6 +22,7 @@ enum line_sort {
     LINE_OPENS = 1,
     LINE_FACT,
     LINE_PREFIX, /* a fact in what a logger puts before each line; may begin at any word of that */
+    LINE_REASON, /* last words, anywhere in the few lines before an abort, whatever their prefix */
     LINE_FRAME,
     LINE_PLACE,  /* says more of the frame before it */
     LINE_THREAD, /* another thread's frames follow */

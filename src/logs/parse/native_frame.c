@@ -14,6 +14,14 @@ static struct number take_offset(struct slice *symbol)
     return KNOWN(match.number[0]);
 }
 
+/* Symbolizers put the module where they have no name: "libc.so.6", "[vdso]". */
+static bool names_module(struct slice symbol)
+{
+    return slice_is(symbol, "[vdso]") ||
+           pattern_match_any(slice_from(symbol, slice_find(symbol, ".so")),
+                             WORDS(".so%$", ".so.%d%$"), NULL);
+}
+
 void native_frame_set_symbol(struct report *report, struct frame *frame, struct slice symbol)
 {
     symbol = slice_trim(symbol);
@@ -21,6 +29,8 @@ void native_frame_set_symbol(struct report *report, struct frame *frame, struct 
     /* In place of a name, the X server gives the module's base. */
     if (symbol.size == 0 || pattern_match(symbol, "0x%x%$", NULL))
         frame->module_offset = offset.known ? offset : frame->module_offset;
+    else if (!frame->module && names_module(symbol))
+        frame->module = report_text(report, symbol);
     else
         frame_set_symbol(&report->arena, frame, symbol);
     if (frame->function)

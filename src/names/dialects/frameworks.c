@@ -36,14 +36,18 @@ DEFINE_DIALECT(glog) = {
             [PART_ABORT] = WORDS("google::LogMessage*"),
             [PART_HANDLER] = WORDS("google::*FailureSignalHandler"),
         },
-    /* Its like in Abseil, Chromium, TensorFlow, LLVM, Firefox, PostgreSQL, Redis and ggml. */
-    .rules = RULES({.functions = WORDS("absl::*log_internal::*", "logging::Log*", "logging::Check*",
-                                       "base::debug::BreakDebugger*", "base::debug::*StackTrace*",
-                                       "base::ImmediateCrash", "t*::internal::LogMessage*",
-                                       "llvm::report_fatal_error", "mozalloc_abort",
-                                       "ExceptionalCondition", "redisOutOfMemoryHandler",
-                                       "ggml_abort", "ggml_print_backtrace"),
-                    .part = PART_ABORT}),
+    /* Its like in Abseil, Chromium, TensorFlow, LLVM, Firefox, WebKit, PostgreSQL, Redis, Ceph,
+     * MySQL and ggml.
+     */
+    .rules = RULES(
+        {.functions = WORDS("absl::*log_internal::*", "logging::Log*", "logging::Check*",
+                            "base::debug::BreakDebugger*", "base::debug::*StackTrace*",
+                            "logging::*CheckLogMessage", "logging::NotReached*", "ceph::__ceph_a*",
+                            "base::ImmediateCrash", "WTFCrash*", "t*::internal::LogMessage*",
+                            "llvm::report_fatal_error", "mozalloc_abort", "ExceptionalCondition",
+                            "redisOutOfMemoryHandler", "ut_dbg_assertion_failed", "my_abort",
+                            "my_server_abort", "ggml_abort", "ggml_print_backtrace*"),
+         .part = PART_ABORT}),
 };
 
 DEFINE_DIALECT(ucx) = {

@@ -34,6 +34,10 @@ DEFINE_DIALECT(blas) = {
 DEFINE_DIALECT(cuda) = {
     .title = "CUDA",
     .role = ROLE_LIBRARY,
-    .modules = WORDS("libcuda.*", "libcudart[.-]*"),
+    .modules = WORDS("libcuda.*", "libcudart[.-]*", "nvcuda*.dll", "cudart*.dll"),
+    /* The runtime is linked into a program unless that asks otherwise. */
+    .rules = RULES({.functions = WORDS("cudaLaunch*", "__cudart*", "libcudart_static_*",
+                                       "__device_stub__*"),
+                    .role = ROLE_LIBRARY}),
     .settings = WORDS("CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING"),
 };

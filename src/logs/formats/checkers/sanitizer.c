@@ -16,6 +16,7 @@ struct sanitizer_log {
     enum finding_stack stack;
     struct number next_level;   /* of the stack being read */
     struct number frame_offset; /* of an access to the stack, within its frame */
+    bool after_frame;           /* the last line was one */
     uint64_t distance;          /* from the access to the variable chosen so far */
 };
 
@@ -95,6 +96,7 @@ static const struct stack_heading headings[] = {
     {"created by ", STACK_IGNORED},
     {"created at:", STACK_IGNORED},
     {"was stored to memory at", STACK_IGNORED},
+    {"Live Heap Allocations: ", STACK_IGNORED},
     {"As if synchronized", STACK_IGNORED},
     {"previously acquired by", STACK_IGNORED},
     {0},
@@ -280,7 +282,7 @@ static bool read_frame(struct sanitizer_log *log, struct slice line)
         return false;
     struct frame frame = {0};
     struct slice text = match.text[1];
-    if (pattern_match_any(text, WORDS("0x%x in ", "0x%x"), &address)) {
+    if (pattern_match_any(text, WORDS("0x%x in ", "0x%x in%$", "0x%x"), &address)) {
         frame.address = KNOWN(address.number[0]);
         text = address.rest;
     }
@@ -292,7 +294,7 @@ static bool read_frame(struct sanitizer_log *log, struct slice line)
         native_frame_set_symbol(log->report, &frame, text);
 
     /* A stack under a heading that is not known is not more of the last one. */
-    if (log->next_level.known && match.number[0] < log->next_level.value)
+    if (!log->after_frame && log->next_level.known && match.number[0] < log->next_level.value)
         log->stack = STACK_IGNORED;
     log->next_level = KNOWN(match.number[0] + 1);
     finding_add_frame(log->report, log->stack, frame);
@@ -382,11 +384,15 @@ static bool read_location(struct sanitizer_log *log, struct slice line)
     return true;
 }
 
-static bool read_signal_detail(struct report *report, struct slice line)
+static bool read_detail(struct report *report, struct slice line)
 {
     struct match match;
     if (pattern_match(line, "The signal is caused by a %w memory access", &match))
         report->fault.access = report->fault.access ?: log_access_named(match.text[0]);
+    else if (slice_is(line, "Cause: use-after-free"))
+        report->defect.type = DEFECT_USE_AFTER_FREE;
+    else if (pattern_match(line, "Cause: %w-buffer-", NULL))
+        report->defect.type = DEFECT_OUT_OF_BOUNDS;
     else if (slice_contains(line, "dereference of a high value address"))
         report->signal.code = report->signal.address.value ? NULL : "SI_KERNEL";
     else
@@ -406,8 +412,7 @@ static bool read_line(struct sanitizer_log *log, struct slice line)
         log->next_level.known = false;
         return true;
     }
-    return located || read_signal_detail(log->report, line) ||
-           pattern_match_any(line, remarks, NULL);
+    return located || read_detail(log->report, line) || pattern_match_any(line, remarks, NULL);
 }
 
 /* The "address" of a signal that the program raised is its own pid and uid. */
@@ -431,7 +436,9 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
 
     for (const struct log_line *line; (line = log_next(reader));) {
         bool is_last = pattern_match(line->text, "SUMMARY: %w: ", NULL);
-        if (line->opens == opening->opens || !(is_last || read_line(&log, line->text)))
+        bool is_own = line->opens != opening->opens && (is_last || read_line(&log, line->text));
+        log.after_frame = is_own && slice_starts_with(line->text, "#");
+        if (!is_own)
             continue;
         log_keep(reader, line);
         if (is_last)

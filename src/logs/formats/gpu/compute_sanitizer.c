@@ -52,8 +52,10 @@ static struct frame read_code(struct report *report, struct slice text)
 {
     struct frame frame = {0};
     struct match match;
-    if (native_frame_read(report, text, &frame) && string_starts_with(frame.module, "/") &&
-        !slice_contains(slice_before(text, " "), ":"))
+    bool has_drive = slice_starts_with(slice_from(text, 1), ":\\");
+    if (native_frame_read(report, text, &frame) &&
+        (has_drive || string_starts_with_any(frame.module, "/", "./")) &&
+        !slice_contains(slice_before(slice_from(text, strlen("C:")), " "), ":"))
         return frame;
     frame = (struct frame){0};
     if (pattern_match(text, "%S[0x%x]%_%s", &match)) {
@@ -63,7 +65,8 @@ static struct frame read_code(struct report *report, struct slice text)
     }
     if (pattern_match(text, "0x%x in %s", &match))
         text = match.text[1];
-    if (pattern_match(text, "%w:%d:%s", &match) && slice_contains(match.text[0], ".")) {
+    if (pattern_match(text, "%s:%d:%s", &match) && slice_contains(match.text[0], ".") &&
+        !slice_contains(match.text[0], "(")) {
         native_frame_set_place(report, &frame, slice_between(text.data, match.text[2].data - 1));
         text = match.text[2];
     } else if (pattern_match(text, "%S in %s", &match) &&

@@ -18,8 +18,9 @@ struct summary {
 
 static const char *opens(struct slice line)
 {
-    return pattern_locate(line, WORDS(first_failure, "Root Cause (first observed failure):",
-                                      "<NO_OTHER_FAILURES>", "errors.ChildFailedError:%$"));
+    return pattern_locate(line, WORDS(first_failure,
+                                      "Root Cause (first observed failure):", "<NO_OTHER_FAILURES>",
+                                      "raise ChildFailedError(%$", "errors.ChildFailedError:%$"));
 }
 
 static void set_exit(struct rank_outcome *rank, int64_t code, uint64_t pid)

@@ -4,10 +4,14 @@
  */
 #include "logs/format.h"
 #include "logs/formats/backtrace/frames.h"
+#include "logs/parse/facts.h"
 #include "logs/parse/pattern.h"
 #include "logs/parse/stack.h"
 
 static const char *const timeout = "[Rank %d] Watchdog caught collective operation timeout: ";
+
+/* Another thread watches the watchdog, which a CUDA call that never returns can block. */
+static const char *const stuck = "Rank %d] ProcessGroupNCCL's watchdog got stuck for %d seconds";
 
 /* A rank that did not time out itself is told by one that did, and says how far it has come. */
 static const char *const progress_reports[] = {
@@ -23,6 +27,7 @@ static const char *const remarks[] = {
     "Exception raised from ",
     "Stack trace of the failed collective",
     "First PG on this rank",
+    "Heartbeat monitor timed out",
     "preparing to dump debug info",
     "an instance of 'c10::DistBackendError'",
     "an instance of 'std::runtime_error'",
@@ -32,7 +37,20 @@ static const char *const remarks[] = {
 
 static const char *opens(struct slice line)
 {
-    return pattern_locate(line, WORDS(timeout)) ?: pattern_locate(line, progress_reports);
+    return pattern_locate(line, WORDS(timeout, stuck)) ?: pattern_locate(line, progress_reports);
+}
+
+/* "Rank 1]" counts within a process group. The "[rank5]:" before it, if any, counts in the job. */
+static uint64_t job_rank(const struct log_line *line, const struct match *in_group)
+{
+    struct slice lead = slice_between(line->text.data, in_group->start);
+    if (!slice_contains_any(lead, WORDS("[rank", "Watchdog caught")))
+        lead = line->prefix;
+    struct match match;
+    bool tagged =
+        pattern_match(slice_from(lead, slice_find_last(lead, "[rank")), "[rank%d]:", &match);
+    return tagged && !slice_contains(match.rest, "Watchdog caught") ? match.number[0]
+                                                                    : in_group->number[0];
 }
 
 static struct rank_outcome *rank_of(struct report *report, uint64_t number)
@@ -60,12 +78,12 @@ static bool is_oldest(const struct rank_outcome *rank, struct number sequence)
 }
 
 /* "WorkNCCL(SeqNum=9204, OpType=ALLREDUCE, NumelIn=524288, NumelOut=524288, Timeout(ms)=600000)" */
-static bool read_timeouts(struct report *report, struct slice line)
+static bool read_timeouts(struct report *report, const struct log_line *line)
 {
-    struct match match = {.rest = line}, name;
+    struct match match = {.rest = line->text}, name;
     bool found = false;
     for (; pattern_find(match.rest, timeout, &match); found = true) {
-        struct rank_outcome *rank = rank_of(report, match.number[0]);
+        struct rank_outcome *rank = rank_of(report, job_rank(line, &match));
         struct slice work = slice_before(match.rest, " ran for");
         struct number sequence = find_number(work, WORDS("SeqNum=%d,"));
         if (!rank || !pattern_find(work, "OpType=%w,", &name) || !is_oldest(rank, sequence))
@@ -81,19 +99,31 @@ static bool read_timeouts(struct report *report, struct slice line)
 }
 
 /* "[PG ID 0 PG GUID 0(default_pg) Rank 1] ... last enqueued NCCL work: 9206, last completed ..." */
-static bool read_progress(struct report *report, struct slice line)
+static bool read_progress(struct report *report, const struct log_line *line)
 {
     struct match match, group;
-    if (!pattern_find(line, "Rank %d] %sast enqueued ", &match))
-        return pattern_find_any(line, progress_reports, NULL);
-    struct rank_outcome *rank = rank_of(report, match.number[0]);
+    if (!pattern_find(line->text, "Rank %d] %sast enqueued ", &match))
+        return pattern_find_any(line->text, progress_reports, NULL);
+    struct rank_outcome *rank = rank_of(report, job_rank(line, &match));
     if (!rank || rank->last_enqueued.known)
         return true;
     rank->last_enqueued = find_number(match.rest, WORDS("work: %d,"));
     rank->last_completed =
         find_number(match.rest, WORDS("completed NCCL work: %d", "completed work: %d"));
-    if (pattern_find_any(line, WORDS("[PG ID %d ", "[PG %d "), &group) && group.number[0] != 0)
+    const char *const *groups = WORDS("[PG ID %d ", "[PG %d ");
+    if (pattern_find_any(line->text, groups, &group) && group.number[0] != 0)
         rank->group = report_text(report, group.text[0]);
+    return true;
+}
+
+static bool read_stuck(struct report *report, const struct log_line *line)
+{
+    struct match match;
+    if (!pattern_find(line->text, stuck, &match))
+        return false;
+    log_add_message(report, MESSAGE_FATAL,
+                    slice_after(slice_between(match.start, match.rest.data), "] "));
+    rank_of(report, job_rank(line, &match));
     return true;
 }
 
@@ -119,18 +149,20 @@ static bool parse(struct log_reader *reader, const struct log_line *opening, str
     bool complete = false;
     for (const struct log_line *line = opening; line; line = log_next(reader)) {
         struct slice text = line->text;
-        if (read_timeouts(report, text) || read_progress(report, text) ||
-            read_frame(report, thread, &complete, text) || slice_contains_any(text, remarks))
+        if (read_timeouts(report, line) || read_stuck(report, line) ||
+            read_progress(report, line) || read_frame(report, thread, &complete, text) ||
+            slice_contains_any(text, remarks))
             log_keep(reader, line);
     }
-    report->kind = ranks_first_timeout(&report->ranks) ? KIND_CRASH : KIND_UNKNOWN;
+    bool has_failed = ranks_first_timeout(&report->ranks) || report->messages.count > 0;
+    report->kind = has_failed ? KIND_CRASH : KIND_UNKNOWN;
     report_add_runtime(report, "pytorch", SLICE(""));
     return report->ranks.count > 0;
 }
 
 const struct log_format watchdog_format = {
     .name = "pytorch",
-    .markers = WORDS("Watchdog caught", " dump signal", "a global timeout"),
+    .markers = WORDS("Watchdog caught", "watchdog got stuck", " dump signal", "a global timeout"),
     .opens = opens,
     .parse = parse,
     .patience = 20,
