@@ -69,23 +69,24 @@ static enum instruction_kind instruction_kind(unsigned id)
     }
 }
 
-/* Capstone 4 marks many vector stores as reads, so the operand's place decides. */
+/* Capstone 4 marks many stores as reads, so the operand's place decides, or else the name. */
 enum access x86_64_operand_access(const cs_insn *decoded, const cs_x86_op *operand)
 {
-    static const unsigned comparisons[] = {
+    static const unsigned readers[] = {
         X86_INS_CMP,   X86_INS_TEST,  X86_INS_BT,    X86_INS_CMPSB,
-        X86_INS_CMPSW, X86_INS_CMPSD, X86_INS_CMPSQ,
+        X86_INS_CMPSW, X86_INS_CMPSD, X86_INS_CMPSQ, X86_INS_FRSTOR,
     };
     const cs_x86 *detail = &decoded->detail->x86;
     if (decoded->id == X86_INS_LEA || decoded->id == X86_INS_NOP)
         return ACCESS_UNKNOWN;
     if (operand != detail->operands)
         return ACCESS_READ;
-    array_for_each (comparison, comparisons)
-        if (decoded->id == *comparison)
+    array_for_each (reader, readers)
+        if (decoded->id == *reader)
             return ACCESS_READ;
     bool stores = detail->op_count > 1 || (operand->access & CS_AC_WRITE) ||
-                  string_starts_with_any(decoded->mnemonic, "fst", "set");
+                  string_starts_with_any(decoded->mnemonic, "fst", "fist", "fnst", "set", "pop") ||
+                  string_contains_any(decoded->mnemonic, "stmxcsr", "cmpxchg");
     return stores ? ACCESS_WRITE : ACCESS_READ;
 }
 
@@ -158,7 +159,8 @@ static void use_stack(const cs_insn *decoded, const struct registers *registers,
     bool pushes = decoded->id == X86_INS_PUSH || decoded->id == X86_INS_CALL;
     if (pushes && reported != 0 && reported == registers_sp(registers) - STACK_SLOT)
         use_register(registers, X86_64_RSP, -STACK_SLOT, ACCESS_WRITE, instruction);
-    else if (decoded->id == X86_INS_POP || (decoded->id == X86_INS_RET && reported != 0))
+    else if ((decoded->id == X86_INS_POP && !explains(instruction, reported)) ||
+             (decoded->id == X86_INS_RET && reported != 0))
         use_register(registers, X86_64_RSP, 0, ACCESS_READ, instruction);
     else if (decoded->id == X86_INS_LEAVE)
         use_register(registers, X86_64_RBP, 0, ACCESS_READ, instruction);

@@ -1,4 +1,5 @@
 /* What an x86-64 instruction does with control and with pointers. */
+#include "base/cstring.h"
 #include "cpu/decode.h"
 #include "cpu/x86_64.h"
 
@@ -34,16 +35,22 @@ static struct operand operand_of(const cs_insn *decoded, unsigned index)
 
 static enum flow flow_of(const cs_insn *decoded)
 {
+    /* Clang's traps are ud1, for which each release of Capstone has another name. */
+    if (string_starts_with(decoded->mnemonic, "ud"))
+        return FLOW_STOP;
     switch (decoded->id) {
     case X86_INS_CALL:
         return FLOW_CALL;
     case X86_INS_JMP:
         return FLOW_JUMP;
     case X86_INS_RET:
-    case X86_INS_UD2:
     case X86_INS_HLT:
     case X86_INS_INT3:
         return FLOW_STOP;
+    case X86_INS_LOOP:
+    case X86_INS_LOOPE:
+    case X86_INS_LOOPNE:
+        return FLOW_BRANCH;
     default:
         return decoded_is_in_group(decoded, CS_GRP_JUMP) ? FLOW_BRANCH : FLOW_NEXT;
     }
@@ -123,6 +130,8 @@ static void add_data_flow(const cs_insn *decoded, struct effect *effect)
     /* Capstone 4 leaves these out. */
     if (decoded->id == X86_INS_CMPXCHG || decoded->id == X86_INS_SYSCALL)
         effect->spoiled |= register_bit(X86_64_RAX);
+    if (decoded->id == X86_INS_SYSCALL)
+        effect->spoiled |= register_bit(X86_64_RCX) | register_bit(X86_64_R11);
     bool writes_first = (detail->op_count > 1 || first.kind == OPERAND_MEMORY) &&
                         x86_64_operand_access(decoded, detail->operands) == ACCESS_WRITE;
     if (writes_first || decoded->id == X86_INS_INC || decoded->id == X86_INS_LEA)
@@ -151,7 +160,10 @@ bool x86_64_decode_effect(const uint8_t *code, size_t size, uint64_t pc, struct 
     if (!decoded)
         return skip_vector_instruction(code, size, effect);
 
-    effect->length = decoded->size;
+    /* Capstone 4 takes a byte too many for some of AVX-512 with a rounding mode. */
+    struct x86_64_vector vector;
+    bool is_evex = x86_64_read_vector(code, size, &vector) && vector.is_evex;
+    effect->length = is_evex ? vector.length : decoded->size;
     effect->flow = flow_of(decoded);
     effect->returns = decoded->id == X86_INS_RET;
     effect->is_padding = decoded->id == X86_INS_NOP || decoded->id == X86_INS_INT3;

@@ -24,17 +24,23 @@ TEST(accesses_are_told_apart)
         enum access access;
         uint64_t address;
     } cases[] = {
-        {SLICE("\xf2\x0f\x10\x40\x08"), ACCESS_READ, 0x18},       /* movsd xmm0, [rax+8] */
-        {SLICE("\xc5\xfe\x7f\x07"), ACCESS_WRITE, 0x3000},        /* vmovdqu [rdi], ymm0 */
-        {SLICE("\x83\x38\x00"), ACCESS_READ, 0x10},               /* cmp [rax], 0 */
-        {SLICE("\xff\x00"), ACCESS_WRITE, 0x10},                  /* inc [rax] */
-        {SLICE("\x8b\x04\x87"), ACCESS_READ, 0x3040},             /* mov eax, [rdi+rax*4] */
-        {SLICE("\x8b\x05\x10\x00\x00\x00"), ACCESS_READ, 0x1016}, /* mov eax, [rip+16] */
-        {SLICE("\xf3\xa4"), ACCESS_READ, 0x2000},                 /* rep movsb, its source */
-        {SLICE("\xf3\xa4"), ACCESS_WRITE, 0x3000},                /* and its destination */
-        {SLICE("\x53"), ACCESS_WRITE, 0x6ff8},                    /* push rbx */
-        {SLICE("\xff\xd0"), ACCESS_WRITE, 0x6ff8},                /* call rax, on a full stack */
-        {SLICE("\xff\xd0"), ACCESS_EXECUTE, 0x10},                /* call rax */
+        {SLICE("\xf2\x0f\x10\x40\x08"), ACCESS_READ, 0x18},        /* movsd xmm0, [rax+8] */
+        {SLICE("\xc5\xfe\x7f\x07"), ACCESS_WRITE, 0x3000},         /* vmovdqu [rdi], ymm0 */
+        {SLICE("\x83\x38\x00"), ACCESS_READ, 0x10},                /* cmp [rax], 0 */
+        {SLICE("\xff\x00"), ACCESS_WRITE, 0x10},                   /* inc [rax] */
+        {SLICE("\x8b\x04\x87"), ACCESS_READ, 0x3040},              /* mov eax, [rdi+rax*4] */
+        {SLICE("\x8b\x05\x10\x00\x00\x00"), ACCESS_READ, 0x1016},  /* mov eax, [rip+16] */
+        {SLICE("\xf3\xa4"), ACCESS_READ, 0x2000},                  /* rep movsb, its source */
+        {SLICE("\xf3\xa4"), ACCESS_WRITE, 0x3000},                 /* and its destination */
+        {SLICE("\xf0\x48\x0f\xc7\x08"), ACCESS_WRITE, 0x10},       /* lock cmpxchg16b [rax] */
+        {SLICE("\xdb\x18"), ACCESS_WRITE, 0x10},                   /* fistp [rax] */
+        {SLICE("\xdb\x00"), ACCESS_READ, 0x10},                    /* fild [rax] */
+        {SLICE("\x8f\x00"), ACCESS_WRITE, 0x10},                   /* pop [rax] */
+        {SLICE("\x5b"), ACCESS_READ, 0x7000},                      /* pop rbx */
+        {SLICE("\x62\xf2\x7d\x49\x63\x07"), ACCESS_WRITE, 0x3000}, /* vpcompressb [rdi] */
+        {SLICE("\x53"), ACCESS_WRITE, 0x6ff8},                     /* push rbx */
+        {SLICE("\xff\xd0"), ACCESS_WRITE, 0x6ff8},                 /* call rax, on a full stack */
+        {SLICE("\xff\xd0"), ACCESS_EXECUTE, 0x10},                 /* call rax */
         {SLICE("\x62\xf3\x7d\x20\x3f\x07\x00"), ACCESS_READ,
          0x3000}, /* vpcmpeqb k0, ymm16, [rdi] */
     };
@@ -50,6 +56,27 @@ TEST(an_unknown_register_gives_no_address)
     struct instruction instruction = decode(SLICE("\x8b\x43\x08"), 0); /* mov eax, [rbx+8] */
     assert_false(instruction.has_address);
     assert_int_equal(instruction.base_register, X86_64_RBX);
+}
+
+TEST(x86_64_code_is_followed_where_capstone_errs)
+{
+    const struct {
+        struct slice code;
+        enum flow flow;
+    } cases[] = {
+        {SLICE("\xe2\xfe"), FLOW_BRANCH},               /* loop */
+        {SLICE("\x0f\x0b"), FLOW_STOP},                 /* ud2 */
+        {SLICE("\x62\xf2\xf5\x78\xa8\xe2"), FLOW_NEXT}, /* vfmadd213pd zmm4, zmm1, zmm2, {rz-sae} */
+        {SLICE("\xc5\xfb\x93\xc1"), FLOW_NEXT},         /* kmovd eax, k1 */
+    };
+    array_for_each (expected, cases) {
+        uint8_t code[INSTRUCTION_LIMIT] = {0};
+        memcpy(code, expected->code.data, expected->code.size);
+        struct effect effect;
+        assert_true(cpu_x86_64.decode_effect(code, sizeof code, 0x1000, &effect));
+        assert_int_equal(effect.length, expected->code.size);
+        assert_int_equal(effect.flow, expected->flow);
+    }
 }
 
 static bool follows_call(const struct cpu *cpu, const char *before, uint64_t *callee)
@@ -169,6 +196,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(accesses_are_told_apart),
         cmocka_unit_test(an_unknown_register_gives_no_address),
+        cmocka_unit_test(x86_64_code_is_followed_where_capstone_errs),
         cmocka_unit_test(return_addresses_follow_calls),
         cmocka_unit_test(an_aarch64_access_has_its_width),
         cmocka_unit_test(an_aarch64_atomic_writes_both_memory_and_a_register),
