@@ -143,9 +143,10 @@ static bool conclude_all_alike(struct judgement *judgement)
         add_next_step(judgement, "Check that all ranks pass it the same group and sizes, and then "
                                  "the network between them.");
     return conclude(judgement, CAUSE_BLOCKED, settled ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE,
-                    "Each look found %s in %s%s.", whole ? "every rank" : "them",
+                    "Each look found %s in %s%s.%s", whole ? "every rank" : "them",
                     say_place(judgement, lead),
-                    settled ? "" : ", as it also would in a job that mostly communicates");
+                    settled ? "" : ", as it also would in a job that mostly communicates",
+                    whole ? "" : " The rest may be on hosts whose reports were not given.");
 }
 
 bool ranks_verdict(struct judgement *judgement)
