@@ -66,7 +66,6 @@ TASK_CYCLE = {"left": ("asyncio Lock", "other", "right"),
     ("one_borrower_will_finish", None, {"user-0": POOL, "user-1": NOTHING}),
     ("lingering", "shutdown-blocked", {"main": ("Python thread", "keeper", "keeper"),
                                        "keeper": ("Event", "never", None)}),
-    ("heartbeat_after_main", "shutdown-blocked", {"main": ("Python thread", "keeper", "keeper")}),
     ("serving_after_main", None, {"main": ("Python thread", "keeper", "keeper")}),
     ("exit_hook", "shutdown-blocked", {"main": ("Event", "never", None)}),
     ("task_lock_order", "deadlock", TASK_CYCLE),
@@ -84,13 +83,25 @@ def test_python(python, tmp_path, scene, verdict, expected):
         assert report["diagnosis"]["confidence"] == "likely"
 
 
-@pytest.mark.parametrize("scene", ["periodic_after_main", "timer_after_main", "fed_after_main",
-                                   "nap_after_main"])
+@pytest.mark.parametrize("scene", ["periodic_after_main", "timer_after_main", "fed_after_main"])
 def test_scheduled_work_after_main_is_no_hang(python, tmp_path, scene):
     with running([python, PYTHON_SCENES, scene], tmp_path) as process:
         report = assert_waits(process.pid, {"main": ("Python thread", "keeper", "keeper")},
                               among=["main"])
     assert (report["kind"], verdict_of(report)) == ("dump", None)
+
+
+@pytest.mark.parametrize("scene, kind, verdict", [
+    ("heartbeat_after_main", "hang", "shutdown-blocked"), ("nap_after_main", "dump", None)])
+def test_sleep_after_main_is_a_hang_only_in_an_open_loop(python, tmp_path, scene, kind, verdict):
+    def sleeps(report):
+        call = thread_named(report, "keeper").get("system_call", {})
+        return call.get("timed") and call["name"] != "futex" and "main" in waits(report)
+
+    with running([python, PYTHON_SCENES, scene], tmp_path) as process:
+        report_when(process.pid, sleeps)
+        report = attach_report(process.pid)
+    assert (report["kind"], verdict_of(report)) == (kind, verdict)
 
 
 @pytest.mark.parametrize("scene", ["daemon_timer", "daemon_scheduler"])
