@@ -66,7 +66,8 @@ bool target_is_code(const struct target *target, uint64_t address)
 struct target_module *target_module_at(const struct target *target, uint64_t address)
 {
     const struct target_mapping *mapping = target_mapping_at(target, address);
-    if (mapping && mapping->module)
+    /* The kernel joins anonymous memory that happens to follow a .bss to that mapping. */
+    if (mapping && mapping->module && (mapping->path[0] == '/' || address < mapping->module->end))
         return mapping->module;
     vector_for_each (object, &target->objects)
         if (address >= (*object)->start && address < (*object)->end)
