@@ -110,7 +110,7 @@ def test_so_it_does_in_python(shared, python):
 @pytest.mark.parametrize("collector", ["-XX:+UseSerialGC", "-XX:+UseG1GC"])
 def test_and_in_a_jvm_whose_heap_may_outgrow_the_group(shared, java, collector):
     execute([Path(java).resolve().with_name("javac"), "-d", ".", PROGRAMS / "java" / "Hoard.java"])
-    report = killed([*shared, "--", java, "-Xmx400m", collector, "probe.Hoard", "large"])
+    report = killed([*shared, "--", java, "-Xmx400m", collector, "probe.Hoard", "medium"])
     assert report["diagnosis"]["title"] == "Out of memory in probe.Hoard.keep"
 
 

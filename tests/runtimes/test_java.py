@@ -240,9 +240,18 @@ def test_an_exit_on_out_of_memory_error_is_an_incident(command, tmp_path, flags,
             }.items() <= java_frames(thread)[-2].items()
 
 
-def test_so_is_one_that_passes_handlers_for_other_things(command, tmp_path):
-    _, [report] = run_reports([*command, "-Xmx16m", "probe.Hoard", "passes-handlers"], tmp_path)
+@pytest.mark.parametrize("scene", ["passes-handlers", "collects"])
+def test_so_is_one_that_passes_handlers_for_other_things(command, tmp_path, scene):
+    _, [report] = run_reports([*command, "-Xmx16m", "probe.Hoard", scene], tmp_path)
     assert report["diagnosis"]["title"] == "Java heap full in probe.Hoard.keep"
+
+
+@pytest.mark.parametrize("flags", [[], pytest.param(["-XX:+UseZGC"], marks=slow)])
+def test_so_is_one_that_an_exit_hook_collects(command, tmp_path, flags):
+    require_flags(command, flags)
+    _, [report] = run_reports([*command, "-Xmx16m", *flags, "probe.Hoard", "large", "hook"],
+                              tmp_path)
+    assert report["diagnosis"]["cause"] == "out-of-memory"
 
 
 @pytest.mark.parametrize("collector",
@@ -256,7 +265,10 @@ def test_so_is_one_that_leaves_no_room_to_print_it(command, tmp_path, collector)
     (["-XX:+ExitOnOutOfMemoryError"], "exits", 3),
     ([], "recovers-and-throws", 1),
     ([], "logs-and-throws", 1),
+    ([], "logs-and-throws hook", 1),
+    ([], "logs-and-throws-unseen hook", 1),
     pytest.param([], "recovers-and-exits", 1, marks=slow)])
 def test_the_same_status_for_another_reason_is_none(command, tmp_path, flags, scene, status):
-    result, reports = run_reports([*command, "-Xmx16m", *flags, "probe.Hoard", scene], tmp_path)
+    result, reports = run_reports([*command, "-Xmx16m", *flags, "probe.Hoard", *scene.split()],
+                                  tmp_path)
     assert (result.returncode, reports) == (status, [])

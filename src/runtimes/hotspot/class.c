@@ -65,17 +65,36 @@ static bool has_name(const struct vm *vm, uint64_t klass, struct slice name)
            string_equals(read_symbol(vm, symbol, &scratch), name.data);
 }
 
-struct java_class *java_class_named(struct vm *vm, const char *name)
+address_list java_classes_list(const struct vm *vm)
 {
     const struct vm_layout *layout = &vm->layout;
+    address_list classes = {0};
     size_t steps = 0;
     for (uint64_t loader = vm_static(vm, layout->loader.first); loader && steps++ < CLASS_LIMIT;
          loader = vm_field(vm, loader, layout->loader.next))
         for (uint64_t klass = vm_field(vm, loader, layout->loader.classes);
              klass && steps++ < CLASS_LIMIT; klass = vm_field(vm, klass, layout->klass.next))
-            if (has_name(vm, klass, slice_of(name)))
-                return java_class_at(vm, klass);
+            vector_append(NULL, &classes, klass);
+    return classes;
+}
+
+struct java_class *java_class_named(struct vm *vm, const char *name)
+{
+    AUTO_VECTOR address_list classes = java_classes_list(vm);
+    vector_for_each (klass, &classes)
+        if (has_name(vm, *klass, slice_of(name)))
+            return java_class_at(vm, *klass);
     return NULL;
+}
+
+bool java_class_derives_from(struct vm *vm, const struct java_class *class, struct slice name)
+{
+    for (int depth = 0; class && depth < ANCESTOR_LIMIT; depth++) {
+        if (slice_is(name, class->name))
+            return true;
+        class = java_class_at(vm, vm_field(vm, class->address, vm->layout.klass.super));
+    }
+    return false;
 }
 
 const char *java_class_short_name(const struct java_class *class)

@@ -31,11 +31,17 @@ struct java_method {
 struct java_class *java_class_at(struct vm *vm, uint64_t address);
 const struct java_method *java_method_at(struct vm *vm, uint64_t address);
 
+/* The address of every loaded class: a heap vector. */
+address_list java_classes_list(const struct vm *vm);
+
 /* The loaded class with a name such as "java/lang/Thread", or NULL. This searches them all. */
 struct java_class *java_class_named(struct vm *vm, const char *name);
 
 /* The class whose method a frame of the report runs; NULL if it is not Java's. */
 struct java_class *java_class_of_frame(struct vm *vm, const struct frame *frame);
+
+/* Whether it is the class with a name such as "java.lang.Thread", or extends it. It may be NULL. */
+bool java_class_derives_from(struct vm *vm, const struct java_class *class, struct slice name);
 
 /* "Map$Entry" */
 const char *java_class_short_name(const struct java_class *class);

@@ -159,6 +159,8 @@ static const struct wanted wanted[] = {
     WANT(klass.in_mirror, "java_lang_Class::_klass_offset"),
     WANT(klass.methods, "InstanceKlass::_methods"),
     WANT(klass.next, "Klass::_next_link"),
+    WANT(klass.out_of_memory_error,
+         "SystemDictionary::_well_known_klasses[SystemDictionary::OutOfMemoryError_klass_knum]"),
     WANT(loader.first, "ClassLoaderDataGraph::_head"),
     WANT(loader.next, "ClassLoaderData::_next"),
     WANT(loader.classes, "ClassLoaderData::_klasses"),
@@ -178,6 +180,11 @@ static const struct wanted wanted[] = {
     WANT(oop.header_class_shift, "markWord::klass_shift"),
     WANT(oop.handle, "OopHandle::_obj"),
     WANT(oop.zgc_load_shift, "ZGlobalsForVMStructs::_ZPointerLoadShift"),
+
+    WANT(heap.instance, "Universe::_collectedHeap"),
+    WANT(heap.reserved, "CollectedHeap::_reserved"),
+    WANT(heap.start, "MemRegion::_start"),
+    WANT(heap.words, "MemRegion::_word_size"),
 
     WANT(monitor.object, "ObjectMonitor::_object"),
     WANT(monitor.owner, "ObjectMonitor::_owner"),

@@ -73,7 +73,7 @@ struct vm_layout {
         struct vm_entry name, super, pool, source_index, field_array, field_stream;
         struct vm_entry mirror, in_mirror, instance_size, state, initializing, initializing_thread;
         struct vm_entry linking; /* a state of those versions that initialize under a VM monitor */
-        struct vm_entry next, methods;
+        struct vm_entry next, methods, out_of_memory_error;
     } klass;
     struct {
         struct vm_entry first, next, classes;
@@ -82,6 +82,9 @@ struct vm_layout {
         struct vm_entry base, shift, class_base, class_shift, header_class_shift, handle;
         struct vm_entry zgc_load_shift;
     } oop;
+    struct {
+        struct vm_entry instance, reserved, start, words;
+    } heap;
     struct {
         struct vm_entry object, owner, stack_locker;
     } monitor;

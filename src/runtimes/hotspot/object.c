@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 
-enum { TEXT_LIMIT = 256, SHIFT_MASK = 63, ANCESTOR_LIMIT = 64 };
+enum { TEXT_LIMIT = 256, SHIFT_MASK = 63 };
 
 struct object_format object_format_read(const struct vm *vm)
 {
@@ -78,14 +78,10 @@ static uint64_t header_size(const struct object_format *format)
 
 struct java_class *object_class(struct vm *vm, uint64_t object)
 {
-    const struct object_format *format = &vm->now.format;
     if (!object)
         return NULL;
-    if (!format->compressed_classes)
-        return java_class_at(vm, vm_word(vm, object, 1));
-    uint64_t narrow = format->compact_headers ? vm_word(vm, object, 0) >> format->header_class_shift
-                                              : target_u32(vm->target, object + VM_WORD);
-    return java_class_at(vm, format->class_base + (narrow << format->class_shift));
+    uint64_t header[] = {vm_word(vm, object, 0), vm_word(vm, object, 1)};
+    return java_class_at(vm, object_header_class(&vm->now.format, header));
 }
 
 struct java_class *object_mirrored_class(struct vm *vm, uint64_t object)
@@ -111,13 +107,7 @@ bool object_is(struct vm *vm, uint64_t object, const char *class_name)
 
 bool object_derives_from(struct vm *vm, uint64_t object, struct slice class_name)
 {
-    const struct java_class *class = object_class(vm, object);
-    for (int depth = 0; class && depth < ANCESTOR_LIMIT; depth++) {
-        if (slice_is(class_name, class->name))
-            return true;
-        class = java_class_at(vm, vm_field(vm, class->address, vm->layout.klass.super));
-    }
-    return false;
+    return java_class_derives_from(vm, object_class(vm, object), class_name);
 }
 
 /* An instance's size shares a number with some flags in its low bits. */

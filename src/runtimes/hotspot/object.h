@@ -15,6 +15,17 @@ uint64_t object_from_handle(const struct vm *vm, uint64_t handle);
 /* The object that the reference at a place in the heap refers to. */
 uint64_t object_referenced_at(const struct vm *vm, uint64_t slot);
 
+/* The address of the class that an object's first two words name. */
+static inline uint64_t object_header_class(const struct object_format *format,
+                                           const uint64_t header[static 2])
+{
+    if (!format->compressed_classes)
+        return header[1];
+    uint64_t narrow =
+        format->compact_headers ? header[0] >> format->header_class_shift : (uint32_t)header[1];
+    return format->class_base + (narrow << format->class_shift);
+}
+
 /* NULL if it is no object. */
 struct java_class *object_class(struct vm *vm, uint64_t object);
 /* The class that an instance of java.lang.Class stands for; NULL for any other object. */

@@ -1,12 +1,15 @@
 #include "runtimes/hotspot/shortage.h"
 
 #include "base/clock.h"
+#include "base/debug.h"
 #include "runtimes/hotspot/events.h"
+#include "runtimes/hotspot/instances.h"
 #include "runtimes/hotspot/object.h"
 #include "runtimes/hotspot/threads.h"
 #include "target/proc.h"
 
 #define ERROR_CLASS "java.lang.OutOfMemoryError"
+#define ERROR_SYMBOL "java/lang/OutOfMemoryError"
 #define EXIT_OPTION "-XX:+ExitOnOutOfMemoryError"
 
 enum { STATUS_UNCAUGHT = 1, STATUS_ON_ERROR = 3, JUST_NOW_MS = 5 * SECOND_MS };
@@ -125,47 +128,114 @@ static bool was_printed(struct vm *vm, uint64_t error)
 
 static bool is_error(const struct thrown *thrown)
 {
-    return slice_is(thrown->class_name, "java/lang/OutOfMemoryError");
+    return slice_is(thrown->class_name, ERROR_SYMBOL);
+}
+
+static bool has_thrown_error(const thrown_list *list)
+{
+    vector_for_each (thrown, list)
+        if (is_error(thrown))
+            return true;
+    return false;
+}
+
+/* A program may log one and die of something else, so nothing on its way may have caught it. */
+static bool blame_if_uncaught(struct vm *vm, uint64_t error)
+{
+    if (!object_is(vm, error, ERROR_CLASS) || !was_printed(vm, error))
+        return false;
+    struct backtrace backtrace = read_backtrace(vm, error);
+    if (backtrace.may_be_caught || !may_be_of_main_thread(&backtrace.frames))
+        return false;
+    record_error(vm, object_text(vm, object_reference(vm, error, "detailMessage")));
+    vm->now.main_thread_frames = backtrace.frames;
+    return true;
+}
+
+/* JDK 8 has no list of its classes, but says where it keeps this one. */
+static const struct java_class *find_error_class(struct vm *vm)
+{
+    return java_class_named(vm, ERROR_SYMBOL)
+               ?: java_class_at(vm, vm_static(vm, vm->layout.klass.out_of_memory_error));
+}
+
+static bool has_own_default_handler(struct vm *vm)
+{
+    uint64_t field = class_static_field(vm, java_class_named(vm, "java/lang/Thread"),
+                                        "defaultUncaughtExceptionHandler");
+    return !field || object_referenced_at(vm, field);
+}
+
+/*
+ * The JDK prints the name of an uncaught exception's class, which keeps that string from then on.
+ * So if just one class of exceptions has it, no other can have ended the main thread.
+ */
+static bool only_error_was_printed(struct vm *vm)
+{
+    bool printed = false;
+    AUTO_VECTOR address_list classes = java_classes_list(vm);
+    vector_for_each (address, &classes) {
+        const struct java_class *class = java_class_at(vm, *address);
+        if (!java_class_derives_from(vm, class, SLICE("java.lang.Throwable")) ||
+            !object_reference(vm, class_mirror(vm, class), "name"))
+            continue;
+        if (!string_equals(class->name, ERROR_CLASS))
+            return false;
+        printed = true;
+    }
+    return printed && !has_own_default_handler(vm);
+}
+
+/* The process is older than the VM if a script has run in it first. Its other threads are not. */
+static int64_t uptime_ms(const struct vm *vm)
+{
+    int64_t oldest = 0;
+    vector_for_each (thread, &vm->target->threads)
+        if (thread->id != vm->target->pid)
+            oldest = MAX(oldest, proc_age_ms(thread->id));
+    return oldest ?: proc_age_ms(vm->target->pid);
 }
 
 /* With the heap still full, printing the error fails with another, and both are then collected. */
-static bool ends_in_a_run_of_errors(const struct vm *vm, const thrown_list *list)
+static bool ends_in_a_run_of_errors(struct vm *vm, const thrown_list *list)
 {
     const struct thrown *last = vector_last(list);
-    return list->count >= 2 && is_error(last) && is_error(last - 1) &&
-           (double)proc_age_ms(vm->target->pid) < last->seconds * SECOND_MS + JUST_NOW_MS;
+    if (list->count < 2 || !is_error(last) || !is_error(last - 1) ||
+        (double)uptime_ms(vm) >= last->seconds * SECOND_MS + JUST_NOW_MS)
+        return false;
+    if (!object_is(vm, last->object, ERROR_CLASS))
+        return true;
+    struct backtrace backtrace = read_backtrace(vm, last->object);
+    return !may_be_of_main_thread(&backtrace.frames);
 }
 
 /*
  * The launcher returns this status when an exception has ended the main thread, but by then that
- * thread is gone. So the error is looked for among the last that the VM threw. A program may
- * log one and die of something else, so it counts only if nothing on its way could have caught it.
+ * thread is gone, and its exception is garbage. The error is looked for where the VM threw it, and
+ * then wherever a collection may have moved it. Failing that, it has left only traces.
  */
 static bool died_of_error(struct vm *vm, const struct stack *stack)
 {
     if (stack->thread->id != vm->target->pid)
         return false;
     thrown_list list = events_list_exceptions(vm);
-    bool last_was_caught = false;
-    for (size_t i = list.count; i-- > 0;) {
-        uint64_t error = list.items[i].object;
-        if (!object_is(vm, error, ERROR_CLASS))
-            continue;
-        struct backtrace backtrace = read_backtrace(vm, error);
-        if (!may_be_of_main_thread(&backtrace.frames))
-            continue;
-        if (!backtrace.may_be_caught && was_printed(vm, error)) {
-            record_error(vm, object_text(vm, object_reference(vm, error, "detailMessage")));
-            vm->now.main_thread_frames = backtrace.frames;
+    if (!has_thrown_error(&list))
+        return false;
+    for (size_t i = list.count; i-- > 0;)
+        if (blame_if_uncaught(vm, list.items[i].object))
             return true;
-        }
-        last_was_caught |= i + 1 == list.count;
-    }
-    if (last_was_caught || !ends_in_a_run_of_errors(vm, &list))
+    bool unprintable = ends_in_a_run_of_errors(vm, &list); /* before the search takes its time */
+    AUTO_VECTOR address_list errors = instances_find(vm, find_error_class(vm));
+    vector_for_each (error, &errors)
+        if (blame_if_uncaught(vm, *error))
+            return true;
+
+    debug("hotspot", "none of the heap's %zu OutOfMemoryErrors is an uncaught one", errors.count);
+    if (!unprintable && !only_error_was_printed(vm))
         return false;
     record_error(vm, NULL);
-    report_add_note(vm->report, "The main thread's stack is lost, since there was no memory in "
-                                "which to print it. " EXIT_OPTION " keeps it.");
+    report_add_note(vm->report, "The main thread's stack is lost, since it could not be told from "
+                                "what was left of the error. " EXIT_OPTION " keeps it.");
     return true;
 }
 

@@ -3,8 +3,10 @@ package probe;
 import java.util.LinkedList;
 import java.util.List;
 
-/** Runs out of Java heap, and ends as its argument says. */
+/** Runs out of Java heap, and ends as its first argument says. A second adds an exit hook. */
 public class Hoard {
+    // Half of a heap of 16 MB: the second fails, and leaves room for all that follows.
+    static final int LARGE = 1_000_000;
     static List<long[]> kept = new LinkedList<>();
 
     static void keep(int size) {
@@ -14,7 +16,7 @@ public class Hoard {
 
     static void recover() {
         try {
-            keep(100_000);
+            keep(LARGE);
         } catch (OutOfMemoryError error) {
             kept = null;
         }
@@ -25,7 +27,7 @@ public class Hoard {
     static <T> void guard(List<T> unused, boolean logs) throws IllegalStateException {
         if (logs) {
             try {
-                keep(100_000);
+                keep(LARGE);
             } catch (OutOfMemoryError error) {
                 kept = null;
                 error.printStackTrace();
@@ -33,7 +35,7 @@ public class Hoard {
             return;
         }
         try {
-            keep(100_000);
+            keep(LARGE);
         } catch (RuntimeException another) {
             kept = null;
         } finally {
@@ -41,9 +43,31 @@ public class Hoard {
         }
     }
 
+    // With the hoard gone, a collection has room to move the error to.
+    static void collect() {
+        kept = null;
+        System.gc();
+    }
+
     public static void main(String[] arguments) {
+        if (arguments.length > 1) // by then the exception that ended this thread is garbage
+            Runtime.getRuntime().addShutdownHook(new Thread() {
+                public void run() {
+                    collect();
+                }
+            });
         switch (arguments[0]) {
         case "large":
+            keep(LARGE);
+            break;
+        case "collects":
+            try {
+                keep(LARGE);
+            } finally {
+                collect();
+            }
+            break;
+        case "medium":
             keep(100_000);
             break;
         case "small": // leaves no room in which to print the error
@@ -55,6 +79,12 @@ public class Hoard {
         case "passes-handlers":
         case "logs-and-throws":
             guard(kept, arguments[0].equals("logs-and-throws"));
+            throw new IllegalStateException("another matter");
+        case "logs-and-throws-unseen":
+            Thread.setDefaultUncaughtExceptionHandler(new Thread.UncaughtExceptionHandler() {
+                public void uncaughtException(Thread thread, Throwable exception) {}
+            });
+            guard(kept, true);
             throw new IllegalStateException("another matter");
         case "recovers-and-exits":
             recover();
