@@ -14,10 +14,11 @@ static const char *const role_names[] = {
 };
 
 static const char *const part_names[] = {
-    [PART_ABORT] = "abort",      [PART_ALLOCATOR] = "allocator",
-    [PART_STARTUP] = "start-up", [PART_WAITING] = "waiting",
-    [PART_HANDLER] = "handler",  [PART_TRAMPOLINE] = "trampoline",
-    [PART_EXIT] = "exit",        [PART_COMMUNICATION] = "communication",
+    [PART_ABORT] = "abort",       [PART_ALLOCATOR] = "allocator",
+    [PART_STARTUP] = "start-up",  [PART_WAITING] = "waiting",
+    [PART_HANDLER] = "handler",   [PART_TRAMPOLINE] = "trampoline",
+    [PART_EXIT] = "exit",         [PART_COMMUNICATION] = "communication",
+    [PART_MATCHING] = "matching",
 };
 
 static const char *const found_by_names[] = {

@@ -27,6 +27,7 @@ enum part {
     PART_TRAMPOLINE, /* where a signal handler returns to */
     /* MPI_Allreduce, dist.barrier: it waits for other ranks, even if it spins. */
     PART_COMMUNICATION,
+    PART_MATCHING, /* Matcher.find, re.search: a regular expression is at work */
     PART_COUNT
 };
 

@@ -133,6 +133,7 @@ def test_spinning_regular_expression_is_shown(node, folder):
         private = attach_report(process.pid, "--no-locals")
     assert r"/^(\w+\s?)+$/" in text and f"scenes.js:{marked_line(SCENES, 'validate')}" in text
     assert not any("arguments" in frame for frame in private["threads"][0]["frames"])
+    assert "matching" in [frame.get("part") for frame in private["threads"][0]["frames"]]
 
 
 @pytest.mark.parametrize("scene, call, title", [

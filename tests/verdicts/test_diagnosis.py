@@ -193,6 +193,30 @@ def test_a_busy_loop_is_the_users_to_end_only_in_their_code(steady_frames, words
     assert cause == "busy-loop" and words in text
 
 
+def java(function):
+    return {"function": function, "language": "java"}
+
+
+@pytest.mark.parametrize("callees, steady_frames, matches", [
+    ([java("java.util.regex.Matcher.find")], 2, True),
+    ([java("java.util.regex.Matcher.find")], 1, False),
+    ([java("shop.Cart.replace"), java("java.util.regex.Matcher.replaceAll")], 3, False),
+    ([java("shop.regex.Matcher.find")], 2, False)])
+def test_a_match_that_takes_all_the_time_is_named(callees, steady_frames, matches):
+    thread = {"id": 1, "frames": [*callees, java("shop.Cart.check")],
+              "samples": {"taken": 4, "running": 4, "steady_frames": steady_frames}}
+    cause, _, text = verdict(snapshot(thread))
+    assert cause == "busy-loop" and ("regular expression" in text) == matches
+
+
+@pytest.mark.parametrize("held, advised", [(["a"], True), ([], False)])
+def test_a_wait_with_a_lock_in_hand_that_another_needs(held, advised):
+    consumer = waiter(1, "take", "q", *held, **{"class": "queue"})
+    producer = waiter(2, "put", "a", **{"class": "mutex"})
+    cause, _, text = verdict(snapshot(consumer, producer, source={"format": "live"}))
+    assert cause == "blocked" and ("Release mutex a before this wait: thread 2" in text) == advised
+
+
 def test_a_crash_handler_that_never_returns():
     thread = {"id": 1, "system_call": {"name": "pause"},
               "frames": [frame("on_segv", handler=True), frame("f")]}

@@ -4,10 +4,11 @@
 #include "base/map.h"
 #include "names/roles.h"
 
-/* An interpreter's own frames come and go with every instruction that it runs. */
+/* An interpreter's own frames come and go with every instruction that it runs, but for a match. */
 static bool is_machinery(const struct frame *frame)
 {
-    return !frame_is_managed(frame) && (frame->role == ROLE_RUNTIME || frame->role == ROLE_GLUE);
+    return !frame_is_managed(frame) && frame->part != PART_MATCHING &&
+           (frame->role == ROLE_RUNTIME || frame->role == ROLE_GLUE);
 }
 
 /* Steps inwards from the frame at `*index`, or from outside the stack. NULL past the innermost. */

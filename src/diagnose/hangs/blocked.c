@@ -2,6 +2,7 @@
 #include "diagnose/hangs/activity.h"
 #include "diagnose/hangs/stall.h"
 #include "diagnose/rules.h"
+#include "diagnose/wait_graph.h"
 #include "names/labels.h"
 #include "names/roles.h"
 
@@ -24,12 +25,35 @@ static void advise_on_other_process(struct judgement *judgement, const struct th
                       report->process.pid, other);
 }
 
+/* One that wants a lock which the holder keeps while it waits; or NULL. */
+static const struct thread *find_locked_out(const struct report *report,
+                                            const struct thread *holder)
+{
+    AUTO_WAIT_GRAPH struct wait_graph graph = wait_graph_build(report);
+    for (size_t i = 0; i < graph.count; i++) {
+        const struct thread *waiter = &report->threads.items[i];
+        if (!lock_can_be_held(&waiter->waits_for) || waiter->waits_for.class == WAIT_INTERPRETER)
+            continue;
+        vector_for_each (edge, &graph.edges[i])
+            if (&report->threads.items[edge->holder] == holder && !edge->turn)
+                return waiter;
+    }
+    return NULL;
+}
+
 static void advise_on_own_threads(struct judgement *judgement)
 {
-    const struct report *report = judgement->report;
+    struct report *report = judgement->report;
     if (!report_is_first_hand(report))
         return;
-    if (report->threads.count > 1)
+    const struct thread *locked_out = find_locked_out(report, judgement->thread);
+    if (locked_out)
+        add_next_step(judgement,
+                      "Release %s before this wait: %s needs it, and may be the one that should "
+                      "end the wait.",
+                      label_lock(&report->arena, &locked_out->waits_for),
+                      label_thread(&report->arena, report, locked_out));
+    else if (report->threads.count > 1)
         add_next_step(judgement,
                       "Find which thread or task should have released or notified it; the "
                       "other stacks show where each one is.");

@@ -79,11 +79,27 @@ static bool conclude_endless_fault(struct judgement *judgement, const char *func
         function, judgement->report->fault.instruction);
 }
 
+/* A match that has called back into the user's code is not what takes the time. */
+static bool stays_in_a_match(const struct thread *thread)
+{
+    struct thread steady = steady_part(thread);
+    const struct frame *own = thread_own_frame(&steady);
+    vector_for_each (frame, &steady.frames)
+        if (frame->part == PART_MATCHING || frame == own)
+            return frame->part == PART_MATCHING;
+    return false;
+}
+
 /* The user can change the condition of a loop only if that is in their own code. */
 static const char *say_where_to_look(const struct judgement *judgement, const char *function)
 {
     struct thread steady = steady_part(judgement->thread);
     const struct frame *library = thread_library_frame(&steady);
+    if (stays_in_a_match(judgement->thread))
+        return say(judgement,
+                   "The time goes into a regular expression under %s. Rewrite any repeat that can "
+                   "match one text in many ways, such as `(a+)+`, or limit the input",
+                   function);
     if (!library)
         return say(judgement, "Check the condition that should end the loop in %s", function);
     const char *owner = library->package ?: "a library";
@@ -109,6 +125,8 @@ bool busy_verdict(struct judgement *judgement)
     const char *function = label_function(&report->arena, judgement->blamed);
     if (report->fault.instruction && !report->signal.name)
         return conclude_endless_fault(judgement, function);
+    if (stays_in_a_match(busiest))
+        judgement->headline = "Slow regular expression";
     if (busiest->samples.cpu_percent > 0)
         add_evidence(judgement, "It used %" PRId64 "%% of a CPU meanwhile%s.",
                      busiest->samples.cpu_percent,

@@ -40,6 +40,7 @@
     LIBRARY(qt)                                                                                    \
     LIBRARY(kcrash)                                                                                \
     LIBRARY(glog)                                                                                  \
+    LIBRARY(regex)                                                                                 \
     LIBRARY(sqlite)                                                                                \
     LIBRARY(ucx)                                                                                   \
     LIBRARY(mpi)                                                                                   \
