@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from support import find_runtime, missing
+from support import CACHE, find_runtime, missing
 
 # In CI, a skip whose reason matches none of these is a failure.
 ALLOWED_SKIPS = [
@@ -65,6 +65,7 @@ def clean_environment(tmp_path_factory):
         if name.startswith(("INQUEST_", "DEBUGINFOD_")):
             del os.environ[name]
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["GOCACHE"] = str(CACHE / "go-build")  # or each run compiles the standard library
     os.environ["UBSAN_OPTIONS"] = "halt_on_error=1:print_stacktrace=1"
 
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from support import CACHE, execute
+from support import execute
 
 REFERENCES = ["Private.CoreLib", "Runtime", "Console", "Collections", "Threading",
               "Threading.Thread", "Runtime.InteropServices", "Diagnostics.StackTrace"]
@@ -12,7 +12,7 @@ REFERENCES = ["Private.CoreLib", "Runtime", "Console", "Collections", "Threading
 def compile_go(go, folder, output, *arguments, cgo):
     result = execute([go, "build", "-buildvcs=false", "-o", output, *arguments], cwd=folder,
                      env={"CGO_ENABLED": str(int(cgo)), "CC": "gcc", "GOTOOLCHAIN": "local",
-                          "GOFLAGS": "", "GOCACHE": str(CACHE / "go-build")})
+                          "GOFLAGS": ""})
     assert result.returncode == 0, result.stderr
     return output
 
