@@ -26,15 +26,26 @@ def deadlocked(reports):
     return any(report["diagnosis"]["cause"] == "deadlock" for report in reports)
 
 
+def is_under_way(thread):
+    """It ran at the snapshot, and not in a loop that it stays in."""
+    samples = thread.get("samples", {})
+    return (thread.get("activity") == "running" and not thread.get("task")
+            and samples.get("running") != samples.get("taken"))
+
+
 def reports_when(pid, arrived, *flags):
     """Attaches until the program's threads have got to where they stay.
 
     `arrived` must judge by facts, such as stacks and waits, and never by the diagnosis. A deadlock
     does not end, so one that an early look claims must still be there in the next.
     """
+    def have_settled(reports):
+        return arrived(reports) and not any(
+            is_under_way(thread) for report in reports for thread in report["threads"])
+
     deadline = time.monotonic() + PATIENCE / 4
     reports = attach_reports(pid, *flags)
-    while not arrived(reports) and time.monotonic() < deadline:
+    while not have_settled(reports) and time.monotonic() < deadline:
         time.sleep(0.1)
         earlier, reports = reports, attach_reports(pid, *flags)
         assert deadlocked(reports) or not deadlocked(earlier), earlier[0]["diagnosis"]

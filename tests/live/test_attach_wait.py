@@ -145,6 +145,7 @@ def test_a_stopped_process_stays_stopped(stopped_before):
 
 def test_a_plain_attach_works_meanwhile_and_a_second_wait_says_why_not():
     with playing("reads") as process, waiting_on(process.pid) as attach:
+        wait_for_state(process.pid, "S")
         assert "await_input" in functions(attach_report(process.pid)["threads"][0])
         second = inquest("attach", "--wait", process.pid)
         assert second.returncode == 2 and f"process {attach.pid} traces it" in second.stderr

@@ -169,9 +169,11 @@ def test_a_neighbours_death_leaves_no_warning_behind(shared, appetite, group):
 
 
 def test_page_cache_is_no_growth(shared, group):
-    fill = "dd if=/dev/zero of=file bs=1M count=150 oflag=dsync status=none; rm file"
+    """It writes until the group is full, since the machine may drop the cache meanwhile."""
+    fill = (f"until grep -qvx 0 {group}/memory.failcnt; do "
+            "dd if=/dev/zero of=file bs=1M count=150 oflag=dsync status=none && rm file || exit\n"
+            "done")
     result = execute([*shared, "--debug", "--", "sh", "-c", fill])
-    assert int((group / "memory.failcnt").read_text()) > 0, "it never reached the limit"
     assert result.returncode == 0 and "the limit is 96 MiB" in result.stderr
     assert "is looked at" not in result.stderr and not Path("saved").exists()
 

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -113,11 +114,16 @@ def test_watch_reports_on_a_tree(scenes, scene, words):
     assert words in diagnosis_text(report)
 
 
+def bytes_read(pid):
+    return int(Path(f"/proc/{pid}/io").read_text().split()[1])
+
+
 def test_watch_never_stops_a_process_that_makes_progress(scenes):
     """A process that only reads /dev/zero gives up the CPU only when it is stopped."""
     watch = [INQUEST, "run", "--debug", "--watch=20ms", "--observe=20ms", "--"]
     with started([*watch, scenes, "copies"], stderr=subprocess.PIPE) as run:
         wait_until_ready(run)
+        wait_for(lambda: bytes_read(run.pid) > 1 << 20)  # in its loop, with no page left to load
         before = status_of(run.pid, "voluntary_ctxt_switches")
         looks = (line for line in run.stderr if "the process moves" in line)
         assert all(next(looks) for _ in range(6))

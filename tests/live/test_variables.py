@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from processes import wait_until_asleep
 from support import (PROGRAMS, attach_report, execute, explain_reports, failing_thread, run_reports,
                      started, wait_until_ready)
 
@@ -138,5 +139,6 @@ def test_a_core_has_the_same_values(plain, tmp_path):
 def test_a_living_process_has_arguments(plain):
     with started([plain, "wait"]) as process:
         wait_until_ready(process)
+        wait_until_asleep(process.pid)
         found = values(attach_report(process.pid)["threads"][0])
     assert (found["numbers", "depth"], found["numbers", "season"]) == ("-6", "WINTER")

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from processes import wait_until_asleep
 from support import (INQUEST, attach_report, compile_program, execute, failing_thread,
                      parse_reports, run_reports, started, wait_until_ready)
 
@@ -38,6 +39,7 @@ def test_a_script_that_was_replaced_after_the_start_is_not_quoted(tmp_path, pyth
     reader, writer = os.pipe()
     with started([python, script], stdin=reader) as process, open(reader), open(writer, "w"):
         wait_until_ready(process)
+        wait_until_asleep(process.pid)
         assert quoted_lines(attach_report(process.pid)["threads"][0]) == ["sys.stdin.read()"]
 
         time.sleep(0.1)  # past the precision with which the start is known
