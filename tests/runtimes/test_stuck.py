@@ -229,7 +229,8 @@ def test_static_field_names_a_wait_in_compiled_code(stuck_java, tmp_path):
     java, *rest = stuck_java
     flags = ["-Xcomp", "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,probe.*::*"]
     check_scene([java, *flags, *rest, "objects"], tmp_path, None,
-                {"tills": ("semaphore", "Stuck.tills", None)})
+                {"orders": ("queue", "Stuck.orders", None),
+                 "tills": ("semaphore", "Stuck.tills", None)})
 
 
 def test_java_main_that_joins_itself_is_no_hang(stuck_java, tmp_path):
