@@ -16,7 +16,6 @@ ALLOWED_SKIPS = [
     r"AddressSanitizer cannot run under qemu-user",
     # `make test-runtimes` also runs these on builds that have the feature.
     r"this (JDK|Python|Ruby|Node.js|Rust) has no .*",
-    r"free-threaded Python has no GIL to deadlock on",
     # Containers do, and so do the kernels of Debian and Ubuntu for all but root.
     r"this machine denies hardware watchpoints",
     # A machine has one version of control groups, and `make test-vm` covers version 2.

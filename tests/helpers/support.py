@@ -140,9 +140,18 @@ def compile_program(source, output, *flags):
     return Path(output)
 
 
-def has_gil(python):
-    check = "import sysconfig; exit(sysconfig.get_config_var('Py_GIL_DISABLED') or 0)"
-    return execute([python, "-c", check]).returncode == 0
+# What an incident's failure depends on, and how to tell that a Python has it.
+PYTHON_NEEDS = {
+    "python-gil-deadlock": ("GIL to deadlock on", "not get_config_var('Py_GIL_DISABLED')"),
+    "python-no-gil": ("use for the thread's state in PyList_New", "version_info >= (3, 9)"),
+    "python-daemon-at-exit": ("pthread_exit for a late thread", "version_info < (3, 13, 8)"),
+}
+
+
+def require_of_python(python, feature, condition):
+    check = f"from sys import version_info; from sysconfig import *; print({condition})"
+    if execute([python, "-c", check]).stdout == "False\n":
+        pytest.skip(f"this Python has no {feature}")
 
 
 def prepare_incident(name, folder):
@@ -152,8 +161,8 @@ def prepare_incident(name, folder):
     if result.returncode == 77:
         missing(result.stderr.strip().removeprefix("missing: "))
     assert result.returncode == 0, result.stderr
-    if name == "python-gil-deadlock" and not has_gil(runtimes["PYTHON"]):
-        pytest.skip("free-threaded Python has no GIL to deadlock on")
+    if name in PYTHON_NEEDS:
+        require_of_python(runtimes["PYTHON"], *PYTHON_NEEDS[name])
     return (Path(folder) / "command").read_text().splitlines()
 
 
