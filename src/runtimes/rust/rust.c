@@ -124,14 +124,26 @@ static bool find_exception_in(struct target *target, uint64_t start, uint64_t si
     return false;
 }
 
-/* Nothing points to it any more, but it has the stack pointer of the frame that stopped it. */
+static int compare_sizes(const void *left, const void *right)
+{
+    const struct target_mapping *a = left, *b = right;
+    return COMPARE(a->end - a->start, b->end - b->start);
+}
+
+/*
+ * Nothing points to it any more, but it has the stack pointer of the frame that stopped it. Large
+ * mappings come last, since an allocator such as mimalloc reserves gigabytes that it never uses.
+ */
 static const char *find_first_message(struct workspace *workspace, uint64_t sp)
 {
     struct exception_object exception;
     uint64_t searched = 0;
-    vector_for_each (mapping, &workspace->target->mappings) {
-        if (!mapping->writable || mapping->module || mapping->path[0] == '/')
-            continue;
+    AUTO_VECTOR VECTOR(struct target_mapping) heaps = {0};
+    vector_for_each (mapping, &workspace->target->mappings)
+        if (mapping->writable && !mapping->module && mapping->path[0] != '/')
+            vector_append(NULL, &heaps, *mapping);
+    vector_sort(&heaps, compare_sizes);
+    vector_for_each (mapping, &heaps) {
         for (uint64_t start = mapping->start; start < mapping->end; start += CHUNK_SIZE) {
             uint64_t size = MIN(mapping->end - start, CHUNK_SIZE);
             if (find_exception_in(workspace->target, start, size, sp, &exception))
