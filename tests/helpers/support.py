@@ -140,9 +140,10 @@ def compile_program(source, output, *flags):
     return Path(output)
 
 
+HAS_GIL = "not get_config_var('Py_GIL_DISABLED')"
 # What an incident's failure depends on, and how to tell that a Python has it.
 PYTHON_NEEDS = {
-    "python-gil-deadlock": ("GIL to deadlock on", "not get_config_var('Py_GIL_DISABLED')"),
+    "python-gil-deadlock": ("GIL to deadlock on", HAS_GIL),
     "python-no-gil": ("use for the thread's state in PyList_New", "version_info >= (3, 9)"),
     "python-daemon-at-exit": ("pthread_exit for a late thread", "version_info < (3, 13, 8)"),
 }

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from processes import finish, public_folder, status_of, wait_for
-from support import (INQUEST, PROGRAMS, SANITIZED, compile_program, execute, failing_thread,
-                     functions, inquest, parse_reports, started, wait_until_ready)
+from support import (HAS_GIL, INQUEST, PROGRAMS, SANITIZED, compile_program, execute,
+                     failing_thread, functions, inquest, parse_reports, require_of_python, started,
+                     wait_until_ready)
 
 MIB = 1 << 20
 RUN = [INQUEST, "run", "--format=json", "--save=saved", "--termination-log=log"]
@@ -101,6 +102,7 @@ def test_a_small_request_on_the_side_is_not_taken_for_the_growth(shared, appetit
 
 
 def test_so_it_does_in_python(shared, python):
+    require_of_python(python, "requests to catch: mimalloc fills what it has reserved", HAS_GIL)
     report = killed([*shared, "--", python, PROGRAMS / "production" / "orders.py"])
     assert report["diagnosis"]["title"] == "Out of memory in remember"
     assert "orders.py:9" in report["diagnosis"]["next_steps"][0]

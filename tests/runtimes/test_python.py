@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from scripting import running, scribble, stack_of, stop_at_random
-from support import (PROGRAMS, attach_report, compile_program, execute, explain_reports,
-                     failing_thread, functions, in_order, prepare_incident, run_reports, started,
-                     wait_until_ready)
+from support import (HAS_GIL, PROGRAMS, attach_report, compile_program, execute, explain_reports,
+                     failing_thread, functions, in_order, prepare_incident, require_of_python,
+                     run_reports, started, wait_until_ready)
 from waiting import assert_waits, report_when, thread_named, waits
 
 MIXED, BUSY, LOCKS = (PROGRAMS / "python" / name for name in ("mixed.py", "busy.py", "locks.py"))
@@ -180,6 +180,7 @@ def test_deadlock_through_the_gil(python, tmp_path):
 
 
 def test_the_advice_names_the_lock_that_is_awaited_with_the_gil(python):
+    require_of_python(python, "GIL to deadlock on", HAS_GIL)
     with started([python, PROGRAMS / "python" / "gil_circle.py"]) as process:
         address = hex(int(process.stdout.readline(), 16))
         report = report_when(process.pid, lambda report: len(waits(report)) == 3)
