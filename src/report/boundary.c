@@ -90,6 +90,8 @@ static const struct field boundary_fields[] = {
           .record = &overwritten_library_record),
     FIELD(boundary, clearances, RECORDS, "The running threads' right to call each runtime.",
           .record = &thread_clearance_record),
+    FIELD(boundary, tail_caller, TEXT,
+          "The runtime's function that native code called, where a tail call left it no frame."),
     FIELD(boundary, local_reference, RECORD, "A JNI local reference that outlived its call.",
           .record = &kept_pointer_record),
     FIELD(boundary, dead_reference, RECORD, "A reference that native code has, to no object.",

@@ -95,6 +95,7 @@ struct boundary {
     struct mislink symbol, library;
     VECTOR(struct overwritten_library) overwritten;
     VECTOR(struct thread_clearance) clearances;
+    const char *tail_caller; /* the runtime's function that was called, and has left the stack */
     struct kept_pointer local_reference, dead_reference, callback, freed_object;
     const char *pending_exception, *pending_message;
     VECTOR(struct native_callee) callees;

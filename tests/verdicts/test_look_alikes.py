@@ -58,6 +58,11 @@ def beside_call(activity, clearance):
                 clearances=cleared("cpython", clearance, thread=1))
 
 
+def jumped_to(function, **boundary):
+    return wild(frame(function, PYTHON), "work", clearances=cleared("cpython", "unlocked"),
+                **boundary)
+
+
 def in_jni(**boundary):
     return wild(frame("jni_CallVoidMethod", JVM), "work", java("shop.Cart.total"), **boundary)
 
@@ -103,6 +108,9 @@ CRASHES = {
                    abort("work", frame("PyThread_exit_thread", PYTHON))),
     "another's call": ("lock-not-held", beside_call("running", "unlocked"),
                        beside_call("waiting", "unlocked"), beside_call("running", "full")),
+    "tail call": ("lock-not-held", jumped_to("decode_utf8", tail_caller="PyUnicode_FromString"),
+                  jumped_to("decode_utf8"),
+                  jumped_to("_PyThreadState_Attach", tail_caller="PyEval_RestoreThread")),
     "borrowed": ("wrong-thread", in_jni(clearances=cleared("hotspot", "borrowing")),
                  in_jni(clearances=cleared("hotspot", "full")),
                  in_jni(clearances=cleared("hotspot", "foreign"))),

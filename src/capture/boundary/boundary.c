@@ -50,6 +50,7 @@ void boundary_examine(struct capture *capture)
     callback_examine(&crash);
     handler_examine(&crash);
     pointer_examine(&crash);
+    tail_call_examine(&crash);
     record_clearances(capture, stack->thread);
     runtimes_for_each (runtime, capture, examine_crash)
         runtime->hooks->examine_crash(runtime->state, &crash);

@@ -18,5 +18,7 @@ void callback_examine(const struct crash *crash);
 void handler_examine(const struct crash *crash);
 /* pointer.c: what a bad pointer of 32 bits was before. */
 void pointer_examine(const struct crash *crash);
+/* tail_call.c: the runtime's function that native code called, if that has left the stack. */
+void tail_call_examine(const struct crash *crash);
 /* fatal_error.c: the message that was passed to a runtime's function for giving up. */
 void fatal_error_examine(const struct crash *crash);

@@ -56,7 +56,7 @@ static bool unlocked_itself(const struct thread *thread, const struct runtime_ca
 
 static struct offence find_offence(const struct judgement *judgement, const struct thread *thread)
 {
-    struct runtime_call call = find_runtime_call(thread);
+    struct runtime_call call = find_runtime_call(judgement, thread);
     if (!call.runtime)
         return (struct offence){0};
     struct thread_clearance fact = find_clearance(judgement, thread, call.runtime);
@@ -166,9 +166,8 @@ bool forbidden_call_root_cause(struct judgement *judgement, struct finding *find
     enum root_cause root_cause = offence.clearance == CLEARANCE_UNLOCKED ? ROOT_CAUSE_LOCK_NOT_HELD
                                                                          : ROOT_CAUSE_WRONG_THREAD;
     const char *interface = dialect_interface(call->runtime)->title;
-    const char *callee = call->entry && call->entry->function
-                             ? label_function(&judgement->report->arena, call->entry)
-                             : interface;
+    struct frame called = {.function = call->function ?: interface};
+    const char *callee = label_function(&judgement->report->arena, &called);
     const char *breach = say_breach(judgement, &offence);
     cite_threads(judgement, &offence);
     *finding = (struct finding){

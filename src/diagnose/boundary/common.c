@@ -41,14 +41,15 @@ static bool ends_call(const struct frame *frame)
 static bool is_restricted(const struct runtime_call *call)
 {
     const struct interface *interface = dialect_interface(call->runtime);
-    const char *function = call->entry->function;
+    const char *function = call->function;
     if (!function)
         return call->caller && interface->functions;
     return name_matches_any(function, interface->functions) &&
            !name_matches_any(function, interface->unrestricted);
 }
 
-struct runtime_call find_runtime_call(const struct thread *thread)
+struct runtime_call find_runtime_call(const struct judgement *judgement,
+                                      const struct thread *thread)
 {
     struct runtime_call call = {0};
     const struct frame *frame = thread_top_frame(thread);
@@ -64,6 +65,9 @@ struct runtime_call find_runtime_call(const struct thread *thread)
         return (struct runtime_call){0};
     call.runtime = dialect_of_frame(call.entry);
     call.caller = frame_is_native_application(frame) ? frame : NULL;
+    const char *tail_caller = judgement->report->boundary.tail_caller;
+    call.function =
+        tail_caller && thread->failing && call.caller ? tail_caller : call.entry->function;
     return is_restricted(&call) ? call : (struct runtime_call){0};
 }
 

@@ -104,13 +104,13 @@ static bool blame_forced_end(struct judgement *judgement, const struct departure
 static struct runtime_call find_late_call(const struct judgement *judgement,
                                           const struct frame *own_exit)
 {
-    struct runtime_call call = find_runtime_call(judgement->thread);
+    struct runtime_call call = find_runtime_call(judgement, judgement->thread);
     const struct frame *caller = thread_native_frame(judgement->thread);
     if (call.runtime || !caller || !judgement->top || (own_exit && own_exit < caller))
         return call;
     for (const struct frame *frame = judgement->top; frame < caller; frame++)
         if (frame->role == ROLE_RUNTIME)
-            call = (struct runtime_call){dialect_of_frame(frame), frame, caller};
+            call = (struct runtime_call){dialect_of_frame(frame), frame, caller, frame->function};
     return call;
 }
 
@@ -131,7 +131,7 @@ static bool blame_late_call(struct judgement *judgement, const struct departure 
         .summary = say(judgement, "%s was finalized, and %s was exiting, when %s called %s.",
                        call.runtime->title,
                        say_thread(judgement, own_exit ? judgement->thread : departure->thread),
-                       caller, call.entry->function ?: "it"),
+                       caller, call.function ?: "it"),
         .fix = own_exit ? say(judgement,
                               "Release %s's objects before it shuts down, or never: a static "
                               "destructor or an `atexit` handler runs too late.",
@@ -162,7 +162,7 @@ static bool blame_teardown(struct judgement *judgement, const struct departure *
     bool of_runtime = exit->role == ROLE_RUNTIME;
     bool is_inside = judgement->blamed && teardown && !frame_is_managed(judgement->blamed) &&
                      string_equals(judgement->blamed->module, teardown->module);
-    struct runtime_call call = find_runtime_call(judgement->thread);
+    struct runtime_call call = find_runtime_call(judgement, judgement->thread);
     if (of_runtime && !is_inside &&
         (has_only_begun(departure) || call.runtime != dialect_of_frame(exit))) {
         debug("rule", "a thread is in %s, but has torn down nothing that failed", exit->function);

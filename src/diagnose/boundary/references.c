@@ -71,7 +71,7 @@ bool stale_reference_root_cause(struct judgement *judgement, struct finding *fin
     const struct dialect *complainer = find_complaint(judgement, ROOT_CAUSE_STALE_REFERENCE);
     const struct dialect *runtime = complainer;
     if (!runtime && kept->value.known)
-        runtime = find_runtime_call(judgement->thread).runtime;
+        runtime = find_runtime_call(judgement, judgement->thread).runtime;
     if (!runtime && kept->lapse == LAPSE_UNMARKED) /* macros read such an object in place */
         runtime = calling_runtime(judgement->thread);
     if (!is_own_crash(judgement) || !dialect_fix(runtime, ROOT_CAUSE_STALE_REFERENCE))
@@ -124,7 +124,7 @@ static const char *say_pending(const struct judgement *judgement)
 bool pending_exception_root_cause(struct judgement *judgement, struct finding *finding)
 {
     const struct frame *native = find_ignorer(judgement->thread);
-    struct runtime_call call = find_runtime_call(judgement->thread);
+    struct runtime_call call = find_runtime_call(judgement, judgement->thread);
     const struct dialect *runtime = find_complaint(judgement, ROOT_CAUSE_PENDING_EXCEPTION);
     bool met_null = judgement->report->diagnosis.cause == CAUSE_NULL_DEREFERENCE;
     if (!runtime && judgement->report->boundary.pending_exception && native)

@@ -30,12 +30,14 @@ const struct frame *find_carrier(const struct judgement *judgement); /* bystande
 /* A call from native code into a runtime, in which a thread still is. */
 struct runtime_call {
     const struct dialect *runtime; /* NULL if there is no such call */
-    const struct frame *entry;     /* the runtime's function that was called */
+    const struct frame *entry;     /* the runtime's outermost frame in it */
     const struct frame *caller;    /* NULL where it has left the stack by a tail call */
+    const char *function;          /* that was called; it may have jumped to that of `entry` */
     bool runs_managed_code;
 };
 
-struct runtime_call find_runtime_call(const struct thread *thread);
+struct runtime_call find_runtime_call(const struct judgement *judgement,
+                                      const struct thread *thread);
 /* The report's fact of that thread and runtime; all zeroes if it has none. */
 struct thread_clearance find_clearance(const struct judgement *judgement,
                                        const struct thread *thread, const struct dialect *runtime);
