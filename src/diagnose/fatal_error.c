@@ -48,6 +48,10 @@ static const struct fatal_error {
     {WORDS("Scudo ERROR: "), CAUSE_HEAP_CORRUPTION, CONFIDENCE_CERTAIN, "Heap corruption, found",
      "handed Android's allocator a block that was damaged, freed already or never its own",
      "A build with `-fsanitize=hwaddress` stops where the damage is done."},
+    {WORDS("GC error (probable corruption)"), CAUSE_HEAP_CORRUPTION, CONFIDENCE_LIKELY,
+     "Heap corruption, found", "was running when Julia's collector met a damaged object",
+     "Run with `--check-bounds=yes`, and check the `ccall`s, `unsafe_` calls and arrays that "
+     "threads share."},
     {WORDS("aborting for OUT OF MEMORY"), CAUSE_OUT_OF_MEMORY, CONFIDENCE_CERTAIN, NULL,
      "could not allocate memory", "Set `maxmemory` below what the machine or the container has."},
     {WORDS("' is not true"), CAUSE_ASSERTION, CONFIDENCE_CERTAIN, NULL, "failed an assertion",

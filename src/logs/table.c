@@ -12,7 +12,7 @@
     X(python) X(py_spy) X(pystack) \
     X(cuda) X(compute_sanitizer) X(gpu_core_dump) X(watchdog) X(torchrun) X(data_loader) \
     X(sanitizer) X(valgrind) X(go) X(go_race) X(rust) X(node) X(node_report) X(dotnet) X(mono) \
-    X(mono_json) X(ceph) \
+    X(mono_json) X(unity) X(backward) X(ceph) \
     X(r) X(gfortran) X(intel_fortran) X(redis) X(clickhouse) X(envoy) X(petsc) X(mysql) \
     X(postgres_trap) X(postgres) \
     X(kernel) X(systemd) X(android) X(apple) X(apple_ips) X(lldb) X(eu_stack) X(eu_stack_core) \

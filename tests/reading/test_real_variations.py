@@ -76,6 +76,13 @@ PYSTACK = lines(
     "Traceback for thread 9 [Has the GIL] (most recent call last):",
     '    (Python) File "/src/post.py", line 5, in stamp')
 
+BACKWARD = lines(*(f"[arm-1] {text}" for text in [
+    "Stack trace (most recent call last) in thread 40:",
+    '#2    Object "/lib/libc.so.6", at 0x7bca1f329ecb, in ',
+    '#1    Object "/opt/arm/libplan.so", at 0x7bca195608f0, in plan::Path::follow(int)',
+    '#0    Source "/src/plan.cpp", line 26, in turn [0x7bca1956aa7c]',
+    *(f"      {number}:     step();" for number in range(20, 26)), "  >  26:     joint->turn();"]))
+
 CASES = {
     "asan-interceptor-linked-into-the-program": (
         lines("==71==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x6018 at pc 0x55d0",
@@ -304,11 +311,6 @@ CASES = {
               " 2: (OSD::recover(PG*)+0x4ec) [0xaaaab9f3ed10]", " 3: main()",
               "*** Caught signal (Aborted) **", " 1: /lib64/libc.so.6(+0x54db0) [0x7fcc7aa54db0]"),
         {"diagnosis.title": "Failed assertion in OSD::recover", "signal.name": "SIGABRT"}),
-    "ceph-fault": (
-        lines("*** Caught signal (Segmentation fault) **", " 1: (()+0x12890) [0x7f21a87ea890]",
-              " 2: (OSD::recover(PG*)+0x4ec) [0xaaaab9f3ed10]"),
-        {"diagnosis.title": "Segmentation fault in OSD::recover",
-         "threads.0.frames.0.handler": True}),
     "data-loader-worker-and-its-own-dump": (
         lines("Fatal Python error: Bus error", "Current thread 0x7f00 (most recent call first):",
               '  File "feed.py", line 3 in collate',
@@ -318,6 +320,18 @@ CASES = {
         lines('  File "errors.py", line 66, in handler', "    _error_if_any_worker_fails()",
               "RuntimeError: DataLoader worker (pid 624) is killed by signal: Killed. "),
         {"signal.name": "SIGKILL", "messages.1": None}),
+    "backward-after-an-exception": (
+        "[arm-1] terminate called after throwing an instance of 'std::runtime_error'\n" + BACKWARD
+        + "[arm-1] Aborted (Signal sent by tkill() 40 1000)\n",
+        {"diagnosis.title": "Uncaught std::runtime_error in turn"}),
+    "mono-then-android": (
+        lines("E/mono-rt ( 88): Got a SIGSEGV while executing native code. This usually indicates",
+              "F/libc    ( 88): Fatal signal 11 (SIGSEGV), code 1, fault addr 0x8 in tid 88 (hum)"),
+        {"diagnosis.cause": "null-dereference"}),
+    "julia-collector-meets-damage": (
+        lines("GC error (probable corruption) :", *["0x7f4734343100: Queued root: 0x7f46a8"] * 9,
+              "signal (6): Aborted", "abort at /lib/libc.so.6 (unknown line)",
+              "grow at /src/ring.jl:9"), {"diagnosis.cause": "heap-corruption"}),
     "intel-fortran-lists-its-runtime-first": (
         forrtl("severe (408): fort: (3): Subscript #1 of the array V has value 0",
                "Unknown  Unknown  Unknown", "advect_  46  advect.f90"),
@@ -367,6 +381,7 @@ NO_INCIDENTS = {
     "chromium-error-line": "[7:7:0324/233644.1:ERROR:gpu_host.cc(415)] [FATAL:] is not set\n",
     "data-loader-worker-exits":
         "RuntimeError: DataLoader worker (pid 624) exited unexpectedly with exit code 1.\n",
+    "backward-asked-for-a-stack": BACKWARD + "[arm-1] planned (3 joints)\n",
     "snmp-trap": "TRAP: linkDown(2), from if.mib\n",
     "one-slow-thread": PAY,
     "fatal-error-of-a-script": "Fatal error in deploy.sh, line 3\nno such host\n",

@@ -31,6 +31,17 @@ SAMPLES = {
     "go-data-race": {
         "diagnosis.cause": "data-race", "threads.1.name": "main goroutine",
         "stack": ["main.(*Stock).Count"], "threads.1.frames.2": None},
+    "backtrace-backward": {
+        "diagnosis.title": "Null dereference in turn", "signal.address": "0x18",
+        "threads.0.frames.2.function": "plan::Path::follow"},
+    "backtrace-mysql": {
+        "diagnosis.culprit": "shelf.so", "advice": ["SELECT shelf_rank(title)"]},
+    "backtrace-ceph": {
+        "diagnosis.title": "Segmentation fault in Shelf::read", "threads.0.name": "tp_osd_tp"},
+    "backtrace-postgres-assertion": {
+        "diagnosis.cause": "assertion", "diagnosis.culprit": "shelf.so", "process.pid": 2291},
+    "backtrace-unity": {
+        "diagnosis.title": "Null dereference in Mesh::Upload", "signal.address": "0x8"},
     "rust-panic-abort": {
         "diagnosis.title": "Panic in tiles::pick_tile", "panic.line": 2, "process.pid": 2107},
     "rust-stack-overflow": {"diagnosis.cause": "stack-overflow", "advice": ['"painter" ran out']},

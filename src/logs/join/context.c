@@ -49,8 +49,8 @@ static const char *const failure_words[] = {
 /* A log that was pasted into an issue lies among people's sentences and their options. */
 static bool is_prose(struct slice text)
 {
-    return slice_starts_with_any(text,
-                                 WORDS("I ", "I'", "We ", "It's ", "Hi ", "Here", "When ", "-X")) ||
+    return slice_starts_with_any(
+               text, WORDS("I ", "I'", "We ", "It's ", "Hi ", "Here", "When ", "-X", "Please ")) ||
            slice_contains_any(text, WORDS(" I ", " I'", " we ", " my ", "following", " anyone "));
 }
 

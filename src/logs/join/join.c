@@ -126,9 +126,14 @@ static bool follows_from_other_writer(const struct piece *earlier, const struct 
     if (earlier->format->precedes_abort && is_format(later, "sanitizer"))
         return !earlier->closed && b->kind == KIND_CRASH && !b->defect.type &&
                log_signal_is_way_to_abort(b->signal.name);
-    return is_format(later, "android") && string_equals(b->signal.name, "SIGABRT") &&
-           (is_format(earlier, "glibc") || earlier->format->precedes_abort) &&
-           earlier->last_line + LAST_WORDS_GAP >= (uint64_t)b->source.line;
+    if (!is_format(later, "android") ||
+        earlier->last_line + LAST_WORDS_GAP < (uint64_t)b->source.line)
+        return false;
+    /* Mono's handler passes the signal on to the system's. */
+    if (is_format(earlier, "mono"))
+        return signals_agree(a, b);
+    return string_equals(b->signal.name, "SIGABRT") &&
+           (is_format(earlier, "glibc") || earlier->format->precedes_abort);
 }
 
 static bool follows_on(const struct piece *earlier, const struct piece *later)

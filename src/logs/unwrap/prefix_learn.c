@@ -72,15 +72,16 @@ static bool is_universal(const struct prefix *prefix, const struct sample *sampl
  */
 static bool learn_shorter_field(struct prefix *prefix, const struct sample *sample, bool universal)
 {
-    enum { ATTEMPTS = 6 };
+    enum { ATTEMPTS = 6, CLOCK_DIGITS = 3 };
     struct prefix_field *field = &prefix->fields[prefix->count - 1], whole = *field;
     field->glued = true;
     for (int attempts = 0; attempts < ATTEMPTS && field->model.size > 0; field->model.size--) {
         char last = field->model.data[field->model.size - 1];
         if (!prefix_is_delimiter(last) && !(universal && strchr("+,;=#", last)))
             continue;
-        if (last == ':' && char_is_digit(slice_at(whole.model, field->model.size)) &&
-            shape_has_clock(whole.model))
+        struct slice after = slice_from(whole.model, field->model.size);
+        size_t digits = slice_take_while(&after, char_is_digit).size;
+        if (last == ':' && digits > 0 && digits <= CLOCK_DIGITS && shape_has_clock(whole.model))
             continue;
         prefix_field_set_model(field, field->model);
         if (universal ? is_universal(prefix, sample) : sample_has(sample, prefix, NULL))

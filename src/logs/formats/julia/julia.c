@@ -194,6 +194,12 @@ static void read_last_words(struct report *report, struct log_reader *reader)
         slice_contains_any(line->text, WORDS("Unreachable reached", "rror", "ERROR", "ssertion",
                                              "fatal", "FATAL", "orrupt", "failed")))
         report_add_message(report, MESSAGE_FATAL, line->text);
+    /* The collector lists its queue in between. */
+    for (size_t distance = 2;
+         string_equals(report->signal.name, "SIGABRT") && (line = log_before(reader, distance));
+         distance++)
+        if (slice_starts_with(line->text, "GC error (probable corruption)"))
+            report_add_message(report, MESSAGE_FATAL, line->text);
 }
 
 static bool is_idle(const struct thread *thread)
