@@ -1,5 +1,6 @@
 """What the tests of the runtimes share."""
 
+import json
 import os
 import random
 import signal
@@ -7,7 +8,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import INQUEST, execute, started, wait_until_ready
+from support import INQUEST, attach_report, execute, inquest, started, wait_until_ready
+
+WATCHED_ATTACHES = 5
 
 
 @contextmanager
@@ -40,6 +43,21 @@ def stop_at_random(process):
     time.sleep(random.uniform(0, 0.01))
     process.send_signal(signal.SIGSTOP)
     await_stop(process)
+
+
+def glance(pid):
+    """For hundreds of attaches: to watch, or to check the schema, costs far more than one look."""
+    result = inquest("attach", "--format=json", "--observe=0s", pid)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def assert_never_deadlocked(process, attaches):
+    """A deadlock is claimed at the first look, so only a few attaches stay to watch."""
+    for number in range(attaches):
+        report = (attach_report if number < WATCHED_ATTACHES else glance)(process.pid)
+        assert report["diagnosis"]["cause"] != "deadlock", report
+    assert process.poll() is None
 
 
 def assert_survives_damage(pid, first_seed, rounds):

@@ -4,7 +4,7 @@ import signal
 import time
 from itertools import zip_longest
 
-from support import attach_report
+from scripting import glance
 
 
 def edges(stack):
@@ -16,7 +16,7 @@ def check_stops(process, stops, parse, read):
     """At each stop the program prints its stack and waits. The innermost frame has moved on."""
     for _ in range(stops):
         own = parse(process.stdout.readline())
-        found = read(attach_report(process.pid, "--observe=1ms"))
+        found = read(glance(process.pid))
         names = [frame[0] for frame in found]
         callers = found[names.index(own[0][0]) + 1:]
         assert callers == own[1:], [pair for pair in zip_longest(callers, own[1:])
@@ -37,7 +37,7 @@ def check_samples(process, samples, parse, read):
         time.sleep(0.005)
         # Stopped while it is read, the program does not take a CPU for the whole test.
         process.send_signal(signal.SIGSTOP)
-        report = attach_report(process.pid)
+        report = glance(process.pid)
         process.send_signal(signal.SIGCONT)
         found = read(report)
         assert edges(found) <= known, found

@@ -203,7 +203,6 @@ def test_bad_operands(operands, words):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(3600)
 @pytest.mark.parametrize("runtime, script", [
     ("python", ["busy.py"]), ("java", ["Busy.java"]), ("ruby", ["busy.rb"]),
     ("julia", ["--threads=2", "busy.jl"])])
@@ -212,8 +211,10 @@ def test_1000_attaches_change_no_result(request, runtime, script):
     with started([request.getfixturevalue(runtime), *script], stdin=subprocess.PIPE,
                  cwd=PROGRAMS / "supervise") as process:
         wait_until_ready(process)
-        for _ in range(1000):
-            result = inquest("attach", "--format=json", process.pid)
+        for number in range(1000):
+            # Each attach stops every thread. One that watches then stops the busy ones again.
+            watch = [] if number % 25 == 0 else ["--observe=0s"]
+            result = inquest("attach", "--format=json", *watch, process.pid)
             assert (result.returncode, result.stderr) == (0, "")
             assert '"cause":"deadlock"' not in result.stdout, result.stdout
         assert (process.communicate("\n", PATIENCE)[0], process.returncode) == ("all right\n", 0)

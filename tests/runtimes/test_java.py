@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from reports import explained
+from scripting import assert_never_deadlocked
 from stack_oracle import check_samples, check_stops, marked_line
-from support import (PROGRAMS, attach_report, compile_program, execute, explain_reports,
-                     failing_thread, functions, in_order, missing, run_reports, started,
-                     wait_until_ready)
+from support import (PROGRAMS, compile_program, execute, explain_reports, failing_thread, functions,
+                     in_order, missing, run_reports, started, wait_until_ready)
 from waiting import assert_waits, threads_by_name
 
 SOURCES = PROGRAMS / "java"
@@ -219,10 +219,7 @@ def test_every_kind_of_wait_has_its_owner(command, flags):
 def test_contention_is_no_deadlock(command, attaches):
     with started([*command, "probe.Locks", "contended"]) as process:
         wait_until_ready(process)
-        for _ in range(attaches):
-            report = attach_report(process.pid)
-            assert report["diagnosis"].get("cause") != "deadlock", report
-        assert process.poll() is None
+        assert_never_deadlocked(process, attaches)
 
 
 @pytest.mark.parametrize("flags, scene, status, confidence", [

@@ -5,9 +5,10 @@ from pathlib import PurePath
 
 import pytest
 
+from scripting import assert_never_deadlocked
 from stack_oracle import check_samples, check_stops, marked_line
-from support import (PROGRAMS, attach_report, execute, explain_reports, failing_thread, functions,
-                     in_order, inquest, missing, run_reports, started, wait_until_ready)
+from support import (PROGRAMS, execute, explain_reports, failing_thread, functions, in_order,
+                     inquest, missing, run_reports, started, wait_until_ready)
 from waiting import assert_waits, kinds_awaited, report_when, threads_by_name
 
 SOURCES = PROGRAMS / "julia"
@@ -150,7 +151,4 @@ def test_deadlock_through_a_collection(command):
 def test_contention_is_no_deadlock(command, attaches):
     with started([*command, "--threads=3", SOURCES / "tasks.jl", "contended"]) as process:
         wait_until_ready(process)
-        for _ in range(attaches):
-            report = attach_report(process.pid)
-            assert report["diagnosis"].get("cause") != "deadlock", report
-        assert process.poll() is None
+        assert_never_deadlocked(process, attaches)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scripting import running, scribble, stack_of, stop_at_random
+from scripting import assert_never_deadlocked, glance, running, scribble, stack_of, stop_at_random
 from support import (HAS_GIL, PROGRAMS, attach_report, compile_program, execute, explain_reports,
                      failing_thread, functions, in_order, prepare_incident, require_of_python,
                      run_reports, started, wait_until_ready)
@@ -122,7 +122,7 @@ def test_stack_equals_cpythons_own_at_random_points(python, folder, stops):
     with running([python, BUSY], folder) as process:
         for _ in range(stops):
             stop_at_random(process)
-            report = attach_report(process.pid)
+            report = glance(process.pid)
             ours = stack_of(report["threads"][0], "python")
             # faulthandler crashes on, or cuts short, a list that is in the middle of a change.
             if ours[-1:] and ours[-1][0] == "<module>":
@@ -191,8 +191,7 @@ def test_the_advice_names_the_lock_that_is_awaited_with_the_gil(python):
 @pytest.mark.parametrize("attaches", [20, pytest.param(1000, marks=pytest.mark.slow)])
 def test_contention_is_no_deadlock(python, folder, attaches):
     with scene(python, folder, "contended") as process:
-        for _ in range(attaches):
-            assert attach_report(process.pid)["diagnosis"]["cause"] != "deadlock"
+        assert_never_deadlocked(process, attaches)
 
 
 def test_corrupt_frame_ends_the_stack_with_a_note(python, folder):

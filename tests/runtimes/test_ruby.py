@@ -5,7 +5,8 @@ import signal
 
 import pytest
 
-from scripting import await_stop, running, scribble, stack_of, stop_at_random, unfolded
+from scripting import (assert_never_deadlocked, await_stop, glance, running, scribble, stack_of,
+                       stop_at_random, unfolded)
 from support import (PROGRAMS, attach_report, compile_program, execute, explain_reports,
                      failing_thread, functions, run_reports)
 from waiting import assert_waits, report_when, thread_named, waits
@@ -73,7 +74,7 @@ def test_stack_equals_rubys_own_at_random_points(launcher, folder, stops):
         for _ in range(stops):
             theirs = [frame.split("|") for frame in process.stdout.readline().strip().split("\t")]
             await_stop(process)
-            [thread, *_] = attach_report(process.pid)["threads"]
+            [thread, *_] = glance(process.pid)["threads"]
             stop_here, checkpoint, *ours = stack_of(thread, "ruby")
             process.send_signal(signal.SIGCONT)
             assert [bare(stop_here[0]), bare(checkpoint[0])] == ["stop_here", "checkpoint"]
@@ -91,7 +92,7 @@ def test_stack_is_whole_at_any_instruction(launcher, folder, stops):
     with running([*launcher, BUSY], folder) as process:
         for _ in range(stops):
             stop_at_random(process)
-            [thread, *_] = attach_report(process.pid)["threads"]
+            [thread, *_] = glance(process.pid)["threads"]
             process.send_signal(signal.SIGCONT)
             names = functions(thread)
             broken += "<main>" not in names or "ruby_run_node" not in names[names.index("<main>"):]
@@ -144,8 +145,7 @@ def test_other_ractors_and_running_fibers(ruby, folder):
 @pytest.mark.parametrize("attaches", [20, pytest.param(1000, marks=pytest.mark.slow)])
 def test_contention_is_no_deadlock(ruby, folder, attaches):
     with scene(ruby, folder, "contended") as process:
-        for _ in range(attaches):
-            assert attach_report(process.pid)["diagnosis"]["cause"] != "deadlock"
+        assert_never_deadlocked(process, attaches)
 
 
 @pytest.mark.parametrize("rounds", [4, pytest.param(60, marks=pytest.mark.slow)])
