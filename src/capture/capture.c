@@ -1,5 +1,6 @@
 #include "capture/capture.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/stage.h"
 #include "base/text.h"
@@ -41,15 +42,17 @@ static void record_stack_bounds(const struct target *target, const struct stack 
     }
 }
 
-static void describe_thread(struct capture *capture, struct stack *stack, size_t handler_frames,
-                            struct thread *thread)
+/* Returns the hash of its stack. */
+static uint64_t describe_thread(struct capture *capture, struct stack *stack, size_t handler_frames,
+                                struct thread *thread)
 {
     thread->stack_damaged = stack->damaged;
     record_stack_bounds(capture->target, stack, handler_frames, thread);
-    merge_stack(capture, stack, handler_frames, thread);
+    uint64_t hash = merge_stack(capture, stack, handler_frames, thread);
     runtimes_for_each (runtime, capture, describe)
         runtime->hooks->describe(runtime->state, stack, thread);
     tests_record(capture, stack, thread);
+    return hash;
 }
 
 static void add_task(struct workspace *workspace, uint64_t task, const struct registers *registers)
@@ -61,7 +64,11 @@ static void add_task(struct workspace *workspace, uint64_t task, const struct re
     struct thread *thread = report_add_thread(capture->report);
     thread->id = (int64_t)task;
     thread->task = true;
-    describe_thread(capture, &stack, 0, thread);
+    uint64_t hash = describe_thread(capture, &stack, 0, thread);
+    /* A new task may have the address of one that has ended, but not its name too. */
+    map_insert(&capture->places, task, NULL)->index = hash_string(hash, thread->name);
+    if (capture->places_only)
+        capture->report->threads.count--;
 }
 
 static void add_thread(struct capture *capture, struct stack *stack, const struct origin *origin)
@@ -280,6 +287,7 @@ void capture_snapshot(struct capture *capture)
 void capture_look(struct capture *capture, bool with_tasks)
 {
     AUTO(stacks_free) stack_list stacks = {0};
+    capture->places_only = true;
     begin_stop(capture);
     vector_for_each (thread, &capture->target->threads)
         walk_thread(capture, thread, &stacks);
@@ -312,6 +320,8 @@ void capture_free(struct capture *capture)
     runtimes_for_each (runtime, capture, destroy)
         runtime->hooks->destroy(runtime->state);
     stack_free(&capture->crashed.stack);
+    map_free(&capture->twins);
+    map_free(&capture->places);
     arena_free(&capture->arena);
     free(capture);
 }

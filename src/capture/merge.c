@@ -71,8 +71,69 @@ struct frame frame_from_native(struct capture *capture, const struct native_fram
     return frame;
 }
 
-void merge_stack(struct capture *capture, struct stack *stack, size_t handler_frames,
-                 struct thread *thread)
+static uint64_t hash_arguments(uint64_t hash, const frame_list *frames)
+{
+    vector_for_each (frame, frames)
+        vector_for_each (argument, &frame->arguments)
+            hash = hash_string(hash, argument->value);
+    return hash;
+}
+
+/* Later stages name and read a native frame by itself, and arguments are each task's own. */
+static bool can_be_shared(const frame_list *frames)
+{
+    vector_for_each (frame, frames)
+        if (!frame->function || frame->arguments.count > 0)
+            return false;
+    return frames->count > 0;
+}
+
+static frame_list copy_frames(struct arena *arena, const frame_list *frames)
+{
+    struct frame *items = arena_array(arena, frames->count, sizeof *items);
+    for (size_t i = 0; i < frames->count; i++)
+        items[i] = frames->items[i];
+    return (frame_list){items, frames->count, frames->count};
+}
+
+static struct slice bytes_of(const frame_list *frames)
+{
+    return (struct slice){(const char *)frames->items, frames->count * sizeof *frames->items};
+}
+
+/* See report/twins.h. One call may run as interpreted code in one task, and compiled in another. */
+static frame_list share_frames(struct capture *capture, const frame_list *frames, uint64_t hash)
+{
+    vector_for_each (frame, frames)
+        hash = hash_number(hash, frame->address.value);
+    struct map_entry *entry = map_insert(&capture->twins, hash, NULL);
+    frame_list *twin = entry->pointer;
+    if (!twin || !slice_equals(bytes_of(twin), bytes_of(frames))) {
+        twin = entry->pointer = arena_new(&capture->arena, frame_list);
+        *twin = copy_frames(&capture->report->arena, frames);
+        twin->capacity = 0;
+    }
+    return *twin;
+}
+
+static void add_fold(struct capture *capture, const struct stack *stack,
+                     const struct entry *entries, const struct fold *fold, size_t handler_frames)
+{
+    for (size_t i = 0; i < fold->length; i++) {
+        const struct entry *entry = &entries[fold->first + i];
+        struct frame *frame = vector_push(&capture->arena, &capture->merged);
+        *frame = entry->attached ? *entry->attached
+                                 : frame_from_native(capture, &stack->frames.items[entry->native]);
+        frame->handler = entry->native < handler_frames;
+        if (i == 0 && fold->times > 1)
+            frame->recursion = (struct recursion){(int64_t)fold->length, (int64_t)fold->times};
+        if (i == fold->length - 1)
+            frame->omitted_after += (int64_t)fold->omitted_after;
+    }
+}
+
+uint64_t merge_stack(struct capture *capture, struct stack *stack, size_t handler_frames,
+                     struct thread *thread)
 {
     runtimes_for_each (runtime, capture, add_frames)
         runtime->hooks->add_frames(runtime->state, stack);
@@ -82,19 +143,16 @@ void merge_stack(struct capture *capture, struct stack *stack, size_t handler_fr
     for (size_t i = 0; i < entries.count; i++)
         keys[i] = entry_key(stack, &entries.items[i]);
 
+    frame_list *merged = &capture->merged;
+    merged->count = 0;
     AUTO_VECTOR fold_list folds = fold_frames(keys, entries.count);
-    vector_for_each (fold, &folds) {
-        for (size_t i = 0; i < fold->length; i++) {
-            const struct entry *entry = &entries.items[fold->first + i];
-            struct frame *frame = report_add_frame(capture->report, thread);
-            *frame = entry->attached
-                         ? *entry->attached
-                         : frame_from_native(capture, &stack->frames.items[entry->native]);
-            frame->handler = entry->native < handler_frames;
-            if (i == 0 && fold->times > 1)
-                frame->recursion = (struct recursion){(int64_t)fold->length, (int64_t)fold->times};
-            if (i == fold->length - 1)
-                frame->omitted_after += (int64_t)fold->omitted_after;
-        }
-    }
+    vector_for_each (fold, &folds)
+        add_fold(capture, stack, entries.items, fold, handler_frames);
+
+    uint64_t hash =
+        hash_arguments(hash_bytes(HASH_START, keys, entries.count * sizeof *keys), merged);
+    thread->frames = thread->task && can_be_shared(merged)
+                         ? share_frames(capture, merged, hash)
+                         : copy_frames(&capture->report->arena, merged);
+    return hash;
 }

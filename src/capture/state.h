@@ -19,6 +19,10 @@ struct capture {
     VECTOR(struct active_runtime) runtimes;
     VECTOR(struct target_thread) seen;   /* at the snapshot, by the index of the report's thread */
     VECTOR(activation_list) activations; /* likewise */
+    frame_list merged;                   /* the stack that is being merged */
+    struct map twins;                    /* arrays of frames that tasks may share, by their hash */
+    struct map places; /* by a task's id, a hash of its name, calls, lines and arguments */
+    bool places_only;  /* tasks are not kept in the report */
     struct {
         struct stack stack;
         size_t handler_frames;
@@ -32,7 +36,7 @@ struct capture {
     vector_for_each (runtime, &(capture)->runtimes)                                                \
         if (runtime->hooks->hook)
 
-/* capture.c: adds the target's threads as they are now to the report, and perhaps its tasks. */
+/* capture.c: adds the target's threads as they are now to the report; tasks only to `places`. */
 void capture_look(struct capture *capture, bool with_tasks);
 
 /* walk.c: unwinds the native stack, from a thread's registers or from a task's. */
@@ -43,10 +47,11 @@ struct target_module *walk_find_module(struct capture *capture, uint64_t address
 
 /*
  * merge.c: asks the runtimes for their frames, and gives `thread` the one stack, with recursion
- * folded. The first `handler_frames` native frames are the crash handler's.
+ * folded. The first `handler_frames` native frames are the crash handler's. Returns a hash of the
+ * calls, their lines and their arguments.
  */
-void merge_stack(struct capture *capture, struct stack *stack, size_t handler_frames,
-                 struct thread *thread);
+uint64_t merge_stack(struct capture *capture, struct stack *stack, size_t handler_frames,
+                     struct thread *thread);
 struct frame frame_from_native(struct capture *capture, const struct native_frame *native);
 
 /* The fault that began a crash. */

@@ -52,7 +52,7 @@ static struct native_frame *push_frame(struct walk *walk)
                                            : unwind_returns_to_trampoline(walk->target, frame->pc);
     if (!is_claimed(walk->capture, native_frame_address(frame)))
         frame->module = walk_find_module(walk->capture, native_frame_address(frame));
-    if (walk->stack->registers.count < MOST_REGISTER_SETS)
+    if (walk->stack->thread && walk->stack->registers.count < MOST_REGISTER_SETS)
         vector_append(NULL, &walk->stack->registers, walk->registers);
     if (frame->interrupted || walk->stack->frames.count == 1) {
         struct registers *copy = arena_new(&walk->capture->arena, struct registers);

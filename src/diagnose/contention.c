@@ -39,9 +39,13 @@ void contention_advice(struct judgement *judgement)
             (!queue->lock || !queue->lock->name))
             queue->lock = lock;
     }
-    qsort(queues, graph.count, sizeof *queues, compare_lengths);
+    size_t count = 0;
+    for (size_t i = 0; i < graph.count; i++)
+        if (queues[i].length > 0)
+            queues[count++] = queues[i];
+    qsort(queues, count, sizeof *queues, compare_lengths);
 
-    for (size_t i = 0; i < MIN(graph.count, MOST_HOLDERS_NAMED) && queues[i].lock; i++) {
+    for (size_t i = 0; i < MIN(count, MOST_HOLDERS_NAMED) && queues[i].lock; i++) {
         const struct thread *holder = &report->threads.items[queues[i].holder];
         const struct frame *frame = thread_user_frame(holder) ?: thread_top_frame(holder);
         const char *where =

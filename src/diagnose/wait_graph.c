@@ -14,7 +14,7 @@ struct holding {
 
 struct builder {
     const struct report *report;
-    struct map threads;  /* by party, to an index */
+    struct map threads;  /* by party, those that another waits for or runs on */
     struct map holdings; /* by lock, to a list of struct holding */
 };
 
@@ -46,6 +46,26 @@ static struct party owner_of(const struct thread *waiter)
     return (struct party){owner.host ?: waiter->host, owner.pid ?: waiter->pid, owner.id};
 }
 
+static struct party runner_of(const struct thread *task)
+{
+    return (struct party){task->host, task->pid, task->runs_on};
+}
+
+/* Of 100,000 tasks, few are waited for, and a map of them all would cost more than the graph. */
+static void want_thread(struct builder *builder, struct party party)
+{
+    if (party.id)
+        map_insert(&builder->threads, hash_party(builder->report, party), NULL);
+}
+
+/* NULL if the report does not have it. */
+static const struct thread *find_thread(const struct builder *builder, struct party party)
+{
+    const struct map_entry *entry =
+        party.id ? map_find(&builder->threads, hash_party(builder->report, party)) : NULL;
+    return entry ? entry->pointer : NULL;
+}
+
 static void add_edges(struct wait_graph *graph, const struct builder *builder, size_t index)
 {
     const struct report *report = builder->report;
@@ -53,7 +73,9 @@ static void add_edges(struct wait_graph *graph, const struct builder *builder, s
     const struct lock *lock = thread_wait(waiter);
     wait_edges *edges = &graph->edges[index];
 
-    const struct map_entry *held = map_find(&builder->holdings, hash_lock(report, waiter, lock));
+    const struct map_entry *held =
+        builder->holdings.count ? map_find(&builder->holdings, hash_lock(report, waiter, lock))
+                                : NULL;
     size_t seen = 0;
     for (struct holding *holding = held ? held->pointer : NULL; holding && seen++ < MOST_HOLDERS;
          holding = holding->next) {
@@ -64,33 +86,33 @@ static void add_edges(struct wait_graph *graph, const struct builder *builder, s
     }
     if (edges->count > 0 || !lock->owner.id || lock_owner_is_gone(lock))
         return;
-    const struct map_entry *owner =
-        map_find(&builder->threads, hash_party(report, owner_of(waiter)));
+    const struct thread *owner = find_thread(builder, owner_of(waiter));
     if (owner)
-        *vector_push(&graph->arena, edges) = (struct wait_edge){owner->index, lock->basis};
+        *vector_push(&graph->arena, edges) =
+            (struct wait_edge){(size_t)(owner - report->threads.items), lock->basis};
 }
 
 /* An interpreter's lock is soon had again, so it keeps no task from its turn. */
 static void add_turn(struct wait_graph *graph, const struct builder *builder, size_t index)
 {
     const struct report *report = builder->report;
-    const struct thread *task = &report->threads.items[index];
-    struct party party = {task->host, task->pid, task->runs_on};
-    const struct map_entry *thread =
-        task->runs_on ? map_find(&builder->threads, hash_party(report, party)) : NULL;
-    if (!thread || graph->edges[thread->index].count == 0 ||
-        thread_wait(&report->threads.items[thread->index])->class == WAIT_INTERPRETER)
+    const struct thread *thread = find_thread(builder, runner_of(&report->threads.items[index]));
+    if (!thread || thread_wait(thread)->class == WAIT_INTERPRETER)
         return;
-    *vector_insert(&graph->arena, &graph->edges[index], 0) =
-        (struct wait_edge){thread->index, BASIS_READ, .turn = true};
+    size_t runner = (size_t)(thread - report->threads.items);
+    if (graph->edges[runner].count > 0)
+        *vector_insert(&graph->arena, &graph->edges[index], 0) =
+            (struct wait_edge){runner, BASIS_READ, .turn = true};
 }
 
 static void add_node(struct wait_graph *graph, struct builder *builder, size_t index)
 {
     const struct report *report = builder->report;
-    const struct thread *thread = &report->threads.items[index];
+    struct thread *thread = &report->threads.items[index];
     struct party party = {thread->host, thread->pid, thread->id};
-    map_insert(&builder->threads, hash_party(report, party), NULL)->index = index;
+    struct map_entry *wanted = map_find(&builder->threads, hash_party(report, party));
+    if (wanted)
+        wanted->pointer = thread;
     vector_for_each (lock, &thread->holds) {
         if ((!lock->id && !lock->key) || lock_has_places(lock))
             continue;
@@ -108,6 +130,10 @@ struct wait_graph wait_graph_build(const struct report *report)
     graph.edges = arena_array(&graph.arena, graph.count, sizeof *graph.edges);
 
     struct builder builder = {.report = report};
+    vector_for_each (thread, &report->threads) {
+        want_thread(&builder, owner_of(thread));
+        want_thread(&builder, runner_of(thread));
+    }
     for (size_t i = 0; i < graph.count; i++)
         add_node(&graph, &builder, i);
     for (size_t i = 0; i < graph.count; i++)

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "names/meaning.h"
 #include "names/packages.h"
+#include "report/twins.h"
 
 #include <inttypes.h>
 
@@ -127,7 +128,7 @@ static bool is_same_code(const struct frame *a, const struct frame *b)
            string_equals(a->archive, b->archive) && !a->line == !b->line;
 }
 
-/* Tasks come in thousands with one stack, and matching names is the dearest part of a report. */
+/* Matching names is the dearest part of a report, and a saved one's twins share no frames. */
 static bool copy_from_twin(struct thread *task, const struct thread *twin)
 {
     if (!task->task || !twin->task || task->failing || twin->failing ||
@@ -229,8 +230,10 @@ static void classify(struct report *report, bool traced)
     vector_for_each (package, &report->packages)
         if (package->path && package->name)
             map_insert_text(&classifier.packages, slice_of(package->path), NULL)->pointer = package;
+    AUTO_MAP struct map twins = {0};
     vector_for_each (thread, &report->threads)
-        if (thread == report->threads.items || !copy_from_twin(thread, thread - 1))
+        if (!twin_was_seen(&twins, &thread->frames) &&
+            (thread == report->threads.items || !copy_from_twin(thread, thread - 1)))
             classify_thread(&classifier, thread);
     vector_for_each (frame, &report->heap.block.allocated.frames)
         classify_frame(&classifier, frame, LINKAGE_DYNAMIC);

@@ -53,7 +53,7 @@ struct thread {
     struct lock waits_for; /* none if its kind is NULL */
     VECTOR(struct lock) holds;
     struct test test;
-    frame_list frames;
+    frame_list frames; /* tasks may share them: see twins.h */
 };
 
 /* Copies the name, in lower case. A second value for a name takes the place of the first. */

@@ -1,28 +1,32 @@
 #include "runtimes/holders.h"
 
-static struct map index_threads(const struct report *report)
+/* Gives each of the few ids in the map its thread, if the report has it. */
+static void find_threads(const struct report *report, struct map *ids)
 {
-    struct map threads = {0};
-    vector_for_each (thread, &report->threads)
-        map_insert(&threads, (uint64_t)thread->id, NULL)->pointer = thread;
-    return threads;
+    vector_for_each (thread, &report->threads) {
+        struct map_entry *entry = map_find(ids, (uint64_t)thread->id);
+        if (entry)
+            entry->pointer = thread;
+    }
 }
 
 void holders_list_awaited(struct report *report)
 {
-    AUTO_MAP struct map threads = index_threads(report), listed = {0};
-    vector_for_each (thread, &report->threads)
+    AUTO_MAP struct map owners = {0}, listed = {0};
+    vector_for_each (thread, &report->threads) {
+        map_insert(&owners, (uint64_t)thread->waits_for.owner.id, NULL);
         vector_for_each (held, &thread->holds)
             map_insert_text(&listed, slice_of(held->id), NULL);
+    }
+    find_threads(report, &owners);
 
     vector_for_each (waiter, &report->threads) {
         struct lock lock = waiter->waits_for;
-        const struct map_entry *entry = map_find(&threads, (uint64_t)lock.owner.id);
-        if (!entry || !lock.id || !lock_can_be_held(&lock) || lock.owner.pid || lock.owner_state)
+        struct thread *owner = map_find(&owners, (uint64_t)lock.owner.id)->pointer;
+        if (!owner || !lock.id || !lock_can_be_held(&lock) || lock.owner.pid || lock.owner_state)
             continue;
         bool first;
         map_insert_text(&listed, slice_of(lock.id), &first);
-        struct thread *owner = entry->pointer;
         lock.timed = false;
         lock.reentry = REENTRY_NONE;
         lock.reentered_by = NULL;
@@ -55,10 +59,12 @@ size_t loans_taken(const struct loans *loans, const struct lock *lock)
 
 void loans_list(const struct loans *loans, struct report *report)
 {
-    AUTO_MAP struct map threads = index_threads(report);
+    AUTO_MAP struct map holders = {0};
+    vector_for_each (loan, &loans->list)
+        map_insert(&holders, (uint64_t)loan->holder, NULL);
+    find_threads(report, &holders);
     vector_for_each (loan, &loans->list) {
-        const struct map_entry *entry = map_find(&threads, (uint64_t)loan->holder);
-        struct thread *holder = entry ? entry->pointer : NULL;
+        struct thread *holder = map_find(&holders, (uint64_t)loan->holder)->pointer;
         if (holder)
             vector_append(&report->arena, &holder->holds, loan->lock);
     }

@@ -68,10 +68,17 @@ bool target_read(struct target *target, uint64_t address, void *buffer, size_t s
     return true;
 }
 
-static uint64_t read_number(struct target *target, uint64_t address, size_t size)
+/* Inlined with its size, the usual case is a look at one slot and a load. */
+static inline uint64_t read_number(struct target *target, uint64_t address, size_t size)
 {
     uint64_t value = 0;
-    return target_read(target, address, &value, size) ? value : 0;
+    size_t offset = address % TARGET_PAGE_SIZE;
+    if (offset + size > TARGET_PAGE_SIZE)
+        return target_read(target, address, &value, size) ? value : 0;
+    const struct page *page = page_at(target, address);
+    if (page->readable)
+        memcpy(&value, page->bytes + offset, size);
+    return value;
 }
 
 uint64_t target_u64(struct target *target, uint64_t address)

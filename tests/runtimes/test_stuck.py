@@ -182,6 +182,17 @@ def assert_folded(process, count):
     assert f"{count:,} tasks" in text and len(text.splitlines()) <= 40, text
 
 
+def test_a_task_has_moved_if_an_argument_changed_but_not_if_one_was_masked(python, tmp_path):
+    def moved(report, name):
+        return any(thread.get("name") == name and "moved" in thread["movement"]
+                   for thread in report["threads"])
+
+    with running([python, PYTHON_SCENES, "climbing"], tmp_path) as process:
+        report = report_when(process.pid, lambda report: moved(report, "climber"))
+    assert moved(report, "climber") and not moved(report, "stander")
+    assert thread_named(report, "stander")["frames"][-1]["arguments"] == {"password": "'***'"}
+
+
 def test_many_asyncio_tasks_fold_to_one_screen(python, tmp_path):
     with running([python, PYTHON_SCENES, "crowd", 2000], tmp_path) as process:
         assert_folded(process, 2000)

@@ -6,6 +6,7 @@
 #include "capture/packages/search.h"
 #include "names/meaning.h"
 #include "names/packages.h"
+#include "report/twins.h"
 
 enum { MOST_WANTED = 256, BUDGET = 32 * MIB };
 
@@ -50,9 +51,11 @@ static bool may_be_installed(const struct frame *frame)
 
 static string_list list_wanted(struct viewpoint *view)
 {
-    AUTO_MAP struct map seen = {0};
+    AUTO_MAP struct map seen = {0}, twins = {0};
     string_list wanted = {0};
     vector_for_each (thread, &view->report->threads) {
+        if (twin_was_seen(&twins, &thread->frames))
+            continue;
         vector_for_each (frame, &thread->frames) {
             struct slice path = frame_package_path(frame);
             if (path.size == 0 || map_find_text(&seen, path) || !may_be_installed(frame))

@@ -263,26 +263,15 @@ static void name_looks(struct observation *observation)
     report_classify(scratch);
 }
 
-/* A new task may have the address of one that has ended. Some get their names only at the finish.
- */
-static bool is_same_task(const struct thread *task, const struct thread *later)
-{
-    return !later->name || string_equals(task->name, later->name);
-}
-
 static void compare_tasks(struct observation *observation)
 {
-    AUTO_MAP struct map later = {0};
-    vector_for_each (look, &observation->scratch->threads)
-        if (look->task)
-            map_insert(&later, (uint64_t)look->id, NULL)->pointer = look;
     vector_for_each (task, &observation->report->threads) {
         if (!task->task)
             continue;
-        const struct map_entry *entry = map_find(&later, (uint64_t)task->id);
+        const struct map_entry *first = map_find(&observation->first->places, (uint64_t)task->id);
+        const struct map_entry *later = map_find(&observation->later->places, (uint64_t)task->id);
         task->movement.watched = true;
-        task->movement.moved = !entry || !is_same_task(task, entry->pointer) ||
-                               !samples_show_same_place(task, entry->pointer);
+        task->movement.moved = !first || !later || first->index != later->index;
     }
 }
 
@@ -290,7 +279,7 @@ static void compare_threads(struct observation *observation)
 {
     vector_for_each (look, &observation->scratch->threads) {
         const struct map_entry *entry = map_find(&observation->indexes, (uint64_t)look->id);
-        if (entry && !look->task && look->frames.count > 0)
+        if (entry && look->frames.count > 0)
             vector_append(&observation->arena, &observation->threads[entry->index].looks, look);
     }
     for (size_t i = 0; i < observation->first->seen.count; i++) {

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "names/roles.h"
 #include "output/view/frame_choice.h"
+#include "report/twins.h"
 
 bool thread_is_waiting(const struct thread *thread)
 {
@@ -41,7 +42,7 @@ bool frame_is_runtime_internal(const struct frame *frame)
 }
 
 /* An interpreter has several ways to make one call, and changes between them as it warms up. */
-static uint64_t hash_frames(uint64_t hash, const struct thread *thread, bool full)
+static uint64_t hash_frames(const struct thread *thread, bool full)
 {
     const frame_list *frames = &thread->frames;
     AUTO_ARENA struct arena scratch = {0};
@@ -51,18 +52,22 @@ static uint64_t hash_frames(uint64_t hash, const struct thread *thread, bool ful
         struct folding folding = {.waiting = thread_is_waiting(thread), .keep_handler = true};
         choose_frames(frames, &folding, shown);
     }
+    uint64_t hash = HASH_START;
     for (size_t i = 0; i < frames->count; i++)
         if (!shown || shown[i] || !frame_is_runtime_internal(&frames->items[i]))
             hash = frame_hash(hash, &frames->items[i]);
     return hash;
 }
 
-static uint64_t hash_thread(const struct thread *thread, bool full)
+static uint64_t hash_thread(const struct thread *thread, bool full, struct map *twins)
 {
     uint64_t hash = hash_string(HASH_START, thread->waits_for.kind);
     if (!thread->task) /* thousands may each have a socket or an event of their own */
         hash = hash_string(hash, thread->waits_for.name ?: thread->waits_for.id);
-    return hash_frames(hash, thread, full);
+    struct map_entry *twin = twins_entry(twins, &thread->frames);
+    if (twin && !twin->index)
+        twin->index = hash_frames(thread, full);
+    return hash_number(hash, twin ? twin->index : hash_frames(thread, full));
 }
 
 /* The holders of a pool all play the same part, and so do tasks, but for those of the verdict. */
@@ -96,10 +101,10 @@ thread_sets thread_sets_build(struct arena *arena, const struct report *report, 
         map_insert_text(&wanted_locks, slice_of(thread->waits_for.id), NULL);
 
     thread_sets sets = {0};
-    AUTO_MAP struct map by_stack = {0};
+    AUTO_MAP struct map by_stack = {0}, twins = {0};
     vector_for_each (thread, &report->threads) {
         enum importance importance = importance_of(report, thread, &wanted_locks);
-        uint64_t key = hash_number(hash_thread(thread, full), thread->task);
+        uint64_t key = hash_number(hash_thread(thread, full, &twins), thread->task);
         if (plays_own_part(report, thread, importance))
             key = hash_number(key, (uintptr_t)thread);
 

@@ -1,5 +1,7 @@
 #include "report/redact/rewrite.h"
 
+#include "report/twins.h"
+
 enum {
     WORD_LIMIT = 256,
     /* This much of a long word identifies it, even where a local's value was cut short. */
@@ -21,6 +23,8 @@ static void walk_record(struct rewrite *rewrite, const struct record *record, vo
             walk_record(rewrite, field->record, member, visit);
         } else if (field->type == FIELD_RECORDS) {
             const any_vector *items = member;
+            if (twin_was_seen(&rewrite->twins, items))
+                continue;
             for (size_t i = 0; i < items->count; i++)
                 walk_record(rewrite, field->record, items->items + i * field->record->size, visit);
         } else if (field->privacy != PRIVACY_NONE && field_is_known(field, object)) {
@@ -32,6 +36,7 @@ static void walk_record(struct rewrite *rewrite, const struct record *record, vo
 void rewrite_fields(struct rewrite *rewrite, field_visitor *visit)
 {
     walk_record(rewrite, &report_record, rewrite->report, visit);
+    map_free(&rewrite->twins);
 }
 
 static void rewrite_text(struct rewrite *rewrite, const char **text, text_visitor *visit)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "report/fields.h"
 #include "report/report.h"
 
@@ -11,6 +12,7 @@ struct rewrite {
     struct report *report;
     VECTOR(struct slice) words; /* private text, to be masked wherever it shows */
     bool changed;
+    struct map twins; /* those that this walk has been through */
 
     /* The string that is being edited, how much of it has been dealt with, and the result. */
     const char **text, *copied;

@@ -94,7 +94,15 @@ static void add_task(struct reader *reader, uint64_t object)
     read_frames(python, outermost, &task->frames);
 }
 
-/* Until 3.13 the tasks are in a WeakSet, which 3.12 renamed. */
+static int compare_addresses(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/*
+ * Until 3.13 the tasks are in a WeakSet, which 3.12 renamed. In its order, each task would be on
+ * other pages than the one before.
+ */
 static bool add_weak_set(struct reader *reader, uint64_t module)
 {
     struct cpython *python = reader->python;
@@ -102,6 +110,7 @@ static bool add_weak_set(struct reader *reader, uint64_t module)
         cpython_global(python, module, python->minor >= 12 ? "_scheduled_tasks" : "_all_tasks");
     uint64_t set = cpython_attribute(python, weak_set, "data");
     AUTO_VECTOR address_list references = cpython_members(python, set);
+    vector_sort(&references, compare_addresses);
     vector_for_each (reference, &references)
         add_task(reader, cpython_body(python, *reference, 0));
     return set || !cpython_global(python, module, "_register_task");

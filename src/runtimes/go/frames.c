@@ -1,16 +1,28 @@
 #include "runtimes/go/frames.h"
 
+const struct go_function *go_function_of(struct go *go, uint64_t address)
+{
+    const struct map_entry *known = map_find(&go->now.functions, address);
+    struct go_function function;
+    if (known || !go_function_at(&go->table, address, &function))
+        return known ? known->pointer : NULL;
+    struct go_function *kept = arena_new(&go->now.arena, struct go_function);
+    *kept = function;
+    return map_insert(&go->now.functions, address, NULL)->pointer = kept;
+}
+
 /* A signal handler makes it look as if the instruction that it interrupted had called these. */
 static bool was_interrupted(struct go *go, const struct stack *stack, size_t index)
 {
-    struct go_function callee;
-    if (index > 0)
-        return go_function_at(&go->table, native_frame_address(&stack->frames.items[index - 1]),
-                              &callee) &&
-               string_is_any(callee.name, "runtime.sigpanic", "runtime.asyncPreempt");
+    if (index > 0) {
+        const struct go_function *callee =
+            go_function_of(go, native_frame_address(&stack->frames.items[index - 1]));
+        return callee && string_is_any(callee->name, "runtime.sigpanic", "runtime.asyncPreempt");
+    }
     /* Nor has a goroutine that has not started made a call. */
     uint64_t pc = stack->frames.items[0].pc;
-    return go_function_at(&go->table, pc, &callee) && callee.entry == pc;
+    const struct go_function *function = go_function_of(go, pc);
+    return function && function->entry == pc;
 }
 
 bool go_frame_function(struct go *go, const struct stack *stack, size_t index,
@@ -20,7 +32,10 @@ bool go_frame_function(struct go *go, const struct stack *stack, size_t index,
     if (frame->module || frame->trampoline)
         return false;
     *address = was_interrupted(go, stack, index) ? frame->pc : native_frame_address(frame);
-    return go_function_at(&go->table, *address, function);
+    const struct go_function *found = go_function_of(go, *address);
+    if (found)
+        *function = *found;
+    return found;
 }
 
 size_t go_find_frame(struct go *go, const struct stack *stack, const char *const *names)

@@ -63,6 +63,8 @@ static void forget_snapshot(struct go_snapshot *now)
 {
     map_free(&now->machines);
     map_free(&now->frames);
+    map_free(&now->functions);
+    map_free(&now->reasons);
     arena_free(&now->arena);
     *now = (struct go_snapshot){0};
 }
@@ -81,8 +83,7 @@ static void go_begin(void *state)
 
 static bool go_claims(void *state, uint64_t address)
 {
-    struct go_function function;
-    return go_function_at(&((struct go *)state)->table, address, &function);
+    return go_function_of(state, address);
 }
 
 static bool step(void *state, const struct stack *stack, struct registers *registers)

@@ -1,5 +1,7 @@
 #include "runtimes/go/goroutines.h"
 
+#include "runtimes/go/frames.h"
+
 enum {
     WORD = sizeof(uint64_t),
     STRING_SIZE = 2 * WORD,
@@ -87,11 +89,10 @@ static bool is_on_thread(struct go *go, uint64_t goroutine)
 /* The collector's workers and their like, which Go's own dump leaves out too. */
 static bool is_the_runtimes(struct go *go, uint64_t goroutine)
 {
-    struct go_function start;
-    return go_function_at(&go->table, go_field(go, goroutine, start), &start) &&
-           string_starts_with_any(start.name, "runtime.", "unique.") &&
-           !string_equals(start.name, "runtime.main") &&
-           !string_starts_with(start.name, "runtime.corostart");
+    const struct go_function *start = go_function_of(go, go_field(go, goroutine, start));
+    return start && string_starts_with_any(start->name, "runtime.", "unique.") &&
+           !string_equals(start->name, "runtime.main") &&
+           !string_starts_with(start->name, "runtime.corostart");
 }
 
 struct registers goroutine_saved_registers(struct go *go, uint64_t goroutine)
@@ -162,5 +163,8 @@ const char *goroutine_state(struct go *go, uint64_t goroutine)
     if (go->wait_reasons == go->table.module->start)
         return NULL;
     uint64_t reason = target_u8(go->target, goroutine + go->layout.wait_reason);
-    return go_string_at(go, go->wait_reasons + reason * STRING_SIZE);
+    struct map_entry *words = map_insert(&go->now.reasons, reason, NULL);
+    if (!words->pointer)
+        words->pointer = (void *)go_string_at(go, go->wait_reasons + reason * STRING_SIZE);
+    return words->pointer;
 }

@@ -14,8 +14,10 @@ struct go_deferral {
 struct go_snapshot {
     struct arena arena;
     address_list goroutines;
-    struct map machines; /* each runtime.m that runs a goroutine, by its thread's id */
-    struct map frames;   /* by address; see frames.c */
+    struct map machines;  /* each runtime.m that runs a goroutine, by its thread's id */
+    struct map frames;    /* by address; see frames.c */
+    struct map functions; /* likewise */
+    struct map reasons;   /* the words for a wait, by its number */
     VECTOR(struct go_deferral) deferrals;
 };
 

@@ -1,5 +1,7 @@
 #include "runtimes/hotspot/class.h"
 
+#include "base/hash.h"
+
 enum {
     SYMBOL_LIMIT = 2048,
     ANCESTOR_LIMIT = 64,
@@ -192,15 +194,25 @@ const java_field_list *java_class_fields(struct vm *vm, struct java_class *class
     return &class->fields;
 }
 
-uint32_t java_class_field(struct vm *vm, struct java_class *class, const char *name)
+/* The JDK's own fields are wanted, so a subclass's field of the same name must not win. */
+static uint32_t find_field(struct vm *vm, struct java_class *class, const char *name)
 {
-    /* The JDK's own fields are wanted, so a subclass's field of the same name must not win. */
     const java_field_list *fields = java_class_fields(vm, class);
     uint32_t offset = 0;
     vector_for_each (field, fields)
         if (!field->is_static && string_equals(field->name, name))
             offset = field->offset;
     return offset;
+}
+
+uint32_t java_class_field(struct vm *vm, struct java_class *class, const char *name)
+{
+    bool added;
+    uint64_t key = hash_string(hash_number(HASH_START, class->address), name);
+    struct map_entry *entry = map_insert(&vm->now.fields, key, &added);
+    if (added)
+        entry->index = find_field(vm, class, name);
+    return (uint32_t)entry->index;
 }
 
 static struct java_method *read_method(struct vm *vm, uint64_t address)
@@ -250,7 +262,7 @@ struct java_class *java_class_of_frame(struct vm *vm, const struct frame *frame)
  * The table is a list of steps in index and line, in no order: one byte of five and three bits, or
  * an escape and two signed numbers. A zero ends it.
  */
-int java_method_line(const struct vm *vm, const struct java_method *method, int64_t index)
+static int read_line(const struct vm *vm, const struct java_method *method, int64_t index)
 {
     enum { ESCAPE = 0xff, LINE_BITS = 3 };
     struct vm_stream stream = vm_stream_over(vm, method->code_end, method->lines_end);
@@ -269,6 +281,18 @@ int java_method_line(const struct vm *vm, const struct java_method *method, int6
     if (index < 0 && entries == 1)
         best_line = line;
     return stream.failed || best_line < 0 || best_line > UINT16_MAX ? 0 : (int)best_line;
+}
+
+/* A bytecode's address tells it from every other method's. */
+int java_method_line(struct vm *vm, const struct java_method *method, int64_t index)
+{
+    if (index < 0 || (uint64_t)index >= method->code_end - method->code_start)
+        return read_line(vm, method, index);
+    struct map_entry *entry =
+        map_insert(&vm->now.lines, method->code_start + (uint64_t)index, NULL);
+    if (!entry->index)
+        entry->index = (size_t)read_line(vm, method, index);
+    return (int)entry->index;
 }
 
 /* Tables are stacked back from the end of a ConstMethod, each with its length after it. */

@@ -53,7 +53,7 @@ const java_field_list *java_class_fields(struct vm *vm, struct java_class *class
 uint32_t java_class_field(struct vm *vm, struct java_class *class, const char *name);
 
 /* The source line of a bytecode index, or 0. With an index of -1, the only line that it has. */
-int java_method_line(const struct vm *vm, const struct java_method *method, int64_t index);
+int java_method_line(struct vm *vm, const struct java_method *method, int64_t index);
 
 /* Whether a `catch` around a bytecode index may take an Error. A `finally` does not count. */
 bool java_method_may_catch_error(struct vm *vm, const struct java_method *method, uint32_t index);

@@ -179,12 +179,6 @@ static uint64_t find_point(const struct vm *vm, const struct blob *blob,
     return low;
 }
 
-bool blob_has_point(const struct vm *vm, const struct blob *blob, uint64_t pc)
-{
-    struct records records = read_records(vm, blob);
-    return read_point(vm, blob, &records, find_point(vm, blob, &records, pc)).pc == pc;
-}
-
 /* A scope starts with its caller's offset, its method's number from 1, and its index plus 1. */
 static void read_scopes(struct vm *vm, const struct records *records, uint64_t offset,
                         struct scopes *scopes)
@@ -217,7 +211,8 @@ static void keep_common_scopes(struct scopes *scopes, const struct scopes *other
     memmove(scopes->items, scopes->items + mine, scopes->count * sizeof *scopes->items);
 }
 
-void blob_scopes(struct vm *vm, const struct blob *blob, uint64_t pc, struct scopes *scopes)
+/* Returns whether the compiler recorded the place. */
+static bool find_scopes(struct vm *vm, const struct blob *blob, uint64_t pc, struct scopes *scopes)
 {
     struct records records = read_records(vm, blob);
     uint64_t index = find_point(vm, blob, &records, pc);
@@ -235,4 +230,38 @@ void blob_scopes(struct vm *vm, const struct blob *blob, uint64_t pc, struct sco
         read_scopes(vm, &records, next.scope ? previous.scope : 0, &before);
         keep_common_scopes(scopes, &before);
     }
+    return next.pc == pc;
+}
+
+/* What is known of a pc in compiled code. */
+struct site {
+    bool recorded, exact;
+    VECTOR(struct scope) scopes;
+};
+
+static const struct site *site_at(struct vm *vm, const struct blob *blob, uint64_t pc)
+{
+    struct map_entry *entry = map_insert(&vm->now.sites, pc, NULL);
+    if (entry->pointer)
+        return entry->pointer;
+    struct scopes scopes;
+    struct site *site = entry->pointer = arena_new(&vm->now.arena, struct site);
+    site->recorded = find_scopes(vm, blob, pc, &scopes);
+    site->exact = scopes.exact;
+    for (size_t i = 0; i < scopes.count; i++)
+        vector_append(&vm->now.arena, &site->scopes, scopes.items[i]);
+    return site;
+}
+
+bool blob_has_point(struct vm *vm, const struct blob *blob, uint64_t pc)
+{
+    return site_at(vm, blob, pc)->recorded;
+}
+
+void blob_scopes(struct vm *vm, const struct blob *blob, uint64_t pc, struct scopes *scopes)
+{
+    const struct site *site = site_at(vm, blob, pc);
+    scopes->exact = site->exact;
+    scopes->count = site->scopes.count;
+    memcpy(scopes->items, site->scopes.items, scopes->count * sizeof *scopes->items);
 }

@@ -48,7 +48,7 @@ const struct blob *blob_at(struct vm *vm, uint64_t pc);
 uint64_t blob_original_pc(const struct vm *vm, const struct blob *blob, uint64_t pc, uint64_t sp);
 
 /* Whether the compiler recorded this place, as it does for each call of Java code or the VM. */
-bool blob_has_point(const struct vm *vm, const struct blob *blob, uint64_t pc);
+bool blob_has_point(struct vm *vm, const struct blob *blob, uint64_t pc);
 
 /* Between recorded places, it gives only the methods that are running at both neighbours. */
 void blob_scopes(struct vm *vm, const struct blob *blob, uint64_t pc, struct scopes *scopes);

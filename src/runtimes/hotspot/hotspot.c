@@ -33,10 +33,13 @@ static struct slice java_version(struct vm *vm)
 
 static void forget_snapshot(struct vm_snapshot *now)
 {
-    struct map *maps[] = {
-        &now->threads_by_id,   &now->threads_by_address, &now->blobs, &now->methods,
-        &now->classes,         &now->monitor_owners,     &now->names, &now->virtual_by_id,
-        &now->queued_blockers, &now->method_classes};
+    struct map *maps[] = {&now->threads_by_id,   &now->threads_by_address,
+                          &now->blobs,           &now->methods,
+                          &now->classes,         &now->monitor_owners,
+                          &now->names,           &now->virtual_by_id,
+                          &now->queued_blockers, &now->sites,
+                          &now->fields,          &now->lines,
+                          &now->virtual_states,  &now->method_classes};
     array_for_each (map, maps)
         map_free(*map);
     loans_free(&now->loans);

@@ -10,7 +10,8 @@ bool thread_object_is_virtual(struct vm *vm, uint64_t object)
     return object_is(vm, object, "java.lang.VirtualThread");
 }
 
-struct virtual_state virtual_thread_state(struct vm *vm, uint64_t object)
+static const struct virtual_state *find_state(struct vm *vm, struct java_class *class,
+                                              uint32_t number)
 {
     static const struct virtual_state states[] = {
         {"PARKED", JAVA_PARKED | JAVA_WAITING},
@@ -27,13 +28,22 @@ struct virtual_state virtual_thread_state(struct vm *vm, uint64_t object)
         {"UNBLOCKED", JAVA_RUNNABLE, .ready = true},
         {"YIELDED", JAVA_RUNNABLE, .ready = true},
     };
-    uint32_t number = object_int(vm, object, "state");
+    static const struct virtual_state running = {"RUNNING", JAVA_RUNNABLE};
     array_for_each (state, states) {
-        uint64_t constant = class_static_field(vm, object_class(vm, object), state->name);
+        uint64_t constant = class_static_field(vm, class, state->name);
         if (constant && target_u32(vm->target, constant) == number)
-            return *state;
+            return state;
     }
-    return (struct virtual_state){"RUNNING", JAVA_RUNNABLE};
+    return &running;
+}
+
+struct virtual_state virtual_thread_state(struct vm *vm, uint64_t object)
+{
+    uint32_t number = object_int(vm, object, "state");
+    struct map_entry *entry = map_insert(&vm->now.virtual_states, number, NULL);
+    if (!entry->pointer)
+        entry->pointer = (void *)find_state(vm, object_class(vm, object), number);
+    return *(const struct virtual_state *)entry->pointer;
 }
 
 uint64_t virtual_thread_on(struct vm *vm, const struct java_thread *carrier)

@@ -43,6 +43,9 @@ struct vm_snapshot {
     /* Caches, each by the address of the thing in the VM. */
     struct map blobs, methods, classes, monitor_owners, names;
     struct map method_classes; /* by the name of each method that has been read */
+    /* Thousands of virtual threads ask the same few questions. */
+    struct map sites; /* by pc */
+    struct map fields, lines, virtual_states;
 
     /* These are read when they are first needed. */
     bool virtual_read, executors_read;

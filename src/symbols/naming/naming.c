@@ -3,6 +3,7 @@
 #include "base/stage.h"
 #include "names/names.h"
 #include "names/roles.h"
+#include "report/twins.h"
 #include "symbols/naming/identify.h"
 #include "symbols/naming/notes.h"
 #include "symbols/naming/quoting.h"
@@ -185,14 +186,22 @@ static const frame_list *inlined_into(const struct naming *naming, const struct 
 }
 
 /* A run of frames that repeats grows by the calls inlined into it, and begins with the first. */
-static struct recursion take_recursion(const struct naming *naming, const struct thread *thread,
-                                       struct frame *first)
+static struct recursion grown_recursion(const struct naming *naming, const struct thread *thread,
+                                        const struct frame *first)
 {
-    struct recursion recursion = EXCHANGE(first->recursion, (struct recursion){0});
+    struct recursion recursion = first->recursion;
     int64_t length = MIN(recursion.frames, thread->frames.items + thread->frames.count - first);
     for (int64_t i = 0; i < length; i++)
         recursion.frames += (int64_t)inlined_into(naming, first + i)->count;
     return recursion;
+}
+
+static bool has_inlined(const struct naming *naming, const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (inlined_into(naming, frame)->count > 0)
+            return true;
+    return false;
 }
 
 static void insert_inlined(struct naming *naming, struct thread *thread)
@@ -200,13 +209,13 @@ static void insert_inlined(struct naming *naming, struct thread *thread)
     struct arena *arena = &naming->report->arena;
     frame_list frames = {0};
     vector_for_each (frame, &thread->frames) {
-        struct recursion recursion = take_recursion(naming, thread, frame);
         size_t first = frames.count;
         const frame_list *inlined = inlined_into(naming, frame);
         vector_for_each (inner, inlined)
             vector_append(arena, &frames, *inner);
         vector_append(arena, &frames, *frame);
-        frames.items[first].recursion = recursion;
+        vector_last(&frames)->recursion = (struct recursion){0};
+        frames.items[first].recursion = grown_recursion(naming, thread, frame);
     }
     thread->frames = frames;
 }
@@ -216,7 +225,10 @@ static void quote_managed_frames(struct naming *naming)
 {
     struct report *report = naming->report;
     bool any_failing = report_failing_thread(report);
+    AUTO_MAP struct map twins = {0};
     vector_for_each (thread, &report->threads) {
+        if (twin_was_seen(&twins, &thread->frames))
+            continue;
         const struct frame *own = thread_own_frame(thread);
         unsigned quoted = thread->failing || !any_failing ? 0 : MOST_QUOTED_FRAMES;
         vector_for_each (frame, &thread->frames)
@@ -243,7 +255,8 @@ void symbols_name_frames(struct report *report, struct module_set *set, bool eve
         name_module(&naming, group);
     if (naming.inlined.count > 0)
         vector_for_each (thread, &report->threads)
-            insert_inlined(&naming, thread);
+            if (has_inlined(&naming, thread))
+                insert_inlined(&naming, thread);
     if (module_set_has_process(set)) {
         report_classify(report); /* the rest of the capture goes by the parts that names show */
         quote_managed_frames(&naming);

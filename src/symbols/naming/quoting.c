@@ -27,6 +27,7 @@ struct source_file {
     VECTOR(struct slice) lines;
     int64_t modified_ms;
     int64_t arrived_ms; /* its ctime, which unpacking a release cannot set back */
+    bool changed_since_start;
 };
 
 void quoter_free(struct quoter *quoter)
@@ -105,18 +106,6 @@ static void read_source(struct quoter *quoter, const char *path, const struct el
           path);
 }
 
-static const struct source_file *find_source(struct quoter *quoter, const char *path,
-                                             const struct elf_file *binary)
-{
-    struct map_entry *known = map_find_text(&quoter->files, slice_of(path));
-    if (!known && quoter->files.count < MOST_FILES) {
-        known = map_insert_text(&quoter->files, slice_of(path), NULL);
-        known->pointer = arena_new(&quoter->arena, struct source_file);
-        read_source(quoter, path, binary, known->pointer);
-    }
-    return known ? known->pointer : NULL;
-}
-
 static bool changed_since_start(const struct report *report, const struct source_file *source)
 {
     int64_t time_ms;
@@ -126,13 +115,25 @@ static bool changed_since_start(const struct report *report, const struct source
     return source->arrived_ms > start_ms + START_TIME_ERROR_MS;
 }
 
+static const struct source_file *find_source(struct quoter *quoter, const char *path,
+                                             const struct elf_file *binary)
+{
+    struct map_entry *known = map_find_text(&quoter->files, slice_of(path));
+    if (!known && quoter->files.count < MOST_FILES) {
+        known = map_insert_text(&quoter->files, slice_of(path), NULL);
+        struct source_file *source = known->pointer = arena_new(&quoter->arena, struct source_file);
+        read_source(quoter, path, binary, source);
+        source->changed_since_start = changed_since_start(quoter->report, source);
+    }
+    return known ? known->pointer : NULL;
+}
+
 /* What the file is newer than, if it may not be the one that ran; or NULL. */
-static const char *outdates(const struct quoter *quoter, const struct source_file *source,
-                            const struct elf_file *binary)
+static const char *outdates(const struct source_file *source, const struct elf_file *binary)
 {
     if (binary && binary->mapped)
         return source->modified_ms > binary->modified_ms ? path_basename(binary->path) : NULL;
-    return changed_since_start(quoter->report, source) ? "the process" : NULL;
+    return source->changed_since_start ? "the process" : NULL;
 }
 
 /* Cython puts a comment that begins with `"lookup.pyx":7` before the C of each line. */
@@ -148,7 +149,7 @@ void quoter_trace_cython(struct quoter *quoter, struct frame *frame, const struc
     if (!string_contains(frame->symbol, "__pyx_") || !language_of_file(frame->file))
         return;
     const struct source_file *source = find_source(quoter, frame->file, binary);
-    if (!source || (uint64_t)frame->line > source->lines.count || outdates(quoter, source, binary))
+    if (!source || (uint64_t)frame->line > source->lines.count || outdates(source, binary))
         return;
 
     struct slice file, folder = slice_between(frame->file, path_basename(frame->file));
@@ -190,7 +191,7 @@ void quoter_quote(struct quoter *quoter, struct frame *frame, const struct elf_f
     const struct source_file *source = find_source(quoter, frame->file, binary);
     if (!source || source->lines.count == 0)
         return;
-    const char *older = outdates(quoter, source, binary);
+    const char *older = outdates(source, binary);
     if (older) {
         debug("source", "%s is not quoted: it is newer than %s", frame->file, older);
         if (!EXCHANGE(quoter->noted_change, true))

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "names/roles.h"
+#include "report/twins.h"
 
 static bool is_machine_code(const struct frame *frame)
 {
@@ -95,8 +96,10 @@ sighting_groups sightings_gather(struct report *report, struct arena *arena)
 {
     struct gathering gathering = {.report = report, .arena = arena};
     bool any_failing = report_failing_thread(report);
+    AUTO_MAP struct map twins = {0};
     vector_for_each (thread, &report->threads)
-        gather_thread(&gathering, thread, thread->failing || !any_failing);
+        if (!twin_was_seen(&twins, &thread->frames))
+            gather_thread(&gathering, thread, thread->failing || !any_failing);
     map_free(&gathering.group_of);
     return gathering.groups;
 }

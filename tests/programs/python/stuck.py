@@ -418,6 +418,20 @@ async def lock_across_await():
     count()
 
 
+async def climbing():
+    async def climb(height):
+        while True:
+            await asyncio.sleep(0.01)
+            height += 1
+
+    async def log_in(password):
+        await asyncio.Event().wait()
+
+    spawn("climber", climb(0))
+    spawn("stander", log_in("hunter2hunter2"))
+    await settle()
+
+
 async def crowd():
     async def handle(number, event):
         await event.wait()
