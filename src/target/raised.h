@@ -14,8 +14,12 @@ static inline uint64_t raised_exception(const struct registers *registers)
     return registers_get(registers, cpu_register_number(cpu, cpu->first_argument));
 }
 
-/* An exception's first word is its class, which names the language that raised it. */
+/*
+ * An exception's first word is its class, which names the language that raised it. Older releases
+ * of Rust, such as 1.80, store the name as a big-endian number.
+ */
 static inline bool exception_is_rusts(const void *class)
 {
-    return memcmp(class, "MOZ\0RUST", sizeof(uint64_t)) == 0;
+    return memcmp(class, "MOZ\0RUST", sizeof(uint64_t)) == 0 ||
+           memcmp(class, "TSUR\0ZOM", sizeof(uint64_t)) == 0;
 }
