@@ -10,9 +10,10 @@ REFERENCES = ["Private.CoreLib", "Runtime", "Console", "Collections", "Threading
 
 
 def compile_go(go, folder, output, *arguments, cgo):
+    """The first build compiles Go's library too, so only the test's own time limit applies."""
     result = execute([go, "build", "-buildvcs=false", "-o", output, *arguments], cwd=folder,
                      env={"CGO_ENABLED": str(int(cgo)), "CC": "gcc", "GOTOOLCHAIN": "local",
-                          "GOFLAGS": ""})
+                          "GOFLAGS": ""}, patience=None)
     assert result.returncode == 0, result.stderr
     return output
 

@@ -69,13 +69,13 @@ def started(command, cores=False, **options):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def execute(command, input=None, env=None, **options):
+def execute(command, input=None, env=None, patience=PATIENCE, **options):
     """Runs a command to its end. `env` adds to the environment."""
     if input is not None:
         options = {"stdin": subprocess.PIPE, "text": isinstance(input, str), **options}
     options = {"stderr": subprocess.PIPE, "env": {**os.environ, **(env or {})}, **options}
     with started(command, **options) as process:
-        stdout, stderr = process.communicate(input, timeout=PATIENCE)
+        stdout, stderr = process.communicate(input, timeout=patience)
     return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
 
