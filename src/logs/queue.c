@@ -102,6 +102,8 @@ static struct queued_line *queue_append(struct queue *queue, struct slice text)
 /* A piece of a line cannot be judged, so one with a marker is given the benefit of the doubt. */
 static bool raw_line_opens(struct queue *queue, const struct raw_line *raw)
 {
+    if (seam_skim(&queue->seam, raw->text))
+        return false;
     struct unpacked_line unpacked = decode_record(&queue->decoder, raw);
     if (seam_shows_marker(&queue->seam, &unpacked))
         return true;

@@ -63,7 +63,8 @@ static struct piece piece_complete(struct log_reader *reader, format_set format,
     context_add_telling_lines(reader);
     piece.closed = context_read_obituary(reader);
     struct thread *failing = report_failing_thread(report);
-    if (failing && report->kind == KIND_CRASH && log_signal_is_way_to_abort(report->signal.name))
+    if (failing && report->kind == KIND_CRASH && !report->defect.type &&
+        log_signal_is_way_to_abort(report->signal.name))
         log_mark_abort_helpers(failing);
     origin_add_full_disk(reader);
     piece.last_line = reader->last_line;

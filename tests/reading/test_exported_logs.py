@@ -322,9 +322,11 @@ def test_own_report_that_a_runtime_split(split):
 @pytest.mark.parametrize("split", [docker, lambda lines: joined(containerd(lines, 16384)),
                                    lambda lines: joined(containerd(lines, 8192))])
 @pytest.mark.parametrize("before_split", [3, 12, 25])
-def test_marker_across_a_split(split, before_split):
+@pytest.mark.parametrize("pieces_before", [1, 3])
+def test_marker_across_a_split(split, before_split, pieces_before):
     words = "free(): double free detected in tcache 2"
-    [report] = explain(split(["ready", "." * (16383 - before_split) + " " + words, "bye"]))
+    progress = '."' * 40 + "." * (16384 * pieces_before - before_split - 81)
+    [report] = explain(split(["ready", f"{progress} {words}", "bye"]))
     assert report["messages"][-1]["text"] == words
 
 

@@ -349,6 +349,10 @@ CASES = {
         "Program received signal SIGSEGV, Segmentation fault.\n"
         + gdb("flush_logs", "std::terminate()", "__cxa_throw", "settle"),
         {"diagnosis.title": "Segmentation fault in flush_logs"}),
+    "defect-in-a-helper-of-an-abort": (
+        asan("heap-use-after-free on address 0x6018 at pc 0x55d0",
+             "0x55d0c1 in flush_logs /src/log.cc:4:3", "0x7f20 in std::terminate()", MAIN),
+        {"diagnosis.title": "Use after free in flush_logs"}),
     "trap-that-ends-an-abort": (
         "Program received signal SIGILL, Illegal instruction.\n" + gdb("WTFCrash", "settle"),
         {"diagnosis.title": "Abort in settle"}),

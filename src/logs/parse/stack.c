@@ -64,20 +64,23 @@ void log_mark_handler_through(struct thread *thread, size_t index)
         frames[index + 1].interrupted = true;
 }
 
+static bool is_helper(const struct frame *frame)
+{
+    return frame->function && !frame->handler && !frame_is_system(frame) &&
+           !frame_is_abort_path(frame);
+}
+
 void log_mark_abort_helpers(struct thread *thread)
 {
     struct frame *frames = thread->frames.items;
-    size_t helpers = 0, strangers = 0;
-    for (size_t i = 0; i < MIN(thread->frames.count, DEEPEST_HELPER); i++) {
-        if (frame_is_managed(&frames[i]))
-            break;
-        if (frames[i].handler)
-            continue;
-        if (frame_is_abort_path(&frames[i]))
-            helpers = strangers;
-        else if (frames[i].function && !frame_is_system(&frames[i]))
-            strangers = i + 1;
-    }
+    size_t count = 0;
+    while (count < MIN(thread->frames.count, DEEPEST_HELPER) && !frame_is_managed(&frames[count]))
+        count++;
+    while (count > 1 && (frames[count - 1].handler || !frame_is_abort_path(&frames[count - 1])))
+        count--;
+    size_t helpers = count > 0 ? count - 1 : 0;
+    while (helpers > 0 && !is_helper(&frames[helpers - 1]))
+        helpers--;
     for (size_t i = 0; i < helpers; i++)
         frames[i].handler = true;
 }
