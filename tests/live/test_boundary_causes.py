@@ -148,6 +148,8 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("julia", "collected_callback", "collected-callback", "@cfunction"),
     case("dotnet", "collectedCallback", "collected-callback", "Listener", "GCHandle"),
     case("python", "collected_callback_on_heap", "collected-callback", "CFUNCTYPE"),
+    case("python", "free_closure_that_jumps", "collected-callback", "listener"),
+    case("python", "other_code_that_jumps"),
     case("python", "callback_on_heap_with_bad_object"),
     case("python", "live_callback_beside_collected_one"),
     case("python", "callback_with_wrong_types"),

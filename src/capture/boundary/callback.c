@@ -9,6 +9,7 @@
 enum {
     WORD = sizeof(uint64_t),
     CLOSURE_SIZE = 64,
+    STRAY_REACH = 512,
     CHUNK_IN_USE = 2, /* in the size word of dlmalloc, which is libffi's allocator */
     CHUNK_FLAGS = 7,
 };
@@ -46,13 +47,20 @@ static bool leads_to(const struct crash *crash, uint64_t pointer, const struct n
     return is_generated_code(crash->target, pointer);
 }
 
+/* A list's link runs as whatever code its bytes spell, which may be a short jump either way. */
+static bool has_strayed_from(const struct crash *crash, uint64_t pointer)
+{
+    return !crash->top->module && crash->top->pc - pointer + STRAY_REACH < 2 * STRAY_REACH &&
+           is_freed(crash->target, pointer);
+}
+
 static struct kept_pointer find_in_variable(const struct crash *crash,
                                             const struct native_frame *caller)
 {
     AUTO_VECTOR address_list references = crash_references(crash, caller);
     vector_for_each (address, &references) {
         uint64_t pointer = target_u64(crash->target, *address);
-        if (pointer && leads_to(crash, pointer, caller - 1))
+        if (pointer && (leads_to(crash, pointer, caller - 1) || has_strayed_from(crash, pointer)))
             return (struct kept_pointer){KNOWN(pointer), crash_variable(crash, *address)};
     }
     return (struct kept_pointer){0};

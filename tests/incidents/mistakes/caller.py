@@ -32,9 +32,36 @@ def collected_callback():
 
 def collected_cffi_callback():
     ffi, library = open_with_cffi("void watch(int (*)(long)); int notify(long);")
-    library.watch(ffi.callback("int(long)", lambda value: 0))
-    gc.collect()
+    # A free closure begins with the address of the one that was freed before, which then runs as
+    # code. Most of it is random, but no instruction begins with 0x60.
+    spare = {}
+    while 0x60 not in spare:
+        callback = ffi.callback("int(long)", abs)
+        spare.setdefault(int(ffi.cast("uintptr_t", callback)) % 256, []).append(callback)
+    del callback
+    listener = ffi.callback("int(long)", lambda value: 0)
+    library.watch(listener)
+    del spare[0x60], listener
     library.notify(1)
+
+
+def call_code_that_jumps(link):
+    """As a free closure does whose link, 0x…40eb90, spells `nop; jmp +0x40`."""
+    mmap = ctypes.CDLL(None).mmap
+    mmap.restype = ctypes.c_void_p
+    page = mmap(ctypes.c_void_p(0x2000_1040_e000), 4096, 7, 0x32, -1, 0)
+    ctypes.memset(page, 0x60, 4096)
+    ctypes.c_uint64.from_address(page + 256).value = link
+    plain.watch(ctypes.c_void_p(page + 256))
+    plain.notify(1)
+
+
+def free_closure_that_jumps():
+    call_code_that_jumps(0x2000_1040_eb90)
+
+
+def other_code_that_jumps():
+    call_code_that_jumps(0x40_eb90)
 
 
 def callback_with_wrong_types():

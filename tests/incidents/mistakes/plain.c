@@ -73,9 +73,14 @@ int notify_on_thread(void)
     return pthread_join(thread, NULL);
 }
 
+/* Cut to 32 bits, its address must not lie by chance in a program that is not PIE, or its heap. */
 long *counter_open(void)
 {
-    return calloc(1, 1 << 26);
+    long *counter;
+    do
+        counter = calloc(1, 1 << 26);
+    while ((uint32_t)(uintptr_t)counter < 0x50000000);
+    return counter;
 }
 
 int counter_add(long *counter)
