@@ -74,6 +74,13 @@ static uint64_t read_bytecode(struct v8 *v8, uint64_t shared)
     return v8_expect(v8, data, v8->layout.types.bytecode);
 }
 
+/* An exported WebAssembly function has its index for a name, which V8's own traces spell out. */
+static bool is_numbered_wasm(const struct v8_function *function)
+{
+    return function->script && string_starts_with(function->script->file, "wasm://") &&
+           function->name && function->name[strspn(function->name, "0123456789")] == '\0';
+}
+
 const struct v8_function *v8_function(struct v8 *v8, uint64_t shared)
 {
     const struct map_entry *known = map_find(&v8->now.functions, shared);
@@ -85,6 +92,9 @@ const struct v8_function *v8_function(struct v8 *v8, uint64_t shared)
     struct v8_function *function = arena_new(&v8->now.arena, struct v8_function);
     function->name = read_name(v8, shared);
     function->script = read_script(v8, shared);
+    if (is_numbered_wasm(function))
+        function->name =
+            arena_format(&v8->workspace->report->arena, "wasm-function[%s]", function->name);
     function->bytecode = read_bytecode(v8, shared);
     map_insert(&v8->now.functions, shared, NULL)->pointer = function;
     return function;
