@@ -53,7 +53,7 @@ struct interface {
     bool cleans_up_while_raising;   /* native destructors run while an exception is pending */
 
     unsigned deliberate_faults;
-    const char *const *trapping_entries; /* the code that these call faults only on purpose */
+    const char *const *trapping_entries; /* functions or files whose callees fault on purpose */
     bool handler_stays;       /* after a real crash, its handler's frames are on the stack */
     bool checks_every_access; /* its code cannot crash by itself */
 

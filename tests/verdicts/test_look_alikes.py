@@ -37,6 +37,15 @@ def unhandled(*users, trigger="signal", **boundary):
                  boundary={"signal_users": list(users), **boundary})
 
 
+def generated_under(file):
+    report = wild({"language": "jit", "address": "0x7f0000001000", "found_by": "context"},
+                  {"module": "/usr/lib/libnode.so.127", "address": "0x7f0000002000"},
+                  {"function": "read", "language": "javascript", "file": file},
+                  signal_users=["/app/crash.node"])
+    return {**report, "source": {"format": "core", "trigger": "signal"},
+            "fault": {"mapping": {"permissions": "---p"}}}
+
+
 def in_openmp(*files):
     return {**wild(frame("__kmp_fork_call", "/app/libomp.so"), "work"),
             "modules": [{"path": f"/app/{file}"} for file in files]}
@@ -91,6 +100,8 @@ CRASHES = {
                     wild("work", overwritten=[{"path": "/app/libspare.so"}])),
     "no handler": ("replaced-handler", unhandled("/app/libcrash.so"),
                    unhandled("/app/libcrash.so", trigger="debugger")),
+    "no handler for a trap": ("replaced-handler", generated_under("wasm://wasm/ddf088d6"),
+                              generated_under("/app/main.js")),
     "second copy": ("duplicate-library", in_openmp("libomp.so", "libiomp5.so"),
                     in_openmp("libomp.so")),
     "wrong library": ("wrong-library", wild("work", library=mislink(involvement="call")),

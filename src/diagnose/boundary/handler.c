@@ -98,6 +98,18 @@ static bool was_stopped_by_debugger(const struct judgement *judgement)
     return string_equals(judgement->report->source.trigger, "debugger");
 }
 
+/* Where the runtime's entry has no name, the file of the managed frame that used it shows it. */
+static bool is_trap(const struct judgement *judgement, const struct interface *interface)
+{
+    const struct frame *frame = faulting_code(judgement);
+    while (!frame->function && frame->role == ROLE_RUNTIME &&
+           frame < vector_last(&judgement->thread->frames))
+        frame++;
+    return name_matches_any(frame->function, interface->trapping_entries) ||
+           (judgement->top->language == LANGUAGE_JIT &&
+            name_matches_any(frame->file, interface->trapping_entries));
+}
+
 /* Some handlers hand a real crash back to the system, so that no frame of theirs is left. */
 static bool is_missed(const struct judgement *judgement, const struct interface *interface,
                       enum deliberate_fault fault)
@@ -106,11 +118,9 @@ static bool is_missed(const struct judgement *judgement, const struct interface 
     if (!report_is_first_hand(judgement->report) || was_stopped_by_debugger(judgement))
         return false;
     bool overflow = fault == FAULT_MANAGED_OVERFLOW || fault == FAULT_RUNTIME_OVERFLOW;
-    bool is_trap =
-        name_matches_any(faulting_code(judgement)->function, interface->trapping_entries);
     return boundary->returned_handler || boundary->safepoint_of ||
            (interface->handler_stays && !overflow) ||
-           ((overflow || is_trap) && boundary->signal_users.count > 0);
+           ((overflow || is_trap(judgement, interface)) && boundary->signal_users.count > 0);
 }
 
 static const char *say_suspects(const struct judgement *judgement)

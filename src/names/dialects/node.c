@@ -24,7 +24,7 @@ static const struct interface node_interface = {
         WORDS("node::FreeEnvironment", "node::DisposePlatform", "node::TearDownOncePerProcess"),
     .fatal_errors = WORDS("napi_fatal_error", "_ZN2v85Utils16ReportApiFailure*"),
     .deliberate_faults = FAULT_PROTECTED_PAGE,
-    .trapping_entries = WORDS("Builtins_*JSToWasmWrapper*"),
+    .trapping_entries = WORDS("Builtins_*JSToWasmWrapper*", "wasm://*"),
     .complaints =
         COMPLAINTS({ROOT_CAUSE_WRONG_THREAD, "Entering the V8 API without proper locking"}),
     .fixes =
