@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 import pytest
 
-from scripting import assert_never_deadlocked
+from scripting import assert_never_deadlocked, unfolded
 from stack_oracle import check_samples, check_stops, marked_line
 from support import (PROGRAMS, execute, explain_reports, failing_thread, functions, in_order,
                      inquest, missing, run_reports, started, wait_until_ready)
@@ -22,7 +22,8 @@ def command(julia):
 
 def julia_frames(thread):
     """Without the calling wrappers, which Julia's own backtraces leave out."""
-    return [frame for frame in thread.get("frames", []) if frame.get("language") == "julia"
+    return [frame for frame in unfolded(thread.get("frames", []))
+            if frame.get("language") == "julia"
             and not frame.get("symbol", "").startswith(("jfptr_", "jlcapi_", "jlplt_", "j_"))]
 
 
