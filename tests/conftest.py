@@ -61,7 +61,7 @@ def pytest_collection_modifyitems(config, items):
 def clean_environment(tmp_path_factory):
     """Keeps the user's own settings and cache out of the tests."""
     for name in list(os.environ):
-        if name.startswith(("INQUEST_", "DEBUGINFOD_")):
+        if name.startswith(("INQUEST_", "DEBUGINFOD_", "PYTEST_ADDOPTS")):
             del os.environ[name]
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["GOCACHE"] = str(CACHE / "go-build")  # or each run compiles the standard library
