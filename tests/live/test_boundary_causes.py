@@ -163,6 +163,7 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("node", "replacedHandler", "replaced-handler", "node_mistakes.node replaced"),
     case("julia", "no_handler_at_safepoint", "replaced-handler", "libplain.so", "safepoint"),
     case("julia", "replaced_handler_while_allocating", "replaced-handler", "libplain.so"),
+    case("julia", "replaced_handler_over_litter", "replaced-handler", "libplain.so replaced"),
     case("node", "noHandler", "replaced-handler", "node_mistakes.node", "default action"),
     case("go", "handlerThatLeaves", "replaced-handler", "libplain.so replaced the Go runtime's"),
     case("go", "noHandler", "replaced-handler", "libplain.so", "default action"),

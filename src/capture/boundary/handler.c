@@ -36,18 +36,6 @@ static uint64_t find_signal_frame(const struct crash *crash)
     return 0;
 }
 
-static const struct target_module *find_returned_handler(const struct crash *crash)
-{
-    uint64_t frame = find_signal_frame(crash);
-    for (uint64_t depth = WORD; frame && depth < HANDLER_DEPTH; depth += WORD) {
-        uint64_t word = target_u64(crash->target, frame - depth);
-        const struct target_module *module = target_module_at(crash->target, word);
-        if (target_is_code(crash->target, word) && can_install_handler(module))
-            return module;
-    }
-    return NULL;
-}
-
 /* A runtime's own helpers, such as the JDK's libnio, lie in or just above its folder. */
 static bool comes_with(const struct target_module *module, const struct target_module *runtime)
 {
@@ -64,13 +52,39 @@ static bool takes_faults(const struct dialect *dialect)
     return dialect_interface(dialect)->deliberate_faults != 0;
 }
 
-/* A runtime that is linked into the program has no module of its own, and claims its frames. */
-static bool is_runtime_part(const struct crash *crash, const struct target_module *module)
+static bool is_runtime_helper(const struct crash *crash, const struct target_module *module)
 {
     vector_for_each (runtime, &crash->target->modules)
         if (takes_faults(dialect_of_module((*runtime)->path)) && comes_with(module, *runtime))
             return true;
-    return !crash->top->module && module == target_module_at(crash->target, crash->top->pc);
+    return false;
+}
+
+/* A runtime that is linked into the program has no module of its own, and claims its frames. */
+static bool is_runtime_part(const struct crash *crash, const struct target_module *module)
+{
+    return is_runtime_helper(crash, module) ||
+           (!crash->top->module && module == target_module_at(crash->target, crash->top->pc));
+}
+
+/*
+ * A handler does not write all of its frame, and a helper such as Julia's LLVM has been all over
+ * the stack before it. So the address of a helper makes that only a `suspect`.
+ */
+static const struct target_module *find_returned_handler(const struct crash *crash,
+                                                         const struct target_module **suspect)
+{
+    uint64_t frame = find_signal_frame(crash);
+    for (uint64_t depth = WORD; frame && depth < HANDLER_DEPTH; depth += WORD) {
+        uint64_t word = target_u64(crash->target, frame - depth);
+        const struct target_module *module = target_module_at(crash->target, word);
+        if (!target_is_code(crash->target, word) || !can_install_handler(module))
+            continue;
+        if (!is_runtime_helper(crash, module))
+            return module;
+        *suspect = *suspect ?: module;
+    }
+    return NULL;
 }
 
 /* A handler that is the runtime's has had the fault, and any other shows itself. */
@@ -91,7 +105,7 @@ void handler_examine(const struct crash *crash)
     if (!has_runtime || !report->signal.address.known || handler_is_on_stack(crash))
         return;
 
-    const struct target_module *handler = find_returned_handler(crash);
+    const struct target_module *suspect = NULL, *handler = find_returned_handler(crash, &suspect);
     if (handler) {
         debug("boundary", "%s left its address below the fault's signal frame", handler->name);
         report->boundary.returned_handler = arena_string(&report->arena, handler->path);
@@ -100,6 +114,6 @@ void handler_examine(const struct crash *crash)
     string_list *users = &report->boundary.signal_users;
     vector_for_each (module, &crash->target->modules)
         if (users->count < MOST_SIGNAL_USERS && can_install_handler(*module) &&
-            !is_runtime_part(crash, *module))
+            (*module == suspect || !is_runtime_part(crash, *module)))
             vector_append(&report->arena, users, arena_string(&report->arena, (*module)->path));
 }

@@ -18,9 +18,9 @@ function replaced_handler()
     end
 end
 
-function stop_at_safepoints()
+function stop_at_safepoints(tasks = 2)
     started = Threads.Atomic{Int}(0)
-    for _ in 1:2
+    for _ in 1:tasks
         Threads.@spawn while true
             started[] = 1
             GC.safepoint()
@@ -47,6 +47,12 @@ function replaced_handler_while_allocating()
             global kept = zeros(20)
         end
     end
+end
+
+function replaced_handler_over_litter()
+    litter = Libc.Libdl.dlsym(Libc.Libdl.dlopen(Base.libllvm_path()), :LLVMContextCreate)
+    ccall((:handle_over_litter, plain), Cvoid, (Ptr{Cvoid},), litter)
+    stop_at_safepoints(1)
 end
 
 own_crash() = println(unsafe_load(Ptr{Int}(8)))

@@ -135,6 +135,22 @@ void handle_by_raising(void)
     signal(SIGSEGV, raise_again);
 }
 
+static void *litter;
+
+/* Its frame has an address that is another library's, as what an earlier call left may be. */
+static void return_over_litter(int number)
+{
+    void *volatile frame[4] = {litter, litter, litter, litter};
+    signal(number, SIG_DFL);
+    (void)frame[0];
+}
+
+void handle_over_litter(void *address)
+{
+    litter = address;
+    signal(SIGSEGV, return_over_litter);
+}
+
 void handle_by_leaving(void)
 {
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = leave, .sa_flags = SA_ONSTACK}, NULL);
