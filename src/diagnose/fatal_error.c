@@ -56,9 +56,10 @@ static const struct fatal_error {
      "could not allocate memory", "Set `maxmemory` below what the machine or the container has."},
     {WORDS("' is not true"), CAUSE_ASSERTION, CONFIDENCE_CERTAIN, NULL, "failed an assertion",
      NULL},
-    {WORDS("ProcessGroupNCCL's watchdog got stuck"), CAUSE_ABORT, CONFIDENCE_CERTAIN,
+    {WORDS("ProcessGroupNCCL's watchdog got stuck"), CAUSE_ABORT, CONFIDENCE_LIKELY,
      "NCCL watchdog stuck",
-     "was aborted by PyTorch, because a CUDA or NCCL call had blocked its watchdog",
+     "had its watchdog blocked, as a rule by a CUDA or NCCL call that hangs; PyTorch then aborts "
+     "it",
      "While it hangs, `inquest attach --children` on the launcher shows where each rank is. If the "
      "wait is meant to be this long, raise `TORCH_NCCL_HEARTBEAT_TIMEOUT_SEC`."},
     {WORDS("Guru Meditation: "), CAUSE_ABORT, CONFIDENCE_CERTAIN, NULL, "gave up", NULL},
