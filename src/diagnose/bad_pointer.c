@@ -4,12 +4,15 @@
 #include "diagnose/remedies.h"
 #include "diagnose/rules.h"
 #include "names/labels.h"
+#include "names/packages.h"
 #include "names/roles.h"
 
 enum {
     FUNCTION_ENTRY_SIZE = 32, /* so near its start, a function has used little but its arguments */
     SMALLEST_PAGE = 4 * KIB,
     SMALLEST_VECTOR = 16,
+    BLOCK_HEADER = 16,
+    LIBRARY_REACH = 256 * MIB,
 };
 
 static bool is_bad_jump(const struct judgement *judgement, uint64_t address)
@@ -60,6 +63,52 @@ static void cite_garbage(struct judgement *judgement, uint64_t pointer)
                      pointer, garbage);
 }
 
+/* malloc gives a large block pages of its own, after a header, and free() unmaps them. */
+bool is_in_released_block(const struct judgement *judgement)
+{
+    const struct fault *fault = &judgement->report->fault;
+    return fault->unmapped && fault->access != ACCESS_EXECUTE &&
+           fault->address.value % SMALLEST_PAGE == BLOCK_HEADER && is_among_libraries(judgement);
+}
+
+bool is_among_libraries(const struct judgement *judgement)
+{
+    uint64_t address = judgement->report->fault.address.value;
+    vector_for_each (module, &judgement->report->modules)
+        if (path_is_shared_library(module->path) && module->base.value > UINT32_MAX &&
+            address - module->base.value + LIBRARY_REACH < 2 * (uint64_t)LIBRARY_REACH)
+            return true;
+    return false;
+}
+
+/* A program that is not position-independent lies low, and its heap just above it. In a process, a
+ * pointer that had been cut would have been found.
+ */
+static bool may_be_in_low_heap(const struct judgement *judgement, uint64_t pointer)
+{
+    vector_for_each (module, &judgement->report->modules)
+        if (module->base.known && module->base.value < pointer && pointer <= INT32_MAX)
+            return report_is_first_hand(judgement->report);
+    return false;
+}
+
+static bool is_under_ffi(const struct judgement *judgement)
+{
+    vector_for_each (frame, &judgement->thread->frames)
+        if (frame->role == ROLE_GLUE && frame->language != LANGUAGE_JIT)
+            return true;
+    return false;
+}
+
+static void cite_released_block(struct judgement *judgement)
+{
+    add_evidence(judgement, "A large block from malloc begins at such an address, and is unmapped "
+                            "when it is freed.");
+    if (is_under_ffi(judgement))
+        add_next_step(judgement, "If native code kept the address of an array or a buffer, keep a "
+                                 "reference to that object: a pointer does not keep it alive.");
+}
+
 static void cite_mapping(struct judgement *judgement, uint64_t address)
 {
     const struct fault *fault = &judgement->report->fault;
@@ -81,7 +130,9 @@ static void cite_mapping(struct judgement *judgement, uint64_t address)
     if (address % SMALLEST_PAGE == 0 && fault->access != ACCESS_EXECUTE &&
         !address_is_noncanonical(judgement, address))
         add_evidence(judgement, "The address is the first byte of a page, as when a loop or a copy "
-                                "runs off the end of a buffer.");
+                                "runs off the end of a buffer, or a mapping has been closed.");
+    if (is_in_released_block(judgement))
+        cite_released_block(judgement);
 }
 
 /* A fault in strlen or memcpy is its caller's doing. */
@@ -127,8 +178,13 @@ static bool cite_origin(struct judgement *judgement, uint64_t pointer)
         add_next_step(judgement,
                       "The pointer is -1, which mmap, shmat and iconv_open return when they "
                       "fail: check for that result.");
+    else if (fault->unmapped && fault->access == ACCESS_EXECUTE && is_among_libraries(judgement))
+        add_next_step(judgement,
+                      "The address lies among the libraries. Look for one that `dlclose` "
+                      "removed, or for generated code that was freed, while in use.");
     else if (fault->unmapped && fault->access != ACCESS_EXECUTE &&
-             (int64_t)pointer == (int32_t)pointer && !describe_garbage(judgement, pointer))
+             !may_be_in_low_heap(judgement, pointer) && (int64_t)pointer == (int32_t)pointer &&
+             !describe_garbage(judgement, pointer))
         add_next_step(judgement,
                       "The pointer fits in 32 bits. Look for an integer that is used as a pointer, "
                       "or a pointer that passed through an int, as one does when a prototype or "

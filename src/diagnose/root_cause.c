@@ -8,6 +8,7 @@
 static root_cause_rule *const rules[] = {
     /* Crashes. A library that is not what it seems can bring on any of the later ones. */
     overwritten_root_cause,
+    unloaded_root_cause,
     replaced_handler_root_cause,
     second_copy_root_cause,
     wrong_library_root_cause,
@@ -17,6 +18,7 @@ static root_cause_rule *const rules[] = {
     pending_exception_root_cause,
     stale_reference_root_cause,
     collected_callback_root_cause,
+    unloaded_unseen_root_cause,
     reference_count_root_cause,
     truncated_pointer_root_cause,
     small_stack_root_cause,

@@ -41,7 +41,10 @@ advice_rule contention_advice;                                         /* conten
 advice_rule input_advice, culprit_advice, library_advice, test_advice; /* own_code.c */
 advice_rule context_advice, limits_advice, dumps_advice, next_time_advice; /* advice.c */
 
-bool is_misaligned_access(const struct judgement *judgement); /* bad_pointer.c */
+/* What the fault's address looks like; in bad_pointer.c. */
+bool is_misaligned_access(const struct judgement *judgement);
+bool is_among_libraries(const struct judgement *judgement);
+bool is_in_released_block(const struct judgement *judgement);
 
 /* Whether another input might have gone well, as opposed to another machine or moment. */
 bool input_may_matter(const struct report *report); /* own_code.c */

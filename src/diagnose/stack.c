@@ -240,6 +240,11 @@ static bool blame_return_address(struct judgement *judgement)
         (!returning && !(judgement->thread->stack_damaged && fault->access == ACCESS_EXECUTE)))
         return false;
 
+    /* The return address was good, and the code has gone from under it. */
+    if (!returning && (judgement->report->boundary.unloaded.offset.known ||
+                       (fault->unmapped && is_among_libraries(judgement))))
+        return false;
+
     if (fault->address.known) {
         const char *garbage = describe_garbage(judgement, fault->address.value);
         add_evidence(judgement, "The return address is %#" PRIx64 "%s%s.", fault->address.value,

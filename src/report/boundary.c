@@ -54,6 +54,14 @@ static const struct field overwritten_library_fields[] = {
 };
 static const struct record overwritten_library_record = RECORD(overwritten_library);
 
+static const struct field unloaded_library_fields[] = {
+    FIELD(unloaded_library, count, INTEGER, "How many the process has unloaded."),
+    FIELD(unloaded_library, name, TEXT, "The name of the one that lay at the fault's address.",
+          .privacy = PRIVACY_PATH),
+    FIELD(unloaded_library, offset, ADDRESS, "How far into it the fault's address lay."),
+};
+static const struct record unloaded_library_record = RECORD(unloaded_library);
+
 static const struct field thread_clearance_fields[] = {
     FIELD(thread_clearance, thread, INTEGER, "The thread's id."),
     FIELD(thread_clearance, runtime, TEXT, "The runtime."),
@@ -88,12 +96,14 @@ static const struct field boundary_fields[] = {
           .record = &mislink_record),
     FIELD(boundary, overwritten, RECORDS, "Libraries that were written in place while loaded.",
           .record = &overwritten_library_record),
+    FIELD(boundary, unloaded, RECORD, "Libraries that `dlclose` has removed.",
+          .record = &unloaded_library_record),
     FIELD(boundary, clearances, RECORDS, "The running threads' right to call each runtime.",
           .record = &thread_clearance_record),
     FIELD(boundary, tail_caller, TEXT,
           "The runtime's function that native code called, where a tail call left it no frame."),
-    FIELD(boundary, local_reference, RECORD, "A JNI local reference that outlived its call.",
-          .record = &kept_pointer_record),
+    FIELD(boundary, local_reference, RECORD,
+          "A local reference or a handle that outlived its call.", .record = &kept_pointer_record),
     FIELD(boundary, dead_reference, RECORD, "A reference that native code has, to no object.",
           .record = &kept_pointer_record),
     FIELD(boundary, callback, RECORD, "The FFI's closure that the failing code called.",
@@ -108,6 +118,7 @@ static const struct field boundary_fields[] = {
           .privacy = PRIVACY_PATH),
     FIELD(boundary, signal_users, TEXTS, "The libraries that can install a signal handler.",
           .privacy = PRIVACY_PATH),
+    FIELD(boundary, handler_uninformed, FLAG, "The fault's handler lacks SA_SIGINFO."),
     FIELD(boundary, safepoint_of, TEXT, "The runtime whose safepoint page the fault was on."),
     FIELD(boundary, whole_pointer, ADDRESS, "A valid address whose low half is the bad pointer."),
     FIELD(boundary, whole_pointer_basis, CHOICE, "Whether the process was seen to have had it.",

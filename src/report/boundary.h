@@ -46,6 +46,13 @@ struct overwritten_library {
     bool relocations_lost;
 };
 
+/* For a fault where no code or data is: what the loader shows of libraries that it has removed. */
+struct unloaded_library {
+    int64_t count;        /* of them all */
+    struct number offset; /* of the address, if one of them is seen to have lain there */
+    const char *name;     /* by which that one was loaded; it ends in "…" if the rest is lost */
+};
+
 /* A thread's right to call a runtime. */
 enum clearance {
     CLEARANCE_UNKNOWN,
@@ -94,6 +101,7 @@ struct native_callee {
 struct boundary {
     struct mislink symbol, library;
     VECTOR(struct overwritten_library) overwritten;
+    struct unloaded_library unloaded;
     VECTOR(struct thread_clearance) clearances;
     const char *tail_caller; /* the runtime's function that was called, and has left the stack */
     struct kept_pointer local_reference, dead_reference, callback, freed_object;
@@ -101,6 +109,7 @@ struct boundary {
     VECTOR(struct native_callee) callees;
     const char *returned_handler; /* the module of a handler that had the fault, and returned */
     string_list signal_users;     /* failing that, the libraries that can install one */
+    bool handler_uninformed;      /* the handler on the stack was installed without SA_SIGINFO */
     const char *safepoint_of;     /* the runtime whose safepoint page the fault was on */
     struct number whole_pointer;  /* a valid address whose low half is the bad pointer */
     enum basis whole_pointer_basis;

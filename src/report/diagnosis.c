@@ -39,6 +39,7 @@ static const char *const root_cause_names[] = {
     [ROOT_CAUSE_DUPLICATE_LIBRARY] = "duplicate-library",
     [ROOT_CAUSE_WRONG_LIBRARY] = "wrong-library",
     [ROOT_CAUSE_LIBRARY_OVERWRITTEN] = "library-overwritten",
+    [ROOT_CAUSE_LIBRARY_UNLOADED] = "library-unloaded",
     [ROOT_CAUSE_LOCK_NOT_HELD] = "lock-not-held",
     [ROOT_CAUSE_WRONG_THREAD] = "wrong-thread",
     [ROOT_CAUSE_STALE_REFERENCE] = "stale-reference",

@@ -4,13 +4,19 @@
  */
 #include "base/debug.h"
 #include "capture/boundary/boundary.h"
+#include "names/dialect.h"
 #include "names/roles.h"
 
 enum {
     WORD = sizeof(uint64_t),
     CLOSURE_SIZE = 64,
     STRAY_REACH = 512,
-    CHUNK_IN_USE = 2, /* in the size word of dlmalloc, which is libffi's allocator */
+    SHORTEST_HEAD = 32, /* its code and its description, which come before its function */
+    LONGEST_HEAD = 40,
+    LARGEST_CLOSURE_POOL = 64 * KIB,
+    LONGEST_ENTRY = 4 * KIB,
+    DEEPEST_ENTRY = 6, /* frames between libffi and the fault */
+    CHUNK_IN_USE = 2,  /* in the size word of dlmalloc, which is libffi's allocator */
     CHUNK_FLAGS = 7,
 };
 
@@ -92,6 +98,70 @@ static struct kept_pointer find_before_fault(const struct crash *crash)
     return (struct kept_pointer){0};
 }
 
+/* The frame of libffi's that called the code which failed, or NULL. */
+static const struct native_frame *find_dispatcher(const struct crash *crash)
+{
+    for (const struct native_frame *frame = crash->top + 1;
+         frame < crash->end && frame - crash->top <= DEEPEST_ENTRY; frame++)
+        if (frame->module && dialect_of_module(frame->module->path) == &libffi_dialect)
+            return frame;
+    return NULL;
+}
+
+static bool frame_has(const struct crash *crash, const struct native_frame *frame, uint64_t value)
+{
+    const struct registers *registers = crash_registers(crash, frame);
+    for (int number = 0; registers && number < registers->cpu->register_count; number++)
+        if (registers_get(registers, number) == value)
+            return true;
+    for (uint64_t slot = frame->sp; slot < MIN(frame->end, frame->sp + KIB); slot += WORD)
+        if (target_u64(crash->target, slot) == value)
+            return true;
+    return false;
+}
+
+/* A closure ends with its description, the FFI's function, and the object that is passed to that.
+ */
+static bool is_being_run(const struct crash *crash, const struct native_frame *dispatcher,
+                         uint64_t function_slot)
+{
+    uint64_t function = target_u64(crash->target, function_slot);
+    uint64_t description = target_u64(crash->target, function_slot - WORD);
+    uint64_t object = target_u64(crash->target, function_slot + WORD);
+    return dispatcher[-1].pc - function < LONGEST_ENTRY &&
+           MIN(object, description) >= NULL_PAGE_END &&
+           (frame_has(crash, dispatcher, object) || frame_has(crash, dispatcher, description));
+}
+
+static uint64_t freed_closure_around(struct target *target, uint64_t function_slot)
+{
+    for (uint64_t offset = SHORTEST_HEAD; offset <= LONGEST_HEAD; offset += WORD)
+        if (is_freed(target, function_slot - offset))
+            return function_slot - offset;
+    return 0;
+}
+
+/* A caller that has left by a tail call shows no pointer, so each closure is tried. */
+static struct kept_pointer find_by_object(const struct crash *crash)
+{
+    const struct native_frame *dispatcher = find_dispatcher(crash);
+    uint64_t closure = 0;
+    vector_for_each (mapping, &crash->target->mappings) {
+        if (!dispatcher || !mapping->writable ||
+            !is_generated_code(crash->target, mapping->start) ||
+            mapping->end - mapping->start > LARGEST_CLOSURE_POOL)
+            continue;
+        for (uint64_t slot = mapping->start; slot < mapping->end; slot += WORD) {
+            if (!is_being_run(crash, dispatcher, slot))
+                continue;
+            closure = freed_closure_around(crash->target, slot);
+            if (!closure) /* a live one has that object */
+                return (struct kept_pointer){0};
+        }
+    }
+    return closure ? (struct kept_pointer){KNOWN(closure)} : (struct kept_pointer){0};
+}
+
 static bool may_have_called_closure(const struct crash *crash, const struct native_frame *caller)
 {
     if (!caller || caller == crash->top)
@@ -111,6 +181,8 @@ void callback_examine(const struct crash *crash)
     }
     if (!callback.value.known)
         callback = find_before_fault(crash);
+    if (!callback.value.known && !caller)
+        callback = find_by_object(crash);
     if (!callback.value.known)
         return;
     callback.freed = is_freed(crash->target, callback.value.value);

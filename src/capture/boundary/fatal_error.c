@@ -6,7 +6,7 @@
 #include "names/interface.h"
 #include "target/references.h"
 
-enum { DEEPEST_CALL = 12, ARGUMENT_SETUP = 24, LONGEST_MESSAGE = 400 };
+enum { DEEPEST_CALL = 12, ARGUMENT_SETUP = 40, LONGEST_MESSAGE = 400 };
 
 static bool gives_up(const struct native_frame *frame)
 {
@@ -40,6 +40,9 @@ void fatal_error_examine(const struct crash *crash)
     AUTO_VECTOR address_list references =
         target_references_before(crash->target, caller->pc, ARGUMENT_SETUP);
     vector_for_each (address, &references) {
+        /* An earlier call of the same function has a message of its own. */
+        if (address > references.items && *address == references.items[0])
+            return;
         const char *message = read_message(crash->target, *address, &scratch);
         if (message) {
             report_add_message(crash->report, MESSAGE_FATAL, slice_of(message));

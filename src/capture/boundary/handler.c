@@ -96,14 +96,43 @@ static bool handler_is_on_stack(const struct crash *crash)
     return false;
 }
 
+/* The kernel makes room for a siginfo in every signal frame, and fills it only on request. */
+static bool handler_is_uninformed(const struct crash *crash)
+{
+    const struct native_frame *trampoline = crash->top - 1;
+    siginfo_t info;
+    if (!trampoline->trampoline ||
+        !target_read(crash->target, trampoline->sp + crash->target->cpu->signal_info_offset, &info,
+                     sizeof info))
+        return false;
+    return !signal_code_name(info.si_signo, info.si_code) || info.si_code <= 0 ||
+           (uintptr_t)info.si_addr != crash->report->signal.address.value;
+}
+
+static void list_signal_users(const struct crash *crash, const struct target_module *suspect)
+{
+    struct arena *arena = &crash->report->arena;
+    string_list *users = &crash->report->boundary.signal_users;
+    vector_for_each (module, &crash->target->modules)
+        if (users->count < MOST_SIGNAL_USERS && can_install_handler(*module) &&
+            (*module == suspect || !is_runtime_part(crash, *module)))
+            vector_append(arena, users, arena_string(arena, (*module)->path));
+}
+
 void handler_examine(const struct crash *crash)
 {
     struct report *report = crash->report;
     bool has_runtime = false;
     vector_for_each (runtime, &report->runtimes)
         has_runtime |= takes_faults(dialect_find(runtime->name));
-    if (!has_runtime || !report->signal.address.known || handler_is_on_stack(crash))
+    if (!has_runtime || !report->signal.address.known)
         return;
+    if (handler_is_on_stack(crash)) {
+        report->boundary.handler_uninformed = handler_is_uninformed(crash);
+        if (report->boundary.handler_uninformed)
+            list_signal_users(crash, NULL);
+        return;
+    }
 
     const struct target_module *suspect = NULL, *handler = find_returned_handler(crash, &suspect);
     if (handler) {
@@ -111,9 +140,5 @@ void handler_examine(const struct crash *crash)
         report->boundary.returned_handler = arena_string(&report->arena, handler->path);
         return;
     }
-    string_list *users = &report->boundary.signal_users;
-    vector_for_each (module, &crash->target->modules)
-        if (users->count < MOST_SIGNAL_USERS && can_install_handler(*module) &&
-            (*module == suspect || !is_runtime_part(crash, *module)))
-            vector_append(&report->arena, users, arena_string(&report->arena, (*module)->path));
+    list_signal_users(crash, suspect);
 }

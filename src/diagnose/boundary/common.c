@@ -95,7 +95,7 @@ const struct dialect *find_complaint(const struct judgement *judgement, enum roo
         if (dialect)
             return dialect;
     }
-    return NULL;
+    return dialect_complaining(judgement->report->exception.message, root_cause);
 }
 
 const char *frame_file_name(const struct frame *frame)

@@ -176,6 +176,32 @@ static bool blame_missing_flag(struct judgement *judgement, struct finding *find
     return true;
 }
 
+/* signal() returns the handler that it replaces, but not that handler's flags. */
+static bool blame_lost_information(struct judgement *judgement, const struct dialect *runtime,
+                                   const struct frame *handler, struct finding *finding)
+{
+    const char *signal = judgement->report->signal.name ?: "signal";
+    const char *installer =
+        find_installer(judgement, handler && dialect_of_frame(handler) != runtime ? handler : NULL);
+    *finding = (struct finding){
+        .root_cause = ROOT_CAUSE_REPLACED_HANDLER,
+        .confidence = CONFIDENCE_LIKELY,
+        .title = say(judgement, "%s put %s's %s handler back without SA_SIGINFO",
+                     installer ?: "Native code", runtime->title, signal),
+        .summary = say(judgement,
+                       "This is a fault that %s takes on purpose, %s. Its handler was told nothing "
+                       "about the fault, and took it for a crash.",
+                       runtime->title, say_purpose(classify_fault(judgement))),
+        .fix =
+            say(judgement,
+                "Have %s save and restore the handler with `sigaction`: `signal` drops its flags.",
+                installer ?: "native code"),
+        .fallback = dialect_fix(runtime, ROOT_CAUSE_REPLACED_HANDLER),
+        .culprit = installer,
+    };
+    return true;
+}
+
 bool replaced_handler_root_cause(struct judgement *judgement, struct finding *finding)
 {
     if (blame_missing_flag(judgement, finding))
@@ -186,6 +212,8 @@ bool replaced_handler_root_cause(struct judgement *judgement, struct finding *fi
     const struct interface *interface = dialect_interface(runtime);
     enum deliberate_fault fault = classify_fault(judgement);
     struct delivery delivery = follow_delivery(judgement, runtime);
+    if (delivery.reached_runtime && judgement->report->boundary.handler_uninformed)
+        return blame_lost_information(judgement, runtime, delivery.handler, finding);
     if (delivery.reached_runtime ||
         (!delivery.handler && !is_missed(judgement, interface, fault))) {
         debug("rule", "nothing shows that the fault was kept from the runtime's handler");

@@ -7,10 +7,11 @@
 #include "diagnose/root_cause.h"
 #include "names/interface.h"
 
-root_cause_rule overwritten_root_cause;      /* overwritten.c */
-root_cause_rule replaced_handler_root_cause; /* handler.c */
-root_cause_rule exit_root_cause;             /* exit.c */
-root_cause_rule forbidden_call_root_cause;   /* calls.c */
+root_cause_rule overwritten_root_cause;                          /* overwritten.c */
+root_cause_rule unloaded_root_cause, unloaded_unseen_root_cause; /* unloaded.c */
+root_cause_rule replaced_handler_root_cause;                     /* handler.c */
+root_cause_rule exit_root_cause;                                 /* exit.c */
+root_cause_rule forbidden_call_root_cause;                       /* calls.c */
 root_cause_rule stale_reference_root_cause, pending_exception_root_cause,
     reference_count_root_cause;                /* references.c */
 root_cause_rule collected_callback_root_cause; /* callback.c */

@@ -31,6 +31,9 @@ static const struct interface node_interface = {
         FIXES({ROOT_CAUSE_WRONG_THREAD,
                "Only the JavaScript thread may use a napi_env. Move the call to the `complete` "
                "callback of the async work, or go through `napi_call_threadsafe_function`."},
+              {ROOT_CAUSE_STALE_REFERENCE,
+               "Keep what `napi_create_reference` returns, or a `v8::Global`, and get the value "
+               "from that in each call."},
               {ROOT_CAUSE_REPLACED_HANDLER,
                "Or run with `--disable-wasm-trap-handler`, which checks bounds in the code."},
               {ROOT_CAUSE_CRASH_AT_EXIT,

@@ -8,6 +8,7 @@
 #include "runtimes/glibc/inner_locks.h"
 #include "runtimes/glibc/locks.h"
 #include "runtimes/glibc/once.h"
+#include "runtimes/glibc/unloaded.h"
 
 enum { ABORT_MESSAGE_LIMIT = 2048, SEARCH_LIMIT = 256 * KIB };
 
@@ -103,6 +104,11 @@ static void check_heap(void *state)
     glibc_check_heap(glibc->workspace->target, glibc->workspace->report);
 }
 
+static void examine_crash(UNUSED void *state, const struct crash *crash)
+{
+    glibc_find_unloaded(crash);
+}
+
 static void destroy(void *state)
 {
     struct glibc *glibc = state;
@@ -117,5 +123,6 @@ DEFINE_RUNTIME(glibc) = {
     .finish = finish,
     .check_heap = check_heap,
     .dying_object = glibc_dying_object,
+    .examine_crash = examine_crash,
     .destroy = destroy,
 };

@@ -1,6 +1,7 @@
 /* Node.js, and the V8 inside it. Each worker's JavaScript is on a thread of its own. */
 #include "base/memory.h"
 #include "runtimes/node/frames.h"
+#include "runtimes/node/handles.h"
 #include "runtimes/node/heap.h"
 
 enum { VERSION_LIMIT = 32 };
@@ -67,6 +68,11 @@ static void node_describe(void *state, const struct stack *stack, struct thread 
         v8_read_exhaustion(state, stack);
 }
 
+static void node_examine_crash(void *state, const struct crash *crash)
+{
+    v8_find_stale_handle(state, crash);
+}
+
 DEFINE_RUNTIME(node) = {
     .detect = node_detect,
     .begin = node_begin,
@@ -74,5 +80,6 @@ DEFINE_RUNTIME(node) = {
     .recover = node_recover,
     .add_frames = node_add_frames,
     .describe = node_describe,
+    .examine_crash = node_examine_crash,
     .destroy = node_destroy,
 };

@@ -126,6 +126,17 @@ public class Caller {
         sizeOf(null);
     }
 
+    static void handlerPutBack() {
+        call("handle_for_a_moment");
+        sizeOf(null);
+    }
+
+    static void handlerRestored() {
+        call("handle_and_restore");
+        sizeOf(null);
+        call("crash");
+    }
+
     static void handlerThatChains() {
         call("handle_by_chaining");
         sizeOf(null);

@@ -18,6 +18,10 @@ function readOutOfBounds() {
 }
 
 const cases = {
+  staleHandle() {
+    mistakes.keepGlobal();
+    mistakes.useKept();
+  },
   replacedHandler() {
     mistakes.takeSignals();
     readOutOfBounds();

@@ -30,6 +30,19 @@ def collected_callback():
     plain.notify(1)
 
 
+def collected_callback_called_last():
+    plain.watch(Listener(lambda value: 0))
+    gc.collect()
+    plain.notify_last(1)
+
+
+def live_callback_called_last():
+    listener = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.py_object)(len)
+    plain.watch(Listener(lambda value: 0))
+    plain.watch(listener)
+    plain.notify_last(8)
+
+
 def collected_cffi_callback():
     ffi, library = open_with_cffi("void watch(int (*)(long)); int notify(long);")
     # A free closure begins with the address of the one that was freed before, which then runs as

@@ -42,6 +42,36 @@ static napi_value bad_argument(napi_env env, napi_callback_info info)
     return NULL;
 }
 
+static napi_value kept;
+
+static napi_value keep_global(napi_env env, napi_callback_info info)
+{
+    napi_get_global(env, &kept);
+    return NULL;
+}
+
+/* What becomes of the slot is up to V8, so this puts there what a later call may leave. */
+static napi_value use_kept(napi_env env, napi_callback_info info)
+{
+    napi_valuetype type;
+    *(uintptr_t *)kept = 0x300000009;
+    napi_typeof(env, kept, &type);
+    return NULL;
+}
+
+static napi_value kept_and_bad_argument(napi_env env, napi_callback_info info)
+{
+    napi_value result;
+    napi_get_global(env, &kept);
+    napi_get_property(env, kept, (napi_value)8, &result);
+    return result;
+}
+
+static napi_value give_up(napi_env env, napi_callback_info info)
+{
+    napi_fatal_error("sensor", NAPI_AUTO_LENGTH, "the sensor is on fire", NAPI_AUTO_LENGTH);
+}
+
 static void leave(int number)
 {
     _exit(number);
@@ -64,6 +94,10 @@ NAPI_MODULE_INIT()
     const napi_property_descriptor functions[] = {
         {"inAsyncWork", NULL, in_async_work},
         {"badArgument", NULL, bad_argument},
+        {"keepGlobal", NULL, keep_global},
+        {"useKept", NULL, use_kept},
+        {"keptAndBadArgument", NULL, kept_and_bad_argument},
+        {"giveUp", NULL, give_up},
         {"takeSignals", NULL, take_signals},
         {"resetSignals", NULL, reset_signals},
     };

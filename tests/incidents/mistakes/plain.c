@@ -35,6 +35,17 @@ int notify(long value)
     return listener(value) + 1;
 }
 
+int notify_last(long value)
+{
+    return listener(value);
+}
+
+const char *version(void)
+{
+    static const char text[] __attribute__((aligned(64))) = "1.0";
+    return text;
+}
+
 struct channel {
     long id;
     int (*former)(long), (*listener)(long);
@@ -171,6 +182,17 @@ void handle_on_own_stack(void)
 {
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO},
               &previous);
+}
+
+void handle_for_a_moment(void)
+{
+    signal(SIGSEGV, signal(SIGSEGV, leave));
+}
+
+void handle_and_restore(void)
+{
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = leave}, &previous);
+    sigaction(SIGSEGV, &previous, NULL);
 }
 
 static void notify_again(void)
