@@ -70,28 +70,36 @@ bool assertion_verdict(struct judgement *judgement)
 static void explain_last_words(struct judgement *judgement)
 {
     static const struct {
-        const char *words, *headline, *meaning;
-        const char *function; /* that shows the same, where the words went to a terminal */
+        const char *words, *headline, *meaning, *step;
+        const char *functions[3]; /* that show the same, where the words went to a terminal */
     } glossary[] = {
         {"buffer overflow detected", "Buffer overflow",
-         "glibc stopped a copy or a print that was about to overrun its buffer."},
-        {"pure virtual method called", "Pure virtual call",
+         "glibc stopped a copy or a print that was about to overrun its buffer.",
+         "Compare the length of what is copied there with the size of the buffer."},
+        {"pure virtual method called",
+         "Pure virtual call",
          "An object was used while it was being constructed, or after its destruction began.",
-         "__cxa_pure_virtual"},
-        {"terminate called without an active", "std::terminate",
+         "Look for a virtual call under a constructor or a destructor, or on a deleted object.",
+         {"__cxa_pure_virtual"}},
+        {"terminate called without an active",
+         "std::terminate",
          "The usual reason is a std::thread that was destroyed without being joined.",
-         "std::thread::~thread"},
+         "Join or detach each std::thread on every way out of its scope, or use std::jthread.",
+         {"std::thread::~thread", "std::terminate"}},
         {"longjmp causes uninitialized", "Bad longjmp",
          "The function that called setjmp had returned."},
         {"bit out of range 0 - FD_SETSIZE", "Descriptor too large for select",
          "select() cannot take a descriptor above 1023; poll() can."},
     };
     array_for_each (entry, glossary) {
-        if (find_message(judgement, MESSAGE_UNKNOWN, WORDS(entry->words)) ||
-            (entry->function && find_frame(judgement, WORDS(entry->function)))) {
-            judgement->headline = entry->headline;
-            add_evidence(judgement, "%s", entry->meaning);
-        }
+        if (!find_message(judgement, MESSAGE_UNKNOWN, WORDS(entry->words)) &&
+            !find_frame(judgement, entry->functions))
+            continue;
+        judgement->headline = entry->headline;
+        add_evidence(judgement, "%s", entry->meaning);
+        if (entry->step)
+            add_next_step(judgement, "%s", entry->step);
+        return;
     }
 }
 

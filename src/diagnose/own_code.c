@@ -182,6 +182,21 @@ static void suggest_for_runtime(struct judgement *judgement)
                       diagnosis->culprit);
 }
 
+/* Without lines, the function that was called is still a place to look. */
+static bool suggest_callee(struct judgement *judgement)
+{
+    const struct frame *own = thread_own_frame(judgement->thread);
+    if (!own || own <= judgement->top || !own[-1].function || own[-1].part ||
+        !is_memory_fault(judgement) || !report_is_first_hand(judgement->report) ||
+        judgement->report->diagnosis.cause == CAUSE_STACK_CORRUPTION)
+        return false;
+    struct arena *arena = &judgement->report->arena;
+    add_next_step(judgement, "Check what %s passes to %s, and that it is still valid.",
+                  own->function ? label_function(arena, own) : frame_file_name(own),
+                  label_function(arena, own - 1));
+    return true;
+}
+
 void culprit_advice(struct judgement *judgement)
 {
     struct report *report = judgement->report;
@@ -189,7 +204,8 @@ void culprit_advice(struct judgement *judgement)
     if (!blamed || report_is_snapshot(report) || !arguments_may_matter(judgement) ||
         pointer_has_origin(report))
         return;
-    if (blamed->language == LANGUAGE_JULIA && is_memory_fault(judgement))
+    if (blamed->language == LANGUAGE_JULIA && is_memory_fault(judgement) &&
+        report->fault.access != ACCESS_EXECUTE)
         add_first_step(judgement, "Julia code faults only through `@inbounds` or an `unsafe_` "
                                   "function: `julia --check-bounds=yes` finds the first kind.");
     if (frame_is_managed(blamed) && blamed->role != ROLE_LIBRARY)
@@ -205,7 +221,7 @@ void culprit_advice(struct judgement *judgement)
              blamed->line)
         add_next_step(judgement, "Find out why the pointer used at %s is null.",
                       label_place(&report->arena, blamed));
-    else
+    else if (!suggest_callee(judgement))
         debug("advice", "no place to look is given: no frame of the user's has a line");
 }
 

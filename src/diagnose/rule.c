@@ -39,6 +39,28 @@ static const struct frame *waiting_frame(const struct thread *thread)
     return user;
 }
 
+/* A lambda that was inlined into std::thread's template leaves no other frame of the program's. */
+static const struct frame *instantiated_frame(const struct thread *thread)
+{
+    vector_for_each (frame, &thread->frames)
+        if (!frame->handler && !frame->part && frame->role == ROLE_STANDARD &&
+            frame->language == LANGUAGE_CXX && frame->module)
+            return frame;
+    return NULL;
+}
+
+/* A jump to where there is no code is the caller's doing, whoever's data lies there. */
+static const struct frame *blame_jumper(const struct judgement *judgement)
+{
+    const struct frame *top = judgement->top, *last = vector_last(&judgement->thread->frames);
+    const struct fault *fault = &judgement->report->fault;
+    if (top == last || fault->access != ACCESS_EXECUTE || !top->address.known ||
+        top->address.value != fault->address.value)
+        return top;
+    struct thread callers = {.frames = {(struct frame *)top + 1, (size_t)(last - top)}};
+    return thread_blamed_frame(&callers) ?: top;
+}
+
 void judgement_focus(struct judgement *judgement, const struct thread *thread)
 {
     static const struct thread no_thread;
@@ -49,6 +71,10 @@ void judgement_focus(struct judgement *judgement, const struct thread *thread)
         report_is_snapshot(judgement->report) ? waiting_frame(judgement->thread) : NULL;
     if (!judgement->blamed)
         judgement->blamed = thread_blamed_frame(judgement->thread);
+    if (judgement->blamed && judgement->blamed == judgement->top)
+        judgement->blamed = blame_jumper(judgement);
+    if (!judgement->blamed && judgement->report->kind == KIND_CRASH)
+        judgement->blamed = instantiated_frame(judgement->thread);
     if (judgement->blamed && judgement->blamed->role == ROLE_RUNTIME &&
         report_is_first_hand(judgement->report))
         judgement->blamed = blame_native_caller(judgement->thread, judgement->blamed);

@@ -147,6 +147,16 @@ static bool copy_from_twin(struct thread *task, const struct thread *twin)
     return true;
 }
 
+/* A program that has libc beside it may well call a function of its own `start` or `poll`. */
+static bool only_shares_name(const struct thread *thread, const struct frame *frame)
+{
+    return frame->role == ROLE_SYSTEM &&
+           (frame->part == PART_STARTUP || frame->part == PART_WAITING) && frame->function &&
+           frame->function[0] != '_' && frame != vector_last(&thread->frames) && frame->module &&
+           !dialect_of_module(frame->module) && linkage_shown(thread) == LINKAGE_DYNAMIC &&
+           !name_matches_any(frame->function, cxx_dialect.functions);
+}
+
 static void classify_thread(struct classifier *classifier, struct thread *thread)
 {
     const struct report *report = classifier->report;
@@ -159,6 +169,8 @@ static void classify_thread(struct classifier *classifier, struct thread *thread
         const char *reason = frame == faulting
                                  ? classify_faulting_frame(classifier, thread, frame)
                                  : classify_frame(classifier, frame, LINKAGE_MAYBE_STATIC);
+        if (only_shares_name(thread, frame))
+            reason = classify_frame(classifier, frame, LINKAGE_DYNAMIC);
         reached_user |= frame_is_own(frame);
         if (!reached_user && classifier->traced)
             trace_skipped(thread, frame, reason);

@@ -6,6 +6,7 @@ from causes import assert_root_cause
 from reports import abort, crash, explained, frame, libc, snapshot
 
 PYTHON, JVM = "/usr/bin/python3", "/jdk/libjvm.so"
+CXX = "/lib/libstdc++.so.6"
 WILD = {"name": "SIGSEGV", "code": "SEGV_MAPERR", "address": "0x7f0000005008"}
 KILLED = {"signal": {"name": "SIGSEGV", "code": "SI_USER", "sender_pid": 99}}
 
@@ -93,6 +94,35 @@ def vector_load(address, size=16):
                  fault={"address": address, "size": size, "mapping": {"permissions": "rw-p"}})
 
 
+def unmapped(address, *frames, base="0x7f0000100000", access="read", **fields):
+    return crash(*frames or ["work"], signal={**WILD, "address": address}, **fields,
+                 fault={"address": address, "unmapped": True, "access": access},
+                 modules=[{"path": "/app/libapp.so", "base": base}])
+
+
+def jump(address, unloaded):
+    return unmapped(address, {"address": address}, "work", access="execute",
+                    boundary={"unloaded": {"count": unloaded}})
+
+
+def handled(faulting, **boundary):
+    return crash(frame("JVM_handle_linux_signal", JVM, handler=True), faulting, boundary=boundary)
+
+
+def thrown(message, *frames):
+    return abort(frame("__cxa_throw", CXX), *frames or ["work"],
+                 exception={"type": "std::runtime_error", "message": message})
+
+
+def diagnoses(*facts):
+    return [report["diagnosis"] for report in explained(*facts)]
+
+
+def steps(diagnosis):
+    return " ".join(diagnosis.get("next_steps", []))
+
+
+UNLOADED = {"name": "./libold.so", "offset": "0x1008"}
 KEPT = {"value": "0x7f0000009000", "variable": "listener"}
 CRASHES = {
     "overwritten": ("library-overwritten",
@@ -102,6 +132,12 @@ CRASHES = {
                    unhandled("/app/libcrash.so", trigger="debugger")),
     "no handler for a trap": ("replaced-handler", generated_under("wasm://wasm/ddf088d6"),
                               generated_under("/app/main.js")),
+    "unloaded": ("library-unloaded", wild("work", unloaded=UNLOADED), wild("work"),
+                 {**unmapped("0x7f0000005010"), "boundary": {"unloaded": UNLOADED}}),
+    "unloaded unseen": ("library-unloaded", jump("0x7f0000005370", 1), jump("0x7f0000005370", 0),
+                        jump("0x7f0000005000", 1), jump("0x7e0000005370", 1)),
+    "uninformed": ("replaced-handler", handled(java("shop.Cart.total"), handler_uninformed=True),
+                   handled(java("shop.Cart.total")), handled("work", handler_uninformed=True)),
     "second copy": ("duplicate-library", in_openmp("libomp.so", "libiomp5.so"),
                     in_openmp("libomp.so")),
     "wrong library": ("wrong-library", wild("work", library=mislink(involvement="call")),
@@ -271,6 +307,72 @@ def test_a_librarys_caller_is_suspected_only_of_damage_that_the_guard_caught(mod
     heap = {"allocator_type": allocator, "damage": "overrun", "address": "0x5030",
             "block": {"address": "0x5000", "size": 48}}
     [report] = explained(crash(frame("parse", module), python("load"), signal=WILD, heap=heap))
-    steps = " ".join(report["diagnosis"].get("next_steps", []))
     assert report["diagnosis"]["cause"] == "heap-corruption"
-    assert ("Check what load passes" in steps) == advised
+    assert ("Check what load passes" in steps(report["diagnosis"])) == advised
+
+
+def test_a_return_to_where_a_library_may_have_been_is_no_smashed_stack():
+    gone, smashed = diagnoses(*(
+        unmapped(address, {"address": address}, access="execute", thread={"stack_damaged": True})
+        for address in ["0x7f00000051e2", "0x7f0041414141"]))
+    assert gone["cause"] == "bad-address" and "dlclose" in steps(gone)
+    assert smashed["cause"] == "stack-corruption"
+
+
+def test_a_jump_into_a_librarys_data_is_its_callers_doing():
+    address = WILD["address"]
+    jumped, read = diagnoses(*(
+        unmapped(address, {"address": address, "module": "/app/libdata.so"}, "work", access=access)
+        for access in ["execute", "read"]))
+    assert (jumped["culprit"], read["culprit"]) == ("libapp.so", "libdata.so")
+
+
+def test_a_low_pointer_is_not_taken_for_an_int_where_the_heap_is_low():
+    high, low = diagnoses(unmapped("0x3d213100"), unmapped("0x3d213100", base="0x400000"))
+    assert "32 bits" in steps(high) and "32 bits" not in steps(low)
+
+
+def test_only_an_ffis_caller_is_told_to_keep_its_buffer_alive():
+    ffi = frame("ffi_call", "/lib/libffi.so.8")
+    told = ["keep a reference" in steps(diagnosis) for diagnosis in diagnoses(
+        unmapped("0x7f0000005010", "work", ffi), unmapped("0x7f0000005010", "work"),
+        unmapped("0x7f0000005018", "work", ffi))]
+    assert told == [True, False, False]
+
+
+def test_a_complaint_counts_in_an_exceptions_message_too():
+    assert root_causes(thrown("operator() PyGILState_Check() failure."),
+                       thrown("no such row")) == ["lock-not-held", None]
+
+
+def test_a_lambda_inside_a_threads_template_is_blamed_before_libc():
+    template = frame("std::thread::_State_impl<F>::_M_run", "/app/server", language="c++")
+    inlined, named = diagnoses(thrown("row", template), thrown("row", template, "work"))
+    assert "_M_run" in inlined["title"] and inlined["culprit"] == "the program"
+    assert named["title"].endswith("in work")
+
+
+def test_a_thread_that_was_not_joined_in_a_function_with_a_name_of_the_systems():
+    frames = [frame("start", "/app/server"), frame("main", "/app/server")]
+    unjoined, pure = diagnoses(
+        abort(frame("std::terminate", CXX), *frames),
+        abort(frame("std::terminate", CXX), frame("__cxa_pure_virtual", CXX), *frames))
+    assert unjoined["title"] == "std::terminate in start" and "Join" in steps(unjoined)
+    assert pure["title"] == "Pure virtual call in start" and "Join" not in steps(pure)
+
+
+def test_a_caller_without_lines_is_told_which_call_to_check():
+    program = {"module": "/app/server"}
+    passed, allocated = diagnoses(crash(*libc("fgets"), program), crash(*libc("malloc"), program))
+    assert "Check what server passes to fgets" in steps(passed)
+    assert "Check what" not in steps(allocated)
+
+
+def test_rust_is_advised_in_its_own_terms():
+    def in_rust(function):
+        return frame(function, "/app/server", language="rust")
+    started = in_rust("std::sys::thread::Thread::new::thread_start"), *libc("start_thread")
+    loaded = vector_load("0x7f0000000008")
+    loaded["threads"][0]["frames"].append(in_rust("server::main"))
+    stack, aligned = diagnoses(overflow(2**21, "work", *started), loaded)
+    assert "Builder::stack_size" in steps(stack) and "repr(align" in steps(aligned)

@@ -1,6 +1,7 @@
 /* What a managed language hides, and native code depends on: widths, stacks and alignment. */
 #include "base/debug.h"
 #include "diagnose/boundary/rules.h"
+#include "diagnose/remedies.h"
 #include "diagnose/rules.h"
 #include "names/roles.h"
 #include "report/recursion.h"
@@ -97,7 +98,8 @@ bool small_stack_root_cause(struct judgement *judgement, struct finding *finding
                        "This thread has a stack of only %s, where a main thread usually has %s.",
                        text_size(size).text, text_size(USUAL_STACK).text),
         .fix = fix_for_starter(judgement)
-                   ?: "Give the thread a larger stack with `pthread_attr_setstacksize`.",
+                   ?: say(judgement, "Give the thread a larger stack with %s.",
+                          say_stack_setting(judgement)),
         .fallback = recurses
                         ? "If it overflows a large stack too, the recursion has no end."
                         : say(judgement, "Or move the large local variables of %s to the heap.",

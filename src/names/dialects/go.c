@@ -26,7 +26,10 @@ static const struct interface go_interface = {
                     "installed its own, read that back with `sigaction` and add the flag."},
                    {ROOT_CAUSE_TRUNCATED_POINTER,
                     "Declare the function in cgo's preamble, and keep the pointer in an "
-                    "`unsafe.Pointer` or a `uintptr`, never in a `C.int`."}),
+                    "`unsafe.Pointer` or a `uintptr`, never in a `C.int`."},
+                   {ROOT_CAUSE_MISALIGNED_DATA,
+                    "Go aligns a slice only to its element: get the buffer from `C.aligned_alloc`, "
+                    "and keep offsets into it a multiple of the alignment."}),
 };
 
 DEFINE_DIALECT(go) = {

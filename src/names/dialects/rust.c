@@ -1,4 +1,4 @@
-#include "names/dialect.h"
+#include "names/interface.h"
 #include "names/language.h"
 
 #include <dwarf.h>
@@ -7,6 +7,16 @@ DEFINE_LANGUAGE(RUST) = {
     .title = "Rust",
     .extensions = WORDS(".rs"),
     .dwarf_codes = {DW_LANG_Rust},
+};
+
+static const struct interface rust_interface = {
+    .language = LANGUAGE_RUST,
+    .fixes = FIXES({ROOT_CAUSE_TRUNCATED_POINTER,
+                    "In the `extern` block, declare this pointer as `*mut c_void`, not as `c_int`, "
+                    "and cast it only to `usize`."},
+                   {ROOT_CAUSE_MISALIGNED_DATA,
+                    "A Vec is aligned only to its element: put the data in a type with "
+                    "`#[repr(align(N))]`, and keep offsets into it a multiple of the alignment."}),
 };
 
 DEFINE_DIALECT(rust) = {
@@ -32,4 +42,5 @@ DEFINE_DIALECT(rust) = {
                                    "library/core/*", "*/rustlib/src/*"),
                     .role = ROLE_STANDARD}),
     .stack_setting = "`RUST_MIN_STACK` or `thread::Builder::stack_size`",
+    .interface = &rust_interface,
 };

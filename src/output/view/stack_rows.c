@@ -110,12 +110,13 @@ static string_list list_owners(struct arena *arena, const struct frame *first, s
     return owners;
 }
 
-/* With every round of a recursion that the collector kept only once. */
+/* With every round of a recursion that lies among them, and that was kept only once. */
 static uint64_t count_real_frames(const struct frame *first, size_t count)
 {
     uint64_t total = count;
     for (const struct frame *frame = first; frame < first + count; frame++)
-        if (frame->recursion.times > 1 && frame->recursion.frames > 0)
+        if (frame->recursion.times > 1 && frame->recursion.frames > 0 &&
+            frame->recursion.frames <= first + count - frame)
             total += (uint64_t)frame->recursion.frames * (uint64_t)(frame->recursion.times - 1);
     return total;
 }
