@@ -158,6 +158,8 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("python", "collected_callback_called_last", "collected-callback", "CFUNCTYPE",
          debian=True),
     case("python", "live_callback_called_last"),
+    case("python", "only_free_chunk", "collected-callback", "is free memory", debian=True),
+    case("python", "chunk_in_use", debian=True),
     case("python", "callback_with_wrong_types"),
     case("python", "callback_that_crashes"),
 

@@ -88,12 +88,20 @@ static struct kept_pointer find_in_field(const struct crash *crash,
     return found;
 }
 
+/* The only free chunk of its size is linked to the list's head, which is a variable of libffi's. */
+static bool is_alone_on_list(struct target *target, uint64_t closure)
+{
+    const struct target_module *owner = target_module_at(target, target_u64(target, closure));
+    return owner && module_role(owner->path) == ROLE_GLUE && is_free_chunk(target, closure);
+}
+
 /* A list's link is no code, so the processor does not get far from it. */
 static struct kept_pointer find_before_fault(const struct crash *crash)
 {
     uint64_t start = crash->top->pc & -(uint64_t)WORD;
     for (uint64_t closure = start; start - closure < CLOSURE_SIZE / 2; closure -= WORD)
-        if (is_generated_code(crash->target, closure) && is_on_free_list(crash->target, closure))
+        if (is_generated_code(crash->target, closure) &&
+            (is_on_free_list(crash->target, closure) || is_alone_on_list(crash->target, closure)))
             return (struct kept_pointer){KNOWN(closure)};
     return (struct kept_pointer){0};
 }

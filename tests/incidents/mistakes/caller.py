@@ -43,6 +43,27 @@ def live_callback_called_last():
     plain.notify_last(8)
 
 
+def run_into_chunk(head):
+    """A free chunk's links run as whatever they happen to spell, so this enters behind them."""
+    import mmap
+    import struct
+    page = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE,
+                     mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
+    in_ctypes = ctypes._cast_addr
+    illegal = b"\x0f\x0b" if os.uname().machine == "x86_64" else b""
+    page.write(struct.pack("4Q", 0, head, in_ctypes, in_ctypes) + illegal)
+    plain.watch(ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(page)) + 32))
+    plain.notify_last(1)
+
+
+def only_free_chunk():
+    run_into_chunk(64 | 1)
+
+
+def chunk_in_use():
+    run_into_chunk(64 | 3)
+
+
 def collected_cffi_callback():
     ffi, library = open_with_cffi("void watch(int (*)(long)); int notify(long);")
     # A free closure begins with the address of the one that was freed before, which then runs as
