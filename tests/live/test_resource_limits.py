@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from processes import as_user
 from servers import NO_PROXY, dead_receiver, dsn_for, receiver
 from support import (INQUEST, ROOT, compile_program, execute, failing_thread, functions, inquest,
                      missing, parse_reports, prepare_incident, run_reports, started,
@@ -60,8 +61,8 @@ def small_disk(folder, full=False):
 
 
 def unprivileged(command):
-    drop = ["setpriv", "--reuid=54321", "--regid=54321", "--clear-groups"]
-    return command if os.getuid() else [*drop, *command]
+    """Each worker has a user of its own, since a limit on threads counts all of a user's."""
+    return command if os.getuid() else [*as_user(50_000 + os.getpid() % 10_000), *command]
 
 
 def reports_in(stderr):
