@@ -199,11 +199,25 @@ static bool cite_origin(struct judgement *judgement, uint64_t pointer)
     return true;
 }
 
+/* printf prints a null string as "(null)", so a small address that it follows was a number. */
+static void suspect_format(struct judgement *judgement, uint64_t address)
+{
+    const struct frame *blamed = judgement->blamed;
+    if (address && blamed && blamed > judgement->top && blamed[-1].role == ROLE_SYSTEM &&
+        string_contains(blamed[-1].function, "printf") &&
+        string_contains_any(judgement->top->function, "strlen", "strnlen"))
+        add_next_step(judgement,
+                      "Compare the format with its arguments: `%%s` may have been given the number "
+                      "%" PRIu64 ". `-Wformat` finds that.",
+                      address);
+}
+
 static bool conclude_null(struct judgement *judgement, uint64_t address, enum confidence confidence)
 {
     if (is_bad_jump(judgement, address))
         return conclude(judgement, CAUSE_NULL_DEREFERENCE, confidence,
                         "%s called a null function pointer.", judgement->actor);
+    suspect_format(judgement, address);
     const char *offset = address ? say(judgement, ", at offset %#" PRIx64, address) : "";
     return conclude(judgement, CAUSE_NULL_DEREFERENCE, confidence,
                     "%s %s through a null pointer%s.", judgement->actor, say_access(judgement),

@@ -79,6 +79,15 @@ def test_a_recursion_is_shown_once():
     assert text.count("visit") == 1 and "the 2 frames above, 20 times in a row" in text
 
 
+def test_a_fold_counts_only_the_rounds_that_lie_inside_it():
+    def text_of(last):
+        first, second, other = libc("bsearch", "compare", "qsort")
+        first["recursion"] = {"frames": 3, "times": 1000}
+        return shown(crash("leaf", first, second, last or other, *libc("tsearch", "twalk"), "main"))
+    assert "… 1 frame of libc" in text_of("visit") and "2,99" not in text_of("visit")
+    assert "3,001 frames of libc" in text_of(None)
+
+
 def test_equal_threads_are_shown_once_and_the_holder_first():
     waiters = [waiter(number, "take", "pool") for number in range(1, 201)]
     text = shown(snapshot(waiter(900, "main"), *waiters, waiter(500, "refill", None, "pool")))

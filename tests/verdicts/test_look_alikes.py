@@ -368,6 +368,13 @@ def test_a_caller_without_lines_is_told_which_call_to_check():
     assert "Check what" not in steps(allocated)
 
 
+def test_a_number_that_printf_took_for_a_string():
+    told = ["the number 8" in steps(diagnosis) for diagnosis in diagnoses(
+        crash(*libc("strlen", "printf"), "work"), crash(*libc("strlen", "strdup"), "work"),
+        crash(*libc("fprintf"), "work"))]
+    assert told == [True, False, False]
+
+
 def test_rust_is_advised_in_its_own_terms():
     def in_rust(function):
         return frame(function, "/app/server", language="rust")
