@@ -17,9 +17,11 @@ enum {
     REGEXP_DATA_SOURCE = 16,
 };
 
+/* A slot that the prologue has yet to push reads as 0: what lies there is an earlier call's. */
 static uint64_t slot(struct v8 *v8, const struct native_frame *frame, int offset)
 {
-    return target_u64(v8->target, frame->fp + (uint64_t)(int64_t)offset);
+    uint64_t address = frame->fp + (uint64_t)(int64_t)offset;
+    return address >= frame->sp ? target_u64(v8->target, address) : 0;
 }
 
 static bool may_be_v8s(const struct v8 *v8, const struct native_frame *frame)
