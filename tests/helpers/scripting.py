@@ -1,5 +1,7 @@
 """What the tests of the runtimes share."""
 
+import ctypes
+import itertools
 import json
 import os
 import random
@@ -42,6 +44,27 @@ def await_stop(process):
 def stop_at_random(process):
     time.sleep(random.uniform(0, 0.01))
     process.send_signal(signal.SIGSTOP)
+    await_stop(process)
+
+
+def stop_in_empty_frame(process):
+    """Steps the main thread until its frame pointer is its stack pointer, as in a prologue."""
+    single_step, get_registers, detach, seize, interrupt = 9, 12, 17, 0x4206, 0x4207
+    registers, rbp, rsp = (ctypes.c_uint64 * 27)(), 4, 19
+    libc = ctypes.CDLL(None)
+
+    def ptrace(request, data=0):
+        assert libc.ptrace(*map(ctypes.c_long, (request, process.pid, 0, data))) == 0
+
+    ptrace(seize)
+    for request in itertools.chain([interrupt], itertools.repeat(single_step)):
+        ptrace(request)
+        os.waitpid(process.pid, 0)
+        ptrace(get_registers, ctypes.addressof(registers))
+        if registers[rbp] == registers[rsp]:
+            break
+    process.send_signal(signal.SIGSTOP)
+    ptrace(detach)
     await_stop(process)
 
 

@@ -25,7 +25,11 @@ def check_stops(process, stops, parse, read):
         process.stdin.flush()
 
 
-def check_samples(process, samples, parse, read):
+def stop_anywhere(process):
+    process.send_signal(signal.SIGSTOP)
+
+
+def check_samples(process, samples, parse, read, stop=stop_anywhere):
     """
     The program prints enough stacks to show each of its calls, and then runs on. Wherever it is
     stopped, its stack must consist of those calls, and all but always end as they do.
@@ -36,7 +40,7 @@ def check_samples(process, samples, parse, read):
     for _ in range(samples):
         time.sleep(0.005)
         # Stopped while it is read, the program does not take a CPU for the whole test.
-        process.send_signal(signal.SIGSTOP)
+        stop(process)
         report = glance(process.pid)
         process.send_signal(signal.SIGCONT)
         found = read(report)

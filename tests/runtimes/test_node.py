@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from scripting import assert_survives_damage, running, stack_of
+from scripting import assert_survives_damage, running, stack_of, stop_in_empty_frame
 from stack_oracle import check_samples, check_stops, marked_line
 from support import (PROGRAMS, attach_report, compile_program, execute, explain_reports,
                      failing_thread, functions, in_order, inquest, missing, run_reports, started)
@@ -66,15 +66,22 @@ def test_stack_equals_v8s_own_at_random_points(node, tier, stops):
     assert any("compiled" in frame for frame in frames) == (tier != "interpreter")
 
 
+def sampled_stack(report):
+    stack = [call for call in busy_stack(report) if call[0] != "report"]
+    # The actions have no names, and print no stack to hold them against.
+    return stack[1:] if len(stack) > 1 and stack[1][0] == "probe" else stack
+
+
 @pytest.mark.parametrize("samples", [6, pytest.param(300, marks=pytest.mark.slow)])
 def test_no_call_is_invented_at_any_instruction(node, tier, samples):
-    def read(report):
-        stack = [call for call in busy_stack(report) if call[0] != "report"]
-        # The actions have no names, and print no stack to hold them against.
-        return stack[1:] if len(stack) > 1 and stack[1][0] == "probe" else stack
-
     with busy(node, tier, "samples") as process:
-        check_samples(process, samples, own_stack, read)
+        check_samples(process, samples, own_stack, sampled_stack)
+
+
+@pytest.mark.slow
+def test_nor_in_a_frame_that_still_holds_an_earlier_call(node):
+    with busy(node, "baseline", "samples") as process:
+        check_samples(process, 100, own_stack, sampled_stack, stop=stop_in_empty_frame)
 
 
 def assert_mixed_stack(report):
