@@ -119,6 +119,9 @@ bool instruction_verdict(struct judgement *judgement)
         add_evidence(judgement, "The CPU is %s.", judgement->report->process.cpu);
     add_next_step(judgement, "Check whether the code was built for a newer CPU than this one "
                              "(`-march=native`, AVX-512), and use a build for this one.");
+    if (!instruction)
+        add_next_step(judgement, "If it was not, look for a failed check or undefined behaviour "
+                                 "there: a compiler's trap raises the same signal.");
     return conclude(judgement, CAUSE_ILLEGAL_INSTRUCTION, CONFIDENCE_CERTAIN,
                     "%s ran an instruction that this CPU does not accept%s%s.", judgement->actor,
                     instruction ? ": " : "", instruction ?: "");

@@ -113,6 +113,7 @@ def verdict(report):
     (crash("f", signal={"name": "SIGILL"}, fault={"instruction": "ud2"}),
      "illegal-instruction", "certain", "deliberate trap"),
     (crash("f", signal={"name": "SIGILL"}), "illegal-instruction", "certain", "newer CPU"),
+    (crash("f", signal={"name": "SIGILL"}), "illegal-instruction", "certain", "a compiler's trap"),
     (crash("f", signal={"name": "SIGSEGV", "code": "SI_USER", "sender_pid": 9,
                         "sender_command": "kill"}, process={"pid": 7}),
      "killed", "certain", "Process 9 (kill) sent SIGSEGV"),

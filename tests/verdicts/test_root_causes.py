@@ -49,6 +49,14 @@ def test_last_words(said, root_cause):
     assert_root_cause(report, root_cause)
 
 
+@pytest.mark.parametrize("frames, confidence", [(["work"], "certain"), ([], "likely")])
+def test_a_missing_gil_is_certain_only_with_its_caller(frames, confidence):
+    said = "Fatal Python error: PyThreadState_Get: no current thread"
+    [report] = explained(abort(*frames, said=said, source=LOG))
+    diagnosis = report["diagnosis"]
+    assert (diagnosis["root_cause"], diagnosis["confidence"]) == ("lock-not-held", confidence)
+
+
 @pytest.mark.parametrize("facts, root_cause", [
     (crash(*ruby("rb_str_new"), "work", *ruby("rb_nogvl"), source=LOG), "lock-not-held"),
     (crash(*ruby("rb_str_new"), "work", *ruby("rb_thread_call_with_gvl"), "wait",

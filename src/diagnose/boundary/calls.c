@@ -92,17 +92,24 @@ static struct offence find_in_other_threads(const struct judgement *judgement)
     return (struct offence){0};
 }
 
-static struct offence find_in_last_words(const struct judgement *judgement)
+static struct offence find_in_last_words(struct judgement *judgement)
 {
     const struct dialect *unlocked = find_complaint(judgement, ROOT_CAUSE_LOCK_NOT_HELD);
     const struct dialect *runtime = unlocked ?: find_complaint(judgement, ROOT_CAUSE_WRONG_THREAD);
     if (!runtime)
         return (struct offence){0};
+    const struct frame *caller = thread_native_frame(judgement->thread);
+    bool proved = caller || !unlocked;
+    if (!proved)
+        add_evidence(judgement,
+                     "An extension that is linked against a second copy of %s gets the same "
+                     "message.",
+                     runtime->title);
     return (struct offence){
         .thread = judgement->thread,
-        .call = {.runtime = runtime, .caller = thread_native_frame(judgement->thread)},
+        .call = {.runtime = runtime, .caller = caller},
         .clearance = unlocked ? CLEARANCE_UNLOCKED : CLEARANCE_FOREIGN,
-        .proved = true,
+        .proved = proved,
     };
 }
 
