@@ -313,7 +313,10 @@ def test_what_virtual_threads_wait_for(loom, tmp_path):
 @pytest.mark.parametrize("carriers, verdict", [(1, "pinned-carriers"), (2, "deadlock")])
 def test_pinned_carriers(loom, tmp_path, carriers, verdict):
     """With a carrier to spare the holder runs, and ends without unlocking."""
-    command = [*loom, f"-Djdk.virtualThreadScheduler.parallelism={carriers}", "probe.Suspended"]
+    # The scheduler adds a carrier while one reads a file, such as a class's, unless it is capped.
+    limits = [f"-Djdk.virtualThreadScheduler.{limit}={carriers}"
+              for limit in ("parallelism", "maxPoolSize")]
+    command = [*loom, *limits, "probe.Suspended"]
     with running([*command, "pinned"], tmp_path) as process:
         report_when(process.pid, lambda report: ("holder" in waits(report)) == (carriers == 1))
         assert verdict_of(attach_report(process.pid)) == verdict
