@@ -33,7 +33,8 @@ def test_reports_of_released_versions_open_whole(path):
     assert without_additions(explain_reports(path), saved) == saved
 
 
-def test_no_released_field_has_changed():
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.schema.json")), ids=lambda path: path.name)
+def test_no_released_field_has_changed(path):
     def check(released, current, where):
         for name, value in released.items():
             if name == "enum":
@@ -44,8 +45,7 @@ def test_no_released_field_has_changed():
             else:
                 assert current[name] == value, f"{where}/{name}"
 
-    check(json.loads((SAVED / "released.schema.json").read_text()),
-          json.loads(inquest("schema").stdout), "")
+    check(json.loads(path.read_text()), json.loads(inquest("schema").stdout), "")
 
 
 def invent(chance, schema, root):

@@ -1,4 +1,4 @@
-"""What the release with version 1 of fingerprints wrote keeps its meaning."""
+"""The fingerprints and baselines that releases wrote keep their meaning."""
 
 import json
 import re
@@ -55,6 +55,13 @@ def test_a_saved_report_keeps_its_fingerprint():
 
 def test_the_same_reports_are_not_new_against_a_baseline_of_the_release():
     assert changed(SAVED / "baseline-1.json", *PINNED, cwd=TESTS) == []
+
+
+def test_nor_are_they_against_one_of_version_2():
+    path = SAVED / "schema-1-revision-3.jsonl"
+    assert {status for _, status in statuses(SAVED / "baseline-2.json", path)} == {"still-there"}
+    released = [json.loads(line)["fingerprint"] for line in path.read_text().splitlines()]
+    assert [report["fingerprint"] for report in explain_reports(path)] == released
 
 
 def test_the_old_fingerprint_can_stay_in_use():
