@@ -341,6 +341,14 @@ def test_text_that_only_begins_like_yaml():
                          + joined(CRASH)) == CRASH_FUNCTIONS
 
 
+def test_crash_that_is_sound_yaml_after_a_banner():
+    text = joined(["---", f"time: {iso(START)}", "message: starting",
+                   "Fatal Python error: Segmentation fault", "",
+                   "Current thread 0x00007f00 (most recent call first):",
+                   '  File "feed.py", line 3 in collate'])
+    assert top_functions(text) == ["collate"]
+
+
 STREAMS = {
     "containerd": lambda error, line: f"{iso(START)} {'stderr' if error else 'stdout'} F {line}",
     "docker": lambda error, line: json.dumps(

@@ -56,13 +56,24 @@ static void add_entry(void *batch, const struct log_entry *entry)
     batch_add(batch, entry);
 }
 
-/* False if the text may say something that is in no entry. */
+static void note_marker(void *found, const struct log_entry *entry)
+{
+    *(bool *)found |= table_find_marker(entry->message) != SLICE_NOT_FOUND;
+}
+
+/* False if the text may say something that is in no entry: many a crash reads as YAML's keys. */
 static bool read_document(struct slice text, struct batch *batch)
 {
     AUTO_JSON json_t *value = yaml_value_load(text);
     struct json_scope needs_time = {.nested = true};
+    if (table_find_marker(text) != SLICE_NOT_FOUND) {
+        bool is_in_entry = false;
+        json_find_entries(value, needs_time, (struct entry_sink){note_marker, &is_in_entry});
+        if (!is_in_entry)
+            return false;
+    }
     return json_find_entries(value, needs_time, (struct entry_sink){add_entry, batch}) > 0 ||
-           (json_is_object(value) && table_find_marker(text) == SLICE_NOT_FOUND);
+           json_is_object(value);
 }
 
 static bool documents_take(void *reader, struct slice *text, bool last, struct batch *batch)
