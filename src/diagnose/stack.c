@@ -241,8 +241,9 @@ static bool blame_return_address(struct judgement *judgement)
         return false;
 
     /* The return address was good, and the code has gone from under it. */
-    if (!returning && (judgement->report->boundary.unloaded.offset.known ||
-                       (fault->unmapped && is_among_libraries(judgement))))
+    const struct unloaded_library *unloaded = &judgement->report->boundary.unloaded;
+    if (!returning && (unloaded->offset.known ||
+                       (unloaded->count > 0 && fault->unmapped && is_among_libraries(judgement))))
         return false;
 
     if (fault->address.known) {

@@ -122,6 +122,15 @@ def steps(diagnosis):
     return " ".join(diagnosis.get("next_steps", []))
 
 
+def where_a_library_was(**fault):
+    report = unmapped("0x7f0000005db0", boundary={"unloaded": UNLOADED})
+    return {**report, "fault": {**report["fault"], **fault}}
+
+
+def result_of(function):
+    return {"basis": "read", "trail": [{"provenance": "result", "source": function}]}
+
+
 UNLOADED = {"name": "./libold.so", "offset": "0x1008"}
 KEPT = {"value": "0x7f0000009000", "variable": "listener"}
 CRASHES = {
@@ -134,6 +143,9 @@ CRASHES = {
                               generated_under("/app/main.js")),
     "unloaded": ("library-unloaded", wild("work", unloaded=UNLOADED), wild("work"),
                  {**unmapped("0x7f0000005010"), "boundary": {"unloaded": UNLOADED}}),
+    "unloaded data": ("library-unloaded", where_a_library_was(pointer=result_of("dlsym")),
+                      where_a_library_was(pointer=result_of("mmap")),
+                      where_a_library_was(base_value="0x7effffff6010")),
     "unloaded unseen": ("library-unloaded", jump("0x7f0000005370", 1), jump("0x7f0000005370", 0),
                         jump("0x7f0000005000", 1), jump("0x7e0000005370", 1)),
     "uninformed": ("replaced-handler", handled(java("shop.Cart.total"), handler_uninformed=True),
@@ -312,11 +324,13 @@ def test_a_librarys_caller_is_suspected_only_of_damage_that_the_guard_caught(mod
 
 
 def test_a_return_to_where_a_library_may_have_been_is_no_smashed_stack():
-    gone, smashed = diagnoses(*(
-        unmapped(address, {"address": address}, access="execute", thread={"stack_damaged": True})
-        for address in ["0x7f00000051e2", "0x7f0041414141"]))
-    assert gone["cause"] == "bad-address" and "dlclose" in steps(gone)
-    assert smashed["cause"] == "stack-corruption"
+    gone, *smashed = diagnoses(*(
+        unmapped(address, {"address": address}, access="execute", thread={"stack_damaged": True},
+                 boundary={"unloaded": {"count": unloaded}})
+        for address, unloaded in [("0x7f00000051e2", 1), ("0x7f0041414141", 1),
+                                  ("0x7f0000004141", 0)]))
+    assert (gone["cause"], gone["root_cause"]) == ("bad-address", "library-unloaded")
+    assert [each["cause"] for each in smashed] == ["stack-corruption"] * 2
 
 
 def test_a_jump_into_a_librarys_data_is_its_callers_doing():

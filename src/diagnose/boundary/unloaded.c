@@ -28,12 +28,27 @@ static bool blame_unloading(struct judgement *judgement, enum confidence confide
     return true;
 }
 
+/* A pointer that starts below the library, or that an allocator returned, is not one into it. */
+static bool is_of_other_memory(const struct fault *fault, uint64_t offset)
+{
+    uint64_t library = fault->address.value - offset, base = fault->base_value.value;
+    if (fault->access != ACCESS_EXECUTE && base > UINT32_MAX && base < library)
+        return true;
+    vector_for_each (step, &fault->pointer.trail)
+        if (step->provenance == PROVENANCE_RESULT &&
+            string_is_any(step->source, "malloc", "calloc", "realloc", "aligned_alloc", "mmap",
+                          "mmap64", "mremap", "shmat", "operator new", "operator new[]"))
+            return true;
+    return false;
+}
+
 bool unloaded_root_cause(struct judgement *judgement, struct finding *finding)
 {
     const struct number offset = judgement->report->boundary.unloaded.offset;
-    /* A large block may have come and gone where the library had been. */
+    /* A large block or a mapping may have come and gone where the library had been. */
     if (!offset.known || judgement->report->diagnosis.cause != CAUSE_BAD_ADDRESS ||
-        is_in_released_block(judgement))
+        is_in_released_block(judgement) ||
+        is_of_other_memory(&judgement->report->fault, offset.value))
         return false;
     add_evidence(judgement,
                  "By the loader's freed record of it, that address was at offset %#" PRIx64
