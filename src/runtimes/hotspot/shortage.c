@@ -5,6 +5,7 @@
 #include "runtimes/hotspot/events.h"
 #include "runtimes/hotspot/instances.h"
 #include "runtimes/hotspot/object.h"
+#include "runtimes/hotspot/roots.h"
 #include "runtimes/hotspot/threads.h"
 #include "target/proc.h"
 
@@ -57,18 +58,26 @@ static bool exits_on_error(struct vm *vm, const struct stack *stack)
     return false;
 }
 
+/* A heap vector. The class may be NULL. */
+static address_list list_methods(const struct vm *vm, const struct java_class *class)
+{
+    address_list list = {0};
+    uint64_t methods = class ? vm_field(vm, class->address, vm->layout.klass.methods) : 0;
+    uint32_t count = MIN(target_u32(vm->target, methods), UINT16_MAX);
+    for (uint32_t i = 1; i <= count; i++) /* the length takes the first word */
+        vector_append(NULL, &list, vm_word(vm, methods, i));
+    return list;
+}
+
 static const struct java_method *find_method(struct vm *vm, const struct java_class *class,
                                              uint16_t number)
 {
     const struct vm_layout *layout = &vm->layout;
-    uint64_t methods = class ? vm_field(vm, class->address, layout->klass.methods) : 0;
-    uint32_t count = MIN(target_u32(vm->target, methods), UINT16_MAX);
-    for (uint32_t i = 1; i <= count; i++) { /* the length takes the first word */
-        uint64_t method = vm_word(vm, methods, i);
-        if (vm_field(vm, vm_field(vm, method, layout->method.constant),
+    AUTO_VECTOR address_list methods = list_methods(vm, class);
+    vector_for_each (method, &methods)
+        if (vm_field(vm, vm_field(vm, *method, layout->method.constant),
                      layout->const_method.number) == number)
-            return java_method_at(vm, method);
-    }
+            return java_method_at(vm, *method);
     return NULL;
 }
 
@@ -159,11 +168,18 @@ static const struct java_class *find_error_class(struct vm *vm)
                ?: java_class_at(vm, vm_static(vm, vm->layout.klass.out_of_memory_error));
 }
 
-static bool has_own_default_handler(struct vm *vm)
+/* One of the program's may keep an exception from being printed. An array has no methods. */
+static bool is_own_handler(struct vm *vm, const struct java_class *class)
 {
-    uint64_t field = class_static_field(vm, java_class_named(vm, "java/lang/Thread"),
-                                        "defaultUncaughtExceptionHandler");
-    return !field || object_referenced_at(vm, field);
+    if (!class || class->name[0] == '[' || is_name_of_jdk(class->name))
+        return false;
+    AUTO_VECTOR address_list methods = list_methods(vm, class);
+    vector_for_each (address, &methods) {
+        const struct java_method *method = java_method_at(vm, *address);
+        if (method && string_ends_with(method->name, ".uncaughtException"))
+            return true;
+    }
+    return false;
 }
 
 /*
@@ -183,7 +199,10 @@ static bool only_error_was_printed(struct vm *vm)
             return false;
         printed = true;
     }
-    return printed && !has_own_default_handler(vm);
+    vector_for_each (address, &classes)
+        if (printed && is_own_handler(vm, java_class_at(vm, *address)))
+            return false;
+    return printed;
 }
 
 /* The process is older than the VM if a script has run in it first. Its other threads are not. */

@@ -81,7 +81,8 @@ public class Hoard {
             guard(kept, arguments[0].equals("logs-and-throws"));
             throw new IllegalStateException("another matter");
         case "logs-and-throws-unseen":
-            Thread.setDefaultUncaughtExceptionHandler(new Thread.UncaughtExceptionHandler() {
+            Thread main = Thread.currentThread();
+            main.setUncaughtExceptionHandler(new Thread.UncaughtExceptionHandler() {
                 public void uncaughtException(Thread thread, Throwable exception) {}
             });
             guard(kept, true);
