@@ -97,8 +97,9 @@ static const char *say_where_to_look(const struct judgement *judgement, const ch
     const struct frame *library = thread_library_frame(&steady);
     if (stays_in_a_match(judgement->thread))
         return say(judgement,
-                   "The time goes into a regular expression under %s. Rewrite any repeat that can "
-                   "match one text in many ways, such as `(a+)+`, or limit the input",
+                   "The time goes into a regular expression under %s. Unless a loop there keeps "
+                   "calling it, rewrite any repeat that can match one text in many ways, such as "
+                   "`(a+)+`, or limit the input",
                    function);
     if (!library)
         return say(judgement, "Check the condition that should end the loop in %s", function);
