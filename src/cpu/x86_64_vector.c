@@ -11,7 +11,7 @@ enum { MAP_0F = 1, MAP_0F38, MAP_0F3A };
 enum { IMPLIES_F3 = 2 };
 
 #define IS_ONE_OF(opcode, ...)                                                                     \
-    memchr((const uint8_t[]){__VA_ARGS__}, opcode, sizeof((const uint8_t[]){__VA_ARGS__}))
+    memchr(((const uint8_t[]){__VA_ARGS__}), opcode, sizeof((const uint8_t[]){__VA_ARGS__}))
 
 static bool stores(unsigned map, unsigned implied_prefix, uint8_t opcode)
 {
