@@ -119,15 +119,16 @@ def bytes_read(pid):
 
 
 def test_watch_never_stops_a_process_that_makes_progress(scenes):
-    """A process that only reads /dev/zero gives up the CPU only when it is stopped."""
+    """A process that only reads /dev/zero hardly gives up the CPU unless it is stopped."""
     watch = [INQUEST, "run", "--debug", "--watch=20ms", "--observe=20ms", "--"]
     with started([*watch, scenes, "copies"], stderr=subprocess.PIPE) as run:
         wait_until_ready(run)
         wait_for(lambda: bytes_read(run.pid) > 1 << 20)  # in its loop, with no page left to load
-        before = status_of(run.pid, "voluntary_ctxt_switches")
+        before = int(status_of(run.pid, "voluntary_ctxt_switches"))
         looks = (line for line in run.stderr if "the process moves" in line)
         assert all(next(looks) for _ in range(6))
-        assert status_of(run.pid, "voluntary_ctxt_switches") == before
+        # The kernel may make it wait too, as for a page. A stop at each look would count six.
+        assert int(status_of(run.pid, "voluntary_ctxt_switches")) - before <= 2
 
 
 @pytest.mark.slow
