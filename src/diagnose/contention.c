@@ -7,7 +7,7 @@
 enum { MOST_HOLDERS_NAMED = 3 };
 
 struct contention {
-    size_t holder, length;
+    size_t holder, length, tasks;
     const struct lock *lock;
 };
 
@@ -35,6 +35,7 @@ void contention_advice(struct judgement *judgement)
         struct contention *queue = &queues[roots[i]];
         queue->holder = roots[i];
         queue->length += roots[i] != i;
+        queue->tasks += roots[i] != i && report->threads.items[i].task;
         if (roots[i] != i && graph.edges[i].items[0].holder == roots[i] &&
             (!queue->lock || !queue->lock->name))
             queue->lock = lock;
@@ -50,9 +51,10 @@ void contention_advice(struct judgement *judgement)
         const struct frame *frame = thread_user_frame(holder) ?: thread_top_frame(holder);
         const char *where =
             frame ? say(judgement, ", which is in %s", label_function(&report->arena, frame)) : "";
-        add_evidence(
-            judgement, "%s %s on %s behind %s%s.", text_count(queues[i].length, "thread").text,
-            queues[i].length == 1 ? "waits" : "wait", label_lock(&report->arena, queues[i].lock),
-            label_thread(&report->arena, report, holder), where);
+        const char *noun = queues[i].tasks == queues[i].length ? "task" : "thread";
+        add_evidence(judgement, "%s %s on %s behind %s%s.", text_count(queues[i].length, noun).text,
+                     queues[i].length == 1 ? "waits" : "wait",
+                     label_lock(&report->arena, queues[i].lock),
+                     label_thread(&report->arena, report, holder), where);
     }
 }

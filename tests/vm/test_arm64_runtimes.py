@@ -30,6 +30,11 @@ def require_usual_addresses(guest):
         pytest.skip("a JVM and V8 crash where addresses have 52 bits")
 
 
+def require_sockets(guest):
+    if not guest.output("find /proc/net/ -name tcp"):
+        pytest.skip("this kernel has no TCP, and does not say who has a socket's other end")
+
+
 @pytest.fixture
 def cross(tmp_path, monkeypatch):
     """Makes gcc, go and rustc build for arm64."""
@@ -54,6 +59,8 @@ def prepare(guest, name, folder):
     """Returns the command, with the guest's runtime in place of this machine's."""
     if name.startswith(("java", "jvm", "node")):
         require_usual_addresses(guest)
+    if name in ("python-asyncio-stuck", "ruby-requests-stuck"):
+        require_sockets(guest)
     folder.mkdir()
     program, *arguments = prepare_incident(name, folder)
     guest.copy_folder(folder)
