@@ -6,6 +6,8 @@ project('inquest', 'c',
 compiler = meson.get_compiler('c')
 static = get_option('static')
 portable = get_option('portable')
+# Debian's ISA-L for arm64 patches its own code as it loads, which MemoryDenyWriteExecute= forbids.
+with_isal = not static and not portable and host_machine.cpu_family() != 'aarch64'
 
 add_project_arguments(
   '-D_GNU_SOURCE', '-DINQUEST_VERSION="@0@"'.format(meson.project_version()),
@@ -13,7 +15,7 @@ add_project_arguments(
   '-Wno-missing-field-initializers', '-fstack-protector-strong',
   static ? ['-DINQUEST_STATIC'] : [],
   portable ? ['-DINQUEST_PORTABLE'] : [],
-  static or portable ? ['-DINQUEST_WITHOUT_ISAL'] : [],
+  with_isal ? [] : ['-DINQUEST_WITHOUT_ISAL'],
   language: 'c')
 
 # musl has no macro of its own. Alpine has its fts in a library.
@@ -42,7 +44,8 @@ else
   # Capstone loads on first use, except in the static build.
   capstone = dependency('capstone', static: static, include_type: 'system')
   libraries += static ? capstone : capstone.partial_dependency(compile_args: true, includes: true)
-  libraries += static ? compiler.find_library('bz2', static: true) : dependency('libisal')
+  libraries += static ? compiler.find_library('bz2', static: true) : []
+  libraries += with_isal ? dependency('libisal') : []
 endif
 
 # Every file under src/ is built, so a new one needs no line here.

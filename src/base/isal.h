@@ -1,8 +1,8 @@
 /*
  * ISA-L's inflation and CRC, for their speed (bench/bench_logs.py has zlib beside it). Debian ships
- * no static ISA-L, so the static and portable builds get the few functions that inquest uses from
- * zlib, under the same names. With either, a state may be saved by copying it, and resumed by
- * copying it back to where it was.
+ * no static ISA-L and no sound one for arm64, so those builds get the few functions that inquest
+ * uses from zlib, under the same names. With either, a state may be saved by copying it, and
+ * resumed by copying it back to where it was.
  */
 #pragma once
 
