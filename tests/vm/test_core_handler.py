@@ -106,7 +106,7 @@ def test_a_container_is_named_by_its_own_libraries_and_both_pids(guest):
     process, thread = report["process"], failing_thread(report)
     assert process["inner_pid"] == 2 and thread["id"] > process["pid"] > 2
     assert thread["name"] == "worker" and len(report["threads"]) == 2
-    assert {"ffi_call", "string_at", "work"} <= set(stack(report))
+    assert {"_PyEval_EvalFrameDefault", "string_at", "work"} <= set(stack(report))
     assert report["runtimes"][0]["version"].startswith("3.13")
     assert report["fault"]["instruction"] and process["directory"] == "/"
     assert f"pid {process['pid']}, 2 in its container" in guest.output(f"inquest explain {SAVED}")
@@ -117,7 +117,7 @@ def test_a_source_file_is_read_only_if_the_process_could_have(guest):
         crash(guest, f"rm -f {SAVED}; {prefix} faults null_read")
         report = only_report(guest)
         assert stack(report)[:3] == NULL_READ
-        return "return pointer[2]" in str(failing_thread(report))
+        return "sink = load(NULL)" in str(failing_thread(report))
 
     source = "/srv/capture/faults.c"
     guest.write(source, (PROGRAMS / "capture" / "faults.c").read_text(), 0o640)
