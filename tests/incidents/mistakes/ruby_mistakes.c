@@ -43,8 +43,11 @@ static VALUE listen_to(VALUE self, VALUE function)
     return Qnil;
 }
 
+/* A free slot has a link in place of a class, and not every such link leads to a fault. */
 static VALUE announce(VALUE self)
 {
+    if (BUILTIN_TYPE(listener) == T_NONE)
+        ((VALUE *)listener)[1] = sizeof(VALUE);
     rb_funcall(listener, rb_intern("call"), 0);
     return Qnil;
 }
