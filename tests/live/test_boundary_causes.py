@@ -135,6 +135,7 @@ def case(runtime, name, root_cause=None, *phrases, slow=False, debian=False):
     case("ruby", "unmarked_object", "stale-reference", "listener", "rb_gc_register_address",
          debian=True),
     case("ruby", "marked_object"),
+    case("ruby", "unmarked_object_unused"),
     case("python", "unchecked_result", "pending-exception", "AttributeError", "'rows'"),
     case("python", "crash_while_raising", None, "ValueError (no such port)"),
     case("python", "uncounted_callback", "reference-count", "the variable listener", "Py_INCREF",

@@ -138,11 +138,14 @@ static enum clearance clearance(void *opaque, const struct target_thread *thread
     return state->threads.list.count > 0 ? CLEARANCE_FOREIGN : CLEARANCE_UNKNOWN;
 }
 
+/* Outside a call of Ruby, a register may have a dead object from the heap just by chance. */
 static void examine_crash(void *opaque, const struct crash *crash)
 {
     struct ruby_state *state = opaque;
     AUTO_VECTOR kept_words words = crash_kept_words(crash);
     vector_for_each (word, &words) {
+        if (word->on_heap && !crash_is_in_call_of(crash, state->ruby.module))
+            continue;
         if (ruby_is_collected(&state->ruby, word->value) && crash_involves(crash, word->value)) {
             crash->report->boundary.dead_reference =
                 crash_kept_pointer(crash, word, LAPSE_UNMARKED);

@@ -84,6 +84,12 @@ def unmarked_object
   announce
 end
 
+def unmarked_object_unused
+  Thread.new { listen_to(proc { 1 }) }.join
+  4.times { GC.start }
+  count_listeners
+end
+
 def marked_object
   listen_to(listener = proc { bad_argument })
   4.times { GC.start }

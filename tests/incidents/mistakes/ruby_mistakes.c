@@ -52,8 +52,20 @@ static VALUE announce(VALUE self)
     return Qnil;
 }
 
+/* It has the dead object in hand as it faults, and gives it to nobody. */
+static VALUE count_listeners(VALUE self)
+{
+    static volatile VALUE *volatile notes, *volatile total;
+    notes = calloc(4, sizeof *notes);
+    *notes = listener;
+    listener = Qnil;
+    VALUE noted = *notes;
+    return noted ^ *total;
+}
+
 void Init_ruby_mistakes(void)
 {
+    rb_define_global_function("count_listeners", count_listeners, 0);
     rb_define_global_function("listen_to", listen_to, 1);
     rb_define_global_function("announce", announce, 0);
     rb_define_global_function("on_foreign_thread", on_foreign_thread, 0);
